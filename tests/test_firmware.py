@@ -123,8 +123,10 @@ def test_a_sketch_compiles_without_warnings(sketch, name):
     assert [line for line in warnings if not line.startswith("/usr/")] == []
 
 
-def test_the_sketches_have_the_same_host_header():
-    assert (FIRMWARE / "matrix/host.h").read_text() == (FIRMWARE / "pads/host.h").read_text()
+@both
+def test_a_sketch_uses_the_shared_library_and_has_no_copy_of_it(name):
+    assert "#include <PiecetrackHost.h>" in (FIRMWARE / name / f"{name}.ino").read_text()
+    assert [path for path in (FIRMWARE / name).rglob("*") if path.suffix in {".h", ".cpp"}] == []
 
 
 @both

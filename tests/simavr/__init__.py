@@ -27,6 +27,7 @@ def build_sketch(name: str, folder: Path) -> Sketch:
         *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
         # Debian's core uses this macro, and Debian's avr-gcc doesn't define it for C++.
         *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
+        *("-libraries", FIRMWARE / "libraries"),
         *("-build-path", folder, FIRMWARE / name / f"{name}.ino"),
     )
     return Sketch(folder / f"{name}.ino.elf", log)
