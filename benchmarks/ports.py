@@ -15,7 +15,7 @@ from gpiozero.pins.mock import MockFactory
 
 from piecetrack.hardware.board import Board, GpioMatrix, TouchChip, TouchChips, reading_order
 from piecetrack.hardware.connection import Connection
-from piecetrack.hardware.signals import Sensed
+from piecetrack.hardware.signals import CellStates
 
 CELLS = reading_order((8, 8))
 SECONDS = 5
@@ -51,7 +51,7 @@ def over(transport, behaviour):
 
     def deliver(heard):
         now = time.monotonic_ns() // 1000
-        delays.extend(now - item.board_ms for item in heard if isinstance(item, Sensed) and item.board_ms)
+        delays.extend(now - item.board_ms for item in heard if isinstance(item, CellStates) and item.board_ms)
 
     board_end, host_end = os.openpty()
     tty.setraw(host_end)

@@ -11,13 +11,14 @@ from time import perf_counter
 from common import GAMES_HELP, print_head, print_row, scripts
 
 from piecetrack import Setup
-from piecetrack.gantry.drags import Bounds, GantryError
-from piecetrack.gantry.geometry import box_round
-from piecetrack.gantry.planner import plan
-from piecetrack.gantry.replay import replay, starting_points
-from piecetrack.places import places
+from piecetrack.core.places import places
+from piecetrack.planner.drags import Bounds, GantryError
+from piecetrack.planner.game_points import move_targets, starting_points
+from piecetrack.planner.geometry import box_round
+from piecetrack.planner.plan import plan
+from piecetrack.record.edits import from_moves
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from route_checker import faults
 
 SETUP = Setup(storage="slots")
@@ -30,7 +31,7 @@ def tasks(path: str | None, count: int) -> dict[str, list[tuple[dict, dict]]]:
     moves, resets = [], []
     for script in islice(scripts(path, "routes"), count):
         pieces = start = starting_points(SETUP, PLACES)
-        for after in replay(SETUP, PLACES, script.moves):
+        for after in move_targets(from_moves(SETUP, script.moves), PLACES):
             moves.append((pieces, after))
             pieces = pieces | after
         resets.append((pieces, start))

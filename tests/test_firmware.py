@@ -13,10 +13,12 @@ from running import Run, stored_moves
 from simavr import FIRMWARE, build_bench, build_sketch, power_on
 
 from piecetrack import Setup
+from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.connection import Connection
-from piecetrack.readings import Light
 from piecetrack.simulator import Script, simulate
+
+pytestmark = pytest.mark.slow
 
 SENSOR_PARTS = {"matrix": [], "pads": ["multiplexer", *(f"chip{n}" for n in range(6))]}
 DISPLAYS = ["leds", "lcd"]

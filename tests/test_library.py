@@ -6,15 +6,14 @@ import re
 import subprocess
 import sys
 from dataclasses import fields, is_dataclass
-from pathlib import Path
 from typing import get_args
 
 import pytest
+from paths import ROOT
 
 import piecetrack
-from piecetrack.cli.desk import HELP
+from piecetrack.terminal.console import HELP
 
-ROOT = Path(__file__).parent.parent
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 LIBRARY = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
 PAGES = sorted((ROOT / "docs").glob("*.md"))

@@ -6,8 +6,7 @@ The names in `__all__` are the public library, as docs/library.md describes it. 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from piecetrack.decoder import Decoder, decode
-from piecetrack.errors import (
+from piecetrack.core.errors import (
     CommandError,
     FileError,
     IdentityError,
@@ -16,30 +15,27 @@ from piecetrack.errors import (
     ReadingError,
     SetupError,
 )
+from piecetrack.core.readings import Light, Reading
+from piecetrack.decoder.decoder import Decoder, decode
 from piecetrack.formats.jsonl import game_to_json
 from piecetrack.formats.trace import open_trace
 from piecetrack.games.chess.tracker import SLOT_NONE, SLOT_UNKNOWN, PieceTracker, StartingSlot
 from piecetrack.games.rulebook import Play, Rulebook, Turn
-from piecetrack.readings import Light, Reading
-from piecetrack.record import (
-    Aside,
+from piecetrack.record.events import (
     Began,
     Disagreed,
     Doubted,
     Ended,
     Event,
     FalseStart,
-    Fault,
     Faulted,
-    Game,
-    Move,
     Moved,
     Noted,
     Placed,
-    Unexplained,
     Withdrawn,
 )
-from piecetrack.setup import Setup
+from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained
+from piecetrack.record.setup import Setup
 
 __all__ = [
     "SLOT_NONE",
@@ -90,9 +86,9 @@ __all__ = [
 if TYPE_CHECKING:
     from piecetrack.formats.game_records import game_to_text
     from piecetrack.formats.pgn import game_to_pgn
-    from piecetrack.journal import Journal
-    from piecetrack.table import Table
+    from piecetrack.storage.journal import Journal
     from piecetrack.table.questions import Question
+    from piecetrack.table.table import Table
 
     __version__: str
 else:
@@ -100,9 +96,9 @@ else:
     _HOMES = {
         "game_to_pgn": "formats.pgn",
         "game_to_text": "formats.game_records",
-        "Journal": "journal",
+        "Journal": "storage.journal",
         "Question": "table.questions",
-        "Table": "table",
+        "Table": "table.table",
     }
 
     def __getattr__(name: str) -> object:

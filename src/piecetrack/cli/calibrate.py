@@ -10,20 +10,21 @@ from typing import Unpack
 
 import click
 
-from piecetrack.cli.enter_key import EnterKey
-from piecetrack.cli.messages import warn
-from piecetrack.cli.port_flags import PortFlags, board_from, port_flags
-from piecetrack.errors import FileError
-from piecetrack.formats.phrases import printable
+from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.core.errors import FileError
+from piecetrack.core.readings import Light
+from piecetrack.core.text import printable
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.board_file import read_board
 from piecetrack.hardware.board_text import write_board
 from piecetrack.hardware.calibration.dialogue import Calibration
 from piecetrack.hardware.calibration.progress import load_progress, save_progress
 from piecetrack.hardware.conversation import ASK_SECONDS, ASKS, PATIENCE_SECONDS
-from piecetrack.hardware.ports import find_port, open_link
+from piecetrack.hardware.ports import open_link
+from piecetrack.hardware.serial_ports import find_port
 from piecetrack.hardware.signals import Link, PortError, Scan
-from piecetrack.readings import Light
+from piecetrack.terminal.enter_key import EnterKey
+from piecetrack.terminal.messages import warn
 
 _TICK_SECONDS = 0.05
 _WORTH_KEEPING = 12  # answers. Fewer are soon given again, and the board may be rewired meanwhile

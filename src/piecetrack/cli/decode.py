@@ -7,15 +7,15 @@ from typing import Unpack
 
 import click
 
-from piecetrack import decoder
-from piecetrack.cli.header_flags import HeaderFlags, checked, header_flags
-from piecetrack.cli.messages import complain, warn
-from piecetrack.cli.progress import ProgressBar
-from piecetrack.errors import FileError
+from piecetrack.cli.flags.header import HeaderFlags, checked, header_flags
+from piecetrack.core.errors import FileError
+from piecetrack.decoder import decoder
 from piecetrack.formats.jsonl import game_to_json
 from piecetrack.formats.phrases import describe_unexplained
 from piecetrack.formats.trace import open_trace
-from piecetrack.record import Game
+from piecetrack.record.game import Game
+from piecetrack.terminal.messages import complain, warn
+from piecetrack.terminal.progress import ProgressBar
 
 
 @click.command()

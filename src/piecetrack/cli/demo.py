@@ -8,14 +8,15 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from piecetrack.cli.narrator import Narrator
-from piecetrack.decoder import Decoder
+from piecetrack.core.readings import Reading
+from piecetrack.decoder.decoder import Decoder
 from piecetrack.formats.narration import Entry
 from piecetrack.formats.pgn import game_to_pgn
-from piecetrack.readings import Reading
-from piecetrack.record import Event, Game
+from piecetrack.plugins.virtual.demo_game import TAGS, TITLE, opera_game
+from piecetrack.record.events import Event
+from piecetrack.record.game import Game
 from piecetrack.simulator import Caption, Simulation
-from piecetrack.virtual.opera import TAGS, TITLE, opera_game
+from piecetrack.terminal.narrator import Narrator
 
 
 @click.command()
@@ -41,7 +42,7 @@ def _in_the_terminal() -> None:
     print(f"{TITLE}\nThe hands are simulated. The decoder is told only which squares are occupied.\n")
     happenings = _happenings(simulation, decoder)
     if sys.stdout.isatty():
-        from piecetrack.cli.stage import perform
+        from piecetrack.terminal.demo_screen import perform
 
         perform(happenings, narrator)
     else:

@@ -12,14 +12,15 @@ from typing import Protocol, Unpack
 
 import click
 
-from piecetrack.cli.enter_key import EnterKey
-from piecetrack.cli.port_flags import PortFlags, board_from, port_flags
-from piecetrack.formats.phrases import clock, printable
+from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.core.readings import Light
+from piecetrack.core.text import printable
+from piecetrack.formats.phrases import clock
 from piecetrack.hardware.board_checks import listed
 from piecetrack.hardware.connection import Connection
-from piecetrack.hardware.diagnosis import Diagnosis, Health
-from piecetrack.hardware.signals import PortError, Sensed, Status
-from piecetrack.readings import Light
+from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
+from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
+from piecetrack.terminal.enter_key import EnterKey
 
 _TICK_SECONDS = 0.1
 
@@ -34,11 +35,11 @@ def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
     """
     board = board_from(flags)
     diagnosis = Diagnosis(board)
-    inbox: SimpleQueue[Sequence[Sensed | Status]] = SimpleQueue()
+    inbox: SimpleQueue[Sequence[CellStates | ConnectionStatus]] = SimpleQueue()
     with Connection(flags["port"], board, tuple(diagnosis.states), inbox.put) as connection:
         view: _View = _Log(diagnosis)
         if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
-            from piecetrack.cli.sensor_screen import SensorScreen
+            from piecetrack.terminal.sensor_screen import SensorScreen
 
             view = SensorScreen(diagnosis, board.size)
         try:
@@ -64,7 +65,7 @@ class _View(Protocol):
 def _watch(
     diagnosis: Diagnosis,
     connection: Connection,
-    inbox: SimpleQueue[Sequence[Sensed | Status]],
+    inbox: SimpleQueue[Sequence[CellStates | ConnectionStatus]],
     view: _View,
     seconds: float,
 ) -> None:
@@ -79,7 +80,7 @@ def _watch(
             diagnosis.wait(ms)
         changed = []
         for item in heard:
-            if isinstance(item, Status):
+            if isinstance(item, ConnectionStatus):
                 view.status(ms, item.message)
                 continue
             ms = max(ms, round(1000 * (item.arrived - began)))

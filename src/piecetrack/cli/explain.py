@@ -5,13 +5,14 @@ from typing import Unpack
 
 import click
 
-from piecetrack.cli.header_flags import HeaderFlags, checked, header_flags
-from piecetrack.cli.messages import warn
-from piecetrack.cli.timeline import timeline
-from piecetrack.decoder import Decoder
-from piecetrack.formats.phrases import describe_fault, describe_unexplained, printable
+from piecetrack.cli.flags.header import HeaderFlags, checked, header_flags
+from piecetrack.core.text import printable
+from piecetrack.decoder.decoder import Decoder
+from piecetrack.formats.phrases import describe_fault, describe_unexplained
 from piecetrack.formats.trace import open_trace
-from piecetrack.record import Game
+from piecetrack.record.game import Game
+from piecetrack.terminal.messages import warn
+from piecetrack.terminal.timeline import timeline
 
 
 @click.command()

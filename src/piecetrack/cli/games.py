@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
-from piecetrack.cli.messages import warn
-from piecetrack.errors import JournalError
+from piecetrack.core.errors import JournalError
+from piecetrack.core.text import printable
 from piecetrack.formats.headers import header_lines
-from piecetrack.formats.phrases import printable
-from piecetrack.journal.shelf import Shelf, default_folder
-from piecetrack.table.sheet import Sheet, sheet_to_json
+from piecetrack.formats.jsonl import stored_game_to_json
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.storage.reader import JournalReader, default_folder
+from piecetrack.terminal.messages import warn
 
 
 @click.command()
@@ -30,49 +31,51 @@ def games(numbers: tuple[int, ...], data: str | None, output_format: str) -> Non
     """List or export the games that were recorded live, oldest first."""
     if output_format == "trace" and len(numbers) > 1:
         raise click.UsageError("a trace holds one game: give one number")
-    shelf = Shelf(default_folder() if data is None else Path(data))
-    stored = {sheet.number: sheet for sheet in shelf.games()}
-    for warning in shelf.warnings:
+    reader = JournalReader(default_folder() if data is None else Path(data))
+    stored = {stored_game.number: stored_game for stored_game in reader.games()}
+    for warning in reader.warnings:
         warn(warning)
     for number in numbers:
         if number not in stored:
-            raise JournalError(f"{shelf.folder} has no game {number}; `piecetrack games` lists those it has")
+            raise JournalError(f"{reader.folder} has no game {number}; `piecetrack games` lists those it has")
     chosen = [stored[number] for number in numbers or stored]
     if output_format == "trace":
-        _print_trace(shelf, chosen[-1:] or shelf.sheets()[-1:])
+        _print_trace(reader, chosen[-1:] or reader.stored_games()[-1:])
     elif not chosen:
-        warn(f"no game is stored in {shelf.folder}")
+        warn(f"no game is stored in {reader.folder}")
     elif output_format == "list":
         _print_list(chosen)
     elif output_format == "jsonl":
-        for sheet in chosen:
-            print(json.dumps({"trace": str(shelf.folder), **sheet_to_json(sheet)}))
+        for stored_game in chosen:
+            print(json.dumps({"trace": str(reader.folder), **stored_game_to_json(stored_game)}))
     else:
         from piecetrack.formats.game_records import game_to_text
 
-        sys.stdout.writelines(game_to_text(sheet.game, sheet.tags) for sheet in chosen)
+        sys.stdout.writelines(game_to_text(stored_game.game, stored_game.tags) for stored_game in chosen)
 
 
-def _print_list(sheets: list[Sheet]) -> None:
+def _print_list(stored_games: list[StoredGame]) -> None:
     rows = [("Game", "Began", "White", "Black", "Result", "Plies", "")]
-    for sheet in sheets:
-        game, tags = sheet.game, sheet.tags
+    for stored_game in stored_games:
+        game, tags = stored_game.game, stored_game.tags
         notes = [game.game] * (game.game != "chess") + ["unsure"] * (not game.sure)
-        notes += [f"from game {sheet.follows}"] * bool(sheet.follows)
+        notes += [f"from game {stored_game.follows}"] * bool(stored_game.follows)
         began = f"{tags.get('Date', '?')} {tags.get('Time', '')[:5]}"
         players = tags.get("White", "?"), tags.get("Black", "?")
-        rows.append((str(sheet.number), began, *players, game.result, str(len(game.moves)), ", ".join(notes)))
+        rows.append(
+            (str(stored_game.number), began, *players, game.result, str(len(game.moves)), ", ".join(notes))
+        )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
 
 
-def _print_trace(shelf: Shelf, sheets: list[Sheet]) -> None:
-    if not sheets:
-        raise JournalError(f"no readings are stored in {shelf.folder}")
-    (sheet,) = sheets
-    later = [other for other in shelf.games() if other.number > sheet.number and other.follows is None]
-    sys.stdout.writelines(header_lines(sheet.setup))
+def _print_trace(reader: JournalReader, stored_games: list[StoredGame]) -> None:
+    if not stored_games:
+        raise JournalError(f"no readings are stored in {reader.folder}")
+    (stored_game,) = stored_games
+    later = [other for other in reader.games() if other.number > stored_game.number and other.follows is None]
+    sys.stdout.writelines(header_lines(stored_game.setup))
     print("ms,cell,state")
-    for item in shelf.happenings(sheet, later[0].game.began_ms if later else inf):
+    for item in reader.happenings(stored_game, later[0].game.began_ms if later else inf):
         print(f"# at {item}" if isinstance(item, str) else "{},{},{}".format(*item))

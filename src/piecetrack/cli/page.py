@@ -9,15 +9,15 @@ from typing import Self
 
 import click
 
-from piecetrack.live.company import Company
-from piecetrack.live.library import Library
-from piecetrack.live.runner import Bulletin, Runner
-from piecetrack.virtual.helper import Helper
+from piecetrack.plugins.virtual.plugin import Helper
+from piecetrack.server.plugins import Company
+from piecetrack.server.session import Session, Update
+from piecetrack.storage.game_store import GameStore
+from piecetrack.web.access import kept_secret
 from piecetrack.web.address import is_shared, link, listening, parse_address
+from piecetrack.web.app import Server
 from piecetrack.web.commands import Commands
-from piecetrack.web.guard import kept_secret
-from piecetrack.web.hub import Hub
-from piecetrack.web.server import Server
+from piecetrack.web.updates import Hub
 
 
 class Page:
@@ -44,9 +44,9 @@ class Page:
 
     def serve(
         self,
-        runner: Runner,
-        first: Bulletin,
-        library: Library,
+        session: Session,
+        first: Update,
+        store: GameStore,
         company: Company,
         folder: Path,
         slots: Mapping[str, tuple[float, float]],
@@ -54,18 +54,18 @@ class Page:
         virtual: bool,
     ) -> str:
         """Returns what to tell the user."""
-        helper = Helper(runner, first.view, company, slots) if virtual else None
+        helper = Helper(session, first.view, company, slots) if virtual else None
         hub = Hub(first, slots, helper, company)
         self._helper = helper
-        runner.faces += [helper, hub] if helper else [hub]
+        session.faces += [helper, hub] if helper else [hub]
         # Another name means a proxy or a tunnel, which lets others reach even a loopback address.
         secret = kept_secret(folder) if is_shared(self._listener) or self._allowed else None
         names = (*self._allowed, *(self._address or ("",))[:1])
         self._server = Server(
             self._listener,
             hub,
-            library,
-            Commands(runner, library, company, helper),
+            store,
+            Commands(session, store, company, helper),
             secret,
             filter(None, names),
         )

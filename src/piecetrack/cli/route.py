@@ -5,18 +5,21 @@ from dataclasses import replace
 
 import click
 
-from piecetrack.cli.game_flags import GameFlags, loaded, setup_from
-from piecetrack.errors import SetupError
-from piecetrack.gantry import gcode
-from piecetrack.gantry.drags import Bounds, Drag
-from piecetrack.gantry.drawing import drawing
-from piecetrack.gantry.geometry import box_round
-from piecetrack.gantry.planner import plan
-from piecetrack.gantry.replay import replay, starting_points, suits_a_magnet
-from piecetrack.hardware.board import Board, GantrySettings
-from piecetrack.places import places
-from piecetrack.readings import Storage
-from piecetrack.setup import Setup
+from piecetrack.cli.flags.game import GameFlags, loaded, setup_from
+from piecetrack.core.errors import CommandError, SetupError
+from piecetrack.core.places import places
+from piecetrack.core.readings import Storage
+from piecetrack.hardware.board import Board
+from piecetrack.planner import gcode
+from piecetrack.planner.drags import Bounds, Drag
+from piecetrack.planner.drawing import drawing
+from piecetrack.planner.game_points import move_targets, starting_points, suits_a_magnet
+from piecetrack.planner.geometry import box_round
+from piecetrack.planner.plan import plan
+from piecetrack.planner.settings import GantrySettings
+from piecetrack.record.edits import from_moves, parse_move, with_move
+from piecetrack.record.history import History
+from piecetrack.record.setup import Setup
 
 
 @click.command()
@@ -63,7 +66,7 @@ def route(
         raise click.UsageError(cause.format(board_file, *board.size, setup.game, *setup.rules.size))
     cells = places(setup.layout, board.slots)
     try:
-        steps = list(replay(setup, cells, moves.split()))
+        steps = list(move_targets(_history(setup, moves.split()), cells))
     except SetupError as error:
         raise click.BadParameter(str(error), param_hint="--moves") from None
     if not steps:
@@ -80,6 +83,18 @@ def route(
         print(drawing(setup.layout, cells, before, drags, size))
     else:
         print(*(gcode.program(drags, board.gantry) if board.gantry else _example(drags, bounds)), sep="\n")
+
+
+def _history(setup: Setup, moves: list[str]) -> History:
+    history = from_moves(setup, ())
+    for ply, word in enumerate(moves):
+        try:
+            history = with_move(history, ply, parse_move(history, ply, word, 0, 0))
+        except CommandError:
+            alike = [name for name in history.legal_moves(ply) if word in (name[:-1], name.partition(":")[0])]
+            cause = f"could be {' or '.join(alike)}" if len(alike) > 1 else "is not legal"
+            raise SetupError("moves", f"move {word!r}, ply {ply + 1} of the game, {cause}") from None
+    return history
 
 
 def _piece_size(given: float | None, gantry: GantrySettings | None) -> float:

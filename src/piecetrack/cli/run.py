@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from piecetrack.cli.company_flags import CompanyFlags, company_flags, invite
-from piecetrack.cli.desk import HELP, Desk
-from piecetrack.cli.game_flags import GameFlags, game_flags, setup_from
-from piecetrack.cli.messages import warn
-from piecetrack.cli.outlet import Outlet, hear, write
-from piecetrack.cli.plain import PlainFace
-from piecetrack.cli.port_flags import PortFlags, board_from, port_flags
-from piecetrack.errors import JournalError, PiecetrackError
+from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
+from piecetrack.cli.flags.plugins import CompanyFlags, company_flags, invite
+from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.core.errors import JournalError, PiecetrackError
+from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.connection import Connection
-from piecetrack.journal import Journal
-from piecetrack.journal.shelf import default_folder
-from piecetrack.live.company import Company
-from piecetrack.live.library import Library
-from piecetrack.live.runner import Runner
-from piecetrack.readings import Storage
+from piecetrack.server.plugins import Company
+from piecetrack.server.session import Session
+from piecetrack.storage.game_store import GameStore
+from piecetrack.storage.journal import Journal
+from piecetrack.storage.reader import default_folder
+from piecetrack.terminal.console import HELP, Desk
+from piecetrack.terminal.messages import warn
+from piecetrack.terminal.output import Output, hear, write
+from piecetrack.terminal.plain import PlainFace
 
 if TYPE_CHECKING:
-    from piecetrack.cli.screen import ScreenFace
+    from piecetrack.terminal.screen import ScreenFace
 
 
 class _Flags(PortFlags, CompanyFlags):
@@ -88,37 +88,37 @@ def run(
         stack.callback(_close, journal)
         for warning in journal.warnings:
             warn(warning)
-        runner, library = Runner(journal), Library(journal.folder)
-        _stop_on_signals(runner.stop)
+        session, store = Session(journal), GameStore(journal.folder)
+        _stop_on_signals(session.stop)
         if page:
             stack.enter_context(page)
         if not virtual:
             cells = {*setup.layout.names, *journal.table.setup.layout.names}
             connection = stack.enter_context(
-                Connection(flags["port"], board, cells, runner.deliver, patient=wait)
+                Connection(flags["port"], board, cells, session.deliver, patient=wait)
             )
             show = connection.show
-            runner.faces.append(lambda bulletin: show(bulletin.view.lights, bulletin.view.display))
+            session.faces.append(lambda update: show(update.view.lights, update.view.display))
         face = stack.enter_context(closing(_face(plain)))
-        runner.faces.append(face)
-        first = runner.begin()
-        company = stack.enter_context(closing(Company(runner, first, flags["engine_path"])))
+        session.faces.append(face)
+        first = session.begin()
+        company = stack.enter_context(closing(Company(session, first, flags["engine_path"])))
         company.hearers.append(lambda text: face.reply([text]))
-        runner.faces.append(company)
-        invite(company, flags, board, runner, library, journal.folder)
+        session.faces.append(company)
+        invite(company, flags, board, session, store, journal.folder)
         if page:
             face.introduce(
-                page.serve(runner, first, library, company, journal.folder, board.slots, virtual=virtual)
+                page.serve(session, first, store, company, journal.folder, board.slots, virtual=virtual)
             )
             if flags["gantry"] == "virtual":
                 page.fit_virtual_magnet()
             if open_page:
                 page.open()
         face.reply([_greeting(journal)])
-        desk = Desk(runner, library, company)
-        hear(lambda line: _hear(line, runner, desk, face))
+        desk = Desk(session, store, company)
+        hear(lambda line: _hear(line, session, desk, face))
         gc.freeze()  # or each full collection walks every imported module, while a move waits
-        runner.run()
+        session.run()
     if connection and connection.skipped:
         lines = "1 line" if connection.skipped == 1 else f"{connection.skipped} lines"
         warn(f"skipped {lines} from the board that made no sense")
@@ -126,19 +126,21 @@ def run(
 
 def _face(plain: bool) -> "PlainFace | ScreenFace":
     if plain or not (sys.stdout and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
-        return PlainFace(Outlet())
-    from piecetrack.cli.screen import ScreenFace
+        return PlainFace(Output())
+    from piecetrack.terminal.screen import ScreenFace
 
-    screen = ScreenFace(Outlet())
+    screen = ScreenFace(Output())
     if hasattr(signal, "SIGWINCH"):
         signal.signal(signal.SIGWINCH, lambda *_: screen.redraw())
     return screen
 
 
 def _greeting(journal: Journal) -> str:
-    sheet = journal.table.state.recorder.sheet
-    resumed = sheet.game.moves and sheet.game.result == "*"
-    going_on = f"Game {sheet.number} goes on after {len(sheet.game.moves)} plies. " if resumed else ""
+    stored_game = journal.table.state.recorder.stored_game
+    resumed = stored_game.game.moves and stored_game.game.result == "*"
+    going_on = (
+        f"Game {stored_game.number} goes on after {len(stored_game.game.moves)} plies. " if resumed else ""
+    )
     return f"{going_on}Games are kept in {journal.folder}. Type help for the commands."
 
 
@@ -151,10 +153,10 @@ def _stop_on_signals(stop: Callable[[], None]) -> None:
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
 
 
-def _hear(line: str, runner: Runner, desk: Desk, face: "PlainFace | ScreenFace") -> None:
+def _hear(line: str, session: Session, desk: Desk, face: "PlainFace | ScreenFace") -> None:
     word = line.strip().lower()
     if word in ("quit", "exit", "q"):
-        runner.stop()
+        session.stop()
     elif word in ("help", "?"):
         face.reply(HELP)
     else:
@@ -173,7 +175,10 @@ def _close(journal: Journal) -> None:
     except JournalError as error:
         from piecetrack.formats.game_records import game_to_text
 
-        sheets = [sheet for sheet in journal.unstored if sheet.game.moves]
-        write(sys.stdout, "".join(game_to_text(sheet.game, sheet.tags) for sheet in sheets))
-        printed = ". What could not be stored has been printed: keep it" if sheets else ""
+        stored_games = [stored_game for stored_game in journal.unstored if stored_game.game.moves]
+        write(
+            sys.stdout,
+            "".join(game_to_text(stored_game.game, stored_game.tags) for stored_game in stored_games),
+        )
+        printed = ". What could not be stored has been printed: keep it" if stored_games else ""
         raise JournalError(f"{error}{printed}") from None

@@ -2,17 +2,19 @@
 
 import os
 import sys
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import click
 
 from piecetrack import simulator
-from piecetrack.cli.game_flags import GameFlags, game_flags, setup_from
-from piecetrack.cli.header_flags import SENSORS, STORAGES
-from piecetrack.errors import FileError, SetupError
-from piecetrack.formats.trace import parse_size, write_trace
-from piecetrack.setup import Setup
-from piecetrack.simulator.scripts import read_scripts
+from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
+from piecetrack.cli.flags.header import SENSORS, STORAGES
+from piecetrack.core.errors import FileError, SetupError
+from piecetrack.formats.game_records import read_games
+from piecetrack.formats.headers import parse_size
+from piecetrack.formats.trace import write_trace
+from piecetrack.record.setup import Setup
+from piecetrack.simulator.players import Script
 
 _DEFAULT_PLIES = 60
 
@@ -129,3 +131,22 @@ def _check_source(path: str | None, given: list[str]) -> None:
 def _check_output(output: str | None, source: str | None) -> None:
     if output and source and all(map(os.path.exists, (output, source))) and os.path.samefile(source, output):
         raise click.BadParameter("the trace would overwrite the game", param_hint="--output")
+
+
+class Scripts(NamedTuple):
+    """Games that share a board and a start, as those of one trace must."""
+
+    game: str
+    start: str | None
+    size: tuple[int, int] | None
+    scripts: list[Script]
+
+
+def read_scripts(path: str) -> Scripts:
+    first, *others = read_games(path)
+    for other in others:
+        if (other.game, other.start, other.size) != (first.game, first.start, first.size):
+            cause = "this game starts differently from the first, and a trace has one start: split the file"
+            raise FileError(path, other.line, cause)
+    scripts = [Script(each.moves, each.result) for each in (first, *others)]
+    return Scripts(first.game, first.start, first.size, scripts)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from piecetrack.decoder.lines import Doubts, Ply
-from piecetrack.decoder.scribe import judged, written
+from piecetrack.decoder.hypothesis import Doubts, Ply
+from piecetrack.decoder.record_builder import judged, written
 from piecetrack.games.protocol import Action, is_move
-from piecetrack.record import Began, Doubted, Ended, Event, FalseStart, Game, Move, Moved, Withdrawn
+from piecetrack.record.events import Began, Doubted, Ended, Event, FalseStart, Moved, Withdrawn
+from piecetrack.record.game import Game, Move
 
 
 @dataclass(slots=True)

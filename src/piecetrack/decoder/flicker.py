@@ -1,6 +1,6 @@
 """Learning which sensors change with no hand near them."""
 
-from piecetrack.layout import cells_in
+from piecetrack.core.layout import cells_in
 
 _HALF_LIFE_MS = 120_000
 _SUSPECT = 2.6

@@ -1,165 +1,36 @@
-"""How following a game with rules begins: from the first readings, from a known scan, or in mid-game."""
+"""The protocol for whatever follows the readings of one board: with rules, or without."""
 
-from math import inf
+from typing import Protocol
 
-from piecetrack.decoder.evidence import Evidence, occupied
-from piecetrack.decoder.level import LevelEvidence
-from piecetrack.decoder.level_steps import LevelStepper
-from piecetrack.decoder.lines import PLAYING, Line, Ply, Trouble
-from piecetrack.decoder.retrace import retrace
-from piecetrack.decoder.scribe import Scribe
-from piecetrack.decoder.search import Search
-from piecetrack.decoder.touch import TouchEvidence
-from piecetrack.decoder.touch_steps import TouchStepper
-from piecetrack.decoder.watch import Watch
-from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
-from piecetrack.layout import cells_in
-from piecetrack.readings import Sensor
-from piecetrack.record import Event, Game
-from piecetrack.setup import Setup
-
-_FEW_ROWS = 8
-"""A first scan has more rows than this, if it lists empty cells at all."""
+from piecetrack.record.events import Event
+from piecetrack.record.game import Game
 
 
-class RulesFollower:
-    def __init__(self, rules: Rules, setup: Setup) -> None:
-        self._layout = layout = setup.layout
-        sensor = Sensor(setup.sensor)
-        self._evidence: Evidence = (
-            TouchEvidence(rules, layout) if sensor is Sensor.TOUCH else LevelEvidence(rules, layout, sensor)
-        )
-        self._scribe = Scribe(setup.game, rules, layout)
-        self._tells_sides = sensor in (Sensor.COLOUR, Sensor.PIECE)
-        self._first_scan: list[tuple[int, int, int]] = []
-        self._watch: Watch | None = None
+class Follower(Protocol):
+    """What follows one board. Its input has been checked, and its time never goes back."""
+
+    def feed(self, ms: int, cell: int, state: str) -> list[Event]: ...
+
+    def wait(self, ms: int) -> list[Event]: ...
+
+    def finish(self) -> list[Event]: ...
+
+    def games(self) -> list[Game]: ...
+
+    # A live table needs more.
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False) -> None:
-        if not self._evidence.sees_position:
-            state = bytes([EMPTY]) * len(state)
-        lines = self._evidence.first_lines(state, ms)
-        lines = [line for line in lines if not (strict and line.mode == PLAYING and line.wrong)]
-        self._watch = watch = self._watching(ms, state, lines)
-        watch.announce(ms, [])
+        """Instead of a first scan: what each cell reads. If `strict`, play has surely not begun."""
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        evidence, layout = self._evidence, self._layout
-        plies = self._plies(game, ms, over)
-        node = plies[-1].node
-        suspect = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
-        if isinstance(evidence, LevelEvidence):
-            # Start from what the game expects. Whatever differs is then a scan like any other.
-            expected = bytearray(node.board.translate(evidence.look) + state[layout.grid_size :])
-            differing = evidence.differences(node.board, state)
-            if node.action and differing & node.action.cells & ~suspect and not over:
-                # The last move stands against the sensors, which must have put a piece elsewhere.
-                still |= ~node.movers | occupied(state[: layout.grid_size])
-            for cell in cells_in(suspect | differing & still):
-                expected[cell] = state[cell]
-            wrong = excused = evidence.differences(node.board, bytes(expected))
-        else:
-            expected = bytearray([EMPTY]) * len(state)
-            state = bytes(expected)
-            wrong, excused = 0, node.action.targets if node.action else 0
-        line = Line(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)
-        self._watch = watch = self._watching(ms, bytes(expected), [line])
-        watch.announcer.recall(plies, game)
-        for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
-            for cell in cells_in(ply.node.action.bystanders if ply.node.action else 0):
-                watch.stepper.when[cell] = ms
-        for fault in game.faults:
-            if fault.kind == "flickering":
-                watch.stepper.flicker.recall(layout.numbers[fault.cell], ms)
-        for cell, value in enumerate(state):
-            watch.stepper.read(ms, cell, value)
+        """Instead of a first scan: go on from this game, or if it is `over` await the next.
+
+        `still` are the cells that have long read as they do: their differences from the game are no move.
+        """
 
     @property
     def due(self) -> float:
-        return self._watch.due if self._watch else inf
-
-    @property
-    def last_ply(self) -> Ply | None:
-        """The last thing done on the board, which may be an illegal move. None until a game has begun."""
-        told = self._watch.announcer.told if self._watch else []
-        return told[-1].ply if told else None
-
-    def feed(self, ms: int, cell: int, state: str) -> list[Event]:
-        events = self.wait(ms)
-        if self._watch:
-            self._watch.stepper.read(ms, cell, ord(state))
-        else:
-            self._first_scan.append((ms, cell, ord(state)))
-        return events
-
-    def wait(self, ms: float) -> list[Event]:
-        if self._watch is None:
-            rows = self._first_scan
-            if not rows or ms <= rows[0][0] or (ms < inf and self._awaits_a_landing()):
-                return []
-            self._watch = self._start()
-        return self._watch.until(ms)
-
-    def finish(self) -> list[Event]:
-        events = self.wait(inf)
-        if self._watch:
-            self._watch.take(self._watch.stepper.closing(), events)
-        return events
-
-    def games(self) -> list[Game]:
-        return [game for game in self.sitting() if game.moves]
+        """`wait` has nothing to say until after this time."""
 
     def sitting(self) -> list[Game]:
-        return self._watch.games() if self._watch else []
-
-    def _awaits_a_landing(self) -> bool:
-        """With no first scan, it is the first piece put down that shows which side sits where."""
-        rows = self._first_scan
-        return self._tells_sides and len(rows) < _FEW_ROWS and all(value == EMPTY for _, _, value in rows)
-
-    def _start(self) -> Watch:
-        evidence, layout, rows = self._evidence, self._layout, self._first_scan
-        ms = 0
-        state = bytearray([EMPTY] * len(layout.names))
-        if isinstance(evidence, LevelEvidence):
-            emptied = [cell for _, cell, value in rows if value == EMPTY and cell < layout.grid_size]
-            starts = [root.board.translate(evidence.look) for root in evidence.roots]
-            if emptied or any(value != EMPTY for _, _, value in rows[:1]):
-                starts = [start for start in starts if any(start[cell] != EMPTY for cell in emptied)]
-            if not any(evidence.homes.values()) and len(rows) == 1:
-                pass  # the board starts empty, and this is the first move
-            elif starts and len(rows) <= _FEW_ROWS:  # no first scan: the pieces stand at the start
-                landed = rows[-1][2]
-                state[: layout.grid_size] = max(
-                    starts, key=lambda start: landed in (start[cell] for cell in emptied)
-                )
-            else:
-                ms = rows[0][0]
-                for _, cell, value in (row for row in rows if row[0] == ms):
-                    state[cell] = value
-        watch = self._watching(ms, bytes(state), evidence.first_lines(bytes(state), ms))
-        for row in rows:
-            watch.stepper.read(*row)
-        return watch
-
-    def _watching(self, ms: int, state: bytes, lines: list[Line]) -> Watch:
-        evidence = self._evidence
-        stepper = (LevelStepper if evidence.sees_position else TouchStepper)(self._layout, state, ms)
-        for line in lines:  # plies from before the first scan count as made at it, in no known order
-            for cell in cells_in(line.wrong & ~line.excused if line.mode == PLAYING else 0):
-                stepper.when[cell] = ms
-        return Watch(stepper, evidence, Search(evidence, lines), self._scribe)
-
-    def _plies(self, game: Game, ms: int, over: bool) -> list[Ply]:
-        root = next(root for root in self._evidence.roots if root.rotation.degrees == game.rotation)
-        plies = [Ply(None, root, game.began_ms, game.began_ms)]
-        for node, move in zip(retrace(root, game.moves, self._layout)[1:], game.moves, strict=True):
-            plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
-        for gap in game.unexplained:
-            if gap.at_ms < ms:  # later ones will be found again
-                ply = next((ply for ply in reversed(plies) if ply.done <= gap.at_ms), plies[0])
-                ply.troubles += (Trouble(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason),)
-        node = plies[-1].node
-        if over:
-            shown = Action(game.result, PASS.carries, result=game.result)  # with no gesture
-            plies.append(Ply(plies[-1], node.after(shown), ms, ms))
-        return plies
+        """Like `games`, with those that have only begun."""

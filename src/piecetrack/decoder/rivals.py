@@ -6,8 +6,8 @@ Game sense chooses among lines that the readings leave close. It never dismisses
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 
-from piecetrack.decoder.lines import Doubts, Line, Ply
-from piecetrack.decoder.prices import MARGIN
+from piecetrack.decoder.costs import MARGIN
+from piecetrack.decoder.hypothesis import Doubts, Hypothesis, Ply
 from piecetrack.games.protocol import Action
 
 _AS_GOOD = 1.0
@@ -16,9 +16,11 @@ _DISMISSED = MARGIN + 0.8
 """A line that fits less well is no rival once cost and surprise together leave it this far behind."""
 
 
-def most_plausible(lines: Sequence[Line], cost: Callable[[Line], float] = attrgetter("cost")) -> Line:
+def most_plausible(
+    lines: Sequence[Hypothesis], cost: Callable[[Hypothesis], float] = attrgetter("cost")
+) -> Hypothesis:
     """The best by evidence and game sense together; of equals, the first."""
-    finalists: dict[int, Line] = {}
+    finalists: dict[int, Hypothesis] = {}
     for line in lines:
         best = finalists.setdefault(line.ply.index, line)
         if best is not line and cost(line) + line.ply.surprise < cost(best) + best.ply.surprise - 1e-9:
@@ -30,7 +32,7 @@ def most_plausible(lines: Sequence[Line], cost: Callable[[Line], float] = attrge
     return candidates[totals.index(min(totals))]
 
 
-def casts_doubt(best: Line, other: Line, behind: float) -> bool:
+def casts_doubt(best: Hypothesis, other: Hypothesis, behind: float) -> bool:
     """Whether a line that costs `behind` more than the best is still a rival."""
     if not _AS_GOOD < behind <= MARGIN:
         return behind <= MARGIN
@@ -38,7 +40,7 @@ def casts_doubt(best: Line, other: Line, behind: float) -> bool:
     return behind + theirs - ours <= _DISMISSED
 
 
-def _surprises(lines: Sequence[Line]) -> list[float]:
+def _surprises(lines: Sequence[Hypothesis]) -> list[float]:
     """Up to the last ply that is a move in all: sense says which move was made, never whether one was."""
     shared = min(line.ply.index - (not line.ply.node.action or bool(line.ply.node.shown)) for line in lines)
     plies = [line.ply.back_to(shared) for line in lines]
@@ -46,7 +48,7 @@ def _surprises(lines: Sequence[Line]) -> list[float]:
     return [0.0 if alike else ply.surprise for ply in plies]
 
 
-def merged(known: Line, new: Line) -> Line:
+def merged(known: Hypothesis, new: Hypothesis) -> Hypothesis:
     """The better of two lines in the same state, with the doubts that the other casts on it."""
     if abs(known.cost - new.cost) > MARGIN:
         return new if new.cost < known.cost else known

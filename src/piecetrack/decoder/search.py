@@ -10,12 +10,12 @@ from functools import reduce
 from math import inf
 from operator import attrgetter, or_
 
-from piecetrack.decoder.column import BEAM, Column
-from piecetrack.decoder.evidence import Evidence
-from piecetrack.decoder.lines import CLEARING, Line, Ply
-from piecetrack.decoder.prices import ADJUSTED, FLICKER, HELD, JOLT, MARGIN, PUSHED_OFF, PUT_BACK
+from piecetrack.decoder.backtracker import MAX_TROUBLE, Backtracker
+from piecetrack.decoder.costs import ADJUSTED, FLICKER, HELD, JOLT, MARGIN, PUSHED_OFF, PUT_BACK
+from piecetrack.decoder.frame import BEAM, Frame
+from piecetrack.decoder.hypothesis import CLEARING, Hypothesis, Ply
+from piecetrack.decoder.model.evidence import Evidence
 from piecetrack.decoder.rivals import disputed, most_plausible
-from piecetrack.decoder.sleepers import MAX_TROUBLE, Sleepers
 from piecetrack.decoder.steps import Step
 
 _EVERYDAY = ADJUSTED, HELD, PUT_BACK, FLICKER, JOLT
@@ -34,13 +34,13 @@ _cost = attrgetter("cost")
 
 
 class Search:
-    def __init__(self, evidence: Evidence, lines: list[Line]) -> None:
+    def __init__(self, evidence: Evidence, lines: list[Hypothesis]) -> None:
         self._evidence = evidence
-        self._sleepers = Sleepers(evidence)
+        self._backtracker = Backtracker(evidence)
         self._count = 0
         self._trouble = 0.0
         self._sore_spots: deque[int] = deque([0], maxlen=3)
-        self._escort: Line | None = None
+        self._escort: Hypothesis | None = None
         self._adrift = self._streak = 0
         self._floor = min(line.cost for line in lines)
         self.awake = lines
@@ -48,9 +48,9 @@ class Search:
 
     def take(self, step: Step) -> None:
         before = self.leader
-        column = Column(self._count, step, before.ply.node.board)
+        column = Frame(self._count, step, before.ply.node.board)
         self._count += 1
-        self._sleepers.open(column)
+        self._backtracker.open(column)
         self._extend_awake(column)
         if not step.brief | step.crossed:
             self._trouble *= _CALMING
@@ -61,18 +61,18 @@ class Search:
         self._elect(column)
         leader = self.leader
         if before.mode < CLEARING and (leader.mode == CLEARING or _began_anew(before.ply, leader.ply)):
-            self._sleepers.seek_pauses()  # the last few moves may have been the first of the clearing
+            self._backtracker.seek_pauses()  # the last few moves may have been the first of the clearing
             self._elect(column)
         elif leader.excused or leader.suspect:
             blamed = self._evidence.blamed
             if cells := blamed(leader) & ~blamed(before):
                 # An earlier failure might explain as much, but only a line that is awake casts doubt.
-                self._sleepers.seek_failures(
+                self._backtracker.seek_failures(
                     reduce(or_, self._sore_spots, cells | _move_on(cells, leader.ply))
                 )
                 self._elect(column)
 
-    def _extend_awake(self, column: Column) -> None:
+    def _extend_awake(self, column: Frame) -> None:
         """Raise the limit until it lies `MARGIN` above the best continuation."""
         evidence, step = self._evidence, column.step
         limit = self._floor + MARGIN
@@ -91,9 +91,9 @@ class Search:
             )
         for sleeper in pending:
             if sleeper[0] < inf:
-                self._sleepers.all.append(sleeper)
+                self._backtracker.all.append(sleeper)
 
-    def _weigh_trouble(self, column: Column) -> None:
+    def _weigh_trouble(self, column: Frame) -> None:
         best = min(column.lines.values(), key=_cost)
         self._extend_escort(column, best)
         rise = column.floor - self._floor
@@ -107,11 +107,11 @@ class Search:
             self._trouble = min(self._trouble + rise, MAX_TROUBLE)
             self._streak += 1
             if self._streak % _STREAK == 0 and best.mode < CLEARING:
-                self._sleepers.seek_pauses()
+                self._backtracker.seek_pauses()
             if self._trouble > 1.2:
-                self._sleepers.wake(self._trouble, reduce(or_, self._sore_spots), young_only=long_adrift)
+                self._backtracker.wake(self._trouble, reduce(or_, self._sore_spots), young_only=long_adrift)
 
-    def _extend_escort(self, column: Column, best: Line) -> None:
+    def _extend_escort(self, column: Frame, best: Hypothesis) -> None:
         """While the best line is adrift, keep one line in play however dear it is."""
         line = self._escort if self.leader.mode >= CLEARING else self.leader
         self._escort = None
@@ -122,7 +122,7 @@ class Search:
                 self._escort = playing
                 column.admit(playing)
 
-    def _elect(self, column: Column) -> None:
+    def _elect(self, column: Frame) -> None:
         lines = list(column.lines.values())
         self._floor = column.floor
         if len(lines) > 1:

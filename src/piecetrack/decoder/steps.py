@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from math import inf
 
+from piecetrack.core.layout import Layout
 from piecetrack.decoder.flicker import Flicker
 from piecetrack.games.protocol import EMPTY
-from piecetrack.layout import Layout
 
 _PATIENCE_MS = 1200, 6000
 """Within one move, the quickest and the slowest hands seldom pause longer than this."""

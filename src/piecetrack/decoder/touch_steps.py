@@ -2,9 +2,9 @@
 
 from collections import deque
 
+from piecetrack.core.layout import Layout, cells_in
 from piecetrack.decoder.steps import LONG_AGO, Edge, Step, Stepper
 from piecetrack.games.protocol import EMPTY
-from piecetrack.layout import Layout, cells_in
 
 _GLIDE_MS = 200
 """A sliding piece reaches the next pad within this time of leaving one."""

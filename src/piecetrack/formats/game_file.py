@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from piecetrack.formats.text import excerpt
+from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS, Layout
+from piecetrack.core.text import excerpt
 from piecetrack.formats.toml_file import (
     Mistake,
     MistakesError,
@@ -17,8 +18,7 @@ from piecetrack.formats.toml_file import (
     whole_number,
 )
 from piecetrack.games import FREE
-from piecetrack.layout import MAX_COLUMNS, MAX_ROWS, Layout
-from piecetrack.setup import Setup
+from piecetrack.record.setup import Setup
 
 _FORMAT = TomlFormat(
     "game file",

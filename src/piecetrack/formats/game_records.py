@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
 from piecetrack.formats.read_game import ReadGame
 from piecetrack.formats.text import decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
-from piecetrack.record import Game
+from piecetrack.record.game import Game
 
 __all__ = ["ReadGame", "game_to_text", "parse_games", "read_games", "suffix_for"]
 

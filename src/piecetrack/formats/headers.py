@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from piecetrack.errors import FileError, SetupError
-from piecetrack.formats.text import excerpt
+from piecetrack.core.errors import FileError, SetupError
+from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
+from piecetrack.core.readings import Sensor, Storage
+from piecetrack.core.text import excerpt
 from piecetrack.games import GAMES
-from piecetrack.layout import MAX_COLUMNS, MAX_ROWS
-from piecetrack.readings import Sensor, Storage
-from piecetrack.setup import Setup
+from piecetrack.record.setup import Setup
 
 VERSION = 1
 

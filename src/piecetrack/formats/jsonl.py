@@ -1,7 +1,8 @@
 """A game as one JSON object."""
 
 from piecetrack.games import CHESS, FREE
-from piecetrack.record import Game, Move
+from piecetrack.record.game import Game, Move
+from piecetrack.record.stored_game import StoredGame
 
 
 def game_to_json(game: Game) -> dict[str, object]:
@@ -19,7 +20,13 @@ def game_to_json(game: Game) -> dict[str, object]:
         "size": list(game.size),
         "rotation": game.rotation,
         "unexplained": [
-            {"at_ms": gap.at_ms, "cells": list(gap.cells), "reason": gap.reason, "then": list(gap.then)}
+            {
+                "at_ms": gap.at_ms,
+                "cells": list(gap.cells),
+                "reason": gap.reason,
+                "then": list(gap.then),
+                "kind": gap.kind,
+            }
             for gap in game.unexplained
         ],
     }
@@ -38,4 +45,13 @@ def _move_to_json(move: Move, game: str) -> dict[str, object]:
         "alternatives": list(move.alternatives),
         "promotion_assumed": move.promotion_assumed,
         "reasons": list(move.reasons),
+    }
+
+
+def stored_game_to_json(stored_game: StoredGame) -> dict[str, object]:
+    return {
+        **game_to_json(stored_game.game),
+        "number": stored_game.number,
+        "tags": dict(stored_game.tags),
+        "follows": stored_game.follows,
     }

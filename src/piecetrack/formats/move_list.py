@@ -5,9 +5,10 @@ Every line is a `;` comment, so that a file which also holds chess is still PGN.
 
 from collections.abc import Iterator, Mapping
 
-from piecetrack.formats.phrases import clock, describe_doubt, describe_fault, describe_unexplained, printable
+from piecetrack.core.text import printable
+from piecetrack.formats.phrases import clock, describe_doubt, describe_fault, describe_unexplained
 from piecetrack.games import FREE
-from piecetrack.record import Game, Move
+from piecetrack.record.game import Game, Move
 
 
 def game_to_list(game: Game, tags: Mapping[str, str]) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds, printable
+from piecetrack.core.text import printable
+from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.read_game import ROSTER
 from piecetrack.formats.remarks import timed, troubles
-from piecetrack.record import Game
+from piecetrack.record.game import Game
 
 _WIDTH = 79
 _UNKNOWN = dict.fromkeys(ROSTER, "?") | {"Date": "????.??.??"}

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
+from piecetrack.core.text import excerpt
 from piecetrack.formats.read_game import ROSTER
-from piecetrack.formats.text import decode, excerpt
+from piecetrack.formats.text import decode
 
 _TOKEN = r"""
     (?P<skip> \s+ | \{[^}]*\} | ;.* | ^%.* | \$\d+ | [!?]+ | e\.p\. | \ufeff | \x1a )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from piecetrack.formats.movetext import written
 from piecetrack.games import rules_for
 from piecetrack.games.protocol import Position, legal_actions
-from piecetrack.record import Game
+from piecetrack.record.game import Game
 
 GAME_TYPES = {"draughts": "20,W,10,10,N2,0", "english-draughts": "21,B,8,8,N1,0"}
 # PDN gives the score of the side that opens the game first, and in English draughts that is Black.

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from piecetrack.errors import FileError, SetupError
+from piecetrack.core.errors import FileError, SetupError
+from piecetrack.core.text import excerpt
 from piecetrack.formats.movetext_reader import Written, written_games
 from piecetrack.formats.pdn import GAME_TYPES, RESULTS
 from piecetrack.formats.read_game import ReadGame
-from piecetrack.formats.text import excerpt
 from piecetrack.games.draughts import DraughtsPosition, DraughtsRules, Jump
 from piecetrack.games.protocol import legal_actions
 

@@ -7,7 +7,7 @@ import chess
 from piecetrack.formats.game_records import game_to_text
 from piecetrack.formats.movetext import written
 from piecetrack.games import CHESS
-from piecetrack.record import Game
+from piecetrack.record.game import Game
 
 
 def game_to_pgn(game: Game, tags: Mapping[str, str] | None = None) -> str:

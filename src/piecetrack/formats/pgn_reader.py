@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 import chess
 
-from piecetrack.errors import FileError, SetupError
+from piecetrack.core.errors import FileError, SetupError
+from piecetrack.core.text import excerpt
 from piecetrack.formats.movetext_reader import written_games
 from piecetrack.formats.read_game import ReadGame
-from piecetrack.formats.text import excerpt
-from piecetrack.setup import Setup
+from piecetrack.record.setup import Setup
 
 _RESULTS = ("1-0", "0-1", "1/2-1/2")
 _STANDARD = ("", "standard", "chess", "normal", "classical", "fromposition")

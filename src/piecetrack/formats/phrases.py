@@ -2,12 +2,7 @@
 
 from collections.abc import Sequence
 
-from piecetrack.record import Fault, Unexplained
-
-
-def printable(text: str) -> str:
-    """Text on one line, with nothing that a terminal would obey or an encoder refuse."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+from piecetrack.record.game import Fault, Unexplained
 
 
 def clock(ms: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from piecetrack.formats.phrases import describe_fault, describe_unexplained
-from piecetrack.record import Game, Move
+from piecetrack.record.game import Game, Move
 
 
 def timed(game: Game) -> Iterator[tuple[Move, int]]:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from piecetrack.errors import ReadingError
-from piecetrack.formats.text import excerpt
-from piecetrack.layout import PAD, Layout
-from piecetrack.readings import STATES, Reading, Sensor, Storage
-from piecetrack.setup import Setup
+from piecetrack.core.errors import ReadingError
+from piecetrack.core.layout import PAD, Layout
+from piecetrack.core.readings import STATES, Reading, Sensor, Storage
+from piecetrack.core.text import excerpt
+from piecetrack.record.setup import Setup
 
 MAX_DIGITS = 15
 """In a time. Unix milliseconds fit, and a spreadsheet keeps this many exactly."""

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 
 from sgfmill import sgf_grammar, sgf_properties
 
-from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds, printable
+from piecetrack.core.layout import cells_in
+from piecetrack.core.text import printable
+from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.remarks import timed, troubles
 from piecetrack.games.go import GoRules, point_text
 from piecetrack.games.protocol import PASS
-from piecetrack.layout import cells_in
-from piecetrack.record import Game
+from piecetrack.record.game import Game
 
 PROPERTIES = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PW", "Black": "PB"}
 _RESULTS = {"1-0": "W+", "0-1": "B+", "1/2-1/2": "0"}

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from sgfmill import sgf_properties
 
-from piecetrack.errors import FileError, SetupError
+from piecetrack.core.errors import FileError, SetupError
+from piecetrack.core.layout import Layout
+from piecetrack.core.text import excerpt
 from piecetrack.formats.read_game import ReadGame
 from piecetrack.formats.sgf import PROPERTIES
-from piecetrack.formats.sgf_trees import Node, main_lines
-from piecetrack.formats.text import excerpt
+from piecetrack.formats.sgf_trees import SgfNode, main_lines
 from piecetrack.games import GO
 from piecetrack.games.go import SIDES, SIZES, GoPosition, GoRules, point_text
 from piecetrack.games.protocol import PASS, Action
-from piecetrack.layout import Layout
 
 _SETUP = ("AE", "AB", "AW")
 
@@ -46,11 +46,11 @@ def parse_sgf(path: str, data: bytes) -> Iterator[ReadGame]:
         raise FileError(path, None, "no moves found: expected a game in SGF")
 
 
-def _stating(nodes: list[Node], name: str) -> Node:
+def _stating(nodes: list[SgfNode], name: str) -> SgfNode:
     return next((node for node in nodes if name in node.properties), nodes[0])
 
 
-def _colour(path: str, node: Node) -> str:
+def _colour(path: str, node: SgfNode) -> str:
     """Of the node's move, if it has one."""
     if "" in node.properties:  # small letters in a name are dropped, so b[pd] would vanish
         raise FileError(path, node.line, "a property needs a name in capitals, such as B[pd]")
@@ -60,7 +60,7 @@ def _colour(path: str, node: Node) -> str:
     return "".join(colours)
 
 
-def _rules(path: str, nodes: list[Node]) -> GoRules:
+def _rules(path: str, nodes: list[SgfNode]) -> GoRules:
     """From the nodes up to the first move."""
     if (kind := nodes[0].text("GM")) not in ("", "1"):
         raise FileError(path, nodes[0].line, f"GM is {excerpt(kind)}, and Go is 1")
@@ -85,7 +85,7 @@ def _rules(path: str, nodes: list[Node]) -> GoRules:
         raise FileError(path, node.line, str(error)) from None
 
 
-def _stones(path: str, nodes: list[Node], side: int) -> dict[int, str]:
+def _stones(path: str, nodes: list[SgfNode], side: int) -> dict[int, str]:
     presenter = sgf_properties.Presenter(side, "UTF-8")
     stones: dict[int, str] = {}
     for node in nodes:
@@ -105,7 +105,7 @@ def _stones(path: str, nodes: list[Node], side: int) -> dict[int, str]:
     return {point: name for point, name in stones.items() if name != "AE"}
 
 
-def _play(path: str, node: Node, number: int, position: GoPosition, side: int) -> Action:
+def _play(path: str, node: SgfNode, number: int, position: GoPosition, side: int) -> Action:
     colour = "BW"[position.turn]
     value = node.text(colour)
     try:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from sgfmill import sgf_grammar
 
-from piecetrack.errors import FileError
-from piecetrack.formats.text import decode, excerpt
+from piecetrack.core.errors import FileError
+from piecetrack.core.text import excerpt
+from piecetrack.formats.text import decode
 
 _START = re.compile(rb"\(\s*;")
 _MARK = re.compile(rb"\[(?:[^\\\]]|\\.)*+\]|[;()\n]", re.DOTALL)
@@ -17,7 +18,7 @@ _PROPERTY = re.compile(rb"\b[A-Z]{1,2}\[")
 _LEGACY = ("big5", "cp", "euc", "gb", "iso", "koi8", "mac", "shift_jis")
 
 
-class Node(NamedTuple):
+class SgfNode(NamedTuple):
     line: int
     properties: dict[str, list[bytes]]
     """As written, in UTF-8."""
@@ -27,7 +28,7 @@ class Node(NamedTuple):
         return value.decode(errors="replace").strip()
 
 
-def main_lines(path: str, data: bytes) -> Iterator[list[Node]]:
+def main_lines(path: str, data: bytes) -> Iterator[list[SgfNode]]:
     source = _text(data).encode(errors="replace")
     at, line = 0, 1
     while True:
@@ -45,7 +46,7 @@ def main_lines(path: str, data: bytes) -> Iterator[list[Node]]:
         line += source.count(b"\n", start, at)
 
 
-def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[Node]:
+def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
     line, depth, lines = first, 0, []
     for mark in _MARK.findall(game):
         line += mark.count(b"\n")
@@ -64,7 +65,7 @@ def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[Node]:
     except ValueError as error:
         raise FileError(path, first, f"the game that opens here is not SGF: {error}") from None
     # The main line takes the first branch each time, so its nodes are the first in the text.
-    return list(map(Node, lines, sgf_grammar.main_sequence_iter(tree)))
+    return list(map(SgfNode, lines, sgf_grammar.main_sequence_iter(tree)))
 
 
 def _ahead(source: bytes, at: int) -> str:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from itertools import chain
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
 
 MAX_LINE = 65_536
 """Characters in a line: room to name a piece for every cell of the largest board."""
@@ -25,11 +25,6 @@ _BOMS = (  # UTF-32 first: its little-endian mark begins with that of UTF-16
 def decode(data: bytes) -> str:
     """A whole file as text, with every line ending turned into `\\n`. It never fails."""
     return _Decoder(data).decode(data, final=True)
-
-
-def excerpt(text: str) -> str:
-    """Text from a file, made short and safe enough to quote in a message."""
-    return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
 class Lines:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
+from piecetrack.core.text import printable
 from piecetrack.formats.headers import parse_size
-from piecetrack.formats.phrases import printable
 from piecetrack.formats.text import decode
 
 MAX_BYTES = 1 << 20

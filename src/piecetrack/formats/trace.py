@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Self, TextIO
 
-from piecetrack.errors import FileError, ReadingError
+from piecetrack.core.errors import FileError, ReadingError
+from piecetrack.core.readings import Reading
+from piecetrack.core.text import excerpt
 from piecetrack.formats.headers import Headers, header_lines, is_blank, is_comment, parse_size
 from piecetrack.formats.rows import (
     MAX_DIGITS,
@@ -19,9 +21,8 @@ from piecetrack.formats.rows import (
     plain_columns,
     resembles_row,
 )
-from piecetrack.formats.text import Lines, excerpt
-from piecetrack.readings import Reading
-from piecetrack.setup import Setup
+from piecetrack.formats.text import Lines
+from piecetrack.record.setup import Setup
 
 __all__ = ["Trace", "open_trace", "parse_size", "write_trace"]
 

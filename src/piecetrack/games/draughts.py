@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
-from piecetrack.errors import SetupError
-from piecetrack.games.plain import PlainPosition, PlainRules, changed, numbered
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import Layout, cells_in
+from piecetrack.games.defaults import PlainPosition, PlainRules, changed, numbered
 from piecetrack.games.protocol import EMPTY, Action
-from piecetrack.layout import Layout, cells_in
 
 # The letters that a piece sensor would send: a man is a pawn.
 _MAN = {"white": ord("P"), "black": ord("p")}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from piecetrack.errors import SetupError
-from piecetrack.games.plain import PlainPosition, PlainRules, numbered
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import OFF, Layout, cells_in
+from piecetrack.games.defaults import PlainPosition, PlainRules, numbered
 from piecetrack.games.protocol import EMPTY, PASS, Action
-from piecetrack.layout import OFF, Layout, cells_in
 
 SIDES = ("black", "white")
 COLUMNS = "ABCDEFGHJKLMNOPQRST"

@@ -6,11 +6,11 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TypeVar
 
-from piecetrack.errors import SetupError
-from piecetrack.games.plain import PlainPosition, PlainRules, changed, numbered
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS, OFF, Layout
+from piecetrack.games.defaults import PlainPosition, PlainRules, changed, numbered
 from piecetrack.games.protocol import EMPTY, PASS, Action
 from piecetrack.games.rulebook import Play, Rulebook, Turn
-from piecetrack.layout import MAX_COLUMNS, MAX_ROWS, OFF, Layout
 
 _LETTERS = "PNBRQKACDEFGHIJLMOSTUVWXYZ"
 """For a side's kinds, in order. A piece sensor can send the first six."""

@@ -7,7 +7,7 @@ board is one such byte for each cell of the grid.
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
-from piecetrack.layout import OFF, cells_in
+from piecetrack.core.layout import OFF, cells_in
 
 EMPTY = ord("0")
 

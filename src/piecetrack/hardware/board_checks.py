@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
-from piecetrack.formats.text import excerpt
+from piecetrack.core.layout import PAD
+from piecetrack.core.readings import Sensor, Storage
+from piecetrack.core.text import excerpt
 from piecetrack.formats.toml_file import Mistake, did_you_mean
 from piecetrack.games.chess.origins import SLOTS
-from piecetrack.hardware.board import Board, GantrySettings, GpioMatrix, TouchChips, reading_order
+from piecetrack.hardware.board import Board, GpioMatrix, TouchChips, reading_order
 from piecetrack.hardware.board_magnet import off_codes_for
-from piecetrack.layout import PAD
-from piecetrack.readings import Sensor, Storage
+from piecetrack.planner.settings import GantrySettings
 
 PADS_PER_CHIP = 12
 _CHESS_SLOTS = {slot.lower(): slot for slot in SLOTS}

@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 
 from piecetrack.formats.toml_file import Mistake, MistakesError, TomlFormat
-from piecetrack.hardware.board import Board, GantrySettings, GpioMatrix, TouchChip, TouchChips
+from piecetrack.hardware.board import Board, GpioMatrix, TouchChip, TouchChips
 from piecetrack.hardware.board_checks import check_board, spelt
 from piecetrack.hardware.board_schema import BoardKeys, sound_keys
 from piecetrack.hardware.board_text import VERSION
+from piecetrack.planner.settings import GantrySettings
 
 _FORMAT = TomlFormat(
     "board file",

@@ -5,12 +5,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from piecetrack.formats.text import excerpt
+from piecetrack.core.readings import Sensor, Storage
+from piecetrack.core.text import excerpt
 from piecetrack.formats.toml_file import Mistake, did_you_mean, grid_size, unknown_key, whole_number
 from piecetrack.hardware.board import WIRES
 from piecetrack.hardware.board_checks import spelt
 from piecetrack.hardware.board_magnet import off_code, on_code
-from piecetrack.readings import Sensor, Storage
 
 UNWIRED = "-"
 _MAX_CELLS = 8192

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
 from piecetrack.hardware.board import Board, TouchChip, reading_order
 
 VERSION = 1

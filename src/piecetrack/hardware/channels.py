@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from piecetrack.errors import ReadingError
+from piecetrack.core.errors import ReadingError
+from piecetrack.core.readings import STATES, Sensor
 from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.signals import Change, Scan
-from piecetrack.readings import STATES, Sensor
 
 _OPPOSITE = {"0": "1", "1": "0"}
 

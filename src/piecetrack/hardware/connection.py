@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
+from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.conversation import Conversation
 from piecetrack.hardware.line_format import lcd_text
 from piecetrack.hardware.links import LiveLink
-from piecetrack.hardware.ports import find_port, open_link, with_spare_channels
-from piecetrack.hardware.signals import PortError, Sensed, Status
-from piecetrack.readings import Light
+from piecetrack.hardware.ports import open_link, with_spare_channels
+from piecetrack.hardware.serial_ports import find_port
+from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
 
 _FIRST_RETRY_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 1.0
@@ -32,7 +33,7 @@ class Connection:
         port: str | None,
         board: Board,
         cells: Collection[str],
-        deliver: Callable[[Sequence[Sensed | Status]], None],
+        deliver: Callable[[Sequence[CellStates | ConnectionStatus]], None],
         *,
         patient: bool = False,
     ) -> None:
@@ -100,7 +101,7 @@ class Connection:
             except PortError as error:
                 if str(error) != reported:
                     reported = str(error)
-                    self._report([Status(False, reported)])
+                    self._report([ConnectionStatus(False, reported)])
             self._wait_to_retry()
         return None
 
@@ -117,14 +118,14 @@ class Connection:
         with self._link_lock:
             self._link = link
         try:
-            self._report([Status(True, f"connected to {self.port}")])
+            self._report([ConnectionStatus(True, f"connected to {self.port}")])
             while not self._closing.is_set():
                 self._speak(link, conversation)
                 heard = self._listen(link, conversation)
                 self.skipped = skipped_before + link.skipped + conversation.misfits
                 self._report(heard)
         except PortError as error:
-            self._report([*conversation.end(), Status(False, str(error))])
+            self._report([*conversation.end(), ConnectionStatus(False, str(error))])
         finally:
             with self._link_lock:
                 self._link = None
@@ -148,7 +149,7 @@ class Connection:
                 self._sent_text = text
                 link.say(text)
 
-    def _listen(self, link: LiveLink, conversation: Conversation) -> list[Sensed | Status]:
+    def _listen(self, link: LiveLink, conversation: Conversation) -> list[CellStates | ConnectionStatus]:
         bytes_before = link.bytes_read
         messages = link.listen(min(max(conversation.due - time.monotonic(), 0), _LONGEST_WAIT_SECONDS))
         now = time.monotonic()
@@ -159,6 +160,6 @@ class Connection:
             heard += conversation.hear_nothing(now)
         return [*heard, *conversation.review(now, link.bytes_read, link.skipped)]
 
-    def _report(self, heard: Sequence[Sensed | Status]) -> None:
+    def _report(self, heard: Sequence[CellStates | ConnectionStatus]) -> None:
         if heard and not self._closing.is_set():
             self._deliver(heard)

@@ -6,13 +6,13 @@ There is no I/O here, and time is an argument.
 import math
 from collections.abc import Collection, Iterable
 
-from piecetrack.formats.text import excerpt
+from piecetrack.core.readings import Sensor
+from piecetrack.core.text import excerpt
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.channels import Channels, Misfit
 from piecetrack.hardware.opening import OpeningBurst
-from piecetrack.hardware.signals import Change, Scan, Sensed, Status
+from piecetrack.hardware.signals import CellStates, Change, ConnectionStatus, Scan
 from piecetrack.hardware.wire import Greeting, Message
-from piecetrack.readings import Sensor
 
 ASKS = 6
 ASK_SECONDS = 1.0
@@ -54,8 +54,8 @@ class Conversation:
             self._next_repeat if self._must_repeat else math.inf,
         )
 
-    def hear(self, messages: Iterable[Message], now: float) -> list[Sensed | Status]:
-        heard: list[Sensed | Status] = []
+    def hear(self, messages: Iterable[Message], now: float) -> list[CellStates | ConnectionStatus]:
+        heard: list[CellStates | ConnectionStatus] = []
         for message in messages:
             if isinstance(message, Greeting):
                 heard += self._greet(now)
@@ -65,18 +65,18 @@ class Conversation:
                     and message.text not in self._comments
                 ):
                     self._comments.add(message.text)
-                    heard.append(Status(True, f"the board says {excerpt(message.text)}"))
+                    heard.append(ConnectionStatus(True, f"the board says {excerpt(message.text)}"))
             else:
                 heard += self._read(message, now)
             if not self._has_spoken:  # until now it may have been in its bootloader, and deaf
                 self._has_spoken = self._must_repeat = True
         return heard
 
-    def hear_nothing(self, now: float) -> list[Sensed]:
+    def hear_nothing(self, now: float) -> list[CellStates]:
         """Say that the wire was found empty."""
         return self._burst.end() if now >= self._burst.ends_at else []
 
-    def review(self, now: float, bytes_read: int, skipped: int) -> list[Status]:
+    def review(self, now: float, bytes_read: int, skipped: int) -> list[ConnectionStatus]:
         """Take the link's counts, and say what is wrong with a board that has given no reading yet."""
         if skipped > self._skipped:
             self._skipped = skipped
@@ -110,10 +110,10 @@ class Conversation:
         self._next_repeat = now + ASK_SECONDS  # or a board that comments on every line would never rest
         return True
 
-    def end(self) -> list[Sensed]:
+    def end(self) -> list[CellStates]:
         return self._burst.abandon()
 
-    def _read(self, message: Change | Scan, now: float) -> list[Sensed | Status]:
+    def _read(self, message: Change | Scan, now: float) -> list[CellStates | ConnectionStatus]:
         clock = message.board_ms
         has_restarted = clock is not None and self._clock is not None and clock < self._clock
         is_scan = isinstance(message, Scan)
@@ -126,7 +126,7 @@ class Conversation:
         except Misfit as misfit:
             return [*self._reject(misfit)]
 
-        heard: list[Sensed | Status] = []
+        heard: list[CellStates | ConnectionStatus] = []
         if has_restarted:
             heard += self._restart()
             self._asks_left = ASKS
@@ -136,8 +136,8 @@ class Conversation:
         if not self._has_read:
             self._has_read, self._complain_at = True, None
             if self._complaints:
-                heard.append(Status(True, f"{self._port} is sending readings"))
-        sensed = Sensed(states, now, clock, whole=is_scan)
+                heard.append(ConnectionStatus(True, f"{self._port} is sending readings"))
+        sensed = CellStates(states, now, clock, whole=is_scan)
         if isinstance(message, Scan):
             self._last_scan, self._sends_scans = message.states, True
             self._asks_left, self._last_misfit = 0, None
@@ -147,7 +147,7 @@ class Conversation:
             heard += self._burst.take(sensed)
         return heard
 
-    def _greet(self, now: float) -> list[Sensed]:
+    def _greet(self, now: float) -> list[CellStates]:
         if not self._has_greeted:
             self._next_ask = now
         # Some boards answer a request with a comment, which must not earn them another for ever.
@@ -156,7 +156,7 @@ class Conversation:
         self._has_greeted, self._has_read_since_greeting = True, False
         return self._restart()
 
-    def _restart(self) -> list[Sensed]:
+    def _restart(self) -> list[CellStates]:
         held = self._burst.end()
         self._clock = self._last_scan = None
         self._must_repeat = True
@@ -172,7 +172,7 @@ class Conversation:
         if self._sends_scans:
             self._asks_left = max(self._asks_left, 1)
 
-    def _reject(self, misfit: Misfit) -> list[Status]:
+    def _reject(self, misfit: Misfit) -> list[ConnectionStatus]:
         self.misfits += 1
         self._doubt()
         previous, self._last_misfit = self._last_misfit, misfit
@@ -182,8 +182,8 @@ class Conversation:
             return []
         return self._complain(misfit.kind, str(misfit))
 
-    def _complain(self, kind: str, advice: str) -> list[Status]:
+    def _complain(self, kind: str, advice: str) -> list[ConnectionStatus]:
         if kind in self._complaints:
             return []
         self._complaints.add(kind)
-        return [Status(True, advice)]
+        return [ConnectionStatus(True, advice)]

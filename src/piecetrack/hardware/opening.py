@@ -7,7 +7,7 @@ which cells were emptied while it was away, so the burst is gathered into one wh
 import math
 from collections.abc import Iterable
 
-from piecetrack.hardware.signals import Sensed
+from piecetrack.hardware.signals import CellStates
 
 PAUSE_SECONDS = 0.1
 _FEWEST_ROWS = 3  # two hands can put down two pieces at once
@@ -16,7 +16,7 @@ _FEWEST_ROWS = 3  # two hands can put down two pieces at once
 class OpeningBurst:
     def __init__(self, grid: Iterable[str]) -> None:
         self._empty = dict.fromkeys(grid, "0")
-        self._rows: dict[str, Sensed] = {}
+        self._rows: dict[str, CellStates] = {}
         self._is_expected = False
 
     @property
@@ -27,7 +27,7 @@ class OpeningBurst:
     def expect(self) -> None:
         self._is_expected = True
 
-    def take(self, row: Sensed) -> list[Sensed]:
+    def take(self, row: CellStates) -> list[CellStates]:
         """Take a reading of one cell. Return those that need be held back no longer."""
         if not self._is_expected:
             return [row]
@@ -40,14 +40,14 @@ class OpeningBurst:
         self._rows[cell] = row
         return []
 
-    def end(self) -> list[Sensed]:
+    def end(self) -> list[CellStates]:
         rows = self.abandon()
         if len(rows) < _FEWEST_ROWS:
             return rows
         occupied = {cell: state for row in rows for cell, state in row.states.items()}
         return [rows[-1]._replace(states=self._empty | occupied, whole=True)]
 
-    def abandon(self) -> list[Sensed]:
+    def abandon(self) -> list[CellStates]:
         """Give up what is held as plain rows, which claim nothing about other cells."""
         rows = list(self._rows.values())
         self._rows.clear()
@@ -55,5 +55,5 @@ class OpeningBurst:
         return rows
 
     @property
-    def _last(self) -> Sensed:
+    def _last(self) -> CellStates:
         return next(reversed(self._rows.values()))

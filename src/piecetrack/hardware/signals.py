@@ -6,7 +6,7 @@ bytes --wire format--> Change, Scan --wiring--> Sensed
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from piecetrack.errors import PiecetrackError
+from piecetrack.core.errors import PiecetrackError
 
 
 class PortError(PiecetrackError):
@@ -48,7 +48,7 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-class Sensed(NamedTuple):
+class CellStates(NamedTuple):
     """Cells that were read at one moment. Some may be as they were."""
 
     states: Mapping[str, str]
@@ -59,7 +59,7 @@ class Sensed(NamedTuple):
     """Whether it covers every sensor that the board has."""
 
 
-class Status(NamedTuple):
+class ConnectionStatus(NamedTuple):
     """The connection came or went, or has something to report."""
 
     connected: bool

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 from random import Random
 
-from piecetrack.layout import Layout, cells_in
-from piecetrack.record import FaultKind
+from piecetrack.core.layout import Layout, cells_in
+from piecetrack.record.game import FaultKind
 from piecetrack.simulator.gestures import Caption
 from piecetrack.simulator.players import Ply
 from piecetrack.simulator.sensors import Signal
@@ -22,7 +22,7 @@ class Failure(StrEnum):
     JOLT = "jolt"
 
 
-class Gremlin:
+class FaultInjector:
     """Strikes where and when play goes on, since a fault that no move meets would test nothing."""
 
     def __init__(self, signals: Sequence[Signal], layout: Layout, plies: Sequence[Ply], dice: Random) -> None:

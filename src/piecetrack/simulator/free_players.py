@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from piecetrack.errors import SetupError
+from piecetrack.core.errors import SetupError
+from piecetrack.core.readings import Sensor, Storage
 from piecetrack.games import FREE
 from piecetrack.games.protocol import Action
-from piecetrack.readings import Sensor, Storage
-from piecetrack.record import Game, Move
-from piecetrack.setup import Setup
+from piecetrack.record.game import Game, Move
+from piecetrack.record.setup import Setup
 from piecetrack.simulator.hands import Hands, Piece
 from piecetrack.simulator.moves import make_move
 from piecetrack.simulator.players import Ply, Script

@@ -5,7 +5,7 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from piecetrack.layout import PAD, Layout
+from piecetrack.core.layout import PAD, Layout
 from piecetrack.simulator.gestures import Caption, Gesture, Motion
 from piecetrack.simulator.habits import Habits
 

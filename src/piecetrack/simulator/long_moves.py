@@ -1,7 +1,7 @@
 """Moves that take more than a carry and a capture: jumps, pieces that come in, crowning and turning over."""
 
+from piecetrack.core.layout import OFF, cells_in
 from piecetrack.games.protocol import Action
-from piecetrack.layout import OFF, cells_in
 from piecetrack.simulator.hands import Hands, Piece
 from piecetrack.simulator.routes import hops
 

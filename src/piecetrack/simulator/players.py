@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from piecetrack.errors import SetupError
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import OFF
+from piecetrack.core.pieces import PieceMap, Shift
 from piecetrack.games.protocol import PASS, Action, Position, Rules
-from piecetrack.identity import Shift, Whereabouts
-from piecetrack.layout import OFF
-from piecetrack.record import Game, Move
+from piecetrack.record.game import Game, Move
 from piecetrack.simulator.hands import Hands, Piece
 from piecetrack.simulator.long_moves import is_long
 from piecetrack.simulator.moves import make_move
@@ -63,7 +63,7 @@ class Players:
     def play(self, script: Script) -> Game:
         """Play a game from the start, and return its true record."""
         hands, position = self._hands, self._rules.start
-        whereabouts = Whereabouts(self._rules.pieces)
+        whereabouts = PieceMap(self._rules.pieces)
         began_ms = hands.now
         hands.pause(1500, 6000)
         moves: list[Move] = []
@@ -149,7 +149,7 @@ def _named(position: Position, name: str, ply: int) -> Action:
     return offered[name]
 
 
-def _follow(whereabouts: Whereabouts, action: Action, side: str) -> tuple[str, tuple[str, ...]]:
+def _follow(whereabouts: PieceMap, action: Action, side: str) -> tuple[str, tuple[str, ...]]:
     """Apply a move, and return who made it and who was taken."""
     if action is PASS:
         return "", ()

@@ -2,10 +2,10 @@
 
 from random import Random
 
+from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.games import FREE
 from piecetrack.games.protocol import PASS, Action, Position, legal_actions
-from piecetrack.layout import OFF, Layout, cells_in
-from piecetrack.setup import Setup
+from piecetrack.record.setup import Setup
 from piecetrack.simulator.free_players import side_of
 from piecetrack.simulator.players import Script
 from piecetrack.simulator.routes import distance

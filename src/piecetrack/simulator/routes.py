@@ -1,7 +1,7 @@
 """The order in which a piece visits the stops of its move, which an `Action` gives only as a set."""
 
+from piecetrack.core.layout import cells_in
 from piecetrack.games.protocol import Action
-from piecetrack.layout import cells_in
 
 Hop = tuple[int, int | None]
 """Where the piece touches down, and the victim that it jumped to get there."""

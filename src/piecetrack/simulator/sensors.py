@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
 
-from piecetrack.layout import PAD, Layout
-from piecetrack.readings import Reading, Sensor
+from piecetrack.core.layout import PAD, Layout
+from piecetrack.core.readings import Reading, Sensor
 from piecetrack.simulator.gestures import Gesture, Motion
 
 FOREVER = 1 << 62

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from piecetrack.core.layout import cells_in
 from piecetrack.games.protocol import Action, Position
-from piecetrack.layout import cells_in
 from piecetrack.simulator.hands import Hands, Piece
 from piecetrack.simulator.moves import make_move, try_square
 

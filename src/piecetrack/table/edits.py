@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from piecetrack.decoder.tree import roots
-from piecetrack.errors import CommandError
+from piecetrack.core.errors import CommandError
 from piecetrack.games import FREE
-from piecetrack.record import Game
-from piecetrack.setup import Setup
-from piecetrack.table.course import Course, RuledCourse, course_of
-from piecetrack.table.detour import Detour, Mode
+from piecetrack.games.positions import start_nodes
+from piecetrack.record.edits import from_moves, parse_move, with_move, with_moves
+from piecetrack.record.game import Game
+from piecetrack.record.history import History
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import START, StoredGame
 from piecetrack.table.expected import Copy, Expected
-from piecetrack.table.sheet import START, Sheet, unplayed
+from piecetrack.table.guidance import Guidance
+from piecetrack.table.mode import Mode
 from piecetrack.table.state import TableState
 
 
@@ -22,75 +24,80 @@ def check_ply(ply: int, game: Game) -> None:
 
 def correct(state: TableState, ply: int, spelled: str, reason: str = "it was entered by the user") -> None:
     recorder, now = state.recorder, state.now
-    sheet, course, moves = recorder.sheet, recorder.course, recorder.sheet.game.moves
+    stored_game, history, moves = recorder.stored_game, recorder.history, recorder.stored_game.game.moves
     old = moves[ply] if ply < len(moves) else None
-    if old is None and sheet.closed:
+    if old is None and stored_game.closed:
         raise CommandError("the game is over: open it again with the result * first")
     if old and spelled in (old.move, old.text):
         move = old
     else:
-        move = course.move(ply, spelled, old.done_ms if old else now, now)
+        move = parse_move(history, ply, spelled, old.done_ms if old else now, now)
     if old and (move.move, move.text) == (old.move, old.text):
         sure = replace(old, sure=True, alternatives=(), promotion_assumed=False)
-        game = replace(sheet.game, moves=(*moves[:ply], sure, *moves[ply + 1 :]))
-        recorder.restore(replace(sheet, game=game, vouched=sheet.vouched | {ply}), now)
-    elif isinstance(course, RuledCourse):
+        game = replace(stored_game.game, moves=(*moves[:ply], sure, *moves[ply + 1 :]))
+        recorder.restore(replace(stored_game, game=game, confirmed=stored_game.confirmed | {ply}), now)
+    elif history.rules:
         recorder.correct(ply, replace(move, reasons=(reason,)), now)
     elif ply < len(moves) - 1:
         raise CommandError("in a game with no rules, only the last move can be corrected")
     else:
-        recorder.hold(replace(sheet, game=course.then(ply, move).game), now)
+        recorder.hold(replace(stored_game, game=with_move(history, ply, move).game), now)
         state.lead_to_game(state.leave_play())
 
 
 def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str | None = None) -> None:
     """Keep so many plies, add these, and guide the board to the position that they make."""
     recorder = state.recorder
-    played = len(recorder.sheet.game.moves)
-    game = _continued(recorder.course, plies, moves, state.now)
-    detour = state.leave_play()
-    sheet = recorder.sheet
+    played = len(recorder.stored_game.game.moves)
+    game = with_moves(recorder.history, plies, moves, state.now).game
+    guidance = state.leave_play()
+    stored_game = recorder.stored_game
     done = game.moves[plies - 1].done_ms if plies else game.began_ms
     gaps = tuple(gap for gap in game.unexplained if gap.at_ms < done)
     game = replace(game, withdrawn=game.withdrawn + played - plies, unexplained=gaps)
-    vouched = {ply for ply in sheet.vouched if ply < plies} | {*range(plies, len(game.moves))}
-    if len(vouched) < len(sheet.vouched) or not plies:
-        vouched.add(max(plies - 1, START))
-    begun = sheet.begun or bool(moves)
+    confirmed = {ply for ply in stored_game.confirmed if ply < plies} | {*range(plies, len(game.moves))}
+    if len(confirmed) < len(stored_game.confirmed) or not plies:
+        confirmed.add(max(plies - 1, START))
+    begun = stored_game.begun or bool(moves)
     recorder.hold(
-        replace(sheet, game=game, begun=begun, closed_ms=None, vouched=frozenset(vouched)), state.now
+        replace(stored_game, game=game, begun=begun, closed_ms=None, confirmed=frozenset(confirmed)),
+        state.now,
     )
-    detour.why = why
-    state.lead_to_game(detour, same_game=detour.sheet.number == sheet.number)
+    guidance.why = why
+    state.lead_to_game(guidance, same_game=guidance.stored_game.number == stored_game.number)
 
 
 def take_up(state: TableState, setup: Setup, moves: Sequence[str], tags: Mapping[str, str]) -> None:
-    game = _continued(course_of(setup, unplayed(setup, state.now)), 0, moves, state.now)
+    game = from_moves(setup, moves, state.now).game
     state.recorder.conclude(state.now)
-    detour = state.leave_play()
-    face(state, detour, setup)
-    state.open(setup, replace(game, rotation=detour.rotation.degrees), vouched=True)
-    state.recorder.amend(replace(state.recorder.sheet, tags=dict(tags)), state.now)
-    exactly = state.has_magnet and detour.course.setup.start == setup.start
-    detour.reviewed = True  # the pieces may well stand at the start, and that begins no other game
-    state.lead_to_game(detour, same_game=exactly)
+    guidance = state.leave_play()
+    face(state, guidance, setup)
+    state.open(setup, replace(game, rotation=guidance.rotation.degrees), confirmed=True)
+    state.recorder.amend(replace(state.recorder.stored_game, tags=dict(tags)), state.now)
+    exactly = state.has_magnet and guidance.history.setup.start == setup.start
+    guidance.reviewed = True  # the pieces may well stand at the start, and that begins no other game
+    state.lead_to_game(guidance, same_game=exactly)
 
 
 def expect(state: TableState, ply: int, spelled: str, player: str | None) -> None:
-    sheet = state.recorder.sheet
-    move = state.recorder.course.move(ply, spelled, 0, 0)
-    state.expected = Expected(sheet.number, sheet.game.moves[:ply], move, player)
+    stored_game = state.recorder.stored_game
+    move = parse_move(state.recorder.history, ply, spelled, 0, 0)
+    state.expected = Expected(stored_game.number, stored_game.game.moves[:ply], move, player)
     watch_copy(state)
 
 
 def watch_copy(state: TableState) -> None:
     """See whether the move that is expected has been made, or another."""
-    expected, sheet = state.expected, state.recorder.sheet
-    if expected is None or state.detour:
+    expected, stored_game = state.expected, state.recorder.stored_game
+    if expected is None or state.guidance:
         return
-    copy, ply, move = expected.copy_in(sheet.number, sheet.game), len(expected.before), expected.move
+    copy, ply, move = (
+        expected.copy_in(stored_game.number, stored_game.game),
+        len(expected.before),
+        expected.move,
+    )
     said = f"{expected.player} plays {move.text}"
-    if copy is Copy.MOOT or sheet.closed:
+    if copy is Copy.MOOT or stored_game.closed:
         state.expected = None
     elif copy is Copy.AWAITED:
         if expected.player and state.has_magnet and state.is_settled and not state.is_in_doubt:
@@ -98,66 +105,66 @@ def watch_copy(state: TableState) -> None:
     elif not state.is_still:  # it may be half of a longer move, and a copy may yet be read anew
         pass
     elif copy is Copy.WRONG:
-        rewrite(state, ply, [move.text], f"{said}, not {sheet.game.moves[ply].text}")
+        rewrite(state, ply, [move.text], f"{said}, not {stored_game.game.moves[ply].text}")
     elif copy is Copy.POSSIBLE:
         correct(state, ply, move.text, said)
     if copy is Copy.MADE and state.is_still:
         state.expected = None
 
 
-def review(state: TableState, ply: int, sheet: Sheet) -> None:
-    current = state.recorder.sheet
-    shown = state.detour.sheet if state.detour else current
-    sheet = current if sheet.number == current.number else sheet
-    check_ply(ply, sheet.game)
-    ours, theirs = current.setup, sheet.setup
+def review(state: TableState, ply: int, stored_game: StoredGame) -> None:
+    current = state.recorder.stored_game
+    shown = state.guidance.stored_game if state.guidance else current
+    stored_game = current if stored_game.number == current.number else stored_game
+    check_ply(ply, stored_game.game)
+    ours, theirs = current.setup, stored_game.setup
     if (ours.layout.columns, ours.layout.rows) != (theirs.layout.columns, theirs.layout.rows):
         raise CommandError("that game needs a board of another size")
-    same_game = sheet is shown or 0 < sheet.number == shown.number
+    same_game = stored_game is shown or 0 < stored_game.number == shown.number
     if not same_game:  # it may have been played with other sensors
         if state.carrying:
             raise CommandError("the magnet is moving pieces: wait for it, or stop it")
-        sheet = replace(sheet, setup=replace(theirs, sensor=ours.sensor, storage=ours.storage))
-    course = course_of(sheet.setup, sheet.game, state.view.course if same_game else None)
-    detour = state.leave_play()
-    sheet = state.recorder.sheet if sheet.number == current.number else sheet
-    face(state, detour, sheet.setup)
-    same_pieces = state.has_magnet and (sheet.setup.game, sheet.setup.start) == (
+        stored_game = replace(stored_game, setup=replace(theirs, sensor=ours.sensor, storage=ours.storage))
+    history = History(stored_game.setup, stored_game.game, state.view.history if same_game else None)
+    guidance = state.leave_play()
+    stored_game = state.recorder.stored_game if stored_game.number == current.number else stored_game
+    face(state, guidance, stored_game.setup)
+    same_pieces = state.has_magnet and (stored_game.setup.game, stored_game.setup.start) == (
         shown.setup.game,
         shown.setup.start,
     )
-    detour.why = None
-    detour.lead_to(Mode.REVIEW, sheet, course, ply, same_game=same_game or same_pieces)
+    guidance.why = None
+    guidance.lead_to(Mode.REVIEW, stored_game, history, ply, same_game=same_game or same_pieces)
 
 
-def branch(state: TableState, detour: Detour) -> None:
+def branch(state: TableState, guidance: Guidance) -> None:
     """Play on from the ply under review."""
-    sheet, game = state.recorder.sheet, detour.course.cut(detour.plies)
-    at_the_end = detour.sheet.number == sheet.number and detour.plies == len(sheet.game.moves)
-    if not (at_the_end and sheet.begun and not sheet.closed):
+    stored_game, game = state.recorder.stored_game, guidance.history.game_until(guidance.plies)
+    at_the_end = guidance.stored_game.number == stored_game.number and guidance.plies == len(
+        stored_game.game.moves
+    )
+    if not (at_the_end and stored_game.begun and not stored_game.closed):
         # Its moves keep their lengths, and the last of them ends now.
         late = state.now - 1 - (game.moves[-1].done_ms if game.moves else game.began_ms)
         game = replace(
             game,
             moves=tuple(replace(m, at_ms=m.at_ms + late, done_ms=m.done_ms + late) for m in game.moves),
             began_ms=game.began_ms + late,
-            rotation=detour.rotation.degrees,
+            rotation=guidance.rotation.degrees,
             withdrawn=0,
-            faults=sheet.game.faults,
+            faults=stored_game.game.faults,
             unexplained=(),
         )
-        state.open(detour.sheet.setup, game, vouched=True, follows=detour.sheet)
-    state.lead_to_game(detour)
+        state.open(guidance.stored_game.setup, game, confirmed=True, follows=guidance.stored_game)
+    state.lead_to_game(guidance)
 
 
-def face(state: TableState, detour: Detour, setup: Setup) -> None:
+def face(state: TableState, guidance: Guidance, setup: Setup) -> None:
     """The players stay where they sit, unless this game looks the same from there as upright."""
-    ways = () if setup.game == FREE else (root.rotation.degrees for root in roots(setup.rules, setup.layout))
-    degrees = state.recorder.sheet.game.rotation
-    detour.rotation = state.senses.rotation(degrees if degrees in ways else 0)
-
-
-def _continued(course: Course, plies: int, moves: Sequence[str], now: int) -> Game:
-    for ply, spelled in enumerate(moves, plies):
-        course = course.then(ply, course.move(ply, spelled, now, now))
-    return course.game if moves else course.cut(plies)
+    ways = (
+        ()
+        if setup.game == FREE
+        else (root.rotation.degrees for root in start_nodes(setup.rules, setup.layout))
+    )
+    degrees = state.recorder.stored_game.game.rotation
+    guidance.rotation = state.sensor_state.rotation(degrees if degrees in ways else 0)

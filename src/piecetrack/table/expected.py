@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from piecetrack.record import Game, Move
-from piecetrack.table.sheet import shared_plies
+from piecetrack.record.game import Game, Move
+from piecetrack.record.stored_game import shared_plies
 
 
 class Copy(Enum):

@@ -6,15 +6,15 @@ player may do things in another order, or make a mistake.
 
 from collections.abc import Iterator, Mapping
 
-from piecetrack.layout import OFF
-from piecetrack.readings import Sensor
-from piecetrack.table.hands import Chore, Hands
+from piecetrack.core.layout import OFF
+from piecetrack.core.readings import Sensor
+from piecetrack.table.hands import GuidedHands, Transfer
 
 
 class Guide:
-    def __init__(self, hands: Hands) -> None:
+    def __init__(self, hands: GuidedHands) -> None:
         self.hands = hands
-        self.chores: list[Chore] = []
+        self.transfers: list[Transfer] = []
         self.total = 0
         """How many chores there have been at most, which makes a measure of progress."""
         self._any_will_do = False
@@ -44,15 +44,15 @@ class Guide:
 
     def skip(self) -> None:
         """Take the first chore as done, though the sensors did not see it."""
-        self.hands.do(self.chores[0])
+        self.hands.do(self.transfers[0])
         self.plan()
 
     def plan(self) -> None:
         if self._any_will_do:
             self._accept_alike()
-        self.chores = list(_chores(self.hands))
-        self.total = max(self.total, len(self.chores))
-        self.hands.asked = self.chores[0] if self.chores else None
+        self.transfers = list(_transfers(self.hands))
+        self.total = max(self.total, len(self.transfers))
+        self.hands.asked = self.transfers[0] if self.transfers else None
 
     def _recast(self) -> None:
         """Give the standing pieces the names that leave the least to do."""
@@ -96,7 +96,7 @@ class Guide:
                 hands.put(piece, cell)
 
 
-def _chores(hands: Hands) -> Iterator[Chore]:
+def _transfers(hands: GuidedHands) -> Iterator[Transfer]:
     """One chore for each piece out of place, and one more for each ring of pieces that block each other."""
     standing, wanted = dict(hands.standing), hands.wanted
     cells = {piece: cell for cell, piece in standing.items() if piece}
@@ -120,15 +120,15 @@ def _chores(hands: Hands) -> Iterator[Chore]:
             # Pieces on the board go first: each frees a cell, and a captured piece comes back last.
             piece = min(ready, key=lambda piece: (piece not in in_hand, piece not in cells))
             todo.remove(piece)
-            chore = Chore(piece, cells.pop(piece, OFF), wanted[piece])
-            standing.pop(chore.origin, None)
-            standing[chore.target] = piece
+            transfer = Transfer(piece, cells.pop(piece, OFF), wanted[piece])
+            standing.pop(transfer.origin, None)
+            standing[transfer.target] = piece
         else:
             cell = cells[leaving.pop(0)] if leaving else _in_the_way(todo, wanted, standing)
-            chore = Chore(standing.pop(cell), cell, OFF)
-            cells.pop(chore.piece or "", None)
-        yield chore
-    yield from (Chore(None, cell, OFF) for cell, piece in sorted(standing.items()) if piece is None)
+            transfer = Transfer(standing.pop(cell), cell, OFF)
+            cells.pop(transfer.piece or "", None)
+        yield transfer
+    yield from (Transfer(None, cell, OFF) for cell, piece in sorted(standing.items()) if piece is None)
 
 
 def _in_the_way(todo: list[str], wanted: Mapping[str, int], standing: Mapping[int, str | None]) -> int:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from math import inf
 from typing import NamedTuple
 
+from piecetrack.core.layout import OFF
+from piecetrack.core.readings import Sensor
 from piecetrack.games.protocol import EMPTY
-from piecetrack.layout import OFF
-from piecetrack.readings import Sensor
 
 _LIFT_MS = 60
 _LANDING_MS = 250
@@ -21,7 +21,7 @@ _CARRY_MS = 10_000
 _PICKED_MS = 5000
 
 
-class Chore(NamedTuple):
+class Transfer(NamedTuple):
     """One thing for a hand to do. Either end may be `OFF`."""
 
     piece: str | None
@@ -36,7 +36,7 @@ class _Held(NamedTuple):
     ms: int
 
 
-class Hands:
+class GuidedHands:
     def __init__(self, sensor: Sensor, looks: bytes, state: bytes) -> None:
         """`looks` is what each kind of piece reads as, and `state` what the grid reads now."""
         self.sensor = sensor
@@ -48,7 +48,7 @@ class Hands:
         self.kinds: dict[str, int] = {}
         self.wanted: Mapping[str, int] = {}
         self.wanted_kinds: Mapping[str, int] = {}
-        self.asked: Chore | None = None
+        self.asked: Transfer | None = None
         self.blind = 0
         self.only_as_asked = False
         """On pads among unknown pieces, any other touch may be a piece being fetched or cleared away."""
@@ -117,9 +117,9 @@ class Hands:
         if cell != OFF:
             self.standing[cell] = piece
 
-    def do(self, chore: Chore) -> None:
-        self.standing.pop(chore.origin, None)
-        self.put(chore.piece, chore.target)
+    def do(self, transfer: Transfer) -> None:
+        self.standing.pop(transfer.origin, None)
+        self.put(transfer.piece, transfer.target)
 
     def _lift(self, cell: int, ms: int) -> None:
         self.held = [*self.held[-7:], _Held(self.standing.pop(cell), cell, ms)]

@@ -8,25 +8,16 @@ differences between sheets, so what is announced is exactly what is stored.
 from dataclasses import replace
 from math import inf
 
-from piecetrack.decoder import Follower
-from piecetrack.decoder.evidence import differences
-from piecetrack.errors import CommandError
-from piecetrack.free import FreeFollower
-from piecetrack.record import (
-    Began,
-    Disagreed,
-    Event,
-    FalseStart,
-    Faulted,
-    Game,
-    Move,
-    Noted,
-    Placed,
-    Withdrawn,
-)
-from piecetrack.table.course import Course, RuledCourse, course_of
-from piecetrack.table.sheet import START, Sheet, changes, shared_plies, unplayed, voided
-from piecetrack.table.tape import Tape
+from piecetrack.core.errors import CommandError
+from piecetrack.decoder.follower import Follower
+from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.model.evidence import differences
+from piecetrack.record.edits import parse_move, with_move
+from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
+from piecetrack.record.game import Game, Move
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import START, StoredGame, changes, shared_plies, unplayed, voided
+from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
 """A move is over this long after it lands."""
@@ -38,20 +29,20 @@ _LASTING_TAGS = ("Event", "Site")
 
 
 class Recorder:
-    def __init__(self, sheet: Sheet, tape: Tape) -> None:
-        self.sheets = [sheet]
-        self.tape = tape
+    def __init__(self, stored_game: StoredGame, reading_log: ReadingLog) -> None:
+        self.stored_games = [stored_game]
+        self.reading_log = reading_log
         self.edition = 0
         """Goes up whenever the tape changes other than by growing."""
-        self.unsaved: dict[int, Sheet] = {}
+        self.unsaved: dict[int, StoredGame] = {}
         self.events: list[Event] = []
         self.disagreed: tuple[str, ...] = ()
         self.follower: Follower | None = None
         """None while the board is being handled for another purpose."""
-        self._course = course_of(sheet.setup, sheet.game)
+        self._history = History(stored_game.setup, stored_game.game)
         self.strict = False
         """Whether the players asked for this game, so that what stands on the board is left from another."""
-        self.previous: Sheet | None = None
+        self.previous: StoredGame | None = None
         """The last game to be put away."""
         self._set_aside: dict[int, Move] = {}
         """The user's moves that a correction has made illegal. Another may bring them back."""
@@ -59,18 +50,21 @@ class Recorder:
         """Moves that left the first sheet before this follower's time."""
 
     @property
-    def sheet(self) -> Sheet:
-        return self.sheets[-1]
+    def stored_game(self) -> StoredGame:
+        return self.stored_games[-1]
 
     @property
-    def course(self) -> Course:
-        if self._course.game is not self.sheet.game:
-            self._course = course_of(self.sheet.setup, self.sheet.game, self._course)
-        return self._course
+    def history(self) -> History:
+        if self._history.game is not self.stored_game.game:
+            self._history = History(self.stored_game.setup, self.stored_game.game, self._history)
+        return self._history
 
     @property
-    def last_played(self) -> Sheet | None:
-        return next((sheet for sheet in reversed(self.sheets) if sheet.is_played), self.previous)
+    def last_played(self) -> StoredGame | None:
+        return next(
+            (stored_game for stored_game in reversed(self.stored_games) if stored_game.is_played),
+            self.previous,
+        )
 
     @property
     def due(self) -> float:
@@ -78,20 +72,20 @@ class Recorder:
 
     def feed(self, ms: int, cell: int, state: str) -> None:
         if self.follower:
-            self.tape.add((ms, cell, state))
+            self.reading_log.add((ms, cell, state))
             self.follower.feed(ms, cell, state)
 
     def wait(self, ms: int) -> None:
         if self.follower and ms > self.follower.due:
-            events, sheet = self.follower.wait(ms), self.sheet
+            events, stored_game = self.follower.wait(ms), self.stored_game
             if self._is_being_undone(events, ms):
-                self.restore(self.closing(sheet, ms), ms)
+                self.restore(self.closing(stored_game, ms), ms)
                 return
             self.hear(events, ms)
             idle = self.follower.due == inf and not self.events
-            if idle and len(self.sheets) > 1 and len(self.sheet.game.moves) >= _UNDER_WAY:
-                self.tape.forget_until(self.sheet.game.began_ms)
-                self.restore(self.sheet, ms)
+            if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _UNDER_WAY:
+                self.reading_log.forget_until(self.stored_game.game.began_ms)
+                self.restore(self.stored_game, ms)
 
     def hear(self, events: list[Event], ms: int) -> None:
         self.events += [event for event in events if isinstance(event, Noted | Placed)]
@@ -102,143 +96,157 @@ class Recorder:
             if isinstance(event, Disagreed | Faulted):
                 self.events.append(event)
 
-    def open(self, sheet: Sheet, ms: int, state: bytes) -> None:
+    def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
         """Put the game in progress away, and take up another. It is not followed until `restore`."""
         self.previous, self._set_aside = self.last_played, {}
-        self.sheets = [voided(sheet)]
-        self.tape = Tape(ms, state)
-        self.hold(sheet, ms)
-        self.unsaved[sheet.number] = self.sheet
+        self.stored_games = [voided(stored_game)]
+        self.reading_log = ReadingLog(ms, state)
+        self.hold(stored_game, ms)
+        self.unsaved[stored_game.number] = self.stored_game
 
-    def hold(self, sheet: Sheet, ms: int) -> None:
+    def hold(self, stored_game: StoredGame, ms: int) -> None:
         """Change the game in progress, and stop following it."""
         self.follower = None
         self.disagreed = ()
         self.edition += 1
-        self.previous = self.sheets[-2] if len(self.sheets) > 1 else self.previous
-        del self.sheets[:-1]
-        self._adopt([sheet], ms)
+        self.previous = self.stored_games[-2] if len(self.stored_games) > 1 else self.previous
+        del self.stored_games[:-1]
+        self._adopt([stored_game], ms)
 
-    def amend(self, sheet: Sheet, ms: int) -> None:
+    def amend(self, stored_game: StoredGame, ms: int) -> None:
         """Change something that does not concern the follower."""
-        self._adopt([*self.sheets[:-1], sheet], ms)
+        self._adopt([*self.stored_games[:-1], stored_game], ms)
 
-    def amend_last_played(self, sheet: Sheet) -> None:
+    def amend_last_played(self, stored_game: StoredGame) -> None:
         """Change the game before this one, which is over."""
-        self.previous = self.unsaved[sheet.number] = sheet
-        self.sheets = [sheet if each.number == sheet.number else each for each in self.sheets]
+        self.previous = self.unsaved[stored_game.number] = stored_game
+        self.stored_games = [
+            stored_game if each.number == stored_game.number else each for each in self.stored_games
+        ]
 
     def rejoin(self, ms: int, state: bytes) -> None:
         """Follow the game again, now that the board matches it. What was handled meanwhile was not play."""
-        if isinstance(self.course, RuledCourse):
-            self.tape.end_at(self.since(self.sheet.game, ms), state)
+        if self.history.rules:
+            self.reading_log.end_at(self.since(self.stored_game.game, ms), state)
         else:
-            self.tape = Tape(ms, state)
-        self.restore(self.sheet, ms, exactly=True)
+            self.reading_log = ReadingLog(ms, state)
+        self.restore(self.stored_game, ms, exactly=True)
 
-    def restore(self, sheet: Sheet, ms: int, *, exactly: bool = False) -> None:
+    def restore(self, stored_game: StoredGame, ms: int, *, exactly: bool = False) -> None:
         """Follow this game. Every move stays, and unless `exactly` the tape may add more."""
-        self.hold(sheet, ms)
-        course, moves = self.course, sheet.game.moves
-        if isinstance(course, RuledCourse) and not sheet.closed:
+        self.hold(stored_game, ms)
+        history, moves = self.history, stored_game.game.moves
+        if history.rules and not stored_game.closed:
             # Decoding as much as possible again brings back the rivals of unsure moves.
-            fixed = self._fixed(sheet)
-            follower = self._replay(course, max(fixed) + 1 if fixed else None, ms)
-            first, *others = follower.sitting() or [unplayed(sheet.setup, ms)]
-            agrees = shared_plies(moves, first.moves) == len(moves) and first.rotation == sheet.game.rotation
+            fixed = self._fixed(stored_game)
+            follower = self._replay(history, max(fixed) + 1 if fixed else None, ms)
+            first, *others = follower.sitting() or [unplayed(stored_game.setup, ms)]
+            agrees = (
+                shared_plies(moves, first.moves) == len(moves) and first.rotation == stored_game.game.rotation
+            )
             if not moves or (agrees and not (exactly and (others or len(first.moves) > len(moves)))):
                 self._follow(follower, ms)
                 return
-        self._follow(self._replay(course, len(moves), ms, overruled=exactly), ms)
+        self._follow(self._replay(history, len(moves), ms, overruled=exactly), ms)
 
     def conclude(self, ms: int) -> None:
         """Play is over, so take in a move that was still to be announced. The follower is of no more use."""
-        if self.follower and not self.sheet.closed:
+        if self.follower and not self.stored_game.closed:
             self.hear(self.follower.finish(), ms)
 
-    def closing(self, sheet: Sheet, ms: int) -> Sheet:
-        return sheet if sheet.closed else replace(sheet, closed_ms=self.since(sheet.game, ms))
+    def closing(self, stored_game: StoredGame, ms: int) -> StoredGame:
+        return (
+            stored_game
+            if stored_game.closed
+            else replace(stored_game, closed_ms=self.since(stored_game.game, ms))
+        )
 
     def correct(self, ply: int, move: Move, ms: int) -> None:
         """Put another move on the record, and decode what was read after it again."""
-        sheet, course = self.sheet, self.course.then(ply, move)
-        moves = sheet.game.moves
-        was_declared = sheet.closed and sheet.game.result != self.course.cut(len(moves)).result
-        vouched = {each for each in sheet.vouched if each < ply} | {ply}
-        rulings = self._set_aside | {each: moves[each] for each in self._fixed(sheet) if each >= 0}
+        stored_game, history = self.stored_game, with_move(self.history, ply, move)
+        moves = stored_game.game.moves
+        was_declared = (
+            stored_game.closed and stored_game.game.result != self.history.game_until(len(moves)).result
+        )
+        confirmed = {each for each in stored_game.confirmed if each < ply} | {ply}
+        rulings = self._set_aside | {each: moves[each] for each in self._fixed(stored_game) if each >= 0}
         self._set_aside = {}
         decoded = None
         for each, ruling in sorted(rulings.items()):  # later rulings stand wherever they are still legal
             if each <= ply:
                 continue
-            if each > len(course.game.moves) and decoded is None:
-                decoded = course_of(sheet.setup, self._redo(course, ms).sitting()[0], course)
-            if again := _again(decoded or course, each, ruling):
-                course, decoded = (decoded or course).then(each, again), None
-                vouched.add(each)
+            if each > len(history.game.moves) and decoded is None:
+                decoded = History(stored_game.setup, self._redo(history, ms).sitting()[0], history)
+            if again := _again(decoded or history, each, ruling):
+                history, decoded = with_move(decoded or history, each, again), None
+                confirmed.add(each)
             else:
                 self._set_aside[each] = ruling
-        follower = self._redo(course, ms)
+        follower = self._redo(history, ms)
         game = follower.sitting()[0]
-        game = replace(game, withdrawn=sheet.game.withdrawn + len(moves) - shared_plies(moves, game.moves))
-        changed = replace(sheet, game=game, begun=True, vouched=frozenset(vouched))
-        if not sheet.closed:
+        game = replace(
+            game, withdrawn=stored_game.game.withdrawn + len(moves) - shared_plies(moves, game.moves)
+        )
+        changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
+        if not stored_game.closed:
             self.hold(changed, ms)
             self._follow(follower, ms)
         elif was_declared:
-            self.restore(replace(changed, game=replace(game, result=sheet.game.result)), ms)
+            self.restore(replace(changed, game=replace(game, result=stored_game.game.result)), ms)
         else:  # the result came from the moves, so it goes with them
             self.restore(
                 changed if game.result != "*" else replace(changed, closed_ms=None), ms, exactly=True
             )
 
-    def _redo(self, course: Course, ms: int) -> Follower:
-        return self._replay(course, len(course.game.moves), ms, reopened=True)
+    def _redo(self, history: History, ms: int) -> Follower:
+        return self._replay(history, len(history.game.moves), ms, reopened=True)
 
     def since(self, game: Game, ms: int) -> int:
         """When the game's last move was over, as near as the tape goes."""
         done = game.moves[-1].done_ms + BOUNCE_MS if game.moves else game.began_ms
-        return min(max(done, self.tape.start_ms), ms)
+        return min(max(done, self.reading_log.start_ms), ms)
 
     def _is_being_undone(self, events: list[Event], ms: int) -> bool:
         """Whether the players are going back over a finished game, which must not erase it."""
-        sheet = self.sheet
-        if sheet.game.result == "*" or sheet.closed or not sheet.game.moves:
+        stored_game = self.stored_game
+        if stored_game.game.result == "*" or stored_game.closed or not stored_game.game.moves:
             return False
-        last = sheet.game.moves[-1]
+        last = stored_game.game.moves[-1]
         has_stood = last.sure and ms - last.done_ms > _FINAL_MS
         return has_stood and any(isinstance(event, Withdrawn) for event in events)
 
-    def _fixed(self, sheet: Sheet) -> set[int]:
+    def _fixed(self, stored_game: StoredGame) -> set[int]:
         """The plies that can't be decoded again: the user's own, and those from before the tape."""
-        untaped = {ply for ply, move in enumerate(sheet.game.moves) if move.done_ms < self.tape.start_ms}
-        return untaped | sheet.vouched
+        untaped = {
+            ply for ply, move in enumerate(stored_game.game.moves) if move.done_ms < self.reading_log.start_ms
+        }
+        return untaped | stored_game.confirmed
 
     def _replay(
-        self, course: Course, plies: int | None, ms: int, *, reopened: bool = False, overruled: bool = False
+        self, history: History, plies: int | None, ms: int, *, reopened: bool = False, overruled: bool = False
     ) -> Follower:
         """A follower that takes so many plies as given, or not even the start, and has heard the rest."""
-        sheet, tape = self.sheet, self.tape
+        stored_game, reading_log = self.stored_game, self.reading_log
         follower: Follower
-        if isinstance(course, RuledCourse):
-            from piecetrack.decoder.follower import RulesFollower
+        if history.rules:
+            from piecetrack.decoder.rules_follower import RulesFollower
 
-            follower = RulesFollower(course.rules, course.setup)
-            game = course.cut(plies or 0)
-            since = self.since(game, ms) if sheet.begun or plies else tape.start_ms
+            follower = RulesFollower(history.rules, history.setup)
+            game = history.game_until(plies or 0)
+            since = self.since(game, ms) if stored_game.begun or plies else reading_log.start_ms
         else:
-            follower, game = FreeFollower(course.setup), course.game
-            since = min(max(sheet.at_ms, tape.start_ms), ms)
-            if course.setup.start and not sheet.begun:
+            follower, game = FreeFollower(history.setup), history.game
+            since = min(max(stored_game.at_ms, reading_log.start_ms), ms)
+            if history.setup.start and not stored_game.begun:
                 plies = None
         if plies is None:
-            follower.begin(since, tape.state_at(since), strict=self.strict and not sheet.begun)
+            follower.begin(since, reading_log.state_at(since), strict=self.strict and not stored_game.begun)
         else:
-            state = tape.state_at(since)
-            still = -1 if overruled else ~differences(tape.state_at(since - _STILL_MS), state)
-            follower.resume(game, since, state, over=sheet.closed and not reopened, still=still)
-        until = sheet.closed_ms if reopened and sheet.closed_ms is not None else ms
-        for row in tape.after(since):
+            state = reading_log.state_at(since)
+            still = -1 if overruled else ~differences(reading_log.state_at(since - _STILL_MS), state)
+            follower.resume(game, since, state, over=stored_game.closed and not reopened, still=still)
+        until = stored_game.closed_ms if reopened and stored_game.closed_ms is not None else ms
+        for row in reading_log.after(since):
             if row[0] <= until:
                 follower.feed(*row)
         follower.wait(ms)
@@ -246,67 +254,75 @@ class Recorder:
 
     def _follow(self, follower: Follower, ms: int) -> None:
         self.follower = follower
-        self._withdrawn = sum(self.sheet.game.withdrawn - game.withdrawn for game in follower.sitting()[:1])
+        self._withdrawn = sum(
+            self.stored_game.game.withdrawn - game.withdrawn for game in follower.sitting()[:1]
+        )
         self._sync(ms)
 
     def _sync(self, ms: int) -> None:
         follower = self.follower
         if follower is None or (isinstance(follower, FreeFollower) and not follower.is_settled):
             return
-        first = self.sheets[0]
-        sheets: list[Sheet] = []
+        first = self.stored_games[0]
+        stored_games: list[StoredGame] = []
         for index, game in enumerate(follower.sitting()):
-            if index < len(self.sheets):
-                sheet = self.sheets[index]
+            if index < len(self.stored_games):
+                stored_game = self.stored_games[index]
             else:
-                tags = lasting_tags(sheets[-1])
-                sheet = Sheet(sheets[-1].number + 1, first.setup, unplayed(first.setup, ms), tags)
+                tags = lasting_tags(stored_games[-1])
+                stored_game = StoredGame(
+                    stored_games[-1].number + 1, first.setup, unplayed(first.setup, ms), tags
+                )
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
-            begun = sheet.begun or not (isinstance(follower, FreeFollower) and follower.asked_for)
-            if not sheet.closed and (game != sheet.game or begun != sheet.begun):
-                kept = shared_plies(sheet.game.moves, game.moves)
-                vouched = frozenset(ply for ply in sheet.vouched if ply < kept)
-                if len(vouched) < len(sheet.vouched):  # taken back by hand, which the tape can't replay
-                    vouched |= {max(kept - 1, START)}
-                sheet = replace(sheet, game=game, begun=begun, vouched=vouched)
-            sheets.append(sheet)
-        if not sheets and (first.begun or first.game.moves):  # the pieces were never ready after all
-            start = course_of(first.setup, first.game).cut(0)
+            begun = stored_game.begun or not (isinstance(follower, FreeFollower) and follower.asked_for)
+            if not stored_game.closed and (game != stored_game.game or begun != stored_game.begun):
+                kept = shared_plies(stored_game.game.moves, game.moves)
+                confirmed = frozenset(ply for ply in stored_game.confirmed if ply < kept)
+                if len(confirmed) < len(
+                    stored_game.confirmed
+                ):  # taken back by hand, which the tape can't replay
+                    confirmed |= {max(kept - 1, START)}
+                stored_game = replace(stored_game, game=game, begun=begun, confirmed=confirmed)
+            stored_games.append(stored_game)
+        if not stored_games and (first.begun or first.game.moves):  # the pieces were never ready after all
+            start = History(first.setup, first.game).game_until(0)
             first = replace(
-                first, game=start, begun=False, vouched=frozenset({START} if first.vouched else ())
+                first, game=start, begun=False, confirmed=frozenset({START} if first.confirmed else ())
             )
-        self._adopt(sheets or [first], ms)
+        self._adopt(stored_games or [first], ms)
 
-    def _adopt(self, sheets: list[Sheet], ms: int) -> None:
-        old = self.sheets
-        for gone in reversed(old[len(sheets) :]):
+    def _adopt(self, stored_games: list[StoredGame], ms: int) -> None:
+        old = self.stored_games
+        for gone in reversed(old[len(stored_games) :]):
             self.unsaved[gone.number] = empty = voided(gone)
             self.events += [*changes(gone.game, empty.game, ms), FalseStart(ms)]
-        for index, sheet in enumerate(sheets):
-            before = old[index] if index < len(old) else voided(sheet)
-            if sheet is before:
+        for index, stored_game in enumerate(stored_games):
+            before = old[index] if index < len(old) else voided(stored_game)
+            if stored_game is before:
                 continue
-            at_ms = before.at_ms if sheet.game is before.game else ms
-            self.unsaved[sheet.number] = sheets[index] = replace(sheet, at_ms=at_ms)
-            if index >= min(len(old), len(sheets)) - 1:  # events speak only of the game in progress
-                self.events += [Began(ms)] * (sheet.begun and not before.begun)
-                self.events += changes(before.game, sheet.game, ms)
-                self.events += [FalseStart(ms)] * (before.begun and not sheet.begun)
-        self.sheets = sheets
+            at_ms = before.at_ms if stored_game.game is before.game else ms
+            self.unsaved[stored_game.number] = stored_games[index] = replace(stored_game, at_ms=at_ms)
+            if index >= min(len(old), len(stored_games)) - 1:  # events speak only of the game in progress
+                self.events += [Began(ms)] * (stored_game.begun and not before.begun)
+                self.events += changes(before.game, stored_game.game, ms)
+                self.events += [FalseStart(ms)] * (before.begun and not stored_game.begun)
+        self.stored_games = stored_games
 
 
-def lasting_tags(sheet: Sheet) -> dict[str, str]:
+def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
     """Those that hold for the next game too. The players may well have changed."""
-    lasting = () if "GameId" in sheet.tags else _LASTING_TAGS  # an online game's site is its own
-    return {name: value for name, value in sheet.tags.items() if name in lasting}
+    lasting = () if "GameId" in stored_game.tags else _LASTING_TAGS  # an online game's site is its own
+    return {name: value for name, value in stored_game.tags.items() if name in lasting}
 
 
-def _again(course: Course, ply: int, move: Move) -> Move | None:
+def _again(history: History, ply: int, move: Move) -> Move | None:
     """The same move in another game, if it can be played there."""
     try:
-        if ply <= len(course.game.moves):
-            return replace(course.move(ply, move.text, move.done_ms, move.at_ms), reasons=move.reasons)
+        if ply <= len(history.game.moves):
+            return replace(
+                parse_move(history, ply, move.text, move.done_ms, move.at_ms), reasons=move.reasons
+            )
     except CommandError:
         pass
     return None

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 
+from piecetrack.core.layout import PAD
 from piecetrack.games.protocol import EMPTY
-from piecetrack.layout import PAD
-from piecetrack.record import Game
-from piecetrack.table.senses import Senses
+from piecetrack.record.game import Game
+from piecetrack.table.sensor_state import SensorState
 
 
-def shelved(
-    senses: Senses, game: Game, off: Iterable[str], known: Mapping[str, str] | None = None
+def slots_of(
+    sensor_state: SensorState, game: Game, off: Iterable[str], known: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """Where it is `known` to have been put; else its own, if that was filled once the piece could be taken.
 
     The others, in the order in which they were taken, have the other filled slots in the order of filling.
     """
-    layout = senses.layout
-    cells = sorted(range(layout.grid_size, len(layout.names)), key=senses.changed_ms.__getitem__)
-    filled = {layout.names[at]: senses.changed_ms[at] for at in cells if senses.state[at] != EMPTY}
+    layout = sensor_state.layout
+    cells = sorted(range(layout.grid_size, len(layout.names)), key=sensor_state.changed_ms.__getitem__)
+    filled = {
+        layout.names[at]: sensor_state.changed_ms[at] for at in cells if sensor_state.state[at] != EMPTY
+    }
     filled.pop(PAD, None)
     moves = game.moves
     taken = {

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from piecetrack.readings import Light
-from piecetrack.table.course import Course
-from piecetrack.table.detour import Mode
+from piecetrack.core.readings import Light
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.mode import Mode
 from piecetrack.table.questions import Question
-from piecetrack.table.sheet import Sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Fix:
 
 
 @dataclass(frozen=True, slots=True)
-class Errand:
+class Instruction:
     """A piece to carry. An end is None where it is beside the board, and not in a slot."""
 
     piece: str | None
@@ -43,11 +43,11 @@ class Errand:
 @dataclass(slots=True)
 class View:
     mode: Mode
-    sheet: Sheet
+    stored_game: StoredGame
     """The game in progress, or under review."""
     plies: int
     """How many of its moves lead to the position shown."""
-    course: Course
+    history: History
     figures: Sequence[Figure]
     last: Sequence[str]
     threatened: Sequence[str]
@@ -57,7 +57,7 @@ class View:
     """The sensor under each cell."""
     standing: Sequence[Figure] | None = None
     """While the player is being guided to `figures`: where the pieces are just now, as far as is known."""
-    undecided: Sheet | None = None
+    undecided: StoredGame | None = None
     """Before the first move: the last game, if it has no result."""
     settled: bool = False
     """Whether the hands have been still a while and, in play, the board agrees with the game."""
@@ -71,13 +71,10 @@ class View:
     destinations: Sequence[str] = ()
     fixes: Sequence[Fix] = ()
     questions: Sequence[Question] = ()
-    errands: Sequence[Errand] = ()
+    instructions: Sequence[Instruction] = ()
     """The first is the one asked for."""
     progress: tuple[int, int] | None = None
     lit: dict[str, Light] = field(default_factory=dict)
-
-    def number(self, ply: int) -> str:
-        return self.course.number(ply)
 
     @property
     def lights(self) -> dict[str, Light]:

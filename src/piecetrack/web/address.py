@@ -7,8 +7,8 @@ import socket
 import sys
 from contextlib import suppress
 
-from piecetrack.errors import PiecetrackError
-from piecetrack.formats.text import excerpt
+from piecetrack.core.errors import PiecetrackError
+from piecetrack.core.text import excerpt
 
 USUAL_PORT = 8064
 _GET_ADDRESS = 0x8915  # SIOCGIFADDR

@@ -6,14 +6,14 @@ from functools import wraps
 from inspect import signature
 from typing import Any, get_args, get_origin
 
-from piecetrack.errors import CommandError
-from piecetrack.formats.text import excerpt
-from piecetrack.live.company import Company
-from piecetrack.live.library import Library, imported
-from piecetrack.live.runner import Order, Runner
-from piecetrack.live.starts import parse_start
-from piecetrack.table import Table
-from piecetrack.virtual.helper import Helper
+from piecetrack.core.errors import CommandError
+from piecetrack.core.text import excerpt
+from piecetrack.plugins.virtual.plugin import Helper
+from piecetrack.server.plugins import Company
+from piecetrack.server.session import Order, Session
+from piecetrack.storage.game_store import GameStore, imported
+from piecetrack.table.start_words import parse_start
+from piecetrack.table.table import Table
 
 _AS_THEY_ARE = (
     "answer",
@@ -47,9 +47,9 @@ _SPEEDS = 0.25, 100
 class Commands:
     """Each blocks until it is done, so call them from a worker thread."""
 
-    def __init__(self, runner: Runner, library: Library, company: Company, helper: Helper | None) -> None:
-        self._runner = runner
-        self._library = library
+    def __init__(self, session: Session, store: GameStore, company: Company, helper: Helper | None) -> None:
+        self._session = session
+        self._store = store
         self._helper = helper
         self._own: dict[str, Callable[..., None]] = {
             "new_game": self.new_game,
@@ -102,8 +102,10 @@ class Commands:
         )
 
     def review(self, ply: int, game: int | None = None) -> None:
-        sheet = None if game is None else self._library.game(game)
-        self._order(lambda table: table.review_sheet(ply, sheet) if sheet else table.review(ply))
+        stored_game = None if game is None else self._store.game(game)
+        self._order(
+            lambda table: table.review_stored_game(ply, stored_game) if stored_game else table.review(ply)
+        )
 
     def import_game(self, text: str | None = None, base64: str | None = None, which: int = 1) -> None:
         from piecetrack.formats.game_records import parse_games
@@ -114,8 +116,8 @@ class Commands:
             )
         except ValueError:
             raise CommandError("that is not base64") from None
-        sheet = imported(parse_games("the game", data), which)
-        self._order(lambda table: table.review_sheet(0, sheet))
+        stored_game = imported(parse_games("the game", data), which)
+        self._order(lambda table: table.review_stored_game(0, stored_game))
 
     def play(self, speed: float = 1) -> None:
         assert self._helper
@@ -133,7 +135,7 @@ class Commands:
         return taking_over
 
     def _order(self, order: Order) -> None:
-        self._runner.order(order).result()
+        self._session.order(order).result()
 
 
 def _check(name: str, command: Callable[..., object], given: dict[str, Any]) -> None:

@@ -14,17 +14,16 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from piecetrack.errors import CommandError, PiecetrackError
+from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.formats.game_records import game_to_text
 from piecetrack.games import CHESS
-from piecetrack.games.protocol import legal_actions
-from piecetrack.live.library import Library
-from piecetrack.table.course import RuledCourse, course_of
-from piecetrack.table.sheet import Sheet
-from piecetrack.web import parts
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.storage.game_store import GameStore
+from piecetrack.web import state_json
+from piecetrack.web.access import may_command
 from piecetrack.web.commands import Commands
-from piecetrack.web.guard import may_command
-from piecetrack.web.hub import Hub
+from piecetrack.web.updates import Hub
 
 LARGEST_REQUEST = 1 << 20
 MOST_SPECTATORS = 500
@@ -41,9 +40,9 @@ _HEADERS = {
 
 
 class Routes:
-    def __init__(self, hub: Hub, library: Library, commands: Commands, secret: str | None) -> None:
+    def __init__(self, hub: Hub, store: GameStore, commands: Commands, secret: str | None) -> None:
         self._hub = hub
-        self._library = library
+        self._store = store
         self._commands = commands
         self._secret = secret
 
@@ -85,32 +84,32 @@ class Routes:
         return Response(drawing, media_type=_TYPES[".svg"], headers={"Cache-Control": "max-age=86400"})
 
     async def _pgn(self, request: Request) -> Response:
-        sheet = await self._sheet(request)
-        text = await run_in_threadpool(game_to_text, sheet.game, sheet.tags)
-        kind = "application/x-chess-pgn" if sheet.game.game in CHESS else "text/plain"
+        stored_game = await self._stored_game(request)
+        text = await run_in_threadpool(game_to_text, stored_game.game, stored_game.tags)
+        kind = "application/x-chess-pgn" if stored_game.game.game in CHESS else "text/plain"
         return Response(text, media_type=f"{kind}; charset=utf-8", headers=_HEADERS)
 
     async def _game(self, request: Request) -> Response:
-        return as_json(parts.record(await self._sheet(request)))
+        return as_json(state_json.record(await self._stored_game(request)))
 
     async def _games(self, request: Request) -> Response:
-        return as_json([parts.summary(sheet) for sheet in await run_in_threadpool(self._library.games)])
+        return as_json(
+            [state_json.summary(stored_game) for stored_game in await run_in_threadpool(self._store.games)]
+        )
 
     async def _score(self, request: Request) -> Response:
-        sheet = await self._sheet(request)
+        stored_game = await self._stored_game(request)
         return as_json(
-            await run_in_threadpool(lambda: parts.score(sheet, course_of(sheet.setup, sheet.game)))
+            await run_in_threadpool(
+                lambda: state_json.score(stored_game, History(stored_game.setup, stored_game.game))
+            )
         )
 
     async def _choices(self, request: Request) -> Response:
-        course, ply = self._hub.bulletin.view.course, request.path_params["ply"]
-        if ply > len(course.game.moves):
+        history, ply = self._hub.update.view.history, request.path_params["ply"]
+        if ply > len(history.game.moves):
             raise HTTPException(404)
-        if not isinstance(course, RuledCourse):
-            return as_json({})
-        return as_json(
-            {action.name: course.text(ply, action) for action in legal_actions(course.nodes[ply].position)}
-        )
+        return as_json(history.legal_moves(ply))
 
     async def _state(self, request: Request) -> Response:
         return Response(self._hub.state(), media_type="application/json", headers=_HEADERS)
@@ -151,13 +150,13 @@ class Routes:
                 async for text in states:
                     await socket.send_text(text)
 
-    async def _sheet(self, request: Request) -> Sheet:
+    async def _stored_game(self, request: Request) -> StoredGame:
         if request.url.path == "/shown.pgn":
-            return self._hub.bulletin.view.sheet
+            return self._hub.update.view.stored_game
         if "number" not in request.path_params:
-            return self._hub.bulletin.sheet
+            return self._hub.update.stored_game
         try:
-            return await run_in_threadpool(self._library.game, request.path_params["number"])
+            return await run_in_threadpool(self._store.game, request.path_params["number"])
         except CommandError as error:
             raise HTTPException(404, str(error)) from None
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import chess
 
-from piecetrack.layout import OFF
+from piecetrack.core.layout import OFF
 
 SLOT_NAMES = ("R1", "R2", "B1", "B2", "N1", "N2", "Q", "K", *(f"P{n}" for n in range(1, 9)))
 SLOTS = tuple(f"{side}:{slot}" for side in ("white", "black") for slot in SLOT_NAMES)

@@ -5,11 +5,11 @@ from functools import cache, lru_cache
 
 import chess
 
-from piecetrack.errors import SetupError
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import OFF
 from piecetrack.games.chess import origins, sense
 from piecetrack.games.chess.notation import san
 from piecetrack.games.protocol import EMPTY, Action, Carry
-from piecetrack.layout import OFF
 
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)  # most often chosen first
 _CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)

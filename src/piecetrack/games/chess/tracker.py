@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Final
 
-from piecetrack.errors import IdentityError
-from piecetrack.identity import Shift, Whereabouts
-from piecetrack.layout import OFF
+from piecetrack.core.errors import IdentityError
+from piecetrack.core.layout import OFF
+from piecetrack.core.pieces import PieceMap, Shift
 
 SLOT_NONE: Final = -1
 """The square is empty."""
@@ -176,7 +176,7 @@ class PieceTracker:
         return "\n".join(line.rstrip() for line in lines)
 
     def _set_up(self, squares: Mapping[str, int]) -> None:
-        self._pieces = Whereabouts(squares)
+        self._pieces = PieceMap(squares)
         self._captured: dict[str, int] = {}
         """Where each piece was captured, so that an undo can't bring back the wrong one."""
 

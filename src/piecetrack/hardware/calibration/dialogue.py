@@ -5,16 +5,16 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from piecetrack.errors import PiecetrackError
+from piecetrack.core.errors import PiecetrackError
+from piecetrack.core.layout import PAD
+from piecetrack.core.readings import Sensor, Storage
 from piecetrack.games.chess.origins import SLOTS
 from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.board_checks import listed, storage_cells
-from piecetrack.hardware.calibration.listener import Listener
+from piecetrack.hardware.calibration.listener import PlacementDetector
 from piecetrack.hardware.calibration.progress import Progress
 from piecetrack.hardware.calibration.survey import MAX_CHANNELS, Survey
 from piecetrack.hardware.signals import Change, Scan
-from piecetrack.layout import PAD
-from piecetrack.readings import Sensor, Storage
 
 _NAMED = -1
 _HINT_MS = 8000
@@ -51,7 +51,7 @@ class Calibration:
         self._board = board
         self._every_cell = every_cell
         self._earlier = earlier or Progress()
-        self._listener = Listener(board.sensor)
+        self._listener = PlacementDetector(board.sensor)
         self._squares = reading_order(board.size)
         columns = board.size[0]
         self._grid = [self._squares[n : n + columns] for n in range(0, len(self._squares), columns)][::-1]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 
-from piecetrack.readings import Sensor
+from piecetrack.core.readings import Sensor
 
 _HOLD_MS = 400  # longer than a sliding piece stays on a square
 _TOUCH_HOLD_MS = 150
@@ -15,7 +15,7 @@ _CALM_MS = 1000
 _ODD_CALM_MS = 5000
 
 
-class Listener:
+class PlacementDetector:
     def __init__(self, sensor: Sensor) -> None:
         self.rests: dict[int, bool] = {}
         """Whether each channel sends 1 while its cell is empty."""

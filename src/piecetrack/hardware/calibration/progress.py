@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from piecetrack.errors import FileError
+from piecetrack.core.errors import FileError
 from piecetrack.hardware.board_text import replace_file
 from piecetrack.hardware.calibration.survey import MAX_CHANNELS
 

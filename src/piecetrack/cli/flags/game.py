@@ -1,0 +1,75 @@
+"""The flags that say what is played."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import TypedDict
+
+import click
+
+from piecetrack.core.errors import SetupError
+from piecetrack.formats.headers import piece_names
+from piecetrack.games import FREE, GAMES
+from piecetrack.record.setup import Setup
+
+
+class GameFlags(TypedDict):
+    game: str | None
+    start: str | None
+    pieces: str | None
+
+
+def game_flags(command: Callable[..., None]) -> Callable[..., None]:
+    games = (
+        f"What is played: {', '.join(GAMES)}; a free game's FILE.toml; or your own rules, as module:Class."
+    )
+    options = [
+        click.option("--game", metavar="GAME", callback=loaded, help=games),
+        click.option("--start", metavar="FEN", help="The position that play starts from; in Go, a handicap."),
+        click.option("--pieces", metavar="NAMES", help="A free game's pieces, in the order of setting up."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def from_file(game: str | None) -> Setup | None:
+    if game is None or not _is_file(game):
+        return None
+    from piecetrack.formats.game_file import read_game_file
+
+    return read_game_file(game)
+
+
+def setup_from(flags: GameFlags, *, sensor: str, storage: str, size: tuple[int, int] | None) -> Setup:
+    game, start, pieces = flags["game"], flags["start"], tuple(piece_names((flags["pieces"] or "").split()))
+    try:
+        if described := from_file(game):
+            if pieces or size not in (None, described.size):
+                raise SetupError("pieces" if pieces else "size", f"{game} gives its own pieces and size")
+            return replace(described, sensor=sensor, storage=storage, start=start or described.start)
+        game = game or (FREE if pieces else "chess")
+        return Setup(sensor=sensor, storage=storage, game=game, start=start, size=size, pieces=pieces)
+    except SetupError as error:
+        raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
+
+
+def _is_file(game: str) -> bool:
+    return game.lower().endswith(".toml")
+
+
+def loaded(context: click.Context, parameter: click.Parameter, game: str | None) -> str | None:
+    """Only this flag ever imports a module by name. A trace's header can't."""
+    if game is None or _is_file(game):
+        return game
+    module, colon, _ = game.partition(":")
+    if not colon:
+        return game.lower() if game.lower() in GAMES else game
+    sys.path.append(os.getcwd())
+    try:
+        import_module(module)
+    except Exception as error:
+        raise click.BadParameter(f"the module {module!r} can't be imported: {error!r}") from None
+    return game

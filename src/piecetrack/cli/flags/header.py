@@ -1,0 +1,64 @@
+"""The flags that override a trace's header."""
+
+import re
+from collections.abc import Callable
+
+import click
+
+from piecetrack.cli.flags.game import GameFlags, from_file, game_flags
+from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
+from piecetrack.core.readings import Sensor, Storage
+from piecetrack.formats.headers import parse_size
+from piecetrack.games import FREE
+from piecetrack.record.setup import Setup
+
+SENSORS = click.Choice([sensor.value for sensor in Sensor], case_sensitive=False)
+STORAGES = click.Choice([storage.value for storage in Storage], case_sensitive=False)
+_OTHER_START = re.compile(r"^\d$|:|^([a-z]\d+|-)( |$)", re.IGNORECASE)
+"""A handicap, a FEN of draughts or Go, or a free game's cells."""
+
+
+class HeaderFlags(GameFlags):
+    sensor: str | None
+    storage: str | None
+    size: str | None
+
+
+def header_flags(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--sensor", type=SENSORS, help="What the squares sense."),
+        click.option("--storage", type=STORAGES, help="What senses the pieces that are off the board."),
+        click.option("--size", metavar="COLUMNSxROWS", help="The grid of a free game or of Go, such as 9x9."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return game_flags(command)
+
+
+def checked(flags: HeaderFlags) -> HeaderFlags:
+    """Spell out a game file, and refuse as a wrong call what would be wrong whatever a header said."""
+    if described := from_file(flags["game"]):
+        flags = flags.copy()
+        flags["game"], flags["start"] = FREE, flags["start"] or described.start
+        flags["size"] = flags["size"] or f"{described.layout.columns}x{described.layout.rows}"
+        flags["pieces"] = flags["pieces"] or " ".join(described.pieces)
+    game, start, size, pieces = flags["game"], flags["start"], flags["size"], flags["pieces"]
+    # What the flags leave open is filled in with whatever asks the least of them.
+    if game is None and start is not None and not _OTHER_START.search(start):
+        game = "chess960"
+    if game is None and (size, pieces) == (None, None):
+        return flags
+    game = game or FREE
+    try:
+        grid = parse_size(size) if size is not None else (MAX_COLUMNS, MAX_ROWS) if game == FREE else None
+        names = tuple(pieces.split()) if pieces is not None else ("any:piece",) if game == FREE else ()
+        Setup(
+            game=game,
+            start=None if game == FREE and flags["pieces"] is None else start,
+            size=grid,
+            pieces=names,
+        )
+    except SetupError as error:
+        raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
+    return flags

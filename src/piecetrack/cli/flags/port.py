@@ -1,0 +1,65 @@
+"""The flags that say where a board is and what it is like."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypedDict
+
+import click
+
+from piecetrack.cli.flags.header import SENSORS, STORAGES
+from piecetrack.core.errors import SetupError
+from piecetrack.core.readings import Sensor, Storage
+from piecetrack.formats.headers import parse_size
+from piecetrack.hardware.board import WIRES, Board
+
+
+class PortFlags(TypedDict):
+    port: str | None
+    board: str | None
+    wire: str | None
+    baud: int | None
+    sensor: str | None
+    storage: str | None
+    size: str | None
+
+
+def port_flags(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "--port",
+            metavar="PORT",
+            help="A serial port, socket://HOST:PORT, gpio or mpr121. By default, the one plausible port.",
+        ),
+        click.option("--board", metavar="FILE", help="The board file. The flags below override it."),
+        click.option("--wire", type=click.Choice(WIRES, case_sensitive=False), help="What the board sends."),
+        click.option("--baud", type=click.IntRange(50, 12_000_000), metavar="N", help="The serial speed."),
+        click.option("--sensor", type=SENSORS, help="What the squares sense."),
+        click.option("--storage", type=STORAGES, help="What senses the pieces that are off the board."),
+        click.option("--size", metavar="COLUMNSxROWS", help="The grid, if it is not 8x8."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def board_from(flags: PortFlags) -> Board:
+    try:
+        size = None if flags["size"] is None else parse_size(flags["size"])
+    except SetupError as error:
+        raise click.BadParameter(str(error), param_hint="--size") from None
+    board = Board()
+    if flags["board"] is not None:
+        from piecetrack.hardware.board_file import read_board
+
+        board = read_board(flags["board"])
+    if size not in (None, board.size) and (board.channels or board.leds or board.inverted):
+        cause = "the wiring in {} is for {}x{}".format(flags["board"], *board.size)
+        raise click.BadParameter(cause, param_hint="--size")
+    return replace(
+        board,
+        sensor=Sensor(flags["sensor"] or board.sensor),
+        storage=Storage(flags["storage"] or board.storage),
+        size=size or board.size,
+        wire=flags["wire"] or board.wire,
+        baud=flags["baud"] or board.baud,
+    )

@@ -1,0 +1,63 @@
+"""The `piecetrack` command. Each subcommand is a module here, imported only when it is asked for."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from piecetrack.core.errors import PiecetrackError
+from piecetrack.terminal.messages import complain
+
+_COMMANDS = ("calibrate", "decode", "demo", "doctor", "explain", "games", "route", "run", "simulate")
+
+# What a shell reports for SIGINT and SIGPIPE, so that 1 keeps meaning a file at fault.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            _drop_output()
+            ctx.exit(_PIPE_CLOSED)
+        except OSError as error:
+            complain(f"{error.filename or 'the output'}: {error.strerror or error}")
+            _drop_output()
+            ctx.exit(1)
+        except PiecetrackError as error:
+            complain(str(error))
+            ctx.exit(1)
+
+
+def _drop_output() -> None:
+    """Or Python tries to write what is left as it exits, and reports the failure."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="piecetrack")
+def main() -> None:
+    """Recover every move, and which piece made it, from a cheap sensor game board."""

@@ -1,0 +1,1 @@
+"""What every other layer needs: errors, the layout of cells, readings and named pieces."""

@@ -1,0 +1,76 @@
+"""Readings and time in; moves, withdrawals, doubts and faults out."""
+
+from collections.abc import Iterable
+
+from piecetrack.core.errors import IdentityError, ReadingError
+from piecetrack.core.readings import Reading
+from piecetrack.decoder.follower import Follower
+from piecetrack.games import FREE
+from piecetrack.record.events import Event
+from piecetrack.record.game import Game
+from piecetrack.record.setup import Setup, checked_cell
+
+
+class Decoder:
+    """Follows one board. It does no I/O and reads no clock, so a recording replays exactly."""
+
+    def __init__(self, setup: Setup | None = None) -> None:
+        self.setup = setup = setup or Setup()
+        self._now = 0
+        self._finished = False
+        self._follower: Follower
+        if setup.game == FREE:
+            from piecetrack.decoder.free.follower import FreeFollower
+
+            self._follower = FreeFollower(setup)
+        else:
+            from piecetrack.decoder.rules_follower import RulesFollower
+
+            self._follower = RulesFollower(setup.rules, setup)
+
+    def feed(self, ms: int, cell: str, state: str) -> list[Event]:
+        """Take one reading, and return what has been concluded before its time."""
+        number = checked_cell(self.setup, cell, state)
+        self._advance(ms)
+        return self._follower.feed(ms, number, state)
+
+    def wait(self, ms: int) -> list[Event]:
+        """Say that nothing else was read before `ms`. Silence is evidence too."""
+        self._advance(ms)
+        return self._follower.wait(ms)
+
+    def finish(self) -> list[Event]:
+        """Say that the readings have ended, which counts as lasting silence."""
+        if self._finished:
+            return []
+        self._finished = True
+        return self._follower.finish()
+
+    def games(self) -> list[Game]:
+        """Every game so far that has a move (or, with no rules, a placed piece), oldest first."""
+        return self._follower.games()
+
+    def bring_back(self, piece: str) -> list[Event]:
+        """In a game with no rules, name a piece that is off. It goes to the cell that fires next."""
+        from piecetrack.decoder.free.follower import FreeFollower
+
+        if not isinstance(self._follower, FreeFollower):
+            raise IdentityError(f"in {self.setup.game}, a piece comes back only by a takeback")
+        self._advance(self._now)
+        return self._follower.bring_back(piece)
+
+    def _advance(self, ms: int) -> None:
+        if self._finished:
+            raise ReadingError("this decoder has finished")
+        if ms < self._now:
+            raise ReadingError(f"time goes back, from {self._now} ms to {ms} ms")
+        self._now = ms
+
+
+def decode(readings: Iterable[Reading | tuple[int, str, str]], setup: Setup | None = None) -> list[Game]:
+    """The games in a whole recording."""
+    decoder = Decoder(setup)
+    for ms, cell, state in readings:
+        decoder.feed(ms, cell, state)
+    decoder.finish()
+    return decoder.games()

@@ -1,0 +1,1 @@
+"""What each way of handling the pieces costs a hypothesis, for each kind of sensor."""

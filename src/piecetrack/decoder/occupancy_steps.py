@@ -1,0 +1,181 @@
+"""Steps from sensors that report a level: what stands on a cell, for as long as it stands there."""
+
+from piecetrack.core.layout import Layout
+from piecetrack.decoder.steps import Edge, Step, Stepper
+from piecetrack.games.protocol import EMPTY
+
+_SCAN_MS = 5
+"""Rows this close are one scan, sent a row at a time."""
+_OVERLAP_MS = 120
+"""A slid piece may close the next switch this long before it opens its own."""
+_REST_MS = 750
+"""A piece that stays no longer than this may be sliding."""
+_TRY_MS = 3000
+_PULSE_MS = 500
+_MAX_TOGGLES = 10
+_JOLT = 4
+"""So many pieces blink at once only when the table is knocked."""
+
+
+class OccupancyStepper(Stepper):
+    hold_ms = 250
+
+    def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
+        super().__init__(layout, state, ms)
+        self._lifts = 0
+        self._brief = 0
+        self._slides: list[tuple[int, int, int]] = []
+        """The latest lifts: origin, last cell crossed, and when."""
+        self._lone: Edge | None = None
+        self._last: Edge | None = None
+        self._toggles = 0
+
+    def _due(self, edge: Edge) -> int:
+        if self.flicker.suspects >> edge.cell & 1:  # worth a longer look
+            return max(
+                edge.ms + self.hold_ms, min(edge.ms + _PULSE_MS, edge.next.ms if edge.next else 1 << 62)
+            )
+        return edge.ms + self.hold_ms
+
+    def _take(self, edge: Edge, steps: list[Step]) -> None:
+        if edge.next and self._is_noise(edge, edge.next):
+            return
+        if self._toggles_alone(edge, steps):
+            return
+        self._watch_for_flicker(edge)
+        if edge.cell >= self._layout.grid_size:
+            self._store(edge, steps)
+            return
+        self._step(self._with(edge) if self._queue else [edge], steps)
+
+    def _step(self, edges: list[Edge], steps: list[Step]) -> None:
+        edge = edges[0]
+        if self._lifts >= 2 and any(
+            each.value == EMPTY and not self._brief >> each.cell & 1 for each in edges
+        ):
+            # Three pieces are never in the air: one has pushed a victim off, and may now be leaving again.
+            lull = Step(edge.ms, self._clock, self)
+            lull.lull = True
+            steps.append(lull)
+
+        state = bytearray(self.state)
+        when = self.when.copy()
+        changed = brief = rested = tried = 0
+        for each in edges:
+            cell = each.cell
+            bit = 1 << cell
+            changed |= bit
+            if each.value == EMPTY:
+                self.filled &= ~bit
+                passing = self._left(cell, when[cell], each.ms)
+                if each.ms - when[cell] <= _TRY_MS and not self._brief & bit:
+                    tried |= bit
+                    rested |= bit if passing else 0
+            else:
+                self.filled |= bit
+                if self.seen[cell] != each.value:
+                    self.seen = self.seen[:cell] + bytes([each.value]) + self.seen[cell + 1 :]
+                after = each.next
+                if after and after.value == EMPTY and after.ms - each.ms <= self.hold_ms:
+                    brief |= bit
+                else:
+                    if self._lifts == 1:
+                        self._carried(each.ms - self.active)
+                    self._lifts = 0
+            state[cell] = each.value
+            when[cell] = each.ms
+        self.state, self.when = bytes(state), when
+
+        step = Step(edge.ms, self._clock, self)
+        step.edges, step.changed, step.brief, step.rested = edges, changed, brief, rested
+        step.tried, step.lifted = tried, self._slides[0][0] if self._slides else None
+        step.crossed = self._brief & changed
+        steps.append(step)
+        self._brief = self._brief & ~changed | brief
+        self.active = edge.ms
+        self._silence = edge.ms + self.patience
+
+    def _toggles_alone(self, edge: Edge, steps: list[Step]) -> bool:
+        """Keep back the changes of a cell that toggles, however slowly, while nothing else happens."""
+        last, self._last = self._last, edge
+        if last and last.cell == edge.cell:
+            self._toggles += 1
+            if self._toggles > _MAX_TOGGLES:
+                self.flicker.pulse(edge.cell, edge.ms)
+                return True
+            return False
+        kept_back, self._toggles = self._toggles > _MAX_TOGGLES, 0
+        if last and kept_back and last.cell < self._layout.grid_size and self.state[last.cell] != last.value:
+            self._step([Edge(edge.ms, last.cell, last.value)], steps)
+        return False
+
+    def _with(self, first: Edge) -> list[Edge]:
+        """The edges of one scan, and the lifts that its landings have overtaken."""
+        edges = [first]
+        cells = 1 << first.cell
+        near = 0 if first.value == EMPTY else self._layout.neighbours[first.cell]
+        scan_ends = first.ms + _SCAN_MS
+        for edge in self._queue:
+            if edge.ms > first.ms + _OVERLAP_MS:
+                break
+            bit = 1 << edge.cell
+            if edge.dropped or edge.cell >= self._layout.grid_size:
+                continue
+            fits = edge.ms <= scan_ends or (edge.value == EMPTY and near & bit)
+            if fits and not cells & bit and not (edge.next and self.flicker.suspects & bit):
+                edge.dropped = True
+                edges.append(edge)
+                if edge.ms <= scan_ends:
+                    scan_ends = edge.ms + _SCAN_MS
+            cells |= bit
+        return edges
+
+    def _left(self, cell: int, came: int, ms: int) -> bool:
+        """Follow slides as a cell empties. Says whether the piece was only passing."""
+        trails = self.trails = {origin: trail for origin, trail in self.trails.items() if origin != cell}
+        passing = ms - came <= _REST_MS
+        if passing:
+            near = self._layout.neighbours
+            for n, (origin, head, time) in enumerate(self._slides):
+                # A scan may miss one quick crossing.
+                skipped = ms - came <= self.hold_ms and near[head] & near[cell]
+                if (near[head] >> cell & 1 or skipped) and came - time <= self.hold_ms:
+                    trails[origin] = trails.get(origin, 0) | 1 << cell
+                    self._slides[n] = origin, cell, ms
+                    return True
+        self._slides = [(cell, cell, ms), *self._slides[:2]]
+        self._lifts = self._lifts + 1 if ms - self.active <= self.patience else 1
+        return passing
+
+    def _is_noise(self, edge: Edge, after: Edge) -> bool:
+        """Drop a pulse of a flickering cell, or the blinks of a jolt."""
+        if after.value != self.state[edge.cell] and edge.cell < self._layout.grid_size:
+            return False
+        if self.flicker.suspects >> edge.cell & 1 and after.ms - edge.ms <= _PULSE_MS:
+            self.flicker.pulse(edge.cell, edge.ms)
+            after.dropped = True
+            return True
+        if edge.value != EMPTY or len(self._queue) < 2 * _JOLT - 1:
+            return False
+        blinks = {edge.cell: (edge, after)}
+        for other in self._queue:
+            back = other.next
+            if back and not other.dropped and other.value == EMPTY != back.value == self.state[other.cell]:
+                blinks.setdefault(other.cell, (other, back))
+        if len(blinks) < _JOLT:
+            return False
+        for lift, back in blinks.values():
+            lift.dropped = back.dropped = True
+        return True
+
+    def _watch_for_flicker(self, edge: Edge) -> None:
+        lone = self._lone
+        if lone and lone.cell == edge.cell and edge.ms - lone.ms <= _PULSE_MS:
+            self.flicker.pulse(edge.cell, edge.ms)
+            self._lone = None
+        else:
+            alone = edge.ms - self.active > self.patience or self._was_last(edge.cell)
+            self._lone = edge if alone else None
+
+    def _was_last(self, cell: int) -> bool:
+        return cell < self._layout.grid_size and self.when[cell] == self.active

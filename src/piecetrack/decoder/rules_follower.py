@@ -1,0 +1,168 @@
+"""How following a game with rules begins: from the first readings, from a known scan, or in mid-game."""
+
+from math import inf
+
+from piecetrack.core.layout import cells_in
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.hypothesis import PLAYING, Anomaly, Hypothesis, Ply
+from piecetrack.decoder.live_pass import LivePass
+from piecetrack.decoder.model.evidence import Evidence, occupied
+from piecetrack.decoder.model.occupancy import OccupancyEvidence
+from piecetrack.decoder.model.touch import TouchEvidence
+from piecetrack.decoder.occupancy_steps import OccupancyStepper
+from piecetrack.decoder.record_builder import RecordBuilder
+from piecetrack.decoder.search import Search
+from piecetrack.decoder.touch_steps import TouchStepper
+from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
+from piecetrack.record.events import Event
+from piecetrack.record.game import Game
+from piecetrack.record.replay import replay_moves
+from piecetrack.record.setup import Setup
+
+_FEW_ROWS = 8
+"""A first scan has more rows than this, if it lists empty cells at all."""
+
+
+class RulesFollower:
+    def __init__(self, rules: Rules, setup: Setup) -> None:
+        self._layout = layout = setup.layout
+        sensor = Sensor(setup.sensor)
+        self._evidence: Evidence = (
+            TouchEvidence(rules, layout)
+            if sensor is Sensor.TOUCH
+            else OccupancyEvidence(rules, layout, sensor)
+        )
+        self._record_builder = RecordBuilder(setup.game, rules, layout)
+        self._tells_sides = sensor in (Sensor.COLOUR, Sensor.PIECE)
+        self._first_scan: list[tuple[int, int, int]] = []
+        self._watch: LivePass | None = None
+
+    def begin(self, ms: int, state: bytes, *, strict: bool = False) -> None:
+        if not self._evidence.sees_position:
+            state = bytes([EMPTY]) * len(state)
+        lines = self._evidence.first_lines(state, ms)
+        lines = [line for line in lines if not (strict and line.mode == PLAYING and line.wrong)]
+        self._watch = watch = self._watching(ms, state, lines)
+        watch.announce(ms, [])
+
+    def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
+        evidence, layout = self._evidence, self._layout
+        plies = self._plies(game, ms, over)
+        node = plies[-1].node
+        suspect = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
+        if isinstance(evidence, OccupancyEvidence):
+            # Start from what the game expects. Whatever differs is then a scan like any other.
+            expected = bytearray(node.board.translate(evidence.look) + state[layout.grid_size :])
+            differing = evidence.differences(node.board, state)
+            if node.action and differing & node.action.cells & ~suspect and not over:
+                # The last move stands against the sensors, which must have put a piece elsewhere.
+                still |= ~node.movers | occupied(state[: layout.grid_size])
+            for cell in cells_in(suspect | differing & still):
+                expected[cell] = state[cell]
+            wrong = excused = evidence.differences(node.board, bytes(expected))
+        else:
+            expected = bytearray([EMPTY]) * len(state)
+            state = bytes(expected)
+            wrong, excused = 0, node.action.targets if node.action else 0
+        line = Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)
+        self._watch = watch = self._watching(ms, bytes(expected), [line])
+        watch.announcer.recall(plies, game)
+        for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
+            for cell in cells_in(ply.node.action.bystanders if ply.node.action else 0):
+                watch.stepper.when[cell] = ms
+        for fault in game.faults:
+            if fault.kind == "flickering":
+                watch.stepper.flicker.recall(layout.numbers[fault.cell], ms)
+        for cell, value in enumerate(state):
+            watch.stepper.read(ms, cell, value)
+
+    @property
+    def due(self) -> float:
+        return self._watch.due if self._watch else inf
+
+    @property
+    def last_ply(self) -> Ply | None:
+        """The last thing done on the board, which may be an illegal move. None until a game has begun."""
+        told = self._watch.announcer.told if self._watch else []
+        return told[-1].ply if told else None
+
+    def feed(self, ms: int, cell: int, state: str) -> list[Event]:
+        events = self.wait(ms)
+        if self._watch:
+            self._watch.stepper.read(ms, cell, ord(state))
+        else:
+            self._first_scan.append((ms, cell, ord(state)))
+        return events
+
+    def wait(self, ms: float) -> list[Event]:
+        if self._watch is None:
+            rows = self._first_scan
+            if not rows or ms <= rows[0][0] or (ms < inf and self._awaits_a_landing()):
+                return []
+            self._watch = self._start()
+        return self._watch.until(ms)
+
+    def finish(self) -> list[Event]:
+        events = self.wait(inf)
+        if self._watch:
+            self._watch.take(self._watch.stepper.closing(), events)
+        return events
+
+    def games(self) -> list[Game]:
+        return [game for game in self.sitting() if game.moves]
+
+    def sitting(self) -> list[Game]:
+        return self._watch.games() if self._watch else []
+
+    def _awaits_a_landing(self) -> bool:
+        """With no first scan, it is the first piece put down that shows which side sits where."""
+        rows = self._first_scan
+        return self._tells_sides and len(rows) < _FEW_ROWS and all(value == EMPTY for _, _, value in rows)
+
+    def _start(self) -> LivePass:
+        evidence, layout, rows = self._evidence, self._layout, self._first_scan
+        ms = 0
+        state = bytearray([EMPTY] * len(layout.names))
+        if isinstance(evidence, OccupancyEvidence):
+            emptied = [cell for _, cell, value in rows if value == EMPTY and cell < layout.grid_size]
+            starts = [root.board.translate(evidence.look) for root in evidence.start_nodes]
+            if emptied or any(value != EMPTY for _, _, value in rows[:1]):
+                starts = [start for start in starts if any(start[cell] != EMPTY for cell in emptied)]
+            if not any(evidence.homes.values()) and len(rows) == 1:
+                pass  # the board starts empty, and this is the first move
+            elif starts and len(rows) <= _FEW_ROWS:  # no first scan: the pieces stand at the start
+                landed = rows[-1][2]
+                state[: layout.grid_size] = max(
+                    starts, key=lambda start: landed in (start[cell] for cell in emptied)
+                )
+            else:
+                ms = rows[0][0]
+                for _, cell, value in (row for row in rows if row[0] == ms):
+                    state[cell] = value
+        watch = self._watching(ms, bytes(state), evidence.first_lines(bytes(state), ms))
+        for row in rows:
+            watch.stepper.read(*row)
+        return watch
+
+    def _watching(self, ms: int, state: bytes, lines: list[Hypothesis]) -> LivePass:
+        evidence = self._evidence
+        stepper = (OccupancyStepper if evidence.sees_position else TouchStepper)(self._layout, state, ms)
+        for line in lines:  # plies from before the first scan count as made at it, in no known order
+            for cell in cells_in(line.wrong & ~line.excused if line.mode == PLAYING else 0):
+                stepper.when[cell] = ms
+        return LivePass(stepper, evidence, Search(evidence, lines), self._record_builder)
+
+    def _plies(self, game: Game, ms: int, over: bool) -> list[Ply]:
+        root = next(root for root in self._evidence.start_nodes if root.rotation.degrees == game.rotation)
+        plies = [Ply(None, root, game.began_ms, game.began_ms)]
+        for node, move in zip(replay_moves(root, game.moves, self._layout)[1:], game.moves, strict=True):
+            plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
+        for gap in game.unexplained:
+            if gap.at_ms < ms:  # later ones will be found again
+                ply = next((ply for ply in reversed(plies) if ply.done <= gap.at_ms), plies[0])
+                ply.troubles += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
+        node = plies[-1].node
+        if over:
+            shown = Action(game.result, PASS.carries, result=game.result)  # with no gesture
+            plies.append(Ply(plies[-1], node.after(shown), ms, ms))
+        return plies

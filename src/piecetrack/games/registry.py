@@ -1,0 +1,58 @@
+"""The rules of each game, behind one protocol."""
+
+import sys
+from functools import lru_cache
+
+from piecetrack.core.errors import SetupError
+from piecetrack.games.protocol import Rules
+
+FREE = "free"
+"""The game with no rules."""
+
+CHESS = ("chess", "chess960")
+DRAUGHTS = ("draughts", "english-draughts")
+GO = "go"
+GAMES = (*CHESS, *DRAUGHTS, GO, FREE)
+ENTRY_POINTS = "piecetrack.games"
+
+
+@lru_cache(maxsize=16)
+def rules_for(game: str, start: str | None, size: tuple[int, int] | None = None) -> Rules:
+    """Each is imported only when it is played, since the chess library is slow to load."""
+    if game in CHESS:
+        from piecetrack.games.chess.rules import ChessRules
+
+        return ChessRules(start, chess960=game == "chess960")
+    if game in DRAUGHTS:
+        from piecetrack.games.draughts import DraughtsRules
+
+        return DraughtsRules(start, english=game != "draughts")
+    if game == GO:
+        from piecetrack.games.go import GoRules
+
+        return GoRules(start, size)
+    from piecetrack.games.own import OwnRules
+
+    return OwnRules(game, _own_class(game), start)
+
+
+def _own_class(game: str) -> object:
+    """A trace or a request may name a game, so this runs no code but what the user installed or imported."""
+    from importlib.metadata import entry_points
+
+    module, colon, name = game.partition(":")
+    if colon:
+        if module not in sys.modules:
+            raise SetupError(
+                "game", f"the rules {game} are not loaded: name them with --game, or import them"
+            )
+        return vars(sys.modules[module]).get(name)
+    installed = entry_points(group=ENTRY_POINTS)
+    if game not in installed.names:
+        raise SetupError(
+            "game", f"game {game!r} is not one of {', '.join([*GAMES, *sorted(installed.names)])}"
+        )
+    try:
+        return installed[game].load()
+    except Exception as error:
+        raise SetupError("game", f"the rules of {game} can't be loaded: {error!r}") from error

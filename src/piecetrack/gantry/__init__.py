@@ -1,1 +1,0 @@
-"""A magnet under the board that moves the pieces: its routes, its controller, and when it is used."""

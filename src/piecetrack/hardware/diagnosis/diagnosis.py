@@ -1,0 +1,155 @@
+"""What is wrong with a board's sensors, from their readings alone. There is no I/O, and time is an argument.
+
+A cell that never changes may be broken, or may just not have been tried. So it stays untested until a
+`sweep` shows that a piece went over it, or the user says so. Flicker and ghosts give themselves away.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from piecetrack.core.readings import Sensor
+from piecetrack.hardware.board import Board, reading_order
+from piecetrack.hardware.board_checks import storage_cells
+from piecetrack.hardware.diagnosis.findings import Finding, Trouble, findings_of
+from piecetrack.hardware.diagnosis.flicker import FlickerWatch
+from piecetrack.hardware.diagnosis.ghosts import GhostWatch
+from piecetrack.hardware.diagnosis.sweep import Sweep
+
+__all__ = ["Diagnosis", "Finding", "Health", "Trouble"]
+
+_FIRST_SCAN_MS = 250
+_ALL_ON_MS = 2000
+_LONGEST_TOUCH_MS = 10_000
+_MOSTLY = 0.7
+
+
+class Health(StrEnum):
+    UNTESTED = "untested"
+    GOOD = "good"
+    DEAD = "dead"
+    STUCK = "stuck"
+    FLICKERING = "flickering"
+
+
+class Diagnosis:
+    def __init__(self, board: Board) -> None:
+        squares = reading_order(board.size)
+        self.squares = tuple(cell for cell in squares if cell in board.wiring)
+        storage = storage_cells(board)
+        self.storage = tuple(cell for cell in storage if cell in board.wiring) or storage
+        self.states = dict.fromkeys((*self.squares, *self.storage), "0")
+        self._board = board
+        self._touch = board.sensor == Sensor.TOUCH
+        places = {cell: (ord(cell[0]) - ord("a"), int(cell[1:]) - 1) for cell in self.squares}
+        self._sweep = Sweep(places, board.size)
+        self._flicker = FlickerWatch(places, touch=self._touch)
+        self._ghosts = GhostWatch(board)
+        self._began: int | None = None
+        self._ms = 0
+        self._alive: set[str] = set()
+        self._worked: set[str] = set()
+        self._tried_all = False
+
+    def feed(self, ms: int, cell: str, state: str) -> None:
+        """Every cell reads `0` until it is fed. A cell that the board lacks is ignored."""
+        self.wait(ms)
+        if self._began is None:
+            self._began = ms
+        if cell not in self.states:
+            return
+        on, was_on = state != "0", self.states[cell] != "0"
+        self.states[cell] = state
+        if on == was_on:
+            return
+        first_scan = on and ms - self._began < _FIRST_SCAN_MS
+        if not first_scan:
+            self._alive.add(cell)
+            self._flicker.change(ms, cell)
+        if not on:
+            self._worked.add(cell)
+        if cell not in self._flicker.flickering:
+            self._ghosts.change(ms, cell, on, counts=not (first_scan or self._touch))
+            if not first_scan:
+                had_swept = self._sweep.seen
+                self._sweep.change(ms, cell, on)
+                if self._sweep.seen and not had_swept:  # to have come on before the sweep is no excuse
+                    self._alive &= self._sweep.visited
+
+    def wait(self, ms: int) -> None:
+        self._ms = ms
+        self._flicker.wait(ms)
+        self._ghosts.wait(ms, self._worked)
+
+    def declare_all_tried(self) -> None:
+        """The user's word that a piece has been on every cell and off again. It counts only if asked for."""
+        self._tried_all |= self._nearly_done
+
+    @property
+    def heard(self) -> bool:
+        return self._began is not None
+
+    def health(self) -> dict[str, Health]:
+        passed = self._sweep.passed_over()
+        held = self._touch and self._age > _LONGEST_TOUCH_MS and not self._inverted
+        health = {}
+        for cell, state in self.states.items():
+            on = state != "0"
+            if cell in self._flicker.flickering:
+                health[cell] = Health.FLICKERING
+            elif cell in self._worked:
+                health[cell] = Health.GOOD
+            elif cell not in self._alive and (self._tried_all or cell in passed or (held and on)):
+                health[cell] = Health.STUCK if on else Health.DEAD
+            else:
+                health[cell] = Health.STUCK if cell in self._sweep.latched else Health.UNTESTED
+        return health
+
+    def findings(self) -> list[Finding]:
+        return list(self._findings())
+
+    def instruction(self) -> str:
+        """What the user should do next, for more to be known."""
+        if not self.heard:
+            return "Waiting for the board to send a reading."
+        untested = [cell for cell, health in self.health().items() if health == Health.UNTESTED]
+        piece = "a finger" if self._touch else "one piece"
+        if untested and not self._nearly_done:
+            return f"Empty the board. Slide {piece} over every square: along a row, and back along the next."
+        if untested:
+            again = " or sweep again" if set(untested) & set(self.squares) else ""
+            return (
+                f"Try {piece} on each cell that is still untested. If some stay silent, press Enter{again}."
+            )
+        if corners := self.diode_trial():
+            return "To test for diodes, put pieces on {} and {}. Put a third on {}, twice.".format(*corners)
+        return "Every test is done."
+
+    def diode_trial(self) -> tuple[str, ...]:
+        """Three cells on which pieces would show ghosting, or none if there is nothing more to learn."""
+        return () if self._touch else self._ghosts.trial(self._worked - self._flicker.flickering)
+
+    def _findings(self) -> Iterator[Finding]:
+        if self._inverted:
+            yield from findings_of(Trouble.INVERTED, self.squares, self._board)
+        health = self.health()
+        for trouble in (Trouble.DEAD, Trouble.STUCK, Trouble.FLICKERING):
+            yield from findings_of(
+                trouble, [cell for cell in health if health[cell] == trouble.value], self._board
+            )
+        yield from findings_of(Trouble.GHOSTING, sorted(self._ghosts.haunted), self._board)
+
+    @property
+    def _age(self) -> int:
+        return 0 if self._began is None else self._ms - self._began
+
+    @property
+    def _inverted(self) -> bool:
+        on = sum(self.states[cell] != "0" for cell in self.squares)
+        # Two ranks that ghost can make the whole board read full, but not from the first scan on.
+        unchanged = sum(self.states[cell] != "0" and cell not in self._alive for cell in self.squares)
+        return self._age >= _ALL_ON_MS and on > 0.9 * len(self.squares) and unchanged > on / 2
+
+    @property
+    def _nearly_done(self) -> bool:
+        worked = len(self._worked.intersection(self.squares))
+        return worked >= (_MOSTLY if not self._sweep.seen else 0.4) * len(self.squares)

@@ -1,0 +1,1 @@
+"""A gantry driven by a GRBL controller."""

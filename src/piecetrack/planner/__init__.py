@@ -1,0 +1,1 @@
+"""Routes for a magnet that moves the pieces, and their G-code. It does no I/O."""

@@ -1,0 +1,51 @@
+"""What a magnet does. Lengths are in squares, with the centre of a1 at (0, 0)."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from piecetrack.core.errors import PiecetrackError
+
+Point = tuple[float, float]
+
+
+class GantryError(PiecetrackError):
+    """The pieces can't be moved, or the moving had to stop. The magnet is off, but for a `MagnetError`."""
+
+
+class MagnetError(GantryError):
+    """The controller is out of reach, so the magnet may be on, unlike after any other `GantryError`."""
+
+
+class Drag(NamedTuple):
+    piece: str
+    path: tuple[Point, ...]
+    """Straight lines, from where the piece stands to where it is left."""
+
+
+class Bounds(NamedTuple):
+    """Where the magnet can go."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+class Gantry(Protocol):
+    @property
+    def piece_size(self) -> float:
+        """The diameter of a base."""
+
+    @property
+    def bounds(self) -> Bounds | None: ...
+
+    def carry(self, drags: Sequence[Drag], beginning: Callable[[int], None]) -> None:
+        """Returns once all motion has ended. `beginning(n)` is called when n drags are over."""
+
+    def halt(self) -> None:
+        """From any thread, without waiting: make a `carry` in progress stop, and raise `GantryError`."""
+
+    def release(self) -> None:
+        """Make sure that the magnet is off, whoever left it on. Raises `MagnetError` if it can't."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""What can join a session: an engine, Lichess, a gantry, or a virtual board."""

@@ -1,0 +1,1 @@
+"""A UCI chess engine as the opponent."""

@@ -1,0 +1,1 @@
+"""A magnet that moves the pieces whenever the table would ask a player to."""

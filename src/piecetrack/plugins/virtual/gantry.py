@@ -1,0 +1,50 @@
+"""A magnet under the virtual board. The pieces that it drags trip the sensors that they pass."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from math import ceil, dist
+
+from piecetrack.core.places import places
+from piecetrack.planner.drags import Drag, GantryError, Point
+from piecetrack.plugins.virtual.board import VirtualBoard
+
+_SQUARES_A_SECOND = 7
+_STEP = 0.35
+
+
+class VirtualGantry:
+    piece_size = 0.45
+    bounds = None
+
+    def __init__(self, board: VirtualBoard, slots: Mapping[str, Point], speed: float) -> None:
+        self._board = board
+        self._slots = slots
+        self._seconds = _STEP / _SQUARES_A_SECOND / speed
+        self._halt = threading.Event()
+
+    def carry(self, drags: Sequence[Drag], beginning: Callable[[int], None]) -> None:
+        self._halt.clear()
+        points = places(self._board.pieces.setup.layout, self._slots)
+        for number, drag in enumerate(drags):
+            beginning(number)
+            for here, there in pairwise(_steps(drag.path)):
+                if self._halt.wait(self._seconds):
+                    raise GantryError("it was told to stop")
+                self._board.pull(here, there, points)
+
+    def halt(self) -> None:
+        self._halt.set()
+
+    def release(self) -> None:
+        """It holds nothing between drags."""
+
+    def close(self) -> None:
+        self.halt()
+
+
+def _steps(path: Sequence[Point]) -> Iterator[Point]:
+    yield path[0]
+    for (x, y), end in pairwise(path):
+        count = ceil(dist((x, y), end) / _STEP)
+        yield from ((x + (end[0] - x) * n / count, y + (end[1] - y) * n / count) for n in range(1, count + 1))

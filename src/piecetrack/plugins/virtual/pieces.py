@@ -1,0 +1,82 @@
+"""Physical pieces on physical sensors. Nothing here knows the rules, or what the table has concluded."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from piecetrack.core.errors import CommandError
+from piecetrack.core.layout import PAD
+from piecetrack.core.readings import Sensor
+from piecetrack.record.setup import Setup
+
+
+@dataclass(frozen=True)
+class PieceType:
+    """What a piece looks like, to a player and to each kind of sensor."""
+
+    side: str
+    label: str
+    kind: str
+    colour: str
+
+
+@dataclass(eq=False)
+class VirtualPiece:
+    make: PieceType
+    cell: str | None = None
+    """None: in the air, or on the table beside the board."""
+    held: bool = False
+    point: tuple[float, float] | None = None
+    """Exactly where the magnet has left it, which may be between cells."""
+    left: str | None = None
+    """Where it was lifted from."""
+
+
+class VirtualPieces:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.all: list[VirtualPiece] = []
+        self.dead: set[str] = set()
+        """Sensors that are switched off."""
+        self._arrivals: list[VirtualPiece] = []
+
+    def stock(self, makes: Iterable[PieceType]) -> None:
+        """Put on the table whatever is lacking, such as a second queen."""
+        lacking = Counter(makes) - Counter(piece.make for piece in self.all)
+        self.all += [VirtualPiece(make) for make in lacking.elements()]
+
+    def keep_spare(self, makes: Iterable[PieceType]) -> None:
+        """Have one of each lying on the table, as in a bowl of stones."""
+        lying = {piece.make for piece in self.all if piece.cell is None and not piece.point}
+        self.all += [VirtualPiece(make) for make in makes if make not in lying]
+
+    def on(self, cell: str) -> list[VirtualPiece]:
+        """Two, while one pushes the other off. The newcomer is last."""
+        return [piece for piece in self._arrivals if piece.cell == cell]
+
+    def put(self, piece: VirtualPiece, cell: str | None) -> None:
+        self.check(cell)
+        piece.point = None
+        piece.left, piece.cell = piece.cell or (piece.left if piece.held else None), cell
+        self._arrivals = [other for other in self._arrivals if other is not piece] + [piece] * bool(cell)
+
+    def check(self, cell: str | None) -> None:
+        if cell is not None and cell not in self.setup.layout.numbers:
+            raise CommandError("the board has no such cell")
+
+    def sensed(self) -> dict[str, str]:
+        """The cells that read anything."""
+        looks = {
+            piece.cell: self._look(piece) for piece in self._arrivals if piece.held or not self._feels_hands
+        }
+        return {cell: look for cell, look in looks.items() if cell and cell not in self.dead}
+
+    @property
+    def _feels_hands(self) -> bool:
+        return self.setup.sensor == Sensor.TOUCH
+
+    def _look(self, piece: VirtualPiece) -> str:
+        sensor, make = self.setup.sensor, piece.make
+        if sensor in (Sensor.PRESENCE, Sensor.TOUCH) or piece.cell == PAD:
+            return "1"
+        return make.colour if sensor == Sensor.COLOUR else make.kind or ("P" if make.colour == "w" else "p")

@@ -1,0 +1,1 @@
+"""What is recorded of a game: its setup, its moves, its events, and the position at any ply."""

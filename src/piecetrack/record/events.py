@@ -1,0 +1,91 @@
+"""Events: the changes to a game, as a live decoder or table announces them."""
+
+from dataclasses import dataclass
+
+from piecetrack.record.game import Fault, Move
+
+
+@dataclass(frozen=True, slots=True)
+class Began:
+    """The pieces stand ready for a game. Plies count from 0 again."""
+
+    at_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class FalseStart:
+    """The last `Began` was none, and its moves have been withdrawn. The game before it, if any, goes on."""
+
+    at_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """A piece was set up, or came back, in a game with no rules."""
+
+    at_ms: int
+    piece: str
+    cell: str
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    at_ms: int
+    ply: int
+    move: Move
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    """The last announced move is off the record: taken back, or read anew."""
+
+    at_ms: int
+    ply: int
+    move: Move
+
+
+@dataclass(frozen=True, slots=True)
+class Doubted:
+    """An announced move has rivals, or (`sure`) has them no longer."""
+
+    at_ms: int
+    ply: int
+    sure: bool
+    alternatives: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Faulted:
+    """A sensor came under suspicion, or (`cleared`) worked again."""
+
+    at_ms: int
+    fault: Fault
+    cleared: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreed:
+    """The hands are still, and these cells differ from the game. No cells: they agree again."""
+
+    at_ms: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    """The result was shown or reached, or (`*`) that was undone."""
+
+    at_ms: int
+    result: str
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """Handling that was no move, and what it was taken for."""
+
+    at_ms: int
+    cells: tuple[str, ...]
+    reason: str
+
+
+Event = Began | FalseStart | Placed | Moved | Withdrawn | Doubted | Faulted | Disagreed | Ended | Noted

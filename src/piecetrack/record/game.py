@@ -1,0 +1,95 @@
+"""What the decoder concludes: the record of each game, and the events that build it up live."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+FaultKind = Literal["dead", "stuck", "flickering"]
+UnexplainedKind = Literal[
+    "illegal-move",
+    "misplaced-piece",
+    "board-differs",
+    "stray-piece",
+    "lost-track",
+    "flicker",
+    "ambiguous",
+    "other",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """One ply. Its cells are in the game's own orientation."""
+
+    move: str
+    text: str
+    piece: str
+    """Empty for a pass."""
+    captured: tuple[str, ...]
+    at_ms: int
+    """When it was announced for good."""
+    done_ms: int
+    """When the piece landed, as far as the readings show."""
+    sure: bool = True
+    alternatives: tuple[str, ...] = ()
+    promotion_assumed: bool = False
+    reasons: tuple[str, ...] = ()
+    """What had to be assumed about hands or sensors. Empty for a move seen plainly."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """A suspect sensor, named as in the readings."""
+
+    cell: str
+    kind: FaultKind
+
+
+@dataclass(frozen=True, slots=True)
+class Unexplained:
+    """Readings that no legal move accounts for. Its cells are named as in the readings."""
+
+    at_ms: int
+    cells: tuple[str, ...]
+    reason: str
+    then: tuple[str, ...] = ()
+    """After an illegal move that stood: the moves that followed it, in the game's notation."""
+    kind: UnexplainedKind = "other"
+    """What happened, for programs. `reason` says it for people, and its wording may change."""
+
+
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """A piece went off the board (no `cell`) or came back, after so many plies."""
+
+    plies: int
+    piece: str
+    cell: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Game:
+    game: str
+    moves: tuple[Move, ...]
+    position: Mapping[str, str]
+    """Cell to piece, after the last move."""
+    off: tuple[str, ...]
+    result: str = "*"
+    start: str | None = None
+    """The FEN, unless it is the game's usual start."""
+    began_ms: int = 0
+    """When the pieces stood ready."""
+    rotation: int = 0
+    """Degrees clockwise by which the game lies turned on the sensors."""
+    withdrawn: int = 0
+    faults: tuple[Fault, ...] = ()
+    unexplained: tuple[Unexplained, ...] = ()
+    placed: Mapping[str, str] = field(default_factory=dict)
+    """In a game with no rules: cell to piece, as each was set up."""
+    asides: tuple[Aside, ...] = ()
+    """In a game with no rules: every other change of the position that no move accounts for."""
+    size: tuple[int, int] = (8, 8)
+
+    @property
+    def sure(self) -> bool:
+        return not self.unexplained and all(move.sure for move in self.moves)

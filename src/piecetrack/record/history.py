@@ -1,0 +1,219 @@
+"""The position of a game at any ply, with or without rules. Cells are in the game's own orientation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from piecetrack.core.layout import OFF
+from piecetrack.games import FREE
+from piecetrack.games.positions import Node, start_nodes
+from piecetrack.games.protocol import PASS, Action, Rules, legal_actions
+from piecetrack.record import free_replay
+from piecetrack.record.game import Game
+from piecetrack.record.replay import actions_named, replay_moves, rules_with_recorded_names
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import shared_plies
+
+
+class Placement(NamedTuple):
+    """Where pieces stand."""
+
+    cells: Mapping[str, int]
+    """Each piece, and its cell or `OFF`."""
+    kinds: Mapping[str, int]
+    """What each piece is just then, such as a queen after promotion. Empty in a game with no rules."""
+
+
+class History:
+    """A game that can be looked at after any number of plies.
+
+    In a game with no rules, the questions that need rules have empty answers: no side is to move, and no
+    move is legal. Callers therefore seldom need to know which sort of game they have.
+    """
+
+    def __init__(self, setup: Setup, game: Game, earlier: "History | None" = None) -> None:
+        """`earlier` is the same game as it was before a change. The positions that they share are reused."""
+        self.setup = setup
+        self.game = game
+        self.rules: Rules | None = None
+        """With each piece named as in this game."""
+        self.nodes: list[Node] = []
+        """The position before each move, and after the last. Empty in a game with no rules."""
+        if setup.game != FREE:
+            self.rules, self.nodes = _continued(setup, game, earlier) or _replayed(setup, game)
+
+    def branch(self, game: Game) -> "History":
+        """The history of another game from the same start, whose pieces are known to have the same names."""
+        other = History.__new__(History)
+        other.setup, other.game, other.rules = self.setup, game, self.rules
+        other.nodes = _nodes_from(self, game) if self.rules else []
+        return other
+
+    def placement(self, plies: int) -> Placement:
+        """Every piece after so many plies, and after the asides that followed them."""
+        if not self.rules:
+            return Placement(self._free_positions[plies].after_asides, {})
+        node = self.nodes[plies]
+        cells = {piece: cell for piece, cell in node.pieces.cells.items() if piece in self._first_kinds}
+        standing = {piece: node.board[cell] for piece, cell in cells.items() if cell != OFF}
+        return Placement(cells, self._first_kinds | standing)
+
+    @property
+    def last(self) -> Placement:
+        return self.placement(len(self.game.moves))
+
+    def before_asides(self, plies: int) -> Mapping[str, int]:
+        """In a game with no rules: each piece's cell just after so many plies."""
+        return self._free_positions[plies].before_asides
+
+    def changed_by(self, ply: int) -> Placement:
+        """The pieces that a ply moves or changes, as they are after it."""
+        if not self.rules:
+            old, new = self.placement(ply).cells, self.placement(ply + 1).cells
+            return Placement({piece: cell for piece, cell in new.items() if cell != old[piece]}, {})
+        before, after = self.nodes[ply : ply + 2]
+        changes = after.action.changes if after.action else ()
+        touched = (node.pieces.piece_at(cell) for node in (after, before) for cell, _ in changes)
+        cells = {piece: after.pieces.cell_of(piece) for piece in touched if piece}
+        kinds = {
+            piece: self._first_kinds[piece] if at == OFF else after.board[at] for piece, at in cells.items()
+        }
+        return Placement(cells, kinds)
+
+    def game_until(self, plies: int) -> Game:
+        """The game as it stood after so many plies."""
+        game, names, node = self.game, self.setup.layout.names, self.node(plies)
+        cells = self.placement(plies).cells
+        standing = sorted((cell, piece) for piece, cell in cells.items() if cell != OFF)
+        captured = [piece for move in game.moves[:plies] for piece in move.captured]
+        until = game.moves[plies].done_ms if plies < len(game.moves) else None
+        return replace(
+            game,
+            moves=game.moves[:plies],
+            position={names[cell]: piece for cell, piece in standing},
+            off=tuple(piece for piece in dict.fromkeys([*captured, *cells]) if cells[piece] == OFF),
+            result=node.position.result() if node else "*",
+            unexplained=tuple(gap for gap in game.unexplained if until is None or gap.at_ms < until),
+            asides=tuple(aside for aside in game.asides if aside.plies <= plies),
+        )
+
+    def node(self, plies: int) -> Node | None:
+        """The position after so many plies, as the rules see it."""
+        return self.nodes[plies] if self.rules else None
+
+    def side_to_move(self, plies: int) -> str | None:
+        return self.rules.sides[self.nodes[plies].position.turn] if self.rules else None
+
+    def legal_moves(self, plies: int) -> dict[str, str]:
+        """The name and the text of each move that could follow so many plies."""
+        actions = legal_actions(node.position) if (node := self.node(plies)) else ()
+        return {action.name: self.action_text(plies, action) for action in actions}
+
+    def promotions(self, ply: int) -> dict[str, str]:
+        """The moves that differ from this ply's only in what the piece becomes, each with its kind."""
+        if not self.rules or not (played := self.nodes[ply + 1].action) or played.choice is None:
+            return {}
+        alike = [
+            each for each in self.nodes[ply].actions_from(played.carries[0][0]) if each.cells == played.cells
+        ]
+        alike.sort(key=lambda action: (action is not played, action.choice))
+        return {action.name: self.rules.kinds[action.carries[0][2]].partition(" ")[2] for action in alike}
+
+    def carries(self, ply: int, move: str) -> Sequence[tuple[int, int]]:
+        """The origin and the target of each piece that a move at that ply carries."""
+        if not self.rules:
+            return [free_replay.move_ends(move, self.setup.layout)]
+        if ply < len(self.game.moves) and self.game.moves[ply].move == move:
+            action = self.nodes[ply + 1].action
+        else:
+            action = next(actions_named(self.nodes[ply], self.setup.layout, move))
+        return [carry[:2] for carry in action.carries] if action and action is not PASS else []
+
+    def move_text(self, ply: int, move: str) -> str:
+        """A move that could have been played at that ply, in the game's notation."""
+        layout = self.setup.layout
+        if not self.rules:
+            return "-".join(layout.names[cell] for cell in free_replay.move_ends(move, layout))
+        actions = actions_named(self.nodes[ply], layout, move)
+        return next((self.action_text(ply, action) for action in actions if action.name == move), move)
+
+    def action_text(self, ply: int, action: Action) -> str:
+        position = self.nodes[ply].position
+        return position.text(action, position.after(action))
+
+    def move_number(self, ply: int) -> str:
+        return move_number(self.rules, ply)
+
+    def label(self, piece: str, kind: int | None) -> str:
+        """What a player would call a piece, such as `white knight`."""
+        if self.rules:
+            return self.rules.kinds[kind] if kind else piece
+        side, _, name = piece.partition(":")
+        words = self._labels.get(piece) or name
+        first, _, rest = words.partition(" ")
+        return f"{side} {rest if rest and first.casefold() == side.casefold() else words}"
+
+    @cached_property
+    def _first_kinds(self) -> dict[str, int]:
+        """What each piece was at the start, or as it entered the board."""
+        rules = self.rules
+        assert rules
+        kinds = {piece: rules.board[cell] for piece, cell in rules.pieces.items() if cell != OFF}
+        for node, move in zip(self.nodes[1:], self.game.moves, strict=True):
+            if node.action and node.action is not PASS:
+                kinds.setdefault(move.piece, node.action.carries[0][2])
+        return kinds
+
+    @cached_property
+    def _free_positions(self) -> list["_FreePosition"]:
+        game, layout = self.game, self.setup.layout
+
+        def numbered(position: Mapping[str, str]) -> dict[str, int]:
+            standing = {piece: layout.numbers[cell] for cell, piece in position.items()}
+            return dict.fromkeys(self.setup.pieces, OFF) | standing
+
+        boards = free_replay.replay(numbered(game.placed), game.moves, game.asides, layout)
+        cells = [dict(board.cells) for board in boards]
+        cells[-1] = numbered(game.position)  # a stored game may lack its asides
+        return list(map(_FreePosition, cells[::2], cells[1::2]))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return dict(zip(self.setup.pieces, self.setup.labels, strict=False))
+
+
+def move_number(rules: Rules | None, ply: int) -> str:
+    """What stands before a move, such as `12.` or `12...`."""
+    if not (rules and rules.paired):
+        return f"{ply + 1}."
+    moves, second = divmod(rules.start.ply + ply, 2)
+    return f"{moves + 1}{'...' if second else '.'}"
+
+
+class _FreePosition(NamedTuple):
+    before_asides: dict[str, int]
+    after_asides: dict[str, int]
+
+
+def _replayed(setup: Setup, game: Game) -> tuple[Rules, list[Node]]:
+    rules = rules_with_recorded_names(game, setup.rules, setup.layout)
+    return rules, replay_moves(start_nodes(rules, setup.layout)[0], game.moves, setup.layout)
+
+
+def _nodes_from(earlier: History, game: Game) -> list[Node]:
+    """Replays only the moves that `earlier` lacks."""
+    kept = shared_plies(earlier.game.moves, game.moves)
+    return earlier.nodes[:kept] + replay_moves(earlier.nodes[kept], game.moves[kept:], earlier.setup.layout)
+
+
+def _continued(setup: Setup, game: Game, earlier: History | None) -> tuple[Rules, list[Node]] | None:
+    """None if `earlier` is of no use, as when the game has since named a piece differently."""
+    if not (earlier and earlier.rules and earlier.setup == setup):
+        return None
+    nodes = _nodes_from(earlier, game)
+    pieces, numbers = nodes[-1].pieces, setup.layout.numbers
+    same_standing = all(pieces.piece_at(numbers[cell]) == piece for cell, piece in game.position.items())
+    captured = (piece for move in game.moves for piece in move.captured)
+    same_captured = all(piece in pieces.cells and "?" not in piece for piece in captured)
+    return (earlier.rules, nodes) if same_standing and same_captured else None

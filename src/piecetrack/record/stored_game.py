@@ -1,0 +1,97 @@
+"""A game as the table keeps it, and the events that tell how it has changed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from piecetrack.core.layout import OFF
+from piecetrack.games import FREE
+from piecetrack.record.events import Doubted, Ended, Event, Moved, Withdrawn
+from piecetrack.record.game import Game, Move
+from piecetrack.record.setup import Setup
+
+START = -1
+"""Among the vouched plies: the start itself, and so the way round that the board lies."""
+
+
+@dataclass(frozen=True)
+class StoredGame:
+    number: int
+    setup: Setup
+    game: Game
+    tags: Mapping[str, str] = field(default_factory=dict)
+    begun: bool = False
+    """Whether the pieces have stood ready."""
+    closed_ms: int | None = None
+    """Once the result is final: when play ended. No later reading can change the game."""
+    confirmed: frozenset[int] = frozenset()
+    """The plies that the user has entered or confirmed. They are never read anew."""
+    follows: int | None = None
+    """The number of the game that it branched from."""
+    at_ms: int = field(default=0, compare=False)
+    """When the game last changed."""
+
+    @property
+    def closed(self) -> bool:
+        return self.closed_ms is not None
+
+    @property
+    def is_played(self) -> bool:
+        """Pieces on their start cells are no game yet, nor is clearing them away."""
+        game = self.game
+        return bool(game.moves or (any(aside.cell for aside in game.asides) if game.start else game.placed))
+
+
+def unplayed(setup: Setup, ms: int, rotation: int = 0) -> Game:
+    size = setup.layout.columns, setup.layout.rows
+    if setup.game == FREE:
+        position = {cell: piece for piece, cell in setup.start_cells.items()}
+        off = tuple(piece for piece in setup.pieces if piece not in position.values())
+        return Game(FREE, (), position, off, start=setup.start, began_ms=ms, placed=position, size=size)
+    rules = setup.rules
+    standing = sorted((cell, piece) for piece, cell in rules.pieces.items() if cell != OFF)
+    position = {setup.layout.names[cell]: piece for cell, piece in standing}
+    return Game(setup.game, (), position, (), start=rules.fen, began_ms=ms, rotation=rotation, size=size)
+
+
+def voided(stored_game: StoredGame) -> StoredGame:
+    return replace(
+        stored_game,
+        game=unplayed(stored_game.setup, stored_game.game.began_ms),
+        begun=False,
+        confirmed=frozenset(),
+    )
+
+
+def shared_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> int:
+    pairs = enumerate(zip(ours, theirs, strict=False))
+    differing = (ply for ply, (one, other) in pairs if one.text != other.text or one.move != other.move)
+    return next(differing, min(len(ours), len(theirs)))
+
+
+def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
+    kept = shared_plies(before.moves, after.moves)
+    for ply in reversed(range(kept, len(before.moves))):
+        yield Withdrawn(ms, ply, before.moves[ply])
+    for ply, (old, new) in enumerate(zip(before.moves[:kept], after.moves, strict=False)):
+        if old is not new and (old.sure, old.alternatives) != (new.sure, new.alternatives):
+            yield Doubted(ms, ply, new.sure, new.alternatives)
+    for ply in range(kept, len(after.moves)):
+        yield Moved(ms, ply, after.moves[ply])
+    if before.result != after.result:
+        yield Ended(ms, after.result)
+
+
+def setup_of(game: Game, home: Setup) -> Setup:
+    """For a game that comes without one. Its pieces keep the order and the labels that they have at home."""
+    theirs = dict.fromkeys((*game.placed.values(), *game.position.values(), *game.off))
+    pieces = tuple({piece: None for piece in home.pieces if piece in theirs} | theirs)
+    cells = {piece: cell for cell, piece in game.placed.items()}
+    labels = dict(zip(home.pieces, home.labels, strict=False))
+    return replace(
+        home,
+        game=FREE,
+        size=game.size,
+        pieces=pieces,
+        labels=tuple(labels.get(piece, "") for piece in pieces) if labels else (),
+        start=" ".join(cells.get(piece, "-") for piece in pieces) if game.start else None,
+    )

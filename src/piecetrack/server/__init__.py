@@ -1,0 +1,1 @@
+"""A live board: the session that serves it, and the protocol for its plug-ins."""

@@ -1,0 +1,55 @@
+"""One steady time for the table, from the host's clock and the board's."""
+
+import re
+from collections.abc import Sequence
+
+from piecetrack.hardware.signals import CellStates
+
+_LATE_MS = 1000
+_EARLY_MS = 30 * 60_000
+_BACKLOG = re.compile(r"(?:00?1){2,}0?")
+_HANDLING_MS = 500
+
+
+def spaced(heard: Sequence[CellStates]) -> Sequence[CellStates]:
+    """Give a hand's pace to moves that a link has held up, from a board with no clock.
+
+    Rows that come all at once are usually one scan. But only hands lift and land by turns.
+    """
+    if any(each.board_ms is not None or len(each.states) != 1 for each in heard):
+        return heard
+    turns = "".join("0" if "0" in each.states.values() else "1" for each in heard)
+    if not _BACKLOG.fullmatch(turns) or heard[-1].arrived - heard[0].arrived > 0.005 * len(heard):
+        return heard
+    cells = [cell for each in heard for cell in each.states]
+    if any(cells[n] == cells[n + 1] and turns[n] == "1" for n in range(len(cells) - 1)):  # a slide, or bounce
+        return heard
+    return [each._replace(board_ms=n * _HANDLING_MS) for n, each in enumerate(heard)]
+
+
+class Clock:
+    """The board's clock spaces its readings, so a link that stalls and then bursts keeps their rhythm.
+
+    Whenever it restarts, wraps or makes no sense, the host's clock bridges the gap.
+    """
+
+    def __init__(self, ms: int, seconds: float) -> None:
+        self._ms: float = ms
+        self._seconds = seconds
+        self._board_ms: int | None = None
+
+    def at(self, seconds: float) -> int:
+        return int(self._ms + 1000 * (seconds - self._seconds))
+
+    def seconds_at(self, ms: int) -> float:
+        return self._seconds + (ms - self._ms) / 1000
+
+    def stamp(self, arrived: float, board_ms: int | None, earliest: int) -> int:
+        """The time of a reading, which is never before `earliest`."""
+        step = elapsed = 1000 * (arrived - self._seconds)
+        if board_ms is not None and self._board_ms is not None:
+            told = board_ms - self._board_ms
+            if max(0, elapsed - _LATE_MS) <= told <= elapsed + _EARLY_MS:
+                step = told
+        self._ms, self._seconds, self._board_ms = max(self._ms + step, earliest), arrived, board_ms
+        return int(self._ms)

@@ -1,0 +1,1 @@
+"""The data folder: writing its journal, and reading games back from it."""

@@ -1,0 +1,57 @@
+"""One journal file being written. What can't be written is kept, and tried again at the same place."""
+
+import os
+from pathlib import Path
+
+from piecetrack.storage.records import TITLE, VERSION
+
+
+class JournalWriter:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = 0
+        """How much has been handed to the system."""
+        self.synced = 0
+        self._unsynced = bytearray(b"%s %d\n" % (TITLE, VERSION))
+        self._file: int | None = None
+
+    @property
+    def is_behind(self) -> bool:
+        return self.size < self.synced + len(self._unsynced)
+
+    def add(self, line: bytes) -> None:
+        self._unsynced += line
+
+    def write(self, *, sync: bool) -> None:
+        """Written, it survives the end of the process; synced, a power cut too."""
+        try:
+            if self._file is None:
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+                self._file = os.open(self.path, flags, 0o666)
+            os.lseek(self._file, self.size, os.SEEK_SET)
+            while self.is_behind:
+                self.size += os.write(self._file, self._unsynced[self.size - self.synced :])
+            if sync and self._unsynced:
+                os.fsync(self._file)
+                if not self.synced:
+                    _sync_folder(self.path.parent)
+                self.synced = self.size
+                self._unsynced.clear()
+        except OSError:
+            self.size = self.synced  # after a failed sync, the system may have dropped what it had taken
+            raise
+
+    def close(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+            self._file = None
+
+
+def _sync_folder(folder: Path) -> None:
+    """A new file's name is the folder's to keep. Windows has no such call, and no need of it."""
+    if os.name == "posix":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

@@ -1,0 +1,58 @@
+"""A time away from play, while the player is guided to a position: set-up, a takeback, or review."""
+
+from piecetrack.core.layout import OFF
+from piecetrack.core.readings import Sensor
+from piecetrack.games.rotation import Rotation
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.guide import Guide
+from piecetrack.table.hands import GuidedHands
+from piecetrack.table.mode import Mode
+from piecetrack.table.physical_position import looks_of
+
+
+class Guidance:
+    def __init__(
+        self, hands: GuidedHands, rotation: Rotation, stored_game: StoredGame, history: History
+    ) -> None:
+        """The pieces of `hands` are named as in this game."""
+        self.guide = Guide(hands)
+        self.rotation = rotation
+        self.mode = Mode.MATCHING
+        self.reviewed = False
+        self.why: str | None = None
+        self.stored_game = stored_game
+        self.history = history
+        self.plies = len(history.game.moves)
+
+    def lead_to(
+        self, mode: Mode, stored_game: StoredGame, history: History, plies: int, *, same_game: bool
+    ) -> None:
+        hands = self.guide.hands
+        if not same_game and hands.sensor is not Sensor.PIECE:
+            # A promoted pawn may or may not have been swapped for what it became.
+            born = self.history.placement(0).kinds
+            hands.standing = {
+                cell: piece if piece and hands.kinds.get(piece) == born.get(piece) else None
+                for cell, piece in hands.standing.items()
+            }
+        self.mode, self.stored_game, self.history, self.plies = mode, stored_game, history, plies
+        self.reviewed |= mode is Mode.REVIEW
+        hands.only_as_asked = mode is Mode.SET_UP
+        hands.looks = looks_of(history) or hands.looks
+        placement, onto = history.placement(plies), self.rotation.onto_board
+        self.guide.want(
+            {piece: onto[at] for piece, at in placement.cells.items()}, placement.kinds, same_game=same_game
+        )
+
+    def in_place(self, history: History) -> frozenset[int]:
+        """The cells known to hold what this game's last position has there."""
+        hands, onto = self.guide.hands, self.rotation.onto_board
+        cells, kinds = history.last
+        return frozenset(
+            onto[at]
+            for piece, at in cells.items()
+            if at != OFF
+            and hands.standing.get(onto[at]) == piece
+            and hands.kinds.get(piece) == kinds.get(piece)
+        )

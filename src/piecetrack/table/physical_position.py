@@ -1,0 +1,110 @@
+"""What really stands on the board, where that may differ from the game."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from piecetrack.core.errors import CommandError, SetupError
+from piecetrack.core.layout import OFF
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.model.occupancy import looks
+from piecetrack.games.protocol import EMPTY
+from piecetrack.record.game import Game
+from piecetrack.record.history import History
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import unplayed
+from piecetrack.table.hands import GuidedHands
+from piecetrack.table.recorder import BOUNCE_MS, Recorder
+from piecetrack.table.sensor_state import SensorState
+
+
+def looks_of(history: History) -> bytes:
+    return looks(history.rules, Sensor(history.setup.sensor)) if history.rules else b""
+
+
+def blind_cells(history: History) -> int:
+    return history.setup.layout.mask_of(fault.cell for fault in history.game.faults)
+
+
+def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
+    """The piece that the game has on each sensor."""
+    onto = sensor_state.rotation(history.game.rotation).onto_board
+    return {onto[cell]: piece for piece, cell in history.last.cells.items() if cell != OFF}
+
+
+def believing(
+    history: History, sensor_state: SensorState, standing: Mapping[int, str], ms: int
+) -> GuidedHands:
+    hands = GuidedHands(Sensor(history.setup.sensor), looks_of(history), sensor_state.grid)
+    hands.kinds = dict(history.last.kinds)
+    hands.believe(standing, blind_cells(history), ms)
+    return hands
+
+
+def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> GuidedHands:
+    """The last position that the decoder saw, illegal moves included, and all that was handled since."""
+    from piecetrack.decoder.rules_follower import RulesFollower
+
+    history, follower, reading_log = recorder.history, recorder.follower, recorder.reading_log
+    if not isinstance(follower, RulesFollower):
+        return believing(history, sensor_state, as_recorded(history, sensor_state), ms)
+    ply = follower.last_ply
+    while ply and ply.node.shown:
+        ply = ply.parent
+    if ply is None:
+        return believing(history, sensor_state, {}, ms)
+    grid, node = sensor_state.layout.grid_size, ply.node
+    since = min(max(ply.done + BOUNCE_MS, reading_log.start_ms), ms)
+    tidied = node.action.bystanders | node.action.restless if node.action else 0
+    for at, cell, _ in reading_log.after(
+        since
+    ):  # taking victims off, and turning pieces, are part of the move
+        if cell < grid and not tidied >> cell & 1:
+            break
+        since = at
+    standing = {cell: piece for piece, cell in node.pieces.cells.items() if cell != OFF}
+    hands = GuidedHands(Sensor(history.setup.sensor), looks_of(history), reading_log.state_at(since)[:grid])
+    hands.kinds = dict(history.last.kinds) | {piece: node.board[cell] for cell, piece in standing.items()}
+    hands.last_moved = standing.get(node.action.carries[0][1]) if node.action else None
+    blind = blind_cells(history)
+    hands.believe(standing, blind, since)
+    for at, cell, state in reading_log.after(since):
+        if cell < grid and not blind >> cell & 1:
+            hands.hear(at)
+            hands.feed(at, cell, ord(state))
+    hands.hear(float("inf"))
+    return hands
+
+
+def as_it_stands(
+    history: History, hands: GuidedHands, sensor_state: SensorState, turn: str | None, ms: int
+) -> tuple[Setup, Game]:
+    """A game that starts from what is on the board, with each piece under the name it has had."""
+    rules, layout = history.rules, sensor_state.layout
+    assert rules
+    into = sensor_state.rotation(history.game.rotation).into_game
+    unknown = [cell for cell, piece in hands.standing.items() if piece is None]
+    if unknown and hands.sensor is not Sensor.PIECE:
+        where = " ".join(sorted(layout.names[into[cell]] for cell in unknown))
+        raise CommandError(f"the sensors can't tell what stands on {where}; give the position as a FEN")
+    if turn is not None and turn not in rules.sides:
+        raise CommandError(f"the side to move is {' or '.join(rules.sides)}")
+    board = bytearray([EMPTY]) * layout.grid_size
+    for cell, piece in hands.standing.items():
+        board[into[cell]] = hands.kinds[piece] if piece else hands.state[cell]
+
+    position = history.nodes[-1].position
+    mover = (hands.last_moved or "").partition(":")[0]
+    likely = (rules.sides.index(mover) + 1) % len(rules.sides) if mover in rules.sides else position.turn
+    turns = [rules.sides.index(turn)] if turn else [likely, *range(len(rules.sides))]
+    refusals = []
+    for side in turns:  # the other side must be to move if its king is in check
+        try:
+            setup = replace(history.setup, start=position.rearranged(bytes(board), side))
+        except SetupError as error:
+            refusals.append(str(error).removeprefix("the start "))
+            continue
+        game = unplayed(setup, ms, history.game.rotation)
+        named = sorted((into[cell], piece) for cell, piece in hands.standing.items() if piece)
+        names = {layout.names[cell]: piece for cell, piece in named}
+        return setup, game if unknown else replace(game, position=names)
+    raise CommandError(f"the position on the board {refusals[0]}. If it is misread, give it as a FEN")

@@ -1,0 +1,50 @@
+"""The readings of play, kept so that they can be decoded again from any moment."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from operator import itemgetter
+
+Row = tuple[int, int, str]
+"""A time, a cell's number, and its state."""
+
+_MOST_ROWS = 20_000
+"""Some fifty games' worth. It bounds the memory and the replay that a flickering sensor can cause."""
+
+_time = itemgetter(0)
+
+
+class ReadingLog:
+    def __init__(self, ms: int, state: bytes, rows: Iterable[Row] = ()) -> None:
+        self.start_ms = ms
+        self.start = state
+        self.rows = list(rows)
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        if len(self.rows) > _MOST_ROWS:
+            self.forget_until(self.rows[_MOST_ROWS // 2][0])
+
+    def state_at(self, ms: float) -> bytes:
+        state = bytearray(self.start)
+        for _, cell, value in self.rows[: self._count(ms)]:
+            state[cell] = ord(value)
+        return bytes(state)
+
+    def after(self, ms: int) -> list[Row]:
+        return self.rows[self._count(ms) :]
+
+    def forget_until(self, ms: int) -> None:
+        if ms > self.start_ms:
+            self.start_ms, self.start, self.rows = ms, self.state_at(ms), self.after(ms)
+
+    def end_at(self, ms: int, state: bytes) -> None:
+        """Drop what was read after this time, and go on as if the cells had then read so."""
+        del self.rows[self._count(ms) :]
+        if ms <= self.start_ms:
+            self.start = state
+            return
+        pairs = enumerate(zip(self.state_at(ms), state, strict=True))
+        self.rows += [(ms, cell, chr(new)) for cell, (old, new) in pairs if old != new]
+
+    def _count(self, ms: float) -> int:
+        return bisect_right(self.rows, ms, key=_time)

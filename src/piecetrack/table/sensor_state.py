@@ -1,0 +1,37 @@
+"""What every sensor reads just now, and since when."""
+
+from piecetrack.core.layout import Layout
+from piecetrack.games.protocol import EMPTY
+from piecetrack.games.rotation import Rotation
+
+
+class SensorState:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.state = bytearray([EMPTY]) * len(layout.names)
+        self.changed_ms = [0] * len(layout.names)
+
+    @property
+    def grid(self) -> bytes:
+        return bytes(self.state[: self.layout.grid_size])
+
+    @property
+    def stored(self) -> dict[str, str]:
+        """What each storage cell reads."""
+        size = self.layout.grid_size
+        return dict(zip(self.layout.names[size:], self.state[size:].decode(), strict=True))
+
+    def read(self, ms: int, cell: int, state: str) -> None:
+        self.state[cell] = ord(state)
+        self.changed_ms[cell] = ms
+
+    def rotation(self, degrees: int) -> Rotation:
+        return Rotation(degrees // 90, self.layout.rotations[degrees // 90])
+
+    def on(self, layout: Layout) -> "SensorState":
+        """The same board under another game, whose slots may have other names."""
+        other = SensorState(layout)
+        for cell, name in enumerate(self.layout.names):
+            if name in layout.numbers:
+                other.read(self.changed_ms[cell], layout.numbers[name], chr(self.state[cell]))
+        return other

@@ -1,0 +1,338 @@
+"""Works out what a table shows: the piece in hand, the squares to fix, and what to ask of the players."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from piecetrack.core.layout import OFF, cells_in
+from piecetrack.core.readings import Light, Sensor
+from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.games import GO
+from piecetrack.games.go import COLUMNS
+from piecetrack.games.protocol import EMPTY
+from piecetrack.games.rotation import Rotation
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.expected import Expected
+from piecetrack.table.guidance import Guidance
+from piecetrack.table.hands import Transfer
+from piecetrack.table.mode import Mode
+from piecetrack.table.physical_position import blind_cells, looks_of
+from piecetrack.table.questions import questions
+from piecetrack.table.recorder import Recorder
+from piecetrack.table.sensor_state import SensorState
+from piecetrack.table.slots import slots_of
+from piecetrack.table.view import Figure, Fix, Instruction, View
+
+SETTLED_MS = 1500
+"""A square that has differed from the game for this long is no move in the making."""
+_FEW = 3
+_CAPTURE_MS = 1000
+"""A capturer touches its victim's pad again within this time."""
+
+
+def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: Expected | None) -> View:
+    stored_game, history, follower = recorder.stored_game, recorder.history, recorder.follower
+    game = stored_game.game
+    mode = Mode.OVER if game.result != "*" else Mode.PLAY if stored_game.begun else Mode.WAITING
+    viewer = _ViewBuilder(
+        mode, stored_game, history, len(game.moves), sensor_state, sensor_state.rotation(game.rotation)
+    )
+    view = viewer.view
+    view.questions = questions(history)
+    last = recorder.last_played
+    view.undecided = last if last and not game.moves and last.game.moves and last.game.result == "*" else None
+    if isinstance(follower, FreeFollower):
+        view.in_hand = follower.in_hand
+        viewer.lack(follower.missing)
+        if follower.asked_for and mode is not Mode.OVER:
+            viewer.ask_for(follower.asked_for)
+            return view
+    elif mode is Mode.OVER:
+        pass
+    elif stored_game.setup.sensor == Sensor.TOUCH:
+        viewer.feel_pads(recorder.disagreed)
+    else:
+        viewer.compare(now)
+    if expected and mode is Mode.PLAY:
+        viewer.show_move(expected)
+    viewer.light_play()
+    view.prompt, view.display = viewer.words()
+    viewer.speak_as_players()
+    return view
+
+
+def on_guidance(guidance: Guidance, sensor_state: SensorState) -> View:
+    viewer = _ViewBuilder(
+        guidance.mode, guidance.stored_game, guidance.history, guidance.plies, sensor_state, guidance.rotation
+    )
+    viewer.view.why = guidance.why
+    viewer.follow(guidance)
+    viewer.speak_as_players()
+    return viewer.view
+
+
+def hands_off(view: View) -> None:
+    """The errands are the magnet's, so nothing may invite a hand."""
+    warning = "The magnet is moving pieces: keep your hands off the board"
+    view.prompt, view.display = f"{view.why}. {warning}" if view.why else warning, "Hands off"
+    view.carrying, view.lit = True, {}
+
+
+def _as_in_go(text: str) -> str:
+    return re.sub(r"\b([a-s])(?=\d+\b)", lambda found: COLUMNS[ord(found[1]) - ord("a")], text)
+
+
+class _ViewBuilder:
+    def __init__(
+        self,
+        mode: Mode,
+        stored_game: StoredGame,
+        history: History,
+        plies: int,
+        sensor_state: SensorState,
+        rotation: Rotation,
+    ) -> None:
+        self._history = history
+        self._sensor_state = sensor_state
+        self._layout = layout = sensor_state.layout
+        self._rotation = rotation
+        self._cells, self._kinds = cells, kinds = history.placement(plies)
+        self._standing = {cell: piece for piece, cell in cells.items() if cell != OFF}
+        self._node = history.node(plies)
+        names, moves = layout.names, history.game.moves
+        under = [rotation.onto_board.get(cell, cell) for cell in range(len(names))]
+        slots = self._slots([piece for piece, cell in cells.items() if cell == OFF])
+        self.view = View(
+            mode,
+            stored_game,
+            plies,
+            history=history,
+            figures=[
+                Figure(
+                    piece,
+                    self._label(piece),
+                    chr(kinds[piece]) if kinds else "",
+                    slots.get(piece) if cell == OFF else names[cell],
+                )
+                for piece, cell in cells.items()
+            ],
+            last=[
+                names[cell]
+                for journey in (history.carries(plies - 1, moves[plies - 1].move) if plies else ())
+                for cell in journey
+                if cell != OFF
+            ],
+            threatened=layout.names_in(self._node.position.threatened) if self._node else (),
+            sensed={
+                names[cell]: chr(sensor_state.state[at])
+                for cell, at in enumerate(under)
+                if sensor_state.state[at] != EMPTY
+            },
+            sensors={names[cell]: names[at] for cell, at in enumerate(under)},
+        )
+
+    def compare(self, now: int) -> None:
+        """Tell the piece in hand from the squares that are wrong."""
+        sensor_state, into, view, node = self._sensor_state, self._rotation.into_game, self.view, self._node
+        assert node
+        expected, blind = node.board.translate(looks_of(self._history)), blind_cells(self._history)
+        wrong = [
+            at
+            for at, look in enumerate(sensor_state.grid)
+            if look != expected[into[at]] and not blind >> at & 1
+        ]
+        wrong.sort(key=sensor_state.changed_ms.__getitem__)
+        lifted = [into[at] for at in wrong if sensor_state.state[at] == EMPTY]
+        if view.mode is Mode.PLAY and 0 < len(wrong) <= _FEW:
+            own = [cell for cell in lifted if node.movers >> cell & 1]
+            if len(lifted) == len(wrong) and len(own) <= 1:
+                self._hold((own or lifted)[-1])
+                wrong = wrong if not own else []
+            elif own and now - sensor_state.changed_ms[wrong[-1]] < SETTLED_MS:
+                view.in_hand = self._standing[own[-1]]
+        settled = [
+            at for at in wrong if now - sensor_state.changed_ms[at] >= SETTLED_MS or view.mode is Mode.WAITING
+        ]
+        view.fixes = [self._fix(into[at]) for at in sorted(settled, key=into.__getitem__)]
+
+    def feel_pads(self, disagreed: tuple[str, ...]) -> None:
+        sensor_state, into, game = self._sensor_state, self._rotation.into_game, self._history.game
+        numbers = self._layout.numbers
+        illegal = [cell for gap in game.unexplained if gap.kind == "illegal-move" for cell in gap.cells]
+        cells = {into[numbers[cell]] for cell in (*disagreed, *illegal) if numbers[cell] in into}
+        self.view.fixes = [self._fix(cell) for cell in sorted(cells)]
+        sound = [at for at in range(self._layout.grid_size) if not blind_cells(self._history) >> at & 1]
+        last = max(sound, key=sensor_state.changed_ms.__getitem__)
+        since = game.moves[-1].done_ms if game.moves else game.began_ms
+        just_landed = self._layout.names[into[last]] in self.view.last
+        fresh = sensor_state.changed_ms[last] > since + _CAPTURE_MS * just_landed
+        if fresh and self._node and self._node.movers >> into[last] & 1:
+            self._hold(into[last])
+
+    def lack(self, cells: Iterable[int]) -> None:
+        self.view.fixes = [self._fix(cell) for cell in cells]
+
+    def ask_for(self, piece: str) -> None:
+        view, label = self.view, self._label(piece)
+        view.prompt, view.display = f"Put the {label} on the board", f"Put {label}"
+        view.instructions = [Instruction(piece, None, None, view.prompt)]
+        if not view.stored_game.begun:
+            view.mode, view.progress = Mode.SET_UP, (len(self._standing), len(self._cells))
+
+    def show_move(self, expected: Expected) -> None:
+        view, names, move = self.view, self._layout.names, expected.move
+        view.why = expected.player and f"{expected.player} plays {move.text}"
+        view.instructions = [
+            self._instruction(
+                self._standing.get(origin), None if origin == OFF else names[origin], names[target]
+            )
+            for origin, target in self._history.carries(view.plies, move.move)
+        ]
+        for victim in move.captured:
+            cell = names[self._cells[victim]]
+            if cell not in (instruction.target for instruction in view.instructions):
+                view.instructions = [
+                    *view.instructions,
+                    Instruction(victim, cell, None, f"Take the {self._label(victim)} off {cell}"),
+                ]
+
+    def speak_as_players(self) -> None:
+        """Go players call the columns by other letters than the sensors do."""
+        view = self.view
+        if view.why and view.instructions and not view.fixes:
+            view.prompt = f"{view.why}. {view.prompt}"
+        if view.stored_game.setup.game == GO:
+            view.prompt, view.display = _as_in_go(view.prompt), _as_in_go(view.display)
+            view.instructions = [
+                replace(instruction, text=_as_in_go(instruction.text)) for instruction in view.instructions
+            ]
+
+    def follow(self, guidance: Guidance) -> None:
+        guide, view = guidance.guide, self.view
+        hands = guide.hands
+        standing = set(hands.standing.values())
+        stored = self._slots([piece for piece in self._cells if piece not in standing])
+        view.instructions = [self._transfer(transfer, guidance, stored) for transfer in guide.transfers]
+        view.progress = guide.total - len(guide.transfers), guide.total
+        if not view.instructions:
+            moves = self._history.game.moves
+            at = (
+                f"{view.history.move_number(view.plies - 1)} {moves[view.plies - 1].text}"
+                if view.plies
+                else "the start"
+            )
+            view.prompt, view.display = f"The board shows {at}", f"At {at}"
+            return
+        cells = {piece or f"unknown:{at}": at for at, piece in hands.standing.items()}
+        view.standing = [
+            Figure(
+                piece,
+                "unknown ?"
+                if piece.startswith("unknown:")
+                else self._history.label(piece, hands.kinds.get(piece)),
+                "",
+                self._layout.names[self._rotation.into_game[cells[piece]]]
+                if piece in cells
+                else stored.get(piece),
+            )
+            for piece in {**self._cells, **cells}
+        ]
+        instruction = view.instructions[0]
+        view.in_hand = instruction.piece if hands.held and hands.held[-1].piece == instruction.piece else None
+        view.prompt, view.display = instruction.text, self._brief(instruction)
+        self._light(instruction)
+
+    def light_play(self) -> None:
+        view = self.view
+        view.lit = {fix.cell: Light.FIX for fix in view.fixes}
+        if not view.instructions:
+            view.lit |= dict.fromkeys(view.destinations, Light.DESTINATION)
+        for instruction in view.instructions:
+            self._light(instruction)
+
+    def words(self) -> tuple[str, str]:
+        view, game = self.view, self._history.game
+        last = f"{view.history.move_number(view.plies - 1)} {game.moves[-1].text}" if game.moves else ""
+        if view.mode is Mode.WAITING:
+            count = f": {len(view.fixes)} to go" if view.fixes else ""
+            return f"Set up the pieces{count}", f"Set up{count}"
+        if view.fixes:
+            more = f"; and {len(view.fixes) - _FEW} more" if len(view.fixes) > _FEW else ""
+            told = "; ".join(fix.text for fix in view.fixes[:_FEW])
+            return f"The board differs from the game: {told}{more}", "Fix " + " ".join(
+                f.cell for f in view.fixes
+            )
+        if view.instructions:
+            return ". ".join(instruction.text for instruction in view.instructions), self._brief(
+                view.instructions[0]
+            )
+        if view.mode is Mode.OVER:
+            return f"The game is over: {game.result}", f"Result {game.result}"
+        if view.questions and (fresh := view.questions[0]).ply >= view.plies - 2:
+            return fresh.text, f"{last}?" if fresh.is_promotion else "/".join(fresh.choices.values()) + "?"
+        side = (self._history.side_to_move(view.plies) or "").capitalize()
+        if not side:
+            return "Play on", last or "Ready"
+        return f"{side} to move", last or f"{side} to move"
+
+    def _hold(self, cell: int) -> None:
+        assert self._node
+        self.view.in_hand = self._standing[cell]
+        ends = (carry for action in self._node.actions_from(cell) for carry in action.carries)
+        targets = sum({1 << target for origin, target, _ in ends if origin == cell})
+        self.view.destinations = [self._layout.names[target] for target in cells_in(targets)]
+
+    def _fix(self, cell: int) -> Fix:
+        name, piece = self._layout.names[cell], self._standing.get(cell)
+        text = f"the {self._label(piece)} belongs on {name}" if piece else f"{name} should be empty"
+        return Fix(name, piece, text)
+
+    def _transfer(self, transfer: Transfer, guidance: Guidance, stored: dict[str, str]) -> Instruction:
+        hands, into, names = guidance.guide.hands, self._rotation.into_game, self._layout.names
+        piece = transfer.piece
+        target = None if transfer.target == OFF else names[into[transfer.target]]
+        origin = stored.get(piece or "") if transfer.origin == OFF else names[into[transfer.origin]]
+        now = self._history.label(piece, hands.kinds.get(piece)) if piece else "piece"
+        if target is None:
+            if piece and hands.wanted.get(piece, OFF) != OFF:
+                return Instruction(piece, origin, None, f"Lift the {now} off {origin}, and keep it aside")
+            slot = piece if piece in self._layout.numbers and piece not in stored.values() else None
+            where = f", and put it in slot {slot}" if slot else ""
+            return Instruction(piece, origin, slot, f"Take the {now} off {origin}{where}")
+        assert piece
+        if transfer.origin != OFF and now != self._label(piece):
+            text = f"Take the {now} off {origin}, and put the {self._label(piece)} on {target}"
+            return Instruction(piece, origin, target, text)
+        instruction = self._instruction(piece, origin, target)
+        if transfer.target in hands.standing and hands.standing[transfer.target] is None:
+            return Instruction(piece, origin, target, f"{instruction.text}, lifting the piece that is there")
+        return instruction
+
+    def _instruction(self, piece: str | None, origin: str | None, target: str) -> Instruction:
+        label = self._label(piece) if piece else "piece"
+        if origin is None:
+            return Instruction(piece, None, target, f"Put the {label} on {target}")
+        source = f"slot {origin}" if ":" in origin else origin
+        return Instruction(piece, origin, target, f"Move the {label} from {source} to {target}")
+
+    def _brief(self, instruction: Instruction) -> str:
+        side, _, kind = (
+            self._label(instruction.piece).partition(" ") if instruction.piece else ("", "", "Piece")
+        )
+        origin, target = (
+            end if end and ":" not in end else "" for end in (instruction.origin, instruction.target)
+        )
+        way = f"{origin}>{target or 'off'}" if origin else f"on {target}"
+        return f"{side[:1].upper()} {kind} {way}".strip()
+
+    def _light(self, instruction: Instruction) -> None:
+        for cell, light in (instruction.origin, Light.FROM), (instruction.target, Light.TO):
+            if cell:
+                self.view.lit[cell] = light
+
+    def _label(self, piece: str) -> str:
+        return self._history.label(piece, self._kinds.get(piece))
+
+    def _slots(self, off: list[str]) -> dict[str, str]:
+        return slots_of(self._sensor_state, self._history.game, off)

@@ -1,0 +1,15 @@
+"""What commands say on standard error."""
+
+import sys
+
+from piecetrack.core.text import printable
+
+
+def complain(message: str) -> None:
+    """Each line of the message is an error of its own."""
+    for line in message.split("\n"):
+        print(f"error: {printable(line)}", file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)

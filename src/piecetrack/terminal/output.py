@@ -1,0 +1,69 @@
+"""Standard output and input on threads of their own, so that no terminal or pipe can stall the table."""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TextIO
+
+_BACKLOG = 10_000
+_LONGEST_LINE = 1 << 16
+
+
+class Output:
+    """Does jobs in order. If nobody reads the output, the oldest are dropped: the journal has it all."""
+
+    def __init__(self) -> None:
+        self._jobs: deque[Callable[[], None] | None] = deque(maxlen=_BACKLOG)
+        self._ready = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="piecetrack output", daemon=True)
+        self._thread.start()
+
+    def do(self, job: Callable[[], None] | None) -> None:
+        self._jobs.append(job)
+        self._ready.set()
+
+    def close(self) -> None:
+        self.do(None)
+        self._thread.join(1.0)
+
+    def _work(self) -> None:
+        while self._ready.wait():
+            self._ready.clear()
+            while self._jobs:
+                job = self._jobs.popleft()
+                if job is None:
+                    return
+                job()
+
+
+def write(stream: TextIO | None, text: str) -> None:
+    """Past the stream's buffer, whose lock a blocked thread would still hold when Python exits."""
+    if stream is not None:
+        data = text.encode(stream.encoding or "utf-8", "replace")
+        with suppress(OSError, ValueError):
+            while data:
+                data = data[os.write(stream.fileno(), data) :]
+
+
+def hear(hearer: Callable[[str], None]) -> None:
+    """Hand on each line that is typed. A service has none, and goes on without."""
+
+    def work() -> None:
+        for line in _lines():
+            hearer(line)
+
+    if sys.stdin is not None:
+        threading.Thread(target=work, name="piecetrack input", daemon=True).start()
+
+
+def _lines() -> Iterator[str]:
+    rest = b""
+    with suppress(OSError, ValueError):
+        while data := os.read(sys.stdin.fileno(), 4096):
+            *lines, rest = (rest[:_LONGEST_LINE] + data).split(b"\n")
+            yield from (line.decode(sys.stdin.encoding, "replace") for line in lines)
+    if rest:
+        yield rest.decode(sys.stdin.encoding, "replace")

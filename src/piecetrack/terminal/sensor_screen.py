@@ -1,0 +1,100 @@
+"""The doctor on a terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from piecetrack.core.text import printable
+from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
+
+_REDRAW_MS = 40
+_REFRESH_MS = 1000
+# A letter as well as a colour, for terminals and eyes that have none.
+_LOOKS = {
+    Health.UNTESTED: (".", "white on grey27"),
+    Health.GOOD: ("+", "black on green"),
+    Health.DEAD: ("D", "bold white on red"),
+    Health.STUCK: ("S", "bold white on magenta"),
+    Health.FLICKERING: ("F", "black on yellow"),
+}
+
+
+class SensorScreen:
+    def __init__(self, diagnosis: Diagnosis, size: tuple[int, int]) -> None:
+        self._diagnosis = diagnosis
+        self._size = size
+        self._status = ""
+        self._latest = ""
+        self._due = 0
+        self._shown: object = None
+        self._live = Live(console=Console(), auto_refresh=False, screen=True)
+
+    def status(self, ms: int, message: str) -> None:
+        self._status = printable(message)
+
+    def draw(self, ms: int, changed: Sequence[str]) -> None:
+        if len(changed) == 1:
+            self._latest = changed[0]
+        if ms < self._due:
+            return
+        self._due = ms + _REDRAW_MS
+        diagnosis = self._diagnosis
+        findings, instruction = diagnosis.findings(), diagnosis.instruction()
+        # The time is in it so that what a key press or a resize has disturbed is soon drawn again.
+        shown = dict(diagnosis.states), findings, instruction, self._status, ms // _REFRESH_MS
+        if shown != self._shown:
+            self._shown = shown
+            heading = Text(f"{instruction} Ctrl-C stops.", "bold")
+            faults = [Text(printable(str(finding)), "red") for finding in findings]
+            self._live.start()
+            self._live.update(Group(heading, "", self._picture(), "", *faults), refresh=True)
+
+    def close(self) -> None:
+        """Leave the picture behind, to stand above the summary."""
+        self._live.stop()
+        self._live.console.print(self._picture())
+
+    def _picture(self) -> Group:
+        health = self._diagnosis.health()
+        beside = Table.grid(padding=(0, 3))
+        beside.add_row(self._squares(health), self._key())
+        return Group(beside, *self._storage(health), Text(self._status, "dim"))
+
+    def _squares(self, health: dict[str, Health]) -> Text:
+        columns, rows = self._size
+        letters = [chr(ord("a") + column) for column in range(columns)]
+        text = Text(no_wrap=True)
+        for row in range(rows, 0, -1):
+            text.append(f"{row:2} ", "dim")
+            for letter in letters:
+                text.append(self._cell(f"{letter}{row}", health))
+            text.append("\n")
+        return text.append("    " + "  ".join(letters), "dim")
+
+    def _storage(self, health: dict[str, Health]) -> list[Text]:
+        sides: dict[str, Text] = {}
+        for cell in self._diagnosis.storage:
+            side, _, name = cell.rpartition(":")
+            text = sides.setdefault(side, Text(printable(side or "pad"), "dim"))
+            text.append(" ").append(self._cell(cell, health, printable(name)))
+        return list(sides.values())
+
+    def _cell(self, cell: str, health: dict[str, Health], label: str = "") -> Text:
+        if cell not in health:
+            return Text("   ")
+        mark, style = _LOOKS[health[cell]]
+        state = self._diagnosis.states[cell]
+        sound = health[cell] in (Health.GOOD, Health.UNTESTED)
+        if label:
+            return Text(label + ("!" if not sound else mark if state == "0" else "#"), style)
+        if state == "0":
+            return Text(f" {mark} ", style)
+        return Text(f"[{state.replace('1', '#') if sound else mark}]", f"{style} bold")
+
+    def _key(self) -> Text:
+        lines = [Text.assemble((f" {mark} ", style), f" {kind}") for kind, (mark, style) in _LOOKS.items()]
+        latest = f"last change: {printable(self._latest)}" if self._latest else ""
+        return Text("\n").join([*lines, Text("[#] reads on"), Text(), Text(latest)])

@@ -1,0 +1,63 @@
+"""The real command, against a stand-in for Lichess."""
+
+import pytest
+from browsing import address_of, fetch
+from fake_boards import START, PtyBoard
+from fake_lichess import ROUND, TOKEN, FakeLichess
+from programs import need_program
+from running import Run, rows, stored_games
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def lichess(monkeypatch):
+    monkeypatch.setenv("LICHESS_TOKEN", TOKEN)
+    with FakeLichess() as lichess:
+        yield lichess
+
+
+@pytest.fixture
+def board(tmp_path):
+    with PtyBoard(tmp_path, START) as board:
+        yield board
+
+
+def test_a_broadcast_grows_and_the_token_shows_nowhere(lichess, board, tmp_path):
+    flags = "--broadcast", ROUND, "--lichess-url", lichess.url, "--listen", "0"
+    with Run(board.port, tmp_path / "data", *flags) as run:
+        url, _ = address_of(run)
+        board.send(rows("e2e4 e7e5"))
+        lichess.wait_for_round("e4 e5")
+        state = fetch(f"{url}/api/state")[1]
+        assert run.stop() == 0
+    stored = "".join(path.read_text() for path in run.folder.iterdir())
+    assert TOKEN not in state + stored + "".join(run.lines)
+
+
+def test_a_game_is_played_with_the_engine_off(lichess, board, tmp_path):
+    need_program("stockfish", "stockfish")
+    flags = "--lichess", "--lichess-url", lichess.url, "--engine", "black"
+    with Run(board.port, tmp_path / "data", *flags, typing=True) as run:
+        run.wait_for("stand ready")
+        game = lichess.start(side="white")
+        run.wait_for("The engine is off during a Lichess game")
+        run.type("engine white")
+        run.wait_for("Lichess allows no engine")
+        board.send(rows("e2e4"))
+        game.wait_for("e2e4")
+        game.play("c7c5")
+        run.wait_for("plays c5")
+        board.send(rows("c7c5", ms=20_000))
+        run.wait_for("1... c5")
+        run.type("lichess dance")
+        run.wait_for("after lichess comes")
+        run.type("lichess resign")
+        run.wait_for("result     0-1")
+    assert [move["text"] for move in stored_games(run.folder)[0]["moves"]] == ["e4", "c5"]
+
+
+def test_a_missing_token_is_named(board, tmp_path, monkeypatch, lichess):
+    monkeypatch.delenv("LICHESS_TOKEN")
+    with Run(board.port, tmp_path / "data", "--broadcast", ROUND, "--lichess-url", lichess.url) as run:
+        assert run.end() == 1 and "LICHESS_TOKEN" in run.lines[-1]

@@ -1,0 +1,171 @@
+"""Pushing a live table's games to a stand-in for Lichess."""
+
+from dataclasses import replace
+
+import chess
+import pytest
+from fake_boards import wait_until
+from fake_lichess import ROUND, TOKEN, FakeLichess
+from live_table import QUICK, LiveTable
+
+from piecetrack import Setup
+from piecetrack.plugins.lichess import Broadcaster
+from piecetrack.storage.game_store import GameStore
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def lichess():
+    with FakeLichess() as lichess:
+        yield lichess
+
+
+@pytest.fixture
+def broadcast(lichess, tmp_path):
+    def broadcast(round_id=ROUND, token=TOKEN, pace=QUICK, **more):
+        def face(table):
+            games = GameStore(tmp_path).games
+            return Broadcaster(lichess.url, token, round_id, games, tmp_path, table.said.append, pace)
+
+        return LiveTable(tmp_path, face, **more)
+
+    return broadcast
+
+
+def tags(lichess, name):
+    return [game.headers[name] for game in lichess.round]
+
+
+def start_again(table):
+    table.order(lambda table: table.new_game())
+    table.scan(chess.STARTING_FEN)
+
+
+def test_a_game_grows_with_its_takebacks_corrections_names_and_result(lichess, broadcast):
+    with broadcast() as table:
+        table.carry("e2e4 e7e5")
+        lichess.wait_for_round("e4 e5")
+        assert "1. e4" in lichess.pushes[0], "nothing goes before the first move"
+        assert tags(lichess, "White") + tags(lichess, "Black") == ["White", "Black"]
+        table.carry("e5e7")
+        lichess.wait_for_round("e4")
+        table.order(lambda table: table.set_tags({"White": "Zoë", "Black": "X", "Event": "A", "Site": "B"}))
+        table.carry("c7c5")
+        lichess.wait_for_round("e4 c5")
+        table.order(lambda table: table.correct(1, "c7c6"))
+        table.order(lambda table: table.set_result("1-0"))
+        wait_until(lambda: tags(lichess, "Result") == ["1-0"])
+        assert lichess.round_moves() == ["e4 c6"]
+        assert tags(lichess, "White") + tags(lichess, "Black") == ["Zoë", "Black X"]
+    assert table.said == []
+
+
+def test_taking_back_the_only_move_empties_the_game(lichess, broadcast):
+    with broadcast() as table:
+        table.carry("e2e4")
+        lichess.wait_for_round("e4")
+        table.order(lambda table: table.take_back())
+        lichess.wait_for_round("")
+
+
+def test_games_stay_apart_across_a_restart_and_a_late_result_is_pushed(lichess, broadcast):
+    with broadcast() as table:
+        table.carry("e2e4 e7e5")
+        start_again(table)
+        table.order(lambda table: table.set_result("0-1"))
+        wait_until(lambda: tags(lichess, "Result") == ["0-1"])
+        table.carry("e2e4")
+        lichess.wait_for_round("e4 e5", "e4")
+    with broadcast(standing=None) as table:
+        table.rest()
+        table.carry("c7c5")
+        lichess.wait_for_round("e4 e5", "e4 c5")
+    assert lichess.pushes[-1].count("[GameId") == 2
+    assert tags(lichess, "Result") == ["0-1", "*"]
+
+
+@pytest.mark.parametrize("result", ["1-0", "*"])
+def test_games_from_before_the_round_are_not_pushed(lichess, broadcast, result):
+    with broadcast("elsewher") as table:
+        table.carry("d2d4 d7d5 c2c4 e7e6")
+        table.order(lambda table: table.set_result(result))
+    with broadcast(pace=replace(QUICK, catch_up=60)) as table:
+        table.carry("e2e4")
+    assert lichess.round_moves() == ["e4"]
+
+
+def test_a_game_under_way_is_pushed_without_waiting_for_a_move(lichess, broadcast):
+    with broadcast("elsewher") as table:
+        table.carry("d2d4")
+        table.heard("no such id")
+    with broadcast(standing=None):
+        lichess.wait_for_round("d4")
+
+
+def test_another_game_than_chess_is_not_pushed(lichess, broadcast):
+    with broadcast(setup=Setup(game="go", size=(9, 9)), standing=None) as table:
+        table.scan("8/8/8/8/8/8/8/8 w - - 0 1")
+        table.handle("+c3")
+        table.rest()
+        table.wait_for("c3")
+    assert lichess.requests == []
+
+
+def test_a_silent_server_stalls_nothing_and_gets_one_request_at_a_time(lichess, broadcast):
+    lichess.frozen = True
+    with broadcast(pace=replace(QUICK, request=60)) as table:
+        table.carry("e2e4")
+        wait_until(lambda: lichess.requests)
+        table.carry("e7e5 g1f3 b8c6")
+        table.wait_for("e2e4 e7e5 g1f3 b8c6")
+        assert len(lichess.requests) == 1
+        lichess.frozen = False
+        lichess.wait_for_round("e4 e5 Nf3 Nc6")
+    assert len(lichess.pushes) == 2
+
+
+@pytest.mark.parametrize("how", [503, "lost", "unanswered", 429, "frozen"])
+def test_a_failed_push_is_shown_and_made_again(lichess, broadcast, how):
+    lichess.frozen = how == "frozen"
+    lichess.fail("/push", how, times=3)
+    with broadcast(pace=replace(QUICK, rate_limit=0.01, request=0.2)) as table:
+        table.carry("e2e4")
+        table.heard("tried again")
+        lichess.frozen = False
+        table.heard("up to date again")
+        assert lichess.round_moves() == ["e4"]
+
+
+def test_nothing_is_sent_after_a_429_even_on_closing(lichess, broadcast):
+    lichess.fail("/push", 429)
+    with broadcast() as table:
+        table.carry("e2e4")
+        table.heard("waiting 60 s")
+        table.carry("e7e5")
+    assert len(lichess.requests) == 1
+    assert "is behind" in table.said[-1]
+
+
+def test_closing_pushes_what_is_pending(lichess, broadcast):
+    with broadcast(pace=replace(QUICK, between_pushes=60)) as table:
+        table.carry("e2e4")
+        lichess.wait_for_round("e4")
+        table.carry("e7e5")
+    assert lichess.round_moves() == ["e4 e5"]
+
+
+def test_an_error_inside_a_200_is_shown_as_text_without_the_token(lichess, broadcast):
+    lichess.reject = f"bad\x1b[2J {TOKEN}"
+    with broadcast() as table:
+        table.carry("e2e4")
+        table.heard("rejected game 1: bad?[2J [token]")
+        assert "rejected game 1" in table.face.status()
+
+
+def test_a_wrong_token_is_reported_and_kept_out_of_everything(broadcast, tmp_path):
+    with broadcast(token="lip_wrong") as table:
+        table.carry("e2e4")
+        table.heard("does not accept the token")
+    stored = [path.read_text() for path in tmp_path.iterdir()]
+    assert "lip_wrong" not in "".join([*table.said, table.face.status(), *stored])

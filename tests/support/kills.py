@@ -1,0 +1,130 @@
+"""Kill `piecetrack run` at random moments, and check that no announced move is lost.
+
+python tests/kills.py --kills 200
+"""
+
+import argparse
+import tempfile
+import threading
+import time
+from collections import Counter
+from itertools import takewhile
+from pathlib import Path
+from random import Random
+
+import chess
+from fake_boards import PtyBoard
+from running import Run
+
+from piecetrack.hardware.board import reading_order
+from piecetrack.simulator import Script, simulate
+from piecetrack.storage.reader import JournalReader
+
+_PLIES = 60
+
+
+class Players:
+    """One game, played on a board that answers for itself whether or not anybody is listening."""
+
+    def __init__(self, board, seed):
+        dice, position, self.texts = Random(seed), chess.Board(), []
+        while len(self.texts) < _PLIES and (moves := list(position.legal_moves)):
+            move = dice.choice([move for move in moves if move.promotion in (None, chess.QUEEN)])
+            self.texts.append(position.san(move))
+            position.push(move)
+        played = simulate([Script([move.uci() for move in position.move_stack])], style="tidy", seed=seed)
+        self._ends = [move.done_ms for move in played.games[0].moves]
+        self._rows = [row for row in played.readings if row.ms <= self._ends[-1] + 100]
+        self._board = board
+        self._cells = dict.fromkeys(reading_order((8, 8)), "0")
+        self.ms = 0
+        self.play_until(0, heard=False)
+
+    @property
+    def finished(self):
+        return not self._rows
+
+    def play_until(self, ms, heard):
+        while self._rows and self._rows[0].ms <= ms:
+            self.ms, cell, self._cells[cell] = self._rows.pop(0)
+            self._board.scan = f"{self.ms},{''.join(self._cells.values())}"
+            if heard:
+                self._board.send(f"{self.ms},{cell},{self._cells[cell]}\n")
+
+    def play_on(self, stop):
+        while self._rows and not stop.wait(0.003):
+            self.play_until(self._rows[0].ms, heard=True)
+
+    def play_unheard(self, plies):
+        ahead = [ms for ms in self._ends if ms > self.ms][:plies]
+        self.play_until(ahead[-1] + 100 if ahead else 0, heard=False)
+
+
+def agreed(ours, theirs):
+    return [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))]
+
+
+def stored_texts(folder):
+    return [move.text for stored_game in JournalReader(folder).games()[:1] for move in stored_game.game.moves]
+
+
+def kill_repeatedly(root, kills, seed):
+    dice, tally = Random(seed), Counter()
+    while tally["kills"] < kills:
+        game = tally["games"]
+        folder = root / str(game)
+        with PtyBoard(root) as board:
+            players = Players(board, f"{seed} {game}")
+            told = []
+            while tally["kills"] < kills and not players.finished:
+                before, asked, stop = stored_texts(folder), board.lines.count("?"), threading.Event()
+                playing = threading.Thread(target=players.play_on, args=[stop])
+                with Run(board.port, folder) as run:
+                    if dice.random() < 0.2:  # while it is starting, or resuming
+                        time.sleep(dice.uniform(0.1, 0.6))
+                    else:
+                        board.wait_for("?", asked + 1)
+                        time.sleep(dice.uniform(0.02, 0.1))
+                        playing.start()
+                        time.sleep(dice.uniform(0, 0.15))
+                    run.process.kill()
+                    stop.set()
+                if playing.ident:
+                    playing.join()
+                    players.play_unheard(dice.choice([0, 0, 1, 2]))
+                assert not any("Traceback" in line for line in run.lines), run.lines
+                # A wrong move may rightly have been withdrawn just before the kill.
+                earlier, told = told, agreed(run.announced(before), players.texts)
+                withdrew = any("withdrawn" in line for line in run.lines)
+                owed = told if withdrew else max(told, earlier, key=len)
+                tally["moves lost"] += len(owed) - len(agreed(owed, stored_texts(folder)))
+                tally["moves announced"] += sum("  move  " in line for line in run.lines)
+                tally["kills"] += 1
+            if not players.finished:
+                break
+            asked = board.lines.count("?")
+            with Run(board.port, folder) as run:
+                board.wait_for("?", asked + 1)
+                time.sleep(2.5)
+                run.stop()
+            (stored_game, *_), tally["games"] = JournalReader(folder).games(), tally["games"] + 1
+            exact = stored_texts(folder) == players.texts
+            tally[
+                "games exact"
+                if exact
+                else "games wrong but sure"
+                if stored_game.game.sure
+                else "games unsure"
+            ] += 1
+    return tally
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        result = kill_repeatedly(Path(scratch), arguments.kills, arguments.seed)
+    print(", ".join(f"{name}: {number}" for name, number in sorted(result.items())))
+    raise SystemExit(bool(result["moves lost"]))
