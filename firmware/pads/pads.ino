@@ -48,7 +48,7 @@ bool requestRegisters(uint8_t address, uint8_t count) {
   return Wire.endTransmission(false) == 0 && Wire.requestFrom(CHIP_ADDRESS, count) == count;
 }
 
-// Resets a chip, sets it up and starts it measuring. It accepts settings only while stopped, as after a reset.
+// Resets, configures and starts a chip. It accepts settings only while stopped, as after a reset.
 bool startChip(uint8_t chip) {
   if (!selectChip(chip) || !writeRegister(RESET, 0x63)) return false;
   host::wait(1000);

@@ -1,11 +1,11 @@
-/* bench SKETCH.elf FD: an Uno in simavr, whose serial line is the open file FD.
+/* bench SKETCH.elf FD: runs a sketch on an Uno in simavr, with file descriptor FD as its serial port.
  *
- * Simulated time passes only when asked to, and then as fast as it can. Commands come on standard input:
+ * Simulated time passes only during `until`, and then as fast as it can. Commands come on standard input:
  *
  *   set CHANNEL 0|1   open or close a switch, or release or touch a pad
  *   plug PART 0|1     remove or fit leds, lcd, multiplexer or chip0..chip5; a part loses its state
  *   until US          run until that many microseconds after boot
- *   look              print "=", the 64 LEDs, and the LCD's first line
+ *   displays          print "=", the 64 LEDs, and the LCD's first line
  */
 
 #include "bench.h"
@@ -25,30 +25,31 @@ enum { HZ = 16000000, BAUD = 115200, BYTE_CYCLES = HZ / BAUD * 10, UCSR0A = 0xC0
 bool closed[CHANNELS];
 static avr_t *avr;
 static avr_uart_t *uart;
-static int line;
+static int serial_fd;
 
-void fail(const char *why) {
-  fprintf(stderr, "bench: %s\n", why);
+void fail(const char *reason) {
+  fprintf(stderr, "bench: %s\n", reason);
   exit(1);
 }
 
 static void to_host(avr_irq_t *irq, uint32_t value, void *unused) {
   int baud = HZ / (avr->data[UCSR0A] & 2 ? 8 : 16) / (avr->data[UBRR0L] + 1);
   if (abs(baud - BAUD) > BAUD * 3 / 100) fail("the wrong baud rate");
-  uart->cycles_per_byte = BYTE_CYCLES; /* simavr's own figure is slower than the wire */
+  uart->cycles_per_byte = BYTE_CYCLES; /* simavr's default is slower than a real serial line */
   uint8_t byte = value;
-  if (write(line, &byte, 1) != 1) fail("the serial line is closed");
+  if (write(serial_fd, &byte, 1) != 1) fail("the serial line is closed");
 }
 
 /* Bytes come back to back, with no flow control, so a sketch that is slow to read them loses some. */
 static avr_cycle_count_t from_host(avr_t *avr, avr_cycle_count_t when, void *unused) {
-  struct pollfd waiting = {line, POLLIN, 0};
+  struct pollfd waiting = {serial_fd, POLLIN, 0};
   uint8_t byte;
-  if (poll(&waiting, 1, 0) != 1 || read(line, &byte, 1) != 1) return when + HZ / 100;
+  if (poll(&waiting, 1, 0) != 1 || read(serial_fd, &byte, 1) != 1) return when + HZ / 100;
   avr_raise_irq(uart->io.irq + UART_IRQ_INPUT, byte);
   return when + BYTE_CYCLES;
 }
 
+/* When the sketch sleeps, simavr would by default sleep in real time too. */
 static void skip_sleep(avr_t *avr, avr_cycle_count_t cycles) {}
 
 static void boot(const char *path) {
@@ -71,7 +72,7 @@ static void boot(const char *path) {
 
 int main(int count, char **arguments) {
   if (count != 3) fail("usage: bench SKETCH.elf FD");
-  line = atoi(arguments[2]);
+  serial_fd = atoi(arguments[2]);
   boot(arguments[1]);
 
   char command[80], part[16];
@@ -86,7 +87,7 @@ int main(int count, char **arguments) {
     } else if (sscanf(command, "until %" SCNu64, &us) == 1) {
       while (avr->cycle < us * (HZ / 1000000))
         if (avr_run(avr) >= cpu_Done) fail("the sketch crashed");
-    } else if (!strcmp(command, "look\n")) {
+    } else if (!strcmp(command, "displays\n")) {
       i2c_print_displays();
     } else {
       fail("unknown command");

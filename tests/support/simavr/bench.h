@@ -1,4 +1,4 @@
-/* The parts that can be wired to the simulated Uno, as firmware/README.md wires them. */
+/* Models of the parts that can be connected to the simulated Uno, wired as in firmware/README.md. */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -6,10 +6,11 @@
 
 #include <sim_avr.h>
 
-enum { CHANNELS = 72 };
+enum { CHANNELS = 72 }; /* six MPR121 with 12 inputs each */
 extern bool closed[CHANNELS]; /* switches with a magnet over them, or pads under a hand */
 
-void fail(const char *why);
+/* Prints the reason and exits. */
+void fail(const char *reason);
 
 void matrix_attach(avr_t *avr);
 void matrix_update(void);

@@ -1,4 +1,4 @@
-/* The I2C bus, with as much of each chip as it takes to tell whether a sketch drives it properly. */
+/* The I2C bus and its chips. Each is modelled only far enough to check how a sketch drives it. */
 
 #include "bench.h"
 
@@ -13,13 +13,13 @@ enum { TWBR = 0xB8, TWCR = 0xBC };
 static avr_t *avr;
 static avr_irq_t *to_master;
 
-/* ---- HT16K33 */
+/* ---- HT16K33, the LED driver */
 
-static struct { bool plugged, oscillating, on; uint8_t at, memory[16]; } leds;
+static struct { bool plugged, oscillating, on; uint8_t pointer, memory[16]; } leds;
 
 static void leds_write(uint8_t byte, bool first) {
-  if (!first) leds.memory[leds.at++ % 16] = byte;
-  else if (byte >> 4 == 0) leds.at = byte;
+  if (!first) leds.memory[leds.pointer++ % 16] = byte;
+  else if (byte >> 4 == 0) leds.pointer = byte;
   else if (byte >> 4 == 2) leds.oscillating = byte & 1;
   else if (byte >> 4 == 8) leds.on = byte & 1;
 }
@@ -27,37 +27,39 @@ static void leds_write(uint8_t byte, bool first) {
 /* ---- HD44780 behind a PCF8574: P0 selects data, P2 is the clock, and P4..P7 are D4..D7 */
 
 static struct {
-  bool plugged, on, narrow, halfway;
-  uint8_t pins, high, at;
+  bool plugged, on, four_bit_mode, has_high_nibble;
+  uint8_t pins, high_nibble, pointer;
   char memory[128];
   avr_cycle_count_t busy_until;
 } lcd;
 
-static void lcd_obey(uint8_t byte, bool is_letter) {
+static void lcd_execute(uint8_t byte, bool is_character) {
   int busy_us = 37;
-  if (is_letter) lcd.memory[lcd.at++ % 128] = byte;
-  else if (byte & 0x80) lcd.at = byte & 0x7F;
-  else if (byte >> 5 == 1) lcd.narrow = !(byte & 0x10);
+  if (is_character) lcd.memory[lcd.pointer++ % 128] = byte;
+  else if (byte & 0x80) lcd.pointer = byte & 0x7F;
+  else if (byte >> 5 == 1) lcd.four_bit_mode = !(byte & 0x10);
   else if (byte >> 3 == 1) lcd.on = byte & 4;
-  else if (byte == 1) memset(lcd.memory, ' ', sizeof lcd.memory), lcd.at = 0, busy_us = 1520;
+  else if (byte == 1) memset(lcd.memory, ' ', sizeof lcd.memory), lcd.pointer = 0, busy_us = 1520;
   lcd.busy_until = avr->cycle + busy_us * (avr->frequency / 1000000);
 }
 
+/* The LCD takes a nibble when the clock falls, unless it is still busy. */
 static void lcd_write(uint8_t pins) {
-  uint8_t held = lcd.pins, nibble = held & 0xF0;
+  uint8_t previous = lcd.pins, nibble = previous & 0xF0;
   lcd.pins = pins;
-  if (!(held & 4) || pins & 4 || avr->cycle < lcd.busy_until) return;
-  if (!lcd.narrow) lcd_obey(nibble, held & 1);
-  else if ((lcd.halfway = !lcd.halfway)) lcd.high = nibble;
-  else lcd_obey(lcd.high | nibble >> 4, held & 1);
+  if (!(previous & 4) || pins & 4 || avr->cycle < lcd.busy_until) return;
+  if (!lcd.four_bit_mode) lcd_execute(nibble, previous & 1);
+  else if ((lcd.has_high_nibble = !lcd.has_high_nibble)) lcd.high_nibble = nibble;
+  else lcd_execute(lcd.high_nibble | nibble >> 4, previous & 1);
 }
 
 /* ---- MPR121, one on each branch of a TCA9548A */
 
-enum { THRESHOLDS = 0x41, ELECTRODES = 0x5E, RESET = 0x80, A_HAND = 30 /* counts under the baseline */ };
+enum { THRESHOLDS = 0x41, ELECTRODES = 0x5E, RESET = 0x80 };
+enum { TOUCH_COUNTS = 30 }; /* how far a touch lowers a pad's reading below its baseline */
 
 static struct { bool plugged; uint8_t branches; } multiplexer;
-static struct Chip { bool plugged; uint8_t at, registers[256]; } chips[CHIPS];
+static struct Chip { bool plugged; uint8_t pointer, registers[256]; } chips[CHIPS];
 
 static struct Chip *selected_chip(void) {
   for (int n = 0; n < CHIPS; n++)
@@ -67,23 +69,23 @@ static struct Chip *selected_chip(void) {
 
 static void chip_write(struct Chip *chip, uint8_t byte, bool first) {
   if (first) {
-    chip->at = byte;
+    chip->pointer = byte;
     return;
   }
-  uint8_t at = chip->at++;
-  if (at == RESET && byte == 0x63) memset(chip->registers, 0, sizeof chip->registers);
-  else if (at == ELECTRODES || !(chip->registers[ELECTRODES] & 0x3F)) chip->registers[at] = byte;
+  uint8_t pointer = chip->pointer++;
+  if (pointer == RESET && byte == 0x63) memset(chip->registers, 0, sizeof chip->registers);
+  else if (pointer == ELECTRODES || !(chip->registers[ELECTRODES] & 0x3F)) chip->registers[pointer] = byte;
 }
 
 static uint8_t chip_read(struct Chip *chip) {
   int touched = 0;
   for (int pad = 0; pad < 12 && pad < (chip->registers[ELECTRODES] & 0x0F); pad++) {
     int threshold = chip->registers[THRESHOLDS + 2 * pad];
-    /* With no threshold, noise is enough. */
-    touched |= (!threshold || (closed[12 * (chip - chips) + pad] && A_HAND > threshold)) << pad;
+    /* If the threshold was left at 0, noise alone reads as a touch. */
+    touched |= (!threshold || (closed[12 * (chip - chips) + pad] && TOUCH_COUNTS > threshold)) << pad;
   }
-  uint8_t at = chip->at++;
-  return at < 2 ? touched >> 8 * at : chip->registers[at];
+  uint8_t pointer = chip->pointer++;
+  return pointer < 2 ? touched >> 8 * pointer : chip->registers[pointer];
 }
 
 /* ---- The bus */
@@ -97,7 +99,7 @@ static void on_message(avr_irq_t *irq, uint32_t value, void *unused) {
         (address == MULTIPLEXER && multiplexer.plugged)))
     return;
 
-  if (message.msg & TWI_COND_STOP && chip) chip->at = 0;
+  if (message.msg & TWI_COND_STOP && chip) chip->pointer = 0;
   if (message.msg & TWI_COND_START) first = true;
   if (message.msg & TWI_COND_WRITE) {
     if (chip) chip_write(chip, message.data, first);
@@ -112,9 +114,9 @@ static void on_message(avr_irq_t *irq, uint32_t value, void *unused) {
     avr_raise_irq(to_master, avr_twi_irq_msg(TWI_COND_READ, message.addr, chip_read(chip)));
 }
 
-/* simavr ends every transfer within microseconds, which would hide a sketch that is deaf during a long one.
- * Put the end off by the nine clocks of a byte, or the one of a start. */
-static void keep_bus_time(avr_t *avr, avr_io_addr_t address, uint8_t value, void *twi) {
+/* simavr ends every transfer within microseconds, which would hide a sketch that loses serial input during
+ * a long one. So delay the end by the nine clock cycles of a byte, or the one cycle of a start condition. */
+static void delay_transfer(avr_t *avr, avr_io_addr_t address, uint8_t value, void *twi) {
   int clocks = value & 0x20 ? 1 : 9;
   for (avr_cycle_timer_slot_p slot = avr->cycle_timers.timer; slot; slot = slot->next) {
     if (slot->param != twi) continue;
@@ -128,14 +130,14 @@ void i2c_attach(avr_t *uno) {
   to_master = avr_io_getirq(avr, AVR_IOCTL_TWI_GETIRQ(0), TWI_IRQ_INPUT);
   avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_TWI_GETIRQ(0), TWI_IRQ_OUTPUT), on_message, NULL);
   for (avr_io_t *io = avr->io_port; io; io = io->next)
-    if (!strcmp(io->kind, "twi")) avr_register_io_write(avr, TWCR, keep_bus_time, io);
+    if (!strcmp(io->kind, "twi")) avr_register_io_write(avr, TWCR, delay_transfer, io);
 }
 
 void i2c_plug(const char *part, bool plugged) {
   unsigned n;
-  avr_cycle_count_t awake = avr->cycle + avr->frequency / 25; /* an LCD is deaf for its first 40 ms */
+  avr_cycle_count_t ready = avr->cycle + avr->frequency / 25; /* an LCD ignores its first 40 ms of input */
   if (!strcmp(part, "leds")) leds = (typeof(leds)){.plugged = plugged};
-  else if (!strcmp(part, "lcd")) lcd = (typeof(lcd)){.plugged = plugged, .busy_until = awake};
+  else if (!strcmp(part, "lcd")) lcd = (typeof(lcd)){.plugged = plugged, .busy_until = ready};
   else if (!strcmp(part, "multiplexer")) multiplexer = (typeof(multiplexer)){.plugged = plugged};
   else if (sscanf(part, "chip%u", &n) == 1 && n < CHIPS) chips[n] = (struct Chip){.plugged = plugged};
   else fail("unknown part");

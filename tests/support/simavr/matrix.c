@@ -1,10 +1,10 @@
-/* 64 switches, each with a diode that lets a low row pull a column down. */
+/* The switch matrix: 64 switches, each with a diode that lets a low row pull a column down. */
 
 #include "bench.h"
 
 #include <avr_ioport.h>
 
-/* Slow wires or a waking Hall switch: a sketch that reads any sooner sees the row before. */
+/* The delay of long wires, or of a Hall switch powering up. An earlier read gets the previous row. */
 enum { LAG_US = 200 };
 
 typedef struct { char port; int bit; } Pin;
@@ -15,7 +15,7 @@ static const Pin COLUMNS[] = {{'D', 2}, {'D', 3}, {'D', 4}, {'D', 5},
 static avr_t *avr;
 static bool low_rows[8];
 
-/* Each port has three registers in a row, from 0x23 for B. */
+/* Each port has three consecutive registers: input, direction and output. Those of port B start at 0x23. */
 static uint8_t *input(Pin pin) { return &avr->data[0x23 + 3 * (pin.port - 'B')]; }
 static bool is_output(Pin pin) { return input(pin)[1] >> pin.bit & 1; }
 static bool is_set(Pin pin) { return input(pin)[2] >> pin.bit & 1; }

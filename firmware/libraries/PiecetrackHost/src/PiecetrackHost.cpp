@@ -1,4 +1,4 @@
-// The serial line format, debouncing, and the drivers of the LEDs and the LCD. PiecetrackHost.h says how to use them.
+// The serial line format, debouncing, and the drivers of the LEDs and the LCD.
 
 #include "PiecetrackHost.h"
 

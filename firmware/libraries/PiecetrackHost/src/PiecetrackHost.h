@@ -1,11 +1,12 @@
 // Connects a board's sensors to the host, which is the computer that runs piecetrack. The library debounces
 // the readings, sends them over the serial port, and shows what the host sends on the optional LEDs and LCD.
 //
-// A sketch calls begin() in setup(). In loop(), it calls setReading() for every channel and then finishScan().
+// A sketch calls begin() in setup(). In loop(), it calls setReading() for every channel, then finishScan().
 //
 // The Arduino's 64-byte receive buffer fills in 5.5 ms, and the host's line for the LEDs is longer than that
 // buffer. So a sketch must never block for that long. Use wait(), send() and i2cWrite(), which keep reading
-// the serial port, in place of delay(), Serial.print() and Wire. Call readSerial() before any other I2C transfer.
+// the serial port, in place of delay(), Serial.print() and Wire.
+// Call readSerial() before any other I2C transfer.
 
 #pragma once
 

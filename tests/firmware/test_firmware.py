@@ -1,4 +1,4 @@
-"""The sketches, as compiled for an Uno and run in simavr. Every time here is the simulated board's."""
+"""The sketches, compiled for an Uno and run in simavr. Times in ms are simulated, not real."""
 
 import re
 import time
@@ -27,7 +27,7 @@ BOOT_MS = 300
 SETUPS = {"matrix": Setup(), "pads": Setup(sensor="touch", storage="offboard")}
 MOVES = "e2e4 d7d5 e4d5 d8d5 g1f3 c8g4 f1e2 b8c6 e1g1 e8c8 h2h3 g4f3 e2f3".split()  # noqa: SIM905
 
-both = pytest.mark.parametrize("name", SENSOR_PARTS)
+each_sketch = pytest.mark.parametrize("name", SENSOR_PARTS)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def wire_up(bench, sketch):
 def booted(wire_up):
     def booted(name, extras=()):
         uno = wire_up(name, extras)
-        uno.talk(ms=BOOT_MS)
+        uno.exchange(ms=BOOT_MS)
         return uno
 
     return booted
@@ -66,12 +66,12 @@ def scan_of(channels):
     return "".join("01"[channel in channels] for channel in range(64))
 
 
-def unstamped(lines):
+def without_times(lines):
     return [re.sub(r"^\d+,", "", line) for line in lines]
 
 
 def run_until(uno, done):
-    """The host keeps real time, so the board waits for it."""
+    """Run the board no faster than real time, which the host needs, until `done()` is true."""
     deadline = time.monotonic() + 60
     while not done():
         assert time.monotonic() < deadline
@@ -80,12 +80,12 @@ def run_until(uno, done):
 
 
 def play(uno, readings):
-    """Every change chatters for under a millisecond, on top of the simulator's slower bounces."""
-    dice = Random(0)
+    """Feed readings to the sensors. Each bounces for under 1 ms, besides the simulator's slower bounces."""
+    rng = Random(0)
     edges = []
     for ms, cell, state in readings:
         closed = state == "1"
-        offsets = 0, dice.uniform(0.1, 0.5), dice.uniform(0.6, 0.9)
+        offsets = 0, rng.uniform(0.1, 0.5), rng.uniform(0.6, 0.9)
         for offset, level in zip(offsets, [closed, not closed, closed], strict=True):
             edges.append((uno.ms + ms + offset, CHANNELS[cell], level))
     for ms, channel, closed in sorted(edges):
@@ -94,7 +94,7 @@ def play(uno, readings):
     uno.run(100)
 
 
-@both
+@each_sketch
 def test_a_game_reaches_the_host_move_for_move(wire_up, name, tmp_path):
     setup, uno = SETUPS[name], wire_up(name)
     game = simulate([Script(MOVES)], setup, style="blitz", scan_ms=1, seed=1)
@@ -110,64 +110,64 @@ def test_a_game_reaches_the_host_move_for_move(wire_up, name, tmp_path):
     assert not any("skipped" in line for line in run.lines)
 
 
-@both
+@each_sketch
 def test_the_host_lights_squares_and_writes_on_the_lcd(wire_up, name):
     uno = wire_up(name, DISPLAYS)
-    with Connection(uno.port, Board(), Setup().layout.names, lambda heard: None) as connection:
+    with Connection(uno.port, Board(), Setup().layout.names, lambda received: None) as connection:
         connection.show({"f3": Light.DESTINATION, "h3": Light.DESTINATION}, "Knight from g1")
         run_until(uno, lambda: uno.lit and uno.lcd == "Knight from g1")
         assert uno.lit == {CHANNELS["f3"], CHANNELS["h3"]}
 
 
-@both
+@each_sketch
 def test_a_sketch_compiles_without_warnings(sketch, name):
     warnings = [line for line in sketch(name).log.splitlines() if "warning" in line]
     assert [line for line in warnings if not line.startswith("/usr/")] == []
 
 
-@both
+@each_sketch
 def test_a_sketch_uses_the_shared_library_and_has_no_copy_of_it(name):
     assert "#include <PiecetrackHost.h>" in (FIRMWARE / name / f"{name}.ino").read_text()
     assert [path for path in (FIRMWARE / name).rglob("*") if path.suffix in {".h", ".cpp"}] == []
 
 
-@both
-def test_a_board_greets_and_sends_a_whole_scan(wire_up, name):
+@each_sketch
+def test_a_board_starts_with_a_greeting_and_a_whole_scan(wire_up, name):
     uno = wire_up(name)
     uno.set([0, 7, 9, 62], True)
-    assert unstamped(uno.talk(ms=BOOT_MS)) == ["", f"# piecetrack {name}", scan_of({0, 7, 9, 62})]
-    assert uno.talk(ms=1500) == []
+    assert without_times(uno.exchange(ms=BOOT_MS)) == ["", f"# piecetrack {name}", scan_of({0, 7, 9, 62})]
+    assert uno.exchange(ms=1500) == []
 
 
-@both
+@each_sketch
 def test_every_square_has_its_own_channel(booted, name):
     uno = booted(name)
     for channel in Random(0).sample(range(64), 64):
         uno.set([channel], True)
-        assert unstamped(uno.talk(ms=50)) == [f"{channel},1"]
+        assert without_times(uno.exchange(ms=50)) == [f"{channel},1"]
 
 
-@both
+@each_sketch
 def test_changes_carry_the_time_of_their_scan(booted, name):
     uno = booted(name)
     uno.set([16, 17, 18], True)
-    lines = uno.talk()
+    lines = uno.exchange()
     (stamp,) = {int(line.split(",")[0]) for line in lines}
-    assert unstamped(lines) == ["16,1", "17,1", "18,1"]
+    assert without_times(lines) == ["16,1", "17,1", "18,1"]
     assert BOOT_MS < stamp < BOOT_MS + 40
 
 
-@both
+@each_sketch
 def test_a_question_mark_gets_a_scan_and_other_lines_get_nothing(booted, name):
     uno = booted(name)
     uno.set([36], True)
-    uno.talk()
-    assert uno.talk(b"\n??\nwhat?\nL\nT\n\xff\xfe\n" + b"x" * 300 + b"?\n") == []
-    assert unstamped(uno.talk(b"?\n")) == [scan_of({36})]
-    assert unstamped(uno.talk(b"?\r\n")) == [scan_of({36})]
+    uno.exchange()
+    assert uno.exchange(b"\n??\nwhat?\nL\nT\n\xff\xfe\n" + b"x" * 300 + b"?\n") == []
+    assert without_times(uno.exchange(b"?\n")) == [scan_of({36})]
+    assert without_times(uno.exchange(b"?\r\n")) == [scan_of({36})]
 
 
-@both
+@each_sketch
 def test_brief_contacts_are_not_sent(booted, name):
     uno = booted(name)
     for _ in range(10):
@@ -175,13 +175,13 @@ def test_brief_contacts_are_not_sent(booted, name):
         uno.run(11)
         uno.set([27], False)
         uno.run(12)
-    assert uno.talk() == []
+    assert uno.exchange() == []
 
 
-@both
-def test_each_light_has_its_own_rhythm(booted, name):
+@each_sketch
+def test_each_kind_of_light_is_steady_or_blinks_at_its_own_rate(booted, name):
     uno = booted(name, DISPLAYS)
-    uno.talk(b"L,0" + b"1234".ljust(62, b"0") + b"1\n")
+    uno.exchange(b"L,0" + b"1234".ljust(62, b"0") + b"1\n")
     frames = []
     for _ in range(41):
         uno.run(50)
@@ -192,37 +192,37 @@ def test_each_light_has_its_own_rhythm(booted, name):
     assert fix > 2 * target
 
 
-@both
+@each_sketch
 def test_shorter_lines_clear_the_rest_and_longer_ones_are_cut(booted, name):
     uno = booted(name, DISPLAYS)
-    uno.talk(b"L," + b"1" * 96 + b"\nT,Put the white queen on d1\n", ms=300)
+    uno.exchange(b"L," + b"1" * 96 + b"\nT,Put the white queen on d1\n", ms=300)
     assert (uno.lit, uno.lcd) == (set(range(64)), "Put the white qu")
-    uno.talk(b"L,01\nT,1. e4\n", ms=300)
+    uno.exchange(b"L,01\nT,1. e4\n", ms=300)
     assert (uno.lit, uno.lcd) == ({1}, "1. e4")
 
 
-@both
+@each_sketch
 def test_no_byte_is_lost_while_the_board_is_at_its_busiest(booted, name):
     uno = booted(name, DISPLAYS)
-    dice = Random(0)
+    rng = Random(0)
     for turn in range(24):
         # All 64 changes and a scan go out, and the displays are redrawn, as the last lines come in.
-        closed, lit = turn % 2 == 0, set(dice.sample(range(64), 20))
+        closed, lit = turn % 2 == 0, set(rng.sample(range(64), 20))
         uno.set(range(64), closed)
         uno.run(turn)
         stale = f"?\nL,{'1' * 64}\nT,{'#' * 16}\n" * 4
-        lines = uno.talk(f"{stale}L,{scan_of(lit)}\nT,Sixteen wide: {turn:02}\n".encode(), ms=350)
+        lines = uno.exchange(f"{stale}L,{scan_of(lit)}\nT,Sixteen wide: {turn:02}\n".encode(), ms=350)
         assert (uno.lit, uno.lcd) == (lit, f"Sixteen wide: {turn:02}")
-        assert {f"{channel},{closed:d}" for channel in range(64)} <= set(unstamped(lines))
+        assert {f"{channel},{closed:d}" for channel in range(64)} <= set(without_times(lines))
 
 
-def test_the_off_board_pad_goes_by_name(booted):
+def test_the_off_board_pad_is_sent_by_name(booted):
     uno = booted("pads")
     uno.set([CHANNELS["off"]], True)
-    assert unstamped(uno.talk()) == ["off,1"]
+    assert without_times(uno.exchange()) == ["off,1"]
     uno.set([CHANNELS["off"]], False)
-    assert unstamped(uno.talk()) == ["off,0"]
-    assert unstamped(uno.talk(b"?\n")) == [scan_of({}), "off,0"]
+    assert without_times(uno.exchange()) == ["off,0"]
+    assert without_times(uno.exchange(b"?\n")) == [scan_of({}), "off,0"]
 
 
 def test_a_missing_chip_is_named_and_used_once_it_is_fitted(wire_up):
@@ -230,30 +230,30 @@ def test_a_missing_chip_is_named_and_used_once_it_is_fitted(wire_up):
     uno.plug(["chip2"], False)
     uno.set([24, 36], True)
     report = ["# MPR121 2 is missing", scan_of({36})]
-    assert unstamped(uno.talk(ms=BOOT_MS))[2:] == report
-    assert unstamped(uno.talk(b"?\n", ms=2000)) == report
+    assert without_times(uno.exchange(ms=BOOT_MS))[2:] == report
+    assert without_times(uno.exchange(b"?\n", ms=2000)) == report
     uno.plug(["chip2"])
-    assert unstamped(uno.talk(ms=2000)) == ["# MPR121 2 is back", "24,1"]
+    assert without_times(uno.exchange(ms=2000)) == ["# MPR121 2 is back", "24,1"]
     uno.plug(["chip2"], False)
-    assert sorted(unstamped(uno.talk(ms=2000))) == ["# MPR121 2 is missing", "24,0"]
+    assert sorted(without_times(uno.exchange(ms=2000))) == ["# MPR121 2 is missing", "24,0"]
 
 
-def test_a_missing_multiplexer_takes_every_chip_with_it(wire_up):
+def test_every_chip_is_missing_without_the_multiplexer(wire_up):
     uno = wire_up("pads")
     uno.plug(["multiplexer"], False)
-    assert uno.talk(ms=BOOT_MS)[2:-1] == [f"# MPR121 {n} is missing" for n in range(6)]
+    assert uno.exchange(ms=BOOT_MS)[2:-1] == [f"# MPR121 {n} is missing" for n in range(6)]
 
 
 def test_a_chip_that_lost_power_is_started_again(booted):
     uno = booted("pads")
     uno.plug(["chip0"])
     uno.set([5], True)
-    assert unstamped(uno.talk(ms=2000)) == ["5,1"]
+    assert without_times(uno.exchange(ms=2000)) == ["5,1"]
 
 
 @pytest.mark.parametrize("need", [need_program, need_file])
 @pytest.mark.parametrize(("in_ci", "outcome"), [("", pytest.skip.Exception), ("1", pytest.fail.Exception)])
-def test_a_missing_program_is_a_skip_at_home_and_a_failure_in_ci(monkeypatch, need, in_ci, outcome):
+def test_a_missing_program_is_a_skip_locally_and_a_failure_in_ci(monkeypatch, need, in_ci, outcome):
     monkeypatch.setenv(REQUIRED, in_ci)
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="package its-package") as raised:
         need("no-such-thing", "its-package")
