@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from piecetrack.core.layout import PAD
+
 
 class Sensor(StrEnum):
     PRESENCE = "presence"
@@ -32,6 +34,17 @@ STATES = {
     Sensor.PIECE: "0PNBRQKpnbrqk",
 }
 """What a square can report. Storage may also report `1`, since its sensors are often plainer."""
+
+
+def state_for_piece(sensor: Sensor, colour: str, letter: str, cell: str | None = None) -> str:
+    """What a sensor reads while it senses a piece. A touch sensor does so only while the piece is held.
+
+    `colour` is `w` or `b`, and `letter` is the piece's kind as in a FEN. The `cell` matters only if it is
+    the off-board pad, which tells no pieces apart.
+    """
+    if cell == PAD or sensor in (Sensor.PRESENCE, Sensor.TOUCH):
+        return "1"
+    return colour if sensor == Sensor.COLOUR else letter
 
 
 class Light(StrEnum):

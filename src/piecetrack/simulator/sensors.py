@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
 
-from piecetrack.core.layout import PAD, Layout
-from piecetrack.core.readings import Reading, Sensor
+from piecetrack.core.layout import Layout
+from piecetrack.core.readings import Reading, Sensor, state_for_piece
 from piecetrack.simulator.gestures import Gesture, Motion
 
 FOREVER = 1 << 62
@@ -61,13 +61,10 @@ def sense(
     held: list[set[int]] = [set() for _ in present]
 
     def state(cell: int) -> str:
-        if sensor is Sensor.TOUCH:
-            return "1" if held[cell] else "0"
-        if not present[cell]:
+        sensed = list(held[cell]) if sensor is Sensor.TOUCH else present[cell]
+        if not sensed:
             return "0"
-        if sensor is Sensor.PRESENCE or layout.names[cell] == PAD:
-            return "1"
-        return colours[present[cell][-1]] if sensor is Sensor.COLOUR else chr(present[cell][-1])
+        return state_for_piece(sensor, colours[sensed[-1]], chr(sensed[-1]), layout.names[cell])
 
     signals = [Signal(state(cell)) for cell in range(len(present))]
     for ms, motion, cell, kind in gestures:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from piecetrack.core.errors import CommandError
-from piecetrack.core.layout import PAD
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import Sensor, state_for_piece
 from piecetrack.record.setup import Setup
 
 
@@ -76,7 +75,7 @@ class VirtualPieces:
         return self.setup.sensor == Sensor.TOUCH
 
     def _look(self, piece: VirtualPiece) -> str:
-        sensor, make = self.setup.sensor, piece.make
-        if sensor in (Sensor.PRESENCE, Sensor.TOUCH) or piece.cell == PAD:
-            return "1"
-        return make.colour if sensor == Sensor.COLOUR else make.kind or ("P" if make.colour == "w" else "p")
+        make = piece.make
+        # The pieces of a game with no rules have no letter, and read as pawns.
+        letter = make.kind or ("P" if make.colour == "w" else "p")
+        return state_for_piece(Sensor(self.setup.sensor), make.colour, letter, piece.cell)
