@@ -12,7 +12,6 @@ import pytest
 from paths import ROOT
 
 import piecetrack
-from piecetrack.terminal.console import HELP
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 LIBRARY = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
@@ -88,8 +87,3 @@ def test_the_examples(tmp_path):
         "Nf3",
         "Nc6",
     ]
-
-
-def test_every_typed_command_is_documented():
-    page = (ROOT / "docs" / "live.md").read_text(encoding="utf-8")
-    assert [line for line in HELP if f"`{line.split()[0]}" not in page] == []

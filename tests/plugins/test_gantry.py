@@ -9,8 +9,8 @@ import pytest
 from fake_boards import START, PtyBoard, wait_until
 from fake_grbl import PtyGrbl
 from programs import need_program
-from room import Room
 from running import Run, rows, stored_moves
+from virtual_table import VirtualTable
 
 from piecetrack import CommandError, Setup
 from piecetrack.core.places import places
@@ -18,6 +18,9 @@ from piecetrack.hardware.board import Board
 from piecetrack.hardware.board_text import board_text
 from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.planner.gcode import EXAMPLE
+from piecetrack.table.commands.for_plugins import ExpectMove
+from piecetrack.table.commands.games import SetUp
+from piecetrack.table.commands.review import Review
 
 pytestmark = pytest.mark.slow
 
@@ -25,151 +28,151 @@ PROMOTING = "a2a4 b7b5 a4b5 d7d5 e2e4 c8g4 h2h3 g4d1 b5b6 h7h6 b6c7 h6h5"
 
 
 @pytest.fixture
-def room(tmp_path):
-    with Room(tmp_path) as room:
-        room.home = room.physical()
-        room.helper.magnet(speed=100)
-        yield room
+def table(tmp_path):
+    with VirtualTable(tmp_path) as table:
+        table.home = table.physical()
+        table.execute("virtual_magnet", speed=100)
+        yield table
 
 
-def review(room, ply):
-    room.tell("review", ply)
-    room.at_rest()
+def review(table, ply):
+    table.execute("review", ply=ply)
+    table.at_rest()
 
 
-def test_a_whole_game_against_stockfish_and_back_to_the_start(room):
+def test_a_whole_game_against_stockfish_and_back_to_the_start(table):
     need_program("stockfish", "stockfish")
     dice = Random(1)
-    room.company.engine("black", 3)
-    while room.update.stored_game.game.result == "*" and len(room.moves) < 300:
-        plies = len(room.moves)
-        legal = [move for move in room.position.legal_moves if move.promotion in (None, chess.QUEEN)]
-        room.play(dice.choice(legal).uci())
-        if room.view.questions:
-            room.tell("answer")
-        room.until(
-            lambda plies=plies: len(room.moves) == plies + 2 or room.update.stored_game.game.result != "*"
+    table.execute("engine", side="black", level=3)
+    while table.update.stored_game.game.result == "*" and len(table.moves) < 300:
+        plies = len(table.moves)
+        legal = [move for move in table.position.legal_moves if move.promotion in (None, chess.QUEEN)]
+        table.play(dice.choice(legal).uci())
+        if table.view.questions:
+            table.execute("answer")
+        table.until(
+            lambda plies=plies: len(table.moves) == plies + 2 or table.update.stored_game.game.result != "*"
         )
-        room.at_rest()
-        assert {cell for cell in room.physical() if ":" not in cell} == {
-            chess.square_name(square) for square in room.position.piece_map()
+        table.at_rest()
+        assert {cell for cell in table.physical() if ":" not in cell} == {
+            chess.square_name(square) for square in table.position.piece_map()
         }
-    played = room.moves
-    assert room.position.is_game_over() and not room.said
+    played = table.moves
+    assert table.position.is_game_over() and not table.messages
     for ply in len(played) - 1, len(played) // 2, 0:
-        review(room, ply)
-    assert room.physical() == room.home and len(room.home) == 32
-    assert room.moves == played, "readings caused by the magnet are not moves"
+        review(table, ply)
+    assert table.physical() == table.home and len(table.home) == 32
+    assert table.moves == played, "readings caused by the magnet are not moves"
 
 
-def test_a_victim_goes_first_to_its_own_slot_and_the_board_resets_itself(room):
-    room.play("e2e4 d7d5 g1f3")
-    room.tell("expect", 3, "d5e4", "Ana")
-    room.until(lambda: len(room.moves) == 4)
-    room.at_rest()
-    assert (room.physical()["white:P5"], room.physical()["e4"]) == (room.home["e2"], room.home["d7"])
-    room.play("f1e2 a7a6 e1g1")
-    room.tell("set_up")
-    room.at_rest()
-    assert (room.physical(), room.view.mode, room.moves) == (room.home, "play", [])
+def test_a_victim_goes_first_to_its_own_slot_and_the_board_resets_itself(table):
+    table.play("e2e4 d7d5 g1f3")
+    table.execute(ExpectMove(ply=3, move="d5e4", player="Ana"))
+    table.until(lambda: len(table.moves) == 4)
+    table.at_rest()
+    assert (table.physical()["white:P5"], table.physical()["e4"]) == (table.home["e2"], table.home["d7"])
+    table.play("f1e2 a7a6 e1g1")
+    table.execute("set_up")
+    table.at_rest()
+    assert (table.physical(), table.view.mode, table.moves) == (table.home, "play", [])
 
 
-def test_a_piece_comes_back_from_the_wrong_slot(room):
-    room.play("e2e4 d7d5")
-    room.carry("d5", "black:N1")
-    room.carry("e4", "d5")
-    room.until(lambda: len(room.moves) == 3)
-    review(room, 0)
-    assert room.physical() == room.home
+def test_a_piece_comes_back_from_the_wrong_slot(table):
+    table.play("e2e4 d7d5")
+    table.carry("d5", "black:N1")
+    table.carry("e4", "d5")
+    table.until(lambda: len(table.moves) == 3)
+    review(table, 0)
+    assert table.physical() == table.home
 
 
 @pytest.mark.parametrize("back", ["review", "reset"])
 @pytest.mark.parametrize("fetches_the_queen", [False, True])
-def test_a_promoted_pawn_goes_home_whichever_piece_stood_for_it(room, fetches_the_queen, back):
-    room.play(f"{PROMOTING} c7b8q")
+def test_a_promoted_pawn_goes_home_whichever_piece_stood_for_it(table, fetches_the_queen, back):
+    table.play(f"{PROMOTING} c7b8q")
     if fetches_the_queen:
-        room.carry("b8", "white:P1")
-        room.carry("white:Q", "b8")
-    room.at_rest()
-    assert room.moves[-1] == "c7b8q"
-    room.tell(*(("review", 0) if back == "review" else ("set_up",)))
-    room.at_rest()
-    assert room.physical() == room.home
+        table.carry("b8", "white:P1")
+        table.carry("white:Q", "b8")
+    table.at_rest()
+    assert table.moves[-1] == "c7b8q"
+    table.execute(Review(ply=0) if back == "review" else SetUp())
+    table.at_rest()
+    assert table.physical() == table.home
 
 
-def test_a_promoted_pawn_that_is_taken_goes_to_its_pawn_slot(room):
-    room.play(f"{PROMOTING} c7b8q")
-    room.tell("promote", "queen")
-    room.tell("expect", 13, "a8b8", "Ana")
-    room.until(lambda: len(room.moves) == 14)
-    room.at_rest()
-    assert room.physical()["white:P1"] is room.home["a2"]
+def test_a_promoted_pawn_that_is_taken_goes_to_its_pawn_slot(table):
+    table.play(f"{PROMOTING} c7b8q")
+    table.execute("promote", kind="queen")
+    table.execute(ExpectMove(ply=13, move="a8b8", player="Ana"))
+    table.until(lambda: len(table.moves) == 14)
+    table.at_rest()
+    assert table.physical()["white:P1"] is table.home["a2"]
 
 
-def test_it_waits_for_a_doubt_to_be_settled(room):
-    room.play(f"{PROMOTING} c7b8q")
-    room.tell("expect", 13, "a8b8", "Ana")
-    room.until(lambda: room.view.settled)
-    assert len(room.moves) == 13 and room.view.questions
+def test_it_waits_for_a_doubt_to_be_settled(table):
+    table.play(f"{PROMOTING} c7b8q")
+    table.execute(ExpectMove(ply=13, move="a8b8", player="Ana"))
+    table.until(lambda: table.view.settled)
+    assert len(table.moves) == 13 and table.view.questions
 
 
-def test_a_piece_that_was_left_on_the_table_is_asked_for(room):
-    room.play("e2e4 d7d5")
-    room.carry("d5", None)
-    room.carry("e4", "d5")
-    room.until(lambda: len(room.moves) == 3)
-    room.tell("review", 2)
-    room.until(lambda: room.view.prompt == "Put the black pawn on d5" and not room.view.carrying)
-    assert "e4" in room.physical()
+def test_a_piece_that_was_left_on_the_table_is_asked_for(table):
+    table.play("e2e4 d7d5")
+    table.carry("d5", None)
+    table.carry("e4", "d5")
+    table.until(lambda: len(table.moves) == 3)
+    table.execute("review", ply=2)
+    table.until(lambda: table.view.prompt == "Put the black pawn on d5" and not table.view.carrying)
+    assert "e4" in table.physical()
 
 
-def test_a_dropped_piece_is_noticed_and_help_is_asked_for(room, monkeypatch):
-    room.play("e2e4")
-    pull = room.board.pull
+def test_a_dropped_piece_is_noticed_and_help_is_asked_for(table, monkeypatch):
+    table.play("e2e4")
+    pull = table.board.pull
     monkeypatch.setattr(
-        room.board, "pull", lambda here, there, places: there[1] < 4.9 or pull(here, there, places)
+        table.board, "pull", lambda here, there, places: there[1] < 4.9 or pull(here, there, places)
     )
-    room.tell("expect", 1, "e7e5", "Ana")
-    room.until(lambda: room.said)
-    assert "needs help" in room.said[0] and "Move the black pawn from e6 to e5" in room.view.prompt
-    room.carry("e6", "e5")
-    room.at_rest()
-    assert (room.moves, room.view.mode) == (["e2e4", "e7e5"], "play")
+    table.execute(ExpectMove(ply=1, move="e7e5", player="Ana"))
+    table.until(lambda: table.messages and not table.view.carrying)
+    assert "needs help" in table.messages[0] and "Move the black pawn from e6 to e5" in table.view.prompt
+    table.carry("e6", "e5")
+    table.at_rest()
+    assert (table.moves, table.view.mode) == (["e2e4", "e7e5"], "play")
 
 
-def test_a_hand_on_the_board_stops_it(room):
-    room.helper.magnet(speed=0.25)
-    room.play("e2e4")
-    room.tell("expect", 1, "e7e5", "Ana")
-    room.until(lambda: room.view.carrying and any(piece.point for piece in room.board.pieces.all))
-    assert (room.view.display, room.view.lights) == ("Hands off", {})
+def test_a_hand_on_the_board_stops_it(table):
+    table.execute("virtual_magnet", speed=0.25)
+    table.play("e2e4")
+    table.execute(ExpectMove(ply=1, move="e7e5", player="Ana"))
+    table.until(lambda: table.view.carrying and any(piece.point for piece in table.board.pieces.all))
+    assert (table.view.display, table.view.lights) == ("Hands off", {})
     with pytest.raises(CommandError, match="the magnet is moving"):
-        room.tell("new_game")
-    room.board.lift(room.board.pieces.all.index(room.home["a2"]))
-    room.until(lambda: room.said and not room.view.carrying)
-    assert "a hand was at work on a2" in room.said[0] and "e5" not in room.physical()
-    assert room.view.mode == "matching" and room.moves == ["e2e4", "e7e5"]
+        table.execute("new_game")
+    table.call(table.board.lift, table.board.pieces.all.index(table.home["a2"]))
+    table.until(lambda: table.messages and not table.view.carrying)
+    assert "a hand was at work on a2" in table.messages[0] and "e5" not in table.physical()
+    assert table.view.mode == "matching" and table.moves == ["e2e4", "e7e5"]
 
 
-def test_it_sets_up_chess960_from_the_usual_start(room):
+def test_it_sets_up_chess960_from_the_usual_start(table):
     start = chess.Board.from_chess960_pos(100)
-    room.tell("set_up", game="chess960", start=start.fen())
-    room.at_rest()
+    table.execute("set_up", start=f"960 {start.fen()}")
+    table.at_rest()
     kinds = {chess.square_name(square): piece.symbol() for square, piece in start.piece_map().items()}
-    assert {cell: piece.make.kind for cell, piece in room.physical().items()} == kinds
+    assert {cell: piece.type.kind for cell, piece in table.physical().items()} == kinds
 
 
 @pytest.mark.parametrize("sensor", ["touch", "colour", "piece"])
 def test_on_other_sensors(tmp_path, sensor):
-    with Room(tmp_path, Setup(sensor=sensor, storage="slots")) as room:
-        home = room.physical()
-        room.helper.magnet(speed=100)
-        room.play("e2e4 d7d5 e4d5")
-        room.tell("expect", 3, "d8d5", "Ana")
-        room.until(lambda: len(room.moves) == 4)
-        room.at_rest()
-        review(room, 0)
-        assert room.physical() == home
+    with VirtualTable(tmp_path, Setup(sensor=sensor, storage="slots")) as table:
+        home = table.physical()
+        table.execute("virtual_magnet", speed=100)
+        table.play("e2e4 d7d5 e4d5")
+        table.execute(ExpectMove(ply=3, move="d8d5", player="Ana"))
+        table.until(lambda: len(table.moves) == 4)
+        table.at_rest()
+        review(table, 0)
+        assert table.physical() == home
 
 
 def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path):
@@ -212,38 +215,38 @@ def test_it_refuses_to_move_without_its_settings(tmp_path):
         assert not grbl.lines
 
 
-def test_it_stays_stopped_until_it_is_told_to_try_again(room):
-    room.play("e2e4 e7e5")
-    room.company.magnet("stop")
+def test_it_stays_stopped_until_it_is_told_to_try_again(table):
+    table.play("e2e4 e7e5")
+    table.execute("magnet", action="stop")
     for ply in 1, 0:
-        room.tell("review", ply)
-        room.until(lambda: room.view.settled)
-    assert "e5" in room.physical() and room.company.status()["magnet"]["stopped"]
-    room.company.magnet("again")
-    room.at_rest()
-    assert room.physical() == room.home
+        table.execute("review", ply=ply)
+        table.until(lambda: table.view.settled)
+    assert "e5" in table.physical() and table.plugin_status()["magnet"]["stopped"]
+    table.execute("magnet", action="again")
+    table.at_rest()
+    assert table.physical() == table.home
 
 
-def test_it_waits_while_the_sensors_are_disconnected(room):
-    room.play("e2e4")
-    room.session.deliver([ConnectionStatus(False, "unplugged")])
-    room.tell("review", 0)
-    room.until(lambda: room.view.settled)
-    assert "e4" in room.physical() and not room.view.carrying
-    room.session.deliver([ConnectionStatus(True, "connected")])
-    room.at_rest()
-    assert room.physical() == room.home
+def test_it_waits_while_the_sensors_are_disconnected(table):
+    table.play("e2e4")
+    table.receive(ConnectionStatus(False, "unplugged"))
+    table.execute("review", ply=0)
+    table.until(lambda: table.view.settled)
+    assert "e4" in table.physical() and not table.view.carrying
+    table.receive(ConnectionStatus(True, "connected"))
+    table.at_rest()
+    assert table.physical() == table.home
 
 
-def test_a_slot_that_was_filled_before_its_owner_was_taken_holds_another_piece(room):
-    room.play("e2e4 d7d5")
-    room.carry("d5", "black:N1")
-    room.carry("e4", "d5")
-    room.until(lambda: len(room.moves) == 3)
-    room.play("b8c6")
-    room.carry("c6", "black:B2")
-    room.carry("d5", "c6")
-    room.until(lambda: len(room.moves) == 5)
-    room.tell("set_up")
-    room.at_rest()
-    assert room.physical() == room.home
+def test_a_slot_that_was_filled_before_its_owner_was_taken_holds_another_piece(table):
+    table.play("e2e4 d7d5")
+    table.carry("d5", "black:N1")
+    table.carry("e4", "d5")
+    table.until(lambda: len(table.moves) == 3)
+    table.play("b8c6")
+    table.carry("c6", "black:B2")
+    table.carry("d5", "c6")
+    table.until(lambda: len(table.moves) == 5)
+    table.execute("set_up")
+    table.at_rest()
+    assert table.physical() == table.home

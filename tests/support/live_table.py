@@ -1,43 +1,32 @@
-"""A runner and its journal in this process, and a pair of hands whose time passes at once."""
+"""A session with one plug-in, and a pair of hands whose time passes at once."""
 
-import threading
 import time
 
 import chess
 from fake_boards import wait_until
+from session_thread import SessionThread
 
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
-from piecetrack.plugins.lichess import Pace
-from piecetrack.server.session import Session
-from piecetrack.storage.journal import Journal
+from piecetrack.plugins.lichess.client import Pace
 
 QUICK = Pace(first_retry=0.01, longest_retry=0.05, between_pushes=0.001, catch_up=0.2, replay=0.02)
 
 
-class LiveTable:
-    """`make_face(table)` gives the face under test. `said` is for what it says."""
+class LiveTable(SessionThread):
+    """`make_plugin(session)` gives the plug-in under test."""
 
-    def __init__(self, folder, make_face, setup=None, standing=chess.STARTING_FEN):
-        self.folder, self.said, self._ms = folder, [], 0
-        self.journal = Journal(folder, setup)
-        self.session = Session(self.journal)
-        self.face = make_face(self)
-        self.session.faces += [self.face, lambda update: setattr(self, "update", update)]
-        self.session.begin()
-        self._thread = threading.Thread(target=self.session.run, daemon=True)
-        self._thread.start()
-        self.session.deliver([ConnectionStatus(True, "connected")])
+    def __init__(self, folder, make_plugin, setup=None, standing=chess.STARTING_FEN):
+        super().__init__(folder, setup)
+        self._ms = 0
+        try:
+            self.plugin = self.call(make_plugin, self.session)
+            self.call(self.session.add_plugin, self.plugin)
+        except Exception:
+            self.__exit__()
+            raise
+        self.receive(ConnectionStatus(True, "connected"))
         if standing:
             self.scan(standing)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.session.stop()
-        self._thread.join()
-        self.face.close()
-        self.journal.close()
 
     @property
     def moves(self):
@@ -61,20 +50,19 @@ class LiveTable:
 
     def rest(self, ms=4000):
         self._sense({}, ms)
-        self.order(lambda table: [])
-
-    def order(self, order):
-        self.session.order(order).result()
+        self.catch_up()
 
     def wait_for(self, moves, mode="play"):
         wait_until(
             lambda: (self.moves, self.update.view.mode) == (moves, mode),
-            lambda: f"{self.moves!r} in {self.update.view.mode}: {self.update.view.prompt} {self.said}",
+            lambda: f"{self.moves!r} in {self.update.view.mode}: {self.update.view.prompt} {self.messages}",
         )
 
     def heard(self, text, times=1):
-        wait_until(lambda: sum(text in line for line in self.said) >= times, lambda: f"{text!r}: {self.said}")
+        wait_until(
+            lambda: sum(text in line for line in self.messages) >= times, lambda: f"{text!r}: {self.messages}"
+        )
 
     def _sense(self, states, after, whole=False):
         self._ms += after
-        self.session.deliver([CellStates(states, time.monotonic(), self._ms, whole)])
+        self.receive(CellStates(states, time.monotonic(), self._ms, whole))

@@ -7,6 +7,7 @@ from sitting import Sitting
 from staging import OPEN_GAME, PROMOTING, TWO_VICTIMS, every_sensor, moves_of, replay, scanning_sensors
 
 from piecetrack import CommandError, Doubted, Ended, Light
+from piecetrack.table.commands.for_plugins import ChangeBoard
 
 
 def in_doubt():
@@ -266,7 +267,7 @@ def test_a_new_game_that_was_asked_for_waits_for_the_true_start():
 
 def test_changing_to_pads_puts_no_piece_in_hand():
     board = Sitting("presence")
-    board.tell("refit", replace(board.setup, sensor="touch"))
+    ChangeBoard(setup=replace(board.setup, sensor="touch")).execute(board.settled().state)
     assert (board.view.in_hand, board.view.lit) == (None, {})
 
 

@@ -259,7 +259,7 @@ def test_the_magnet_plays_the_engines_moves_and_resets_the_board(player):
     expect(page.locator("#board .slot")).to_have_count(32)
     player.press("Opponent")
     player.press("Use the engine")
-    expect(page.locator("#company")).to_contain_text("plays black, at level 3")
+    expect(page.locator("#plugins")).to_contain_text("plays black, at level 3")
     player.play("e2e4")
     expect(page.locator("#moves .text")).to_have_count(2)
     expect_prompt(player, "White to move")

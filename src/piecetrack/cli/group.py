@@ -1,14 +1,18 @@
 """The `piecetrack` command. Each subcommand is a module here, imported only when it is asked for."""
 
 import io
+import logging
 import os
 import sys
 from importlib import import_module
 
 import click
 
+from piecetrack.cli.logs import log_options
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.terminal.messages import complain
+
+_log = logging.getLogger(__name__)
 
 _COMMANDS = ("calibrate", "decode", "demo", "doctor", "explain", "games", "route", "run", "simulate")
 
@@ -25,6 +29,8 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name)
+        if not any(parameter.name == "verbose" for parameter in command.params):
+            command.params += log_options()
         return command
 
     def invoke(self, ctx: click.Context) -> None:
@@ -45,8 +51,14 @@ class _Commands(click.Group):
             _drop_output()
             ctx.exit(1)
         except PiecetrackError as error:
+            _log.error("%s", error)
             complain(str(error))
             ctx.exit(1)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception:
+            _log.exception("piecetrack failed")
+            raise
 
 
 def _drop_output() -> None:

@@ -1,38 +1,41 @@
 """`piecetrack run`: follow a live board."""
 
+import asyncio
 import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 import click
 
+from piecetrack.cli.connect import BoardConnector
 from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
-from piecetrack.cli.flags.plugins import CompanyFlags, company_flags, invite
+from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
-from piecetrack.core.errors import JournalError, PiecetrackError
+from piecetrack.cli.logs import is_logging_to_terminal
+from piecetrack.cli.plugins import start_plugins
+from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.connection import Connection
-from piecetrack.server.plugins import Company
+from piecetrack.record.setup import Setup
 from piecetrack.server.session import Session
-from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.journal import Journal
 from piecetrack.storage.reader import default_folder
-from piecetrack.terminal.console import HELP, Desk
+from piecetrack.terminal.console import Console
 from piecetrack.terminal.messages import warn
-from piecetrack.terminal.output import Output, hear, write
-from piecetrack.terminal.plain import PlainFace
+from piecetrack.terminal.output import Output, write
+from piecetrack.terminal.plain import PlainTerminal
+from piecetrack.terminal.terminal import Terminal
 
 if TYPE_CHECKING:
-    from piecetrack.terminal.screen import ScreenFace
+    from piecetrack.cli.page import Page
 
 
-class _Flags(PortFlags, CompanyFlags):
+class _Flags(PortFlags, PluginFlags):
     pass
 
 
@@ -49,7 +52,7 @@ class _Flags(PortFlags, CompanyFlags):
     "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers may reach it by."
 )
 @click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
-@company_flags
+@plugin_flags
 def run(
     data: str | None,
     game: str | None,
@@ -83,55 +86,73 @@ def run(
     page = None if listen == "off" else Page(listen, allow_host)
     # Trying things out must not go on with a real game.
     journal = Journal(default_folder() / "virtual" if virtual and data is None else data, setup)
-    connection = None
-    with ExitStack() as stack:
-        stack.callback(_close, journal)
+    try:
         for warning in journal.warnings:
             warn(warning)
-        session, store = Session(journal), GameStore(journal.folder)
-        _stop_on_signals(session.stop)
+        asyncio.run(_follow(journal, setup, board, flags, page, wait=wait, plain=plain, open_page=open_page))
+    finally:
+        _close(journal)
+
+
+async def _follow(
+    journal: Journal,
+    setup: Setup,
+    board: Board,
+    flags: _Flags,
+    page: "Page | None",
+    *,
+    wait: bool,
+    plain: bool,
+    open_page: bool,
+) -> None:
+    session, virtual, connector = Session(journal), flags["port"] == "virtual", None
+    _on_stop_signals(session.stop)
+    async with AsyncExitStack() as stack:
         if page:
             stack.enter_context(page)
         if not virtual:
-            cells = {*setup.layout.names, *journal.table.setup.layout.names}
-            connection = stack.enter_context(
-                Connection(flags["port"], board, cells, session.deliver, patient=wait)
+            cells = {
+                *setup.layout.names,
+                *journal.table.setup.layout.names,
+            }  # a resumed game may have other slots
+            connector = await stack.enter_async_context(
+                BoardConnector(session, flags["port"], board, cells, wait=wait)
             )
-            show = connection.show
-            session.faces.append(lambda update: show(update.view.lights, update.view.display))
-        face = stack.enter_context(closing(_face(plain)))
-        session.faces.append(face)
-        first = session.begin()
-        company = stack.enter_context(closing(Company(session, first, flags["engine_path"])))
-        company.hearers.append(lambda text: face.reply([text]))
-        session.faces.append(company)
-        invite(company, flags, board, session, store, journal.folder)
+        terminal = stack.enter_context(closing(_terminal(plain)))
+        session.add_listener(terminal)
+        await stack.enter_async_context(session)
+        try:
+            await start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
+        except CommandError:
+            if session.is_stopping:  # Ctrl-C came while they were starting
+                return
+            raise
         if page:
-            face.introduce(
-                page.serve(session, first, store, company, journal.folder, board.slots, virtual=virtual)
-            )
-            if flags["gantry"] == "virtual":
-                page.fit_virtual_magnet()
+            serving = page.serve(session, journal.folder, board.slots, virtual=virtual)
+            terminal.show_address(await stack.enter_async_context(serving))
             if open_page:
-                page.open()
-        face.reply([_greeting(journal)])
-        desk = Desk(session, store, company)
-        hear(lambda line: _hear(line, session, desk, face))
+                page.open_in_browser()
+        terminal.reply([_greeting(journal)])
+        Console(session, terminal).read_standard_input()
         gc.freeze()  # or each full collection walks every imported module, while a move waits
-        session.run()
-    if connection and connection.skipped:
-        lines = "1 line" if connection.skipped == 1 else f"{connection.skipped} lines"
+        sys.setswitchinterval(0.001)  # or the loop may wait 5 ms at a time while a worker thread reads games
+        if connector:
+            connector.release()
+        await session.wait_until_stopped()
+    if connector and connector.skipped:
+        lines = "1 line" if connector.skipped == 1 else f"{connector.skipped} lines"
         warn(f"skipped {lines} from the board that made no sense")
 
 
-def _face(plain: bool) -> "PlainFace | ScreenFace":
-    if plain or not (sys.stdout and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
-        return PlainFace(Output())
-    from piecetrack.terminal.screen import ScreenFace
+def _terminal(plain: bool) -> Terminal:
+    has_screen = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    if plain or not has_screen or is_logging_to_terminal():
+        return PlainTerminal(Output())
+    from piecetrack.terminal.screen import ScreenTerminal
 
-    screen = ScreenFace(Output())
-    if hasattr(signal, "SIGWINCH"):
-        signal.signal(signal.SIGWINCH, lambda *_: screen.redraw())
+    screen = ScreenTerminal(Output())
+    if sys.platform != "win32":
+        asyncio.get_running_loop().add_signal_handler(signal.SIGWINCH, screen.redraw)
     return screen
 
 
@@ -144,29 +165,16 @@ def _greeting(journal: Journal) -> str:
     return f"{going_on}Games are kept in {journal.folder}. Type help for the commands."
 
 
-def _stop_on_signals(stop: Callable[[], None]) -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
-            signal.signal(number, lambda *_: stop())
-    if hasattr(signal, "SIGTTIN"):  # in the background of a shell, reading the terminal must not halt us
-        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
-
-
-def _hear(line: str, session: Session, desk: Desk, face: "PlainFace | ScreenFace") -> None:
-    word = line.strip().lower()
-    if word in ("quit", "exit", "q"):
-        session.stop()
-    elif word in ("help", "?"):
-        face.reply(HELP)
+def _on_stop_signals(stop: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
     else:
-        try:
-            if word:
-                desk.obey(line)
-        except PiecetrackError as error:
-            face.reply([str(error)], refused=True)
-        else:
-            face.reply([])
+        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        for number in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):
+            loop.add_signal_handler(number, stop)
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in a shell's background, reading must not halt us
 
 
 def _close(journal: Journal) -> None:

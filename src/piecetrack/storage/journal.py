@@ -20,7 +20,7 @@ from piecetrack.table.table import Table
 
 SYNC_SECONDS = 2.0
 """The longest that a reading waits for the disk. A move never waits."""
-_LARGEST_VOLUME = 2 << 20
+_LARGEST_FILE = 2 << 20
 _WHOLE_EVERY = 32
 """Every so many revisions a game is written whole, so that one damaged line costs little."""
 _DOWNTIME_MS = 2000, 24 * 3_600_000
@@ -49,13 +49,14 @@ class Journal:
             place = reader.last_place()
             self.table = Table()
             self.table.state = self._resumed(place, setup or Setup())
-            self._volumes = max((int(path.stem) for path in reader.files()), default=0)
+            self._last_file_number = max((int(path.stem) for path in reader.files()), default=0)
         except BaseException:
             self._lock.release()
             raise
         self._cells = place.cells if place else {}
         self._ms = place.ms if place else 0
-        self._volume: JournalWriter | None = None
+        self._writers: list[JournalWriter] = []
+        """The last is the file being added to. One before it is still to be synced and closed."""
         self._first_game = 0
         self._stored: dict[int, tuple[int, StoredGame]] = {}
         self._edition: object = None
@@ -69,9 +70,14 @@ class Journal:
         self.close()
 
     @property
-    def sync_by(self) -> float | None:
-        """When, by `time.monotonic`, `save` should be called again if nothing else happens."""
-        return self._sync_by
+    def seconds_until_sync(self) -> float | None:
+        """When `write` should be called again, if nothing else happens."""
+        return None if self._sync_by is None else self._sync_by - time.monotonic()
+
+    @property
+    def is_sync_due(self) -> bool:
+        """Whether `write` would wait for the disk."""
+        return self._sync_by is not None and (self._must_sync or time.monotonic() >= self._sync_by)
 
     @property
     def unstored(self) -> list[StoredGame]:
@@ -80,21 +86,32 @@ class Journal:
 
     def save(self) -> None:
         """Store what has happened. Announce no move until this has returned. After an error, try again."""
+        self.collect()
+        self.write()
+
+    def collect(self) -> None:
+        """The first half of `save`: take what has happened from the table. It does no I/O."""
         self._date_the_game()
         if record := self._next_record():
-            assert self._volume
-            self._volume.add(to_line(record))
+            self._writers[-1].add(to_line(record))
             self._must_sync = self._must_sync or not record.keys() <= {"ms", "read"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
-        if self._volume and self._sync_by is not None:
-            sync = self._must_sync or time.monotonic() >= self._sync_by
-            try:
-                self._volume.write(sync=sync)
-            except OSError as error:
-                self._must_sync, self._sync_by = True, time.monotonic() + SYNC_SECONDS / 2
-                raise JournalError(_cannot_write(self.folder, error)) from None
-            if sync:
-                self._must_sync, self._sync_by = False, None
+
+    def write(self, *, may_sync: bool = True) -> None:
+        """The second half. It leaves the table alone, so it may run on another thread while play goes on."""
+        if self._sync_by is None:
+            return
+        sync = may_sync and self.is_sync_due
+        try:
+            while len(self._writers) > 1:
+                self._writers[0].write(sync=True)
+                self._writers.pop(0).close()
+            self._writers[0].write(sync=sync)
+        except OSError as error:
+            self._must_sync, self._sync_by = True, time.monotonic() + SYNC_SECONDS / 2
+            raise JournalError(_cannot_write(self.folder, error)) from None
+        if sync:
+            self._must_sync, self._sync_by = False, None
 
     def close(self) -> None:
         """Save, and give up the folder."""
@@ -104,8 +121,8 @@ class Journal:
             self._must_sync = True
             self.save()
         finally:
-            if self._volume:
-                self._volume.close()
+            for writer in self._writers:
+                writer.close()
             self._lock.release()
 
     def _resumed(self, place: Place | None, setup: Setup) -> TableState:
@@ -147,7 +164,7 @@ class Journal:
     def _next_record(self) -> Record | None:
         state = self.table.state
         recorder, log = state.recorder, state.log or []
-        if self._volume:
+        if self._writers:
             news = bool(recorder.unsaved) or state.edition != self._edition
         else:  # a start that comes to nothing must leave the last game to be resumed
             news = any(stored_game.is_played for stored_game in recorder.unsaved.values())
@@ -155,7 +172,7 @@ class Journal:
             return None
         record: Record = {"ms": state.now}
         stored_games = dict(recorder.unsaved)
-        if self._wants_a_new_volume():
+        if self._needs_a_new_file():
             record |= {
                 "since": self._ms,
                 "cells": {c: look for c, look in self._cells.items() if look != "0"},
@@ -163,7 +180,7 @@ class Journal:
             stored_games = {
                 stored_game.number: stored_game for stored_game in recorder.stored_games
             } | stored_games
-            self._open_volume()
+            self._begin_file()
         readings = [entry for entry in log if isinstance(entry, Reading)]
         self._cells.update((cell, look) for _, cell, look in readings)
         record["read"] = readings
@@ -175,26 +192,17 @@ class Journal:
         recorder.unsaved.clear()
         return {key: value for key, value in record.items() if value != []}
 
-    def _wants_a_new_volume(self) -> bool:
+    def _needs_a_new_file(self) -> bool:
         """Each start has a file of its own, and so has each game. Only the last is read to resume."""
-        volume, stored_games = self._volume, self.table.state.recorder.stored_games
-        if volume is None:
+        stored_games = self.table.state.recorder.stored_games
+        if not self._writers:
             return True
         moved_on = len(stored_games) == 1 and stored_games[0].number != self._first_game
-        return not self._must_sync and (moved_on or volume.size > _LARGEST_VOLUME) and self._put_away(volume)
+        return not self._must_sync and (moved_on or self._writers[-1].size > _LARGEST_FILE)
 
-    @staticmethod
-    def _put_away(volume: JournalWriter) -> bool:
-        try:
-            volume.write(sync=True)
-        except OSError:  # `save` is about to try again, and will say so
-            return False
-        volume.close()
-        return True
-
-    def _open_volume(self) -> None:
-        self._volumes += 1
-        self._volume = JournalWriter(self.folder / f"{self._volumes:06}{SUFFIX}")
+    def _begin_file(self) -> None:
+        self._last_file_number += 1
+        self._writers.append(JournalWriter(self.folder / f"{self._last_file_number:06}{SUFFIX}"))
         self._first_game = self.table.state.recorder.stored_games[0].number
         self._stored, self._edition = {}, None
 

@@ -21,12 +21,12 @@ class Output:
         self._thread = threading.Thread(target=self._work, name="piecetrack output", daemon=True)
         self._thread.start()
 
-    def do(self, job: Callable[[], None] | None) -> None:
+    def submit(self, job: Callable[[], None] | None) -> None:
         self._jobs.append(job)
         self._ready.set()
 
     def close(self) -> None:
-        self.do(None)
+        self.submit(None)
         self._thread.join(1.0)
 
     def _work(self) -> None:
@@ -48,12 +48,12 @@ def write(stream: TextIO | None, text: str) -> None:
                 data = data[os.write(stream.fileno(), data) :]
 
 
-def hear(hearer: Callable[[str], None]) -> None:
+def read_lines(on_line: Callable[[str], None]) -> None:
     """Hand on each line that is typed. A service has none, and goes on without."""
 
     def work() -> None:
         for line in _lines():
-            hearer(line)
+            on_line(line)
 
     if sys.stdin is not None:
         threading.Thread(target=work, name="piecetrack input", daemon=True).start()

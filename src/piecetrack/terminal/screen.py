@@ -12,10 +12,10 @@ from rich.text import Text
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
 from piecetrack.formats.phrases import describe_fault, describe_unexplained
-from piecetrack.server.session import Update
+from piecetrack.server.update import Update
 from piecetrack.table.view import Figure, View
 from piecetrack.terminal.output import Output, write
-from piecetrack.terminal.plain import told
+from piecetrack.terminal.terminal import Terminal, event_entries
 
 _SQUARES = ("#8a6a48", "#b8966c")
 _LAST = "#9a9a40"
@@ -25,7 +25,9 @@ _TOPICS = {"move": "", "withdrawn": "red", "doubt": "yellow", "sensor": "yellow"
 _LOG_LINES = 4
 
 
-class ScreenFace:
+class ScreenTerminal(Terminal):
+    """Draws the board, the moves and the prompt on the terminal's alternate screen."""
+
     def __init__(self, output: Output) -> None:
         self._output = output
         self._update: Update | None = None
@@ -35,18 +37,18 @@ class ScreenFace:
         self._stale = False
         self._page = ""
         self._colours = Console().color_system
-        output.do(lambda: write(sys.stdout, "\x1b[?1049h"))
+        output.submit(lambda: write(sys.stdout, "\x1b[?1049h"))
 
-    def __call__(self, update: Update) -> None:
+    def on_update(self, update: Update) -> None:
         self._update = update
-        entries = [(entry.topic, entry.text) for entry in told(update)]
-        for topic, text in [*(("port", notice.message) for notice in update.notices), *entries]:
+        entries = [(entry.topic, entry.text) for entry in event_entries(update)]
+        for topic, text in [*(("port", notice.message) for notice in update.connection_reports), *entries]:
             self._log.append(_line(f"{topic:9}  {text}", _TOPICS.get(topic, "dim")))
         if entries and len(self._reply) > 1:
             self._reply = []
         self.redraw()
 
-    def introduce(self, line: str) -> None:
+    def show_address(self, line: str) -> None:
         """A line that stays."""
         self._page = line
 
@@ -58,10 +60,10 @@ class ScreenFace:
     def redraw(self) -> None:
         if not self._stale:
             self._stale = True
-            self._output.do(self._draw)
+            self._output.submit(self._draw)
 
     def close(self) -> None:
-        self._output.do(lambda: write(sys.stdout, "\x1b[?1049l"))
+        self._output.submit(lambda: write(sys.stdout, "\x1b[?1049l"))
         self._output.close()
 
     def _draw(self) -> None:
@@ -87,7 +89,7 @@ class ScreenFace:
         view = update.view
         if len(self._reply) > 1:
             return Group(*self._reply, "", _line(view.prompt, "bold"))
-        stored_game, link = view.stored_game, update.link
+        stored_game, connection = view.stored_game, update.connection
         players = f"{stored_game.tags.get('White', 'White')} v {stored_game.tags.get('Black', 'Black')}"
         title = f"Game {stored_game.number}" if stored_game.number else "Imported game"
         result = "" if stored_game.game.result == "*" else f"  {stored_game.game.result}"
@@ -98,7 +100,7 @@ class ScreenFace:
         notes = [question.text for question in view.questions[:2] if question.text != view.prompt]
         notes += map(describe_fault, stored_game.game.faults[:2])
         notes += map(describe_unexplained, stored_game.game.unexplained[-1:])
-        alarms = [update.trouble, None if link.connected else link.message]
+        alarms = [update.storage_error, None if connection.connected else connection.message]
         return Group(
             _line(f"{title}  {players}{result}  [{view.mode}]", "bold"),
             panes,

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 _SECRET_BYTES = 16
 
 
-def kept_secret(folder: Path) -> str:
+def load_secret(folder: Path) -> str:
     """The same from run to run, so that a phone beside the board stays in charge after a restart."""
     path = folder / "secret"
     try:
@@ -44,7 +44,7 @@ def may_command(headers: Headers, secret: str | None) -> bool:
     return secret is None or hmac.compare_digest(given.encode(), secret.encode())
 
 
-class Guard:
+class SameSiteGuard:
     def __init__(self, app: ASGIApp, names: Iterable[str], *, shared: bool) -> None:
         self._app = app
         self._shared = shared

@@ -26,7 +26,7 @@ def parse_address(text: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
-def listening(address: tuple[str, int] | None) -> socket.socket:
+def open_listener(address: tuple[str, int] | None) -> socket.socket:
     """With no address, a second table on this machine takes any free port."""
     if address is None:
         with suppress(OSError):
@@ -62,7 +62,7 @@ def _network_address() -> str | None:
     return "127.0.0.1"
 
 
-def link(listener: socket.socket) -> str:
+def page_url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     if ipaddress.ip_address(host).is_unspecified:
         host = _network_address() or f"{socket.gethostname().partition('.')[0].lower()}.local"

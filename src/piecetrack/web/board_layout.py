@@ -8,7 +8,7 @@ from piecetrack.core.places import usual_places
 _SMALL = 0.5
 
 
-def plan(
+def board_layout(
     layout: Layout, lines: Sequence[tuple[int, int]] | None, placed: Mapping[str, tuple[float, float]]
 ) -> dict[str, object]:
     """Each cell has its true place, and a `folded` one above or below the board for narrow screens."""

@@ -1,7 +1,8 @@
-"""What the server answers."""
+"""The HTTP and WebSocket routes. docs/api.md describes the public ones."""
 
 import asyncio
 import json
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from functools import cache
@@ -19,11 +20,12 @@ from piecetrack.formats.game_records import game_to_text
 from piecetrack.games import CHESS
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.storage.game_store import GameStore
+from piecetrack.server.session import Session
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
-from piecetrack.web.commands import Commands
-from piecetrack.web.updates import Hub
+from piecetrack.web.updates import LiveState
+
+_log = logging.getLogger(__name__)
 
 LARGEST_REQUEST = 1 << 20
 MOST_SPECTATORS = 500
@@ -40,10 +42,12 @@ _HEADERS = {
 
 
 class Routes:
-    def __init__(self, hub: Hub, store: GameStore, commands: Commands, secret: str | None) -> None:
-        self._hub = hub
-        self._store = store
-        self._commands = commands
+    """The routes of one session's page. With a `secret`, commands must carry it."""
+
+    def __init__(self, session: Session, live_state: LiveState, secret: str | None) -> None:
+        self._session = session
+        self._store = session.store
+        self._live_state = live_state
         self._secret = secret
 
     def all(self) -> list[BaseRoute]:
@@ -59,6 +63,7 @@ class Routes:
             "/api/games/{number:int}": self._game,
             "/api/games/{number:int}/score": self._score,
             "/api/choices/{ply:int}": self._choices,
+            "/api/commands/schema": self._schema,
             "/api/state": self._state,
             "/api/access": self._access,
         }
@@ -106,13 +111,16 @@ class Routes:
         )
 
     async def _choices(self, request: Request) -> Response:
-        history, ply = self._hub.update.view.history, request.path_params["ply"]
+        history, ply = self._session.update.view.history, request.path_params["ply"]
         if ply > len(history.game.moves):
             raise HTTPException(404)
         return as_json(history.legal_moves(ply))
 
     async def _state(self, request: Request) -> Response:
-        return Response(self._hub.state(), media_type="application/json", headers=_HEADERS)
+        return Response(self._live_state.state(), media_type="application/json", headers=_HEADERS)
+
+    async def _schema(self, request: Request) -> Response:
+        return as_json(self._session.commands.schema())
 
     async def _access(self, request: Request) -> Response:
         return as_json({"commands": may_command(request.headers, self._secret)})
@@ -127,13 +135,13 @@ class Routes:
         except (ValueError, RecursionError):
             raise HTTPException(400, "that is not JSON") from None
         try:
-            await run_in_threadpool(self._commands.obey, command)
+            await self._session.execute(self._session.commands.parse_json(command))
         except PiecetrackError as error:
             raise HTTPException(400, str(error)) from None
         return as_json({})
 
     async def _live(self, socket: WebSocket) -> None:
-        if self._hub.spectators >= MOST_SPECTATORS:
+        if self._live_state.spectators >= MOST_SPECTATORS:
             await socket.close(1013)
             return
         await socket.accept()
@@ -146,15 +154,15 @@ class Routes:
 
     async def _send_states(self, socket: WebSocket) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):
-            async with aclosing(self._hub.states()) as states:
+            async with aclosing(self._live_state.states()) as states:
                 async for text in states:
                     await socket.send_text(text)
 
     async def _stored_game(self, request: Request) -> StoredGame:
         if request.url.path == "/shown.pgn":
-            return self._hub.update.view.stored_game
+            return self._session.update.view.stored_game
         if "number" not in request.path_params:
-            return self._hub.update.stored_game
+            return self._session.update.stored_game
         try:
             return await run_in_threadpool(self._store.game, request.path_params["number"])
         except CommandError as error:
@@ -165,9 +173,10 @@ def as_json(value: object, status: int = 200) -> Response:
     return Response(json.dumps(value), status, _HEADERS, "application/json")
 
 
-async def refusal(request: Request, error: Exception) -> Response:
+async def error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return as_json({"error": error.detail}, error.status_code)
+    _log.error("%r could not be answered", request.url.path, exc_info=error)
     known = isinstance(error, PiecetrackError)
     return as_json({"error": str(error) if known else "the request could not be answered"}, 500)
 

@@ -8,7 +8,7 @@ from piecetrack.formats.jsonl import stored_game_to_json
 from piecetrack.formats.phrases import describe_fault, describe_unexplained
 from piecetrack.record.history import History, Placement
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.server.session import Update
+from piecetrack.server.update import Update
 from piecetrack.table.view import View
 
 Json = dict[str, object]
@@ -114,7 +114,7 @@ def sensors(update: Update) -> Json:
         "sensed": view.sensed,
         "turned": {cell: sensor for cell, sensor in view.sensors.items() if cell != sensor},
         "faults": {above.get(fault.cell, fault.cell): fault.kind for fault in update.stored_game.game.faults},
-        "connected": update.link.connected,
-        "link": update.link.message,
-        "trouble": update.trouble,
+        "connected": update.connection.connected,
+        "link": update.connection.message,
+        "trouble": update.storage_error,
     }

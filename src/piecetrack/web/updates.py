@@ -2,66 +2,69 @@
 
 import asyncio
 import json
+import logging
 from collections import deque
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import suppress
 from string import ascii_lowercase
 
 from piecetrack.formats.narration import describe
 from piecetrack.games import GO
 from piecetrack.games.go import COLUMNS
-from piecetrack.plugins.virtual.plugin import Helper
 from piecetrack.record.events import Disagreed, Noted
-from piecetrack.server.plugins import Company
-from piecetrack.server.session import Update
+from piecetrack.server.session import Session
+from piecetrack.server.update import Listener, Update
 from piecetrack.web import state_json
-from piecetrack.web.board_layout import plan
+from piecetrack.web.board_layout import board_layout
+
+_log = logging.getLogger(__name__)
 
 _LOG_LINES = 12
 _GATHER_SECONDS = 0.02
 """The least time between two states, which bounds what a flickering sensor can cost."""
 
 
-class Hub:
+class LiveState(Listener):
+    """The page's state, as JSON in named parts. `show_handling` adds handling that was no move to its log."""
+
     def __init__(
-        self,
-        first: Update,
-        slots: Mapping[str, tuple[float, float]],
-        helper: Helper | None,
-        company: Company,
+        self, session: Session, slots: Mapping[str, tuple[float, float]], *, show_handling: bool
     ) -> None:
-        self.update = first
-        self.helper = helper
         self.spectators = 0
+        self._session = session
         self._slots = slots
+        self._unlogged = (Disagreed,) if show_handling else (Disagreed, Noted)
         self._log: deque[dict[str, object]] = deque(maxlen=_LOG_LINES)
         self._logged = 0
         self._texts: dict[str, str] = {}
         self._sources: dict[str, object] = {}
-        self._loop: asyncio.AbstractEventLoop | None = None
+        """What the costly parts were last made from."""
         self._stale = asyncio.Event()
         self._fresh = asyncio.Event()
-        self._company = company
-        company.changed = self._wake
-        company.hearers.append(lambda text: self._note("news", text))
-        if helper:
-            helper.board.changed = self._wake
-            helper.say = lambda text: self._note("hand", text)
 
-    def __call__(self, update: Update) -> None:
-        """On the table's thread, so it does next to nothing."""
+    def on_update(self, update: Update) -> None:
         view = update.view
         for event in update.events:
-            if not isinstance(event, Disagreed) and (self.helper or not isinstance(event, Noted)):
-                self._note(*describe(event, view.history.move_number, view.stored_game.game.moves)[1:])
-        self.update = update
-        self._wake()
+            if not isinstance(event, self._unlogged):
+                _, topic, text = describe(event, view.history.move_number, view.stored_game.game.moves)
+                self.on_message(text, topic)
+        self.on_plugin_status()
 
-    async def work(self) -> None:
-        self._loop = asyncio.get_running_loop()
+    def on_message(self, text: str, topic: str) -> None:
+        self._logged += 1
+        self._log.append({"id": self._logged, "topic": topic, "text": text})
+
+    def on_plugin_status(self) -> None:
+        if self.spectators:
+            self._stale.set()
+
+    async def run(self) -> None:
+        """Render each change for the spectators, until it is cancelled."""
         while await self._stale.wait():
             self._stale.clear()
-            self._render()
+            try:
+                self._render()
+            except Exception:
+                _log.exception("the page's state could not be made")
             self._fresh.set()
             self._fresh = asyncio.Event()
             await asyncio.sleep(_GATHER_SECONDS)
@@ -86,50 +89,24 @@ class Hub:
         self._render()  # what spectators were last sent may be older than a command that has been answered
         return "{" + ",".join(f'"{name}":{text}' for name, text in self._texts.items()) + "}"
 
-    def _note(self, topic: str, text: str) -> None:
-        self._logged += 1
-        self._log.append({"id": self._logged, "topic": topic, "text": text})
-
-    def _wake(self) -> None:
-        if self._loop and self.spectators:
-            with suppress(RuntimeError):  # the server has stopped
-                self._loop.call_soon_threadsafe(self._stale.set)
-
     def _render(self) -> None:
-        update = self.update
+        update = self._session.update
         view, layout = update.view, update.stored_game.setup.layout
         values: dict[str, object] = {}
         drawing = layout, view.history.rules.lines if view.history.rules else None
         if self._sources.get("plan") != drawing:
             letters = COLUMNS if view.stored_game.game.game == GO else ascii_lowercase
-            values["plan"] = plan(*drawing, self._slots) | {"letters": letters}
+            values["plan"] = board_layout(*drawing, self._slots) | {"letters": letters}
         if self._sources.get("score") is not view.stored_game:
             values["score"] = state_json.score(view.stored_game, view.history)
         self._sources = {"plan": drawing, "score": view.stored_game}
         values |= {
             "scene": state_json.scene(view),
             "sensors": state_json.sensors(update),
-            "company": self._company.status(),
-            "log": list(self._log.copy()),
+            **self._session.plugin_status(),
+            "log": list(self._log),
         }
-        values["virtual"] = self._virtual(self.helper) if self.helper else None
         texts = {name: json.dumps(value, separators=(",", ":")) for name, value in values.items()}
         self._texts = self._texts | {
             name: text for name, text in texts.items() if text != self._texts.get(name)
         }
-
-    @staticmethod
-    def _virtual(helper: Helper) -> dict[str, object]:
-        pieces, dead = helper.board.snapshot()
-        figures = [
-            {
-                "side": each.make.side,
-                "label": each.make.label,
-                "cell": each.cell,
-                "held": each.held,
-                "left": each.left,
-                "point": each.point,
-            }
-            for each in pieces
-        ]
-        return {"pieces": figures, "dead": dead, "busy": helper.busy}

@@ -9,8 +9,7 @@ from fake_lichess import ROUND, TOKEN, FakeLichess
 from live_table import QUICK, LiveTable
 
 from piecetrack import Setup
-from piecetrack.plugins.lichess import Broadcaster
-from piecetrack.storage.game_store import GameStore
+from piecetrack.plugins.lichess.broadcast import BroadcastPlugin
 
 pytestmark = pytest.mark.slow
 
@@ -22,13 +21,12 @@ def lichess():
 
 
 @pytest.fixture
-def broadcast(lichess, tmp_path):
+def broadcast(lichess, tmp_path, monkeypatch):
     def broadcast(round_id=ROUND, token=TOKEN, pace=QUICK, **more):
-        def face(table):
-            games = GameStore(tmp_path).games
-            return Broadcaster(lichess.url, token, round_id, games, tmp_path, table.said.append, pace)
-
-        return LiveTable(tmp_path, face, **more)
+        monkeypatch.setenv("LICHESS_TOKEN", token)
+        return LiveTable(
+            tmp_path, lambda session: BroadcastPlugin(session, lichess.url, round_id, tmp_path, pace), **more
+        )
 
     return broadcast
 
@@ -38,7 +36,7 @@ def tags(lichess, name):
 
 
 def start_again(table):
-    table.order(lambda table: table.new_game())
+    table.execute("new_game")
     table.scan(chess.STARTING_FEN)
 
 
@@ -50,22 +48,22 @@ def test_a_game_grows_with_its_takebacks_corrections_names_and_result(lichess, b
         assert tags(lichess, "White") + tags(lichess, "Black") == ["White", "Black"]
         table.carry("e5e7")
         lichess.wait_for_round("e4")
-        table.order(lambda table: table.set_tags({"White": "Zoë", "Black": "X", "Event": "A", "Site": "B"}))
+        table.execute("set_tags", tags={"White": "Zoë", "Black": "X", "Event": "A", "Site": "B"})
         table.carry("c7c5")
         lichess.wait_for_round("e4 c5")
-        table.order(lambda table: table.correct(1, "c7c6"))
-        table.order(lambda table: table.set_result("1-0"))
+        table.execute("correct", ply=1, move="c7c6")
+        table.execute("set_result", result="1-0")
         wait_until(lambda: tags(lichess, "Result") == ["1-0"])
         assert lichess.round_moves() == ["e4 c6"]
         assert tags(lichess, "White") + tags(lichess, "Black") == ["Zoë", "Black X"]
-    assert table.said == []
+    assert table.messages == []
 
 
 def test_taking_back_the_only_move_empties_the_game(lichess, broadcast):
     with broadcast() as table:
         table.carry("e2e4")
         lichess.wait_for_round("e4")
-        table.order(lambda table: table.take_back())
+        table.execute("take_back")
         lichess.wait_for_round("")
 
 
@@ -73,7 +71,7 @@ def test_games_stay_apart_across_a_restart_and_a_late_result_is_pushed(lichess, 
     with broadcast() as table:
         table.carry("e2e4 e7e5")
         start_again(table)
-        table.order(lambda table: table.set_result("0-1"))
+        table.execute("set_result", result="0-1")
         wait_until(lambda: tags(lichess, "Result") == ["0-1"])
         table.carry("e2e4")
         lichess.wait_for_round("e4 e5", "e4")
@@ -89,7 +87,7 @@ def test_games_stay_apart_across_a_restart_and_a_late_result_is_pushed(lichess, 
 def test_games_from_before_the_round_are_not_pushed(lichess, broadcast, result):
     with broadcast("elsewher") as table:
         table.carry("d2d4 d7d5 c2c4 e7e6")
-        table.order(lambda table: table.set_result(result))
+        table.execute("set_result", result=result)
     with broadcast(pace=replace(QUICK, catch_up=60)) as table:
         table.carry("e2e4")
     assert lichess.round_moves() == ["e4"]
@@ -144,7 +142,7 @@ def test_nothing_is_sent_after_a_429_even_on_closing(lichess, broadcast):
         table.heard("waiting 60 s")
         table.carry("e7e5")
     assert len(lichess.requests) == 1
-    assert "is behind" in table.said[-1]
+    assert "is behind" in table.messages[-1]
 
 
 def test_closing_pushes_what_is_pending(lichess, broadcast):
@@ -160,7 +158,7 @@ def test_an_error_inside_a_200_is_shown_as_text_without_the_token(lichess, broad
     with broadcast() as table:
         table.carry("e2e4")
         table.heard("rejected game 1: bad?[2J [token]")
-        assert "rejected game 1" in table.face.status()
+        assert "rejected game 1" in table.plugin_status()["broadcast"]
 
 
 def test_a_wrong_token_is_reported_and_kept_out_of_everything(broadcast, tmp_path):
@@ -168,4 +166,4 @@ def test_a_wrong_token_is_reported_and_kept_out_of_everything(broadcast, tmp_pat
         table.carry("e2e4")
         table.heard("does not accept the token")
     stored = [path.read_text() for path in tmp_path.iterdir()]
-    assert "lip_wrong" not in "".join([*table.said, table.face.status(), *stored])
+    assert "lip_wrong" not in "".join([*table.messages, table.plugin.status()["broadcast"], *stored])

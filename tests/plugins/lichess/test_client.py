@@ -7,8 +7,7 @@ from fake_lichess import TOKEN, FakeLichess
 from live_table import QUICK
 
 from piecetrack.core.errors import PiecetrackError
-from piecetrack.plugins.lichess import token_from_environment
-from piecetrack.plugins.lichess.access import checked_id, checked_url
+from piecetrack.plugins.lichess.access import checked_id, checked_url, token_from_environment
 from piecetrack.plugins.lichess.client import Client, LichessError
 
 

@@ -12,7 +12,7 @@ from live_table import QUICK, LiveTable
 
 from piecetrack import Setup
 from piecetrack.core.errors import CommandError
-from piecetrack.plugins.lichess import Seat
+from piecetrack.plugins.lichess.plugin import LichessPlugin
 
 pytestmark = pytest.mark.slow
 
@@ -24,12 +24,10 @@ def lichess():
 
 
 @pytest.fixture
-def sit(lichess, tmp_path):
+def sit(lichess, tmp_path, monkeypatch):
     def sit(pace=QUICK, token=TOKEN, **more):
-        def face(table):
-            return Seat(lichess.url, token, table.session, table.said.append, lambda: None, pace)
-
-        return LiveTable(tmp_path, face, **more)
+        monkeypatch.setenv("LICHESS_TOKEN", token)
+        return LiveTable(tmp_path, lambda session: LichessPlugin(session, lichess.url, pace), **more)
 
     return sit
 
@@ -65,7 +63,7 @@ def begin(lichess, table, **how):
 
 def lit(table, move):
     cells = {move[:2], move[2:]}
-    wait_until(lambda: cells <= table.update.view.lit.keys(), lambda: f"{move} is unlit: {table.said}")
+    wait_until(lambda: cells <= table.update.view.lit.keys(), lambda: f"{move} is unlit: {table.messages}")
 
 
 def exchange(table, game, mine, theirs):
@@ -78,11 +76,15 @@ def exchange(table, game, mine, theirs):
 
 
 def status(table, key):
-    return wait_until(lambda: table.face.status()[key], lambda: f"no {key}: {table.face.status()}")
+    return wait_until(
+        lambda: table.plugin._seat.status()[key], lambda: f"no {key}: {table.plugin._seat.status()}"
+    )
 
 
 def finished(table):
-    wait_until(lambda: not table.face.playing, lambda: f"{table.face.status()} {table.said}")
+    wait_until(
+        lambda: not table.plugin._seat.playing, lambda: f"{table.plugin._seat.status()} {table.messages}"
+    )
     return table.update.stored_game.game.result
 
 
@@ -138,7 +140,7 @@ def test_a_promotion_is_asked_about_before_it_is_sent(lichess, in_position):
     table, game = in_position("8/P7/7k/7p/8/8/8/K7 w - - 0 1")
     table.carry("a7a8")
     table.heard("what did it become")
-    table.order(lambda table: table.promote("knight"))
+    table.execute("promote", kind="knight")
     game.wait_for("a7a8n")
     assert len(lichess.asked("/move/")) == 1
 
@@ -149,7 +151,7 @@ def test_an_unsure_move_is_asked_about_before_it_is_sent(lichess, in_position):
     table.rest(60_000)
     table.heard("until you answer: Was it")
     assert not lichess.asked("/move/")
-    table.order(lambda table: table.answer("exf5"))
+    table.execute("answer", move="exf5")
     game.wait_for("e4f5")
 
 
@@ -213,14 +215,14 @@ def test_an_accepted_takeback_is_found_though_it_is_not_pushed(lichess, table, g
     exchange(table, game, "e2e4", "e7e5")
     game.offer("takeback")
     status(table, "takeback_offered")
-    table.face.takeback()
+    table.plugin._seat.takeback()
     table.wait_for("e2e4", "matching")
 
 
 def test_a_move_taken_back_on_the_server_is_not_sent_again(lichess, table, game):
     table.carry("e2e4")
     game.wait_for("e2e4")
-    table.face.takeback()
+    table.plugin._seat.takeback()
     wait_until(lambda: len(game.streams) > 1)
     game.take_back(1, quietly=True)
     table.wait_for("", "matching")
@@ -231,32 +233,32 @@ def test_a_draw_is_declined_and_then_accepted(table, game):
     exchange(table, game, "e2e4", "e7e5")
     game.offer("draw")
     status(table, "draw_offered")
-    table.face.draw(False)
-    wait_until(lambda: not table.face.status()["draw_offered"])
+    table.plugin._seat.draw(False)
+    wait_until(lambda: not table.plugin._seat.status()["draw_offered"])
     game.offer("draw")
     table.heard("Bob offers a draw", 2)
-    table.face.draw()
+    table.plugin._seat.draw()
     assert finished(table) == "1/2-1/2"
 
 
 def test_resigning(table, game):
     exchange(table, game, "e2e4", "e7e5")
-    table.face.resign()
+    table.plugin._seat.resign()
     assert finished(table) == "0-1"
     with pytest.raises(CommandError, match="no Lichess game"):
-        table.face.resign()
+        table.plugin._seat.resign()
 
 
 def test_claiming_when_the_opponent_has_gone(table, game):
     exchange(table, game, "e2e4", "e7e5")
     game.go_away(600)
     table.heard("has left")
-    assert not table.face.status()["can_claim"]
+    assert not table.plugin._seat.status()["can_claim"]
     with pytest.raises(CommandError, match="refused"):
-        table.face.claim()
+        table.plugin._seat.claim()
     game.go_away()
     status(table, "can_claim")
-    table.face.claim()
+    table.plugin._seat.claim()
     assert finished(table) == "1-0"
 
 
@@ -268,9 +270,9 @@ def test_the_result_is_kept_if_the_last_move_is_never_copied(table, game, left):
     game.end("outoftime", "black")
     table.heard("is over")
     if left:
-        table.face.leave()
+        table.plugin._seat.leave()
     else:
-        table.order(lambda table: table.new_game())
+        table.execute("new_game")
     wait_until(lambda: table.update.last_played.game.result == "0-1")
 
 
@@ -282,12 +284,12 @@ def test_an_aborted_game_leaves_no_names(table, game):
 
 def test_another_game_on_the_table_ends_the_following(lichess, table, game):
     exchange(table, game, "e2e4", "e7e5")
-    table.order(lambda table: table.new_game())
+    table.execute("new_game")
     table.heard("gone on to another game")
     table.scan(chess.STARTING_FEN)
     table.carry("d2d4")
-    assert not table.face.playing
-    table.face.join()
+    assert not table.plugin._seat.playing
+    table.plugin._seat.join()
     table.wait_for("e2e4 e7e5", "matching")
     assert len(lichess.asked("/move/")) == 1
 
@@ -299,7 +301,7 @@ def test_a_reply_is_put_out_on_leaving_or_if_it_is_taken_back(table, game, left)
     game.play("e7e5")
     lit(table, "e7e5")
     if left:
-        table.face.leave()
+        table.plugin._seat.leave()
     else:
         game.take_back(1)
     wait_until(lambda: "e7" not in table.update.view.lit)
@@ -311,52 +313,52 @@ def test_challenges(lichess, table):
     lichess.challenge(challenger="ann")
     atomic, fine = lichess.challenge("atomic"), lichess.challenge()
     table.heard(f"accept {fine}")
-    assert [each["id"] for each in table.face.status()["challenges"]] == [atomic, fine]
+    assert [each["id"] for each in table.plugin._seat.status()["challenges"]] == [atomic, fine]
     with pytest.raises(CommandError, match="say which"):
-        table.face.accept()
+        table.plugin._seat.accept()
     with pytest.raises(CommandError, match="variant"):
-        table.face.accept(atomic)
-    table.face.decline(atomic)
-    wait_until(lambda: len(table.face.status()["challenges"]) == 1)
-    table.face.accept()
+        table.plugin._seat.accept(atomic)
+    table.plugin._seat.decline(atomic)
+    wait_until(lambda: len(table.plugin._seat.status()["challenges"]) == 1)
+    table.plugin._seat.accept()
     assert table.update.stored_game.tags["Black"] == "B?ob[token]"
-    assert TOKEN not in json.dumps([table.face.status(), table.said])
+    assert TOKEN not in json.dumps([table.plugin._seat.status(), table.messages])
 
 
 def test_a_seek_is_refused_cancelled_or_answered(lichess, table):
     with pytest.raises(CommandError, match=r"refused \(Invalid time control\)"):
-        table.face.seek(1)
-    assert not table.face.playing
-    table.face.seek(15, 10, rated=True)
+        table.plugin._seat.seek(1)
+    assert not table.plugin._seat.playing
+    table.plugin._seat.seek(15, 10, rated=True)
     assert lichess.seeks == [{"time": "15", "increment": "10", "rated": "true"}]
-    assert table.face.playing
-    table.face.leave()
+    assert table.plugin._seat.playing
+    table.plugin._seat.leave()
     wait_until(lambda: not lichess.seeks)
-    table.face.seek()
+    table.plugin._seat.seek()
     begin(lichess, table)
-    assert not table.face.status()["seeking"]
+    assert not table.plugin._seat.status()["seeking"]
 
 
 def test_the_ai(lichess, table):
-    table.face.challenge_ai(5, "black")
+    table.plugin._seat.challenge_ai(5, "black")
     assert table.update.stored_game.tags["White"] == "Lichess AI level 5"
-    assert table.face.status()["clocks"] is None
+    assert table.plugin._seat.status()["clocks"] is None
     with pytest.raises(CommandError, match="finish or leave"):
-        table.face.challenge_ai()
+        table.plugin._seat.challenge_ai()
 
 
 def test_games_that_cannot_be_joined(lichess, table):
     with pytest.raises(CommandError, match="no running game"):
-        table.face.join()
+        table.plugin._seat.join()
     with pytest.raises(CommandError, match="no such id"):
-        table.face.join("nosuchid")
+        table.plugin._seat.join("nosuchid")
     with pytest.raises(CommandError, match="only chess and Chess960"):
-        table.face.join(lichess.start(variant="atomic").id)
-    assert not table.face.playing
+        table.plugin._seat.join(lichess.start(variant="atomic").id)
+    assert not table.plugin._seat.playing
 
 
 def test_a_wrong_token_is_reported_once_and_not_tried_again(lichess, sit):
     with sit(token="lip_wrong") as table, pytest.raises(CommandError, match="does not accept the token"):
-        table.face.seek()
+        table.plugin._seat.seek()
     assert len(lichess.requests) == 1
-    assert "lip_wrong" not in json.dumps([table.face.status(), table.said])
+    assert "lip_wrong" not in json.dumps([table.plugin._seat.status(), table.messages])

@@ -1,18 +1,14 @@
 """The flags of `run` that bring an engine, a magnet or Lichess to the table."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypedDict
 
 import click
 
-from piecetrack.hardware.board import Board
-from piecetrack.server.plugins import SIDES, USUAL_LEVEL, Company
-from piecetrack.server.session import Session
-from piecetrack.storage.game_store import GameStore
+from piecetrack.plugins.engine.plugin import LEVELS, SIDES, USUAL_LEVEL
 
 
-class CompanyFlags(TypedDict):
+class PluginFlags(TypedDict):
     engine: str | None
     level: int
     engine_path: str | None
@@ -22,13 +18,16 @@ class CompanyFlags(TypedDict):
     lichess_url: str
 
 
-def company_flags(command: Callable[..., None]) -> Callable[..., None]:
+def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option(
             "--engine", type=click.Choice(list(SIDES), case_sensitive=False), help="What an engine plays."
         ),
         click.option(
-            "--level", type=click.IntRange(1, 8), default=USUAL_LEVEL, help="The engine's strength."
+            "--level",
+            type=click.IntRange(LEVELS[0], LEVELS[-1]),
+            default=USUAL_LEVEL,
+            help="The engine's strength.",
         ),
         click.option("--engine-path", metavar="FILE", help="A UCI engine. By default, Stockfish."),
         click.option(
@@ -45,29 +44,3 @@ def company_flags(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def invite(
-    company: Company, flags: CompanyFlags, board: Board, session: Session, store: GameStore, folder: Path
-) -> None:
-    """All but a virtual gantry, which is the page's."""
-    port = flags["gantry"] or (board.gantry and board.gantry.port)
-    if port and port not in ("off", "virtual"):
-        from piecetrack.hardware.grbl.gantry import Grbl
-
-        if board.gantry is None:
-            cause = "it won't move without a [gantry] table in the board file"
-            raise click.BadParameter(cause, param_hint="--gantry")
-        company.fit_magnet(Grbl(port, board.gantry), board.slots, folder / "magnet-at-work")
-    if flags["lichess"] or flags["broadcast"]:
-        from piecetrack.plugins.lichess import Broadcaster, Seat, token_from_environment
-
-        url, token = flags["lichess_url"], token_from_environment()
-        if flags["broadcast"]:
-            company.broadcaster = Broadcaster(
-                url, token, flags["broadcast"], store.games, folder, company.say
-            )
-        if flags["lichess"]:
-            company.seat = Seat(url, token, session, company.say, lambda: company.changed())
-    if flags["engine"]:
-        company.engine_unless_online(flags["engine"], flags["level"])

@@ -1,123 +1,139 @@
-"""An engine at the table. It thinks on a thread of its own, and tells the table what to expect."""
+"""The engine's plug-in: switching an opponent on and off."""
 
-import threading
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from queue import SimpleQueue
-from typing import NamedTuple
+import asyncio
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
-from piecetrack.core.errors import PiecetrackError
+from piecetrack.core.errors import CommandError
 from piecetrack.games import CHESS
-from piecetrack.plugins.engine.uci import Failure, Uci
-from piecetrack.record.events import Event
-from piecetrack.record.stored_game import StoredGame
-from piecetrack.server.session import Session, Update
-from piecetrack.table.mode import Mode
-from piecetrack.table.table import Table
+from piecetrack.server.plugin import Handlers, Plugin
+from piecetrack.server.session import Session
+from piecetrack.server.update import Update
+from piecetrack.table.commands.command import Command, Syntax, parse_number
+from piecetrack.table.commands.moves import ShowMove, TakeBack, parse_plies
 
-_LONGEST_RETRY_SECONDS = 30
-_LAST_THOUGHT_SECONDS = 1.5
-"""An engine that is killed while it thinks makes python-chess print a traceback."""
+if TYPE_CHECKING:
+    from piecetrack.plugins.engine.opponent import EngineOpponent
 
-
-class _Moment(NamedTuple):
-    """A position to answer, by the moves that led to it."""
-
-    number: int
-    game: str
-    start: str | None
-    moves: tuple[str, ...]
+SIDES = {"white": ("white",), "black": ("black",), "both": ("white", "black")}
+LEVELS = range(1, 9)
+USUAL_LEVEL = 3
+_OFF_WHILE_ONLINE = "The engine is off during a Lichess game"
 
 
-def _moment(stored_game: StoredGame, plies: int) -> _Moment:
-    return _Moment(
-        stored_game.number,
-        stored_game.game.game,
-        stored_game.game.start,
-        tuple(m.move for m in stored_game.game.moves[:plies]),
+def _typed_engine(words: str, _: object) -> Command:
+    side, _, level = words.lower().partition(" ")
+    return SetEngine(side=side, level=parse_number(level, LEVELS[0], LEVELS[-1]) if level else None)
+
+
+class SetEngine(Command):
+    """Have the engine play `white`, `black` or `both`, or switch it `off`."""
+
+    name = "engine"
+    syntax = (Syntax("engine SIDE [LEVEL]", "white, black, both or off; a level from 1 to 8", _typed_engine),)
+
+    side: str
+    level: int | None = None
+
+
+class TakeBackTurn(Command):
+    """Take back the player's last move, and the engine's reply with it."""
+
+    name = "take_back_turn"
+    public = False
+    syntax = (
+        Syntax(
+            "back [PLIES]",
+            "take back",
+            lambda words, _: TakeBack(plies=parse_plies(words)) if words else TakeBackTurn(),
+        ),
     )
 
 
-class Engine:
-    def __init__(
-        self, uci: Uci, sides: Collection[str], session: Session, say: Callable[[str], None]
-    ) -> None:
-        self.name = uci.name
-        self.sides = sides
-        self._uci = uci
+class EnginePlugin(Plugin):
+    """`is_playing_online` says whether another plug-in has or seeks a game where engines are barred."""
+
+    name = "engine"
+
+    def __init__(self, session: Session, path: str | None, is_playing_online: Callable[[], bool]) -> None:
         self._session = session
-        self._say = say
-        self._replies: dict[_Moment, str] = {}
-        self._since = (0, 0)
-        """The game, and the first ply of it that is the engine's to choose."""
-        self._asked: tuple[_Moment, _Moment] | None = None
-        self._wanted: SimpleQueue[_Moment | None] = SimpleQueue()
-        self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._work, name="piecetrack engine", daemon=True)
-        self._thread.start()
+        self._path = path
+        self._is_playing_online = is_playing_online
+        self._level = USUAL_LEVEL
+        self._opponent: EngineOpponent | None = None
+        self._opponents: asyncio.Queue[EngineOpponent] = asyncio.Queue()
+        self._switching = asyncio.Lock()
 
-    def __call__(self, update: Update) -> None:
-        stored_game, plies = update.stored_game, len(update.stored_game.game.moves)
-        if stored_game.number != self._since[0] or plies < self._since[1]:
-            self._since = stored_game.number, plies
-        due = self._due(update)
-        asked = due and (due, _moment(stored_game, plies))
-        if asked != self._asked:
-            self._asked = asked
-            self._wanted.put(due)
+    def commands(self) -> Handlers:
+        return {SetEngine: self._set_engine, TakeBackTurn: self._take_back_turn}
 
-    def close(self) -> None:
-        self._closed.set()
-        self._wanted.put(None)
-        self._thread.join(_LAST_THOUGHT_SECONDS)
-        self._uci.close()
+    async def run(self) -> None:
+        while True:
+            await (await self._opponents.get()).run()
 
-    def _due(self, update: Update) -> _Moment | None:
-        """The first of the last plies that is the engine's, and is not as the engine would have it."""
-        stored_game, history = update.stored_game, update.view.history
-        playing = update.view.mode in (Mode.PLAY, Mode.OVER) and not stored_game.closed
-        if not (playing and stored_game.game.game in CHESS and history.rules):
-            return None
-        moves = stored_game.game.moves
-        for ply in range(max(len(moves) - 2, self._since[1]), len(moves) + (stored_game.game.result == "*")):
-            if history.rules.sides[history.nodes[ply].position.turn] in self.sides:
-                placement = _moment(stored_game, ply)
-                if ply == len(moves) or self._replies.get(placement) != moves[ply].move:
-                    return placement
-        return None
+    def on_update(self, update: Update) -> None:
+        if self._opponent and self._is_online():  # Lichess may start a game with no word from the table
+            self._dismiss()
+            self._session.notify(_OFF_WHILE_ONLINE)
+        if self._opponent:
+            self._opponent.on_update(update)
 
-    def _work(self) -> None:
-        failures = 0
-        while not self._closed.is_set():
-            placement = self._wanted.get()
-            while placement and self._wanted.empty() and not self._closed.is_set():
-                try:
-                    self._offer(placement)
-                except Failure as error:
-                    if not self._closed.is_set():
-                        self._say(
-                            f"{self.name} failed, and is being started again: {error or 'it timed out'}"
-                        )
-                    self._closed.wait(min(2**failures - 1, _LONGEST_RETRY_SECONDS))
-                    failures += 1
-                else:
-                    failures, placement = 0, None
-        self._uci.close()
+    def status(self) -> Mapping[str, object]:
+        opponent = self._opponent
+        return {
+            "engine": opponent
+            and {"name": opponent.engine.name, "sides": list(opponent.sides), "level": self._level}
+        }
 
-    def _offer(self, placement: _Moment) -> None:
-        if placement not in self._replies:
-            move = self._uci.best(placement.start, placement.game == "chess960", placement.moves)
-            kept = {
-                other: reply for other, reply in self._replies.items() if other.number == placement.number
-            }
-            self._replies = kept | {placement: move}
+    async def play_unless_online(self, side: str, level: int) -> None:
+        """For the flag `--engine`, which must not keep an unfinished Lichess game from being resumed."""
+        if self._is_online():
+            self._session.notify(_OFF_WHILE_ONLINE)
+        else:
+            await self._session.execute(SetEngine(side=side, level=level))
 
-        def expect(table: Table) -> list[Event]:
-            current = (
-                _moment(table.state.recorder.stored_game, len(placement.moves)) == placement
-                and not self._closed.is_set()
+    async def _set_engine(self, command: SetEngine) -> None:
+        side, level = command.side, self._level if command.level is None else command.level
+        if side not in (*SIDES, "off") or level not in LEVELS:
+            raise CommandError(
+                f"the engine plays white, black or both, at a level from 1 to {LEVELS[-1]}; or is off"
             )
-            return table.expect(len(placement.moves), self._replies[placement], self.name) if current else []
+        if side != "off" and self._is_online():
+            raise CommandError("Lichess allows no engine during its games")
+        if side != "off" and self._session.update.stored_game.game.game not in CHESS:
+            raise CommandError("an engine plays only chess and Chess960")
+        async with self._switching:
+            opponent = None if side == "off" else await self._new_opponent(side, level)
+            self._dismiss()
+            self._opponent, self._level = opponent, level
+            if opponent:
+                self._opponents.put_nowait(opponent)
+        if not (self._is_online() or self._session.update.storage_error):
+            await self._session.change(ShowMove(move=None).execute)
+        self._session.plugin_status_changed()
 
-        with suppress(PiecetrackError):  # the table has stopped, or can store nothing just now
-            self._session.order(expect).result()
+    async def _new_opponent(self, side: str, level: int) -> "EngineOpponent":
+        # These are slow to import, and most tables never have an engine.
+        from piecetrack.plugins.engine.opponent import EngineOpponent
+        from piecetrack.plugins.engine.uci import UciEngine, find_engine
+
+        engine = UciEngine(find_engine(self._path), level)
+        await engine.open()
+        return EngineOpponent(engine, SIDES[side], self._session)
+
+    def _dismiss(self) -> None:
+        if self._opponent:
+            self._opponent.dismiss()
+        self._opponent = None
+
+    async def _take_back_turn(self, _: TakeBackTurn) -> None:
+        view, sides = self._session.update.view, self._opponent.sides if self._opponent else ()
+        has_replied = (
+            len(sides) == 1 and view.plies > 1 and view.history.side_to_move(view.plies - 1) in sides
+        )
+        await self._session.change(TakeBack(plies=1 + has_replied).execute)
+
+    def _is_online(self) -> bool:
+        """A Lichess game that is on the table counts even while Lichess is out of reach."""
+        stored_game = self._session.update.stored_game
+        return ("GameId" in stored_game.tags and stored_game.game.result == "*") or self._is_playing_online()

@@ -22,7 +22,7 @@ class Rearrangement:
     places: Mapping[str, Point]
 
 
-def job_for(
+def rearrangement_for(
     state: TableState, placed: Mapping[str, Point], put_away: Mapping[str, str]
 ) -> Rearrangement | None:
     """None if there is nothing that a magnet can do. `put_away` is where it last stored each piece."""

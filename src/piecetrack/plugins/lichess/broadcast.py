@@ -1,5 +1,6 @@
 """Pushing a table's games to a broadcast round as they grow."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -8,11 +9,14 @@ from pathlib import Path
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.formats.pgn import game_to_pgn
 from piecetrack.games import CHESS
-from piecetrack.plugins.lichess.access import checked_id
+from piecetrack.plugins.lichess.access import checked_id, token_from_environment
+from piecetrack.plugins.lichess.bridge import ThreadBridge
 from piecetrack.plugins.lichess.client import Client, Json, Pace, RateLimitError, mapping
 from piecetrack.plugins.lichess.roster import Roster
 from piecetrack.record.stored_game import StoredGame, voided
-from piecetrack.server.session import Update
+from piecetrack.server.plugin import Plugin
+from piecetrack.server.session import Session
+from piecetrack.server.update import Update
 
 _MOST_GAMES = 100
 _PARTING_SECONDS = 3
@@ -63,7 +67,7 @@ class Broadcaster:
         with self._lock:
             self._current = update.stored_game
             self._inherited = self._inherited or update.stored_game
-            if self._connected_at is None and update.link.connected:
+            if self._connected_at is None and update.connection.connected:
                 self._connected_at = time.monotonic()
             self._news |= {
                 stored_game.number: stored_game
@@ -204,3 +208,24 @@ def _player(side: str, name: str) -> str:
     if name.lower() in ("", "?", "unknown"):
         return side
     return name if len(name) > 1 else f"{side} {name}"
+
+
+class BroadcastPlugin(Plugin):
+    name = "broadcast"
+
+    def __init__(
+        self, session: Session, url: str, round_id: str, folder: Path, pace: Pace | None = None
+    ) -> None:
+        say = ThreadBridge(session).say
+        self._broadcaster = Broadcaster(
+            url, token_from_environment(), round_id, session.store.games, folder, say, pace
+        )
+
+    def on_update(self, update: Update) -> None:
+        self._broadcaster(update)
+
+    def status(self) -> dict[str, object]:
+        return {"broadcast": self._broadcaster.status()}
+
+    async def stop(self) -> None:
+        await asyncio.to_thread(self._broadcaster.close)

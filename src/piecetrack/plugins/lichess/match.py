@@ -9,6 +9,7 @@ from math import inf
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.games import rules_for
+from piecetrack.plugins.lichess.bridge import ThreadBridge
 from piecetrack.plugins.lichess.client import (
     Client,
     Json,
@@ -20,10 +21,12 @@ from piecetrack.plugins.lichess.client import (
 from piecetrack.plugins.lichess.reconcile import Ask, Expect, Finish, Impose, Send, Step, reconcile
 from piecetrack.plugins.lichess.remote import SIDES, RemoteGame, described, updated
 from piecetrack.plugins.lichess.stream import Stream
-from piecetrack.record.events import Event
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.server.session import Order, Session, Update
-from piecetrack.table.table import Table
+from piecetrack.server.update import Update
+from piecetrack.table.commands.for_plugins import ExpectMove, JoinGame, ReplaceMoves
+from piecetrack.table.commands.games import SetResult, SetTags
+from piecetrack.table.commands.moves import ShowMove
+from piecetrack.table.state import TableState
 
 _TAKEN_BACK = "The move was taken back on Lichess"
 _TAGS = ("White", "Black", "Site", "GameId")
@@ -32,7 +35,7 @@ _TAGS = ("White", "Black", "Site", "GameId")
 @dataclass
 class Surroundings:
     client: Client
-    session: Session
+    session: ThreadBridge
     say: Callable[[str], None]
     changed: Callable[[], None]
     update: Update | None = None
@@ -189,12 +192,11 @@ class Match:
         values = (*(remote.names[side] for side in SIDES), f"{self._client.url}/{self.id}", self.id)
         tags = dict(zip(_TAGS, values, strict=True))
 
-        def take_up(table: Table) -> list[Event]:
+        def take_up(state: TableState) -> None:
             if self.ended:
-                return []
-            events = table.take_up(remote.game, remote.start, remote.moves, tags)
-            self._number = table.state.recorder.stored_game.number
-            return events
+                return
+            JoinGame(game=remote.game, start=remote.start, moves=remote.moves, tags=tags).execute(state)
+            self._number = state.recorder.stored_game.number
 
         self._around.session.order(take_up).result()
         if not self.ended:
@@ -213,7 +215,7 @@ class Match:
     def _step(self, update: Update) -> Step | None:
         with self._lock:
             remote, in_flight, struck = self.remote, self._flight is not None, self._struck
-        if remote is None or update.trouble or self.ended:  # in trouble, the view is out of date
+        if remote is None or update.storage_error or self.ended:  # in trouble, the view is out of date
             return None
         moves, view = update.stored_game.game.moves, update.view
         return reconcile(moves, remote, view.mode, settled=view.settled, in_flight=in_flight, struck=struck)
@@ -239,28 +241,30 @@ class Match:
                 asked = "".join(each.text for each in update.view.questions if each.ply == ply)
                 self._around.say(f"The move is not sent to Lichess until you answer: {asked}")
             case Expect(ply, move):
-                self._order(update, lambda table: table.expect(ply, move, remote.opponent))
+                self._order(update, ExpectMove(ply=ply, move=move, player=remote.opponent).execute)
             case Impose(ply, moves, why):
-                if self._order(update, lambda table: table.show_move(None) + table.impose(ply, moves, why)):
+                if self._order(update, lambda state: _replace(state, ply, moves, why)):
                     with self._lock:
                         self._struck = None if self.remote is remote else self._struck and why
                     self._done = None
                     self.wake.set()
             case Finish(result):
-                if self._order(update, lambda table: _finish(table, result)):
+                if self._order(update, lambda state: _finish(state, result)):
                     self.stop()
 
-    def _order(self, update: Update, order: Order) -> bool:
+    def _order(self, update: Update, order: Callable[[TableState], object]) -> bool:
         """Whether it was obeyed. It is dropped if the record has changed since that bulletin."""
         obeyed = False
 
-        def guarded(table: Table) -> list[Event]:
+        def guarded(state: TableState) -> None:
             nonlocal obeyed
-            names = [[move.move for move in game.moves] for game in (table.game, update.stored_game.game)]
-            obeyed = (
-                names[0] == names[1] and self._is_ours(table.state.recorder.stored_game) and not self.ended
-            )
-            return order(table) if obeyed else []
+            names = [
+                [move.move for move in game.moves]
+                for game in (state.recorder.stored_game.game, update.stored_game.game)
+            ]
+            obeyed = names[0] == names[1] and self._is_ours(state.recorder.stored_game) and not self.ended
+            if obeyed:
+                order(state)
 
         try:
             self._around.session.order(guarded).result()
@@ -307,26 +311,33 @@ class Match:
             self.stop("the table has gone on to another game. `lichess join` takes it up again")
             return
 
-        def late_result(table: Table) -> list[Event]:
-            last = table.state.recorder.last_played
+        def late_result(state: TableState) -> None:
+            last = state.recorder.last_played
             fits = last and self._is_ours(last) and remote.result != "*"
-            return table.set_result(remote.result) if fits else []
+            if fits:
+                SetResult(result=remote.result).execute(state)
 
         with suppress(PiecetrackError):
             self._around.session.order(late_result).result()
         self.stop()
 
-    def _tidy(self, table: Table) -> list[Event]:
+    def _tidy(self, state: TableState) -> None:
         """No reply is to be waited for, and a game with no move must not hand its names on to the next."""
-        if table.tags.get("GameId") != self.id:
-            return []
-        if not table.game.moves:
-            return table.show_move(None) + table.set_tags(dict.fromkeys(_TAGS, ""))
-        events = table.show_move(None)
-        if self.remote and table.game.result == "*":  # it may have ended with a move still to copy
-            events += _finish(table, self.remote.result)
-        return events
+        stored_game = state.recorder.stored_game
+        if stored_game.tags.get("GameId") != self.id:
+            return
+        ShowMove(move=None).execute(state)
+        if not stored_game.game.moves:
+            SetTags(tags=dict.fromkeys(_TAGS, "")).execute(state)
+        elif self.remote and stored_game.game.result == "*":  # it may have ended with a move still to copy
+            _finish(state, self.remote.result)
 
 
-def _finish(table: Table, result: str) -> list[Event]:
-    return table.set_result(result) if table.game.moves and result != "*" else []
+def _replace(state: TableState, ply: int, moves: tuple[str, ...], why: str) -> None:
+    ShowMove(move=None).execute(state)
+    ReplaceMoves(ply=ply, moves=moves, why=why).execute(state)
+
+
+def _finish(state: TableState, result: str) -> None:
+    if state.recorder.stored_game.game.moves and result != "*":
+        SetResult(result=result).execute(state)

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 
 from piecetrack.core.errors import CommandError
 from piecetrack.plugins.lichess.access import checked_id
+from piecetrack.plugins.lichess.bridge import ThreadBridge
 from piecetrack.plugins.lichess.client import Client, Pace
 from piecetrack.plugins.lichess.lobby import Entry, Lobby
 from piecetrack.plugins.lichess.match import Match, Surroundings
 from piecetrack.plugins.lichess.remote import SIDES
 from piecetrack.plugins.lichess.seek import Seek
-from piecetrack.server.session import Session, Update
+from piecetrack.server.update import Update
 
 _LONGEST = 180
 """Minutes on a clock, and seconds of increment."""
@@ -28,7 +29,7 @@ class Seat:
         self,
         url: str,
         token: str,
-        session: Session,
+        session: ThreadBridge,
         say: Callable[[str], None],
         changed: Callable[[], None],
         pace: Pace | None = None,

@@ -1,10 +1,7 @@
 """The virtual board: what hands do to it, and the readings that follow."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from math import dist
 
 from piecetrack.core.errors import CommandError
@@ -28,17 +25,15 @@ _SENSED = 0.35
 
 
 class VirtualBoard:
-    """Any thread may handle it."""
+    """Turns gestures into readings, and hands those to `deliver`."""
 
     def __init__(
         self, view: View, deliver: Callable[[Sequence[CellStates | ConnectionStatus]], None]
     ) -> None:
-        self.changed: Callable[[], None] = lambda: None
         self.stores_victims = False
         """Whether a piece that is pushed off goes to its slot, where a magnet can find it again."""
         self._names: dict[str, str] = {}
         self._deliver = deliver
-        self._lock = threading.RLock()
         self._ms = 0
         self._seconds = time.monotonic()
         self._sensed: dict[str, str] = {}
@@ -48,161 +43,134 @@ class VirtualBoard:
 
     def lay_out(self, view: View) -> None:
         """Put every piece where the table has it, as if the board had been switched on so."""
-        with self._handling():
-            self.pieces = pieces = VirtualPieces(view.stored_game.setup)
-            for figure, make in zip(view.figures, _makes(view), strict=True):
-                pieces.all.append(VirtualPiece(make))
-                pieces.put(pieces.all[-1], figure.cell and view.sensors[figure.cell])
-            self.follow(view)
-            self._sense(_REACH_MS, whole=True)
+        self.pieces = pieces = VirtualPieces(view.stored_game.setup)
+        for figure, piece_type in zip(view.figures, _figure_types(view), strict=True):
+            pieces.all.append(VirtualPiece(piece_type))
+            pieces.put(pieces.all[-1], figure.cell and view.sensors[figure.cell])
+        self.follow(view)
+        self._sense(_REACH_MS, whole=True)
 
     def follow(self, view: View) -> None:
         """Have at hand whatever the table may ask for."""
-        with self._lock:
-            pieces, count = self.pieces, len(self.pieces.all)
-            if (
-                pieces.setup.layout is not view.stored_game.setup.layout
-                and pieces.setup.sensor == view.stored_game.setup.sensor
-            ):
-                pieces.setup = view.stored_game.setup
-                for piece in pieces.all:
-                    if piece.cell not in pieces.setup.layout.numbers:
-                        pieces.put(piece, None)
-            pieces.stock(_makes(view))
-            self._names = {view.sensors[f.cell]: f.name for f in view.standing or view.figures if f.cell}
-            if view.history.rules and view.history.setup.game not in CHESS:
-                pieces.keep_spare(_kinds(view.history.rules))
-            if len(pieces.all) != count:
-                self.changed()
+        pieces = self.pieces
+        if (
+            pieces.setup.layout is not view.stored_game.setup.layout
+            and pieces.setup.sensor == view.stored_game.setup.sensor
+        ):
+            pieces.setup = view.stored_game.setup
+            for piece in pieces.all:
+                if piece.cell not in pieces.setup.layout.numbers:
+                    pieces.put(piece, None)
+        pieces.stock(_figure_types(view))
+        self._names = {view.sensors[f.cell]: f.name for f in view.standing or view.figures if f.cell}
+        if view.history.rules and view.history.setup.game not in CHESS:
+            pieces.keep_spare(_types_in(view.history.rules))
 
     def lift(self, number: int) -> None:
-        with self._handling():
-            if not 0 <= number < len(self.pieces.all):
-                raise CommandError("there is no such piece")
-            self._lift(self.pieces.all[number])
+        if not 0 <= number < len(self.pieces.all):
+            raise CommandError("there is no such piece")
+        self._lift(self.pieces.all[number])
 
     def slide(self, cell: str | None) -> None:
         """The piece in hand crosses a cell. It has to hop over one that is occupied."""
-        with self._handling():
-            self.pieces.check(cell)
-            piece = self._in_hand()
-            self._move(piece, None, _SLIDE_MS)
-            if cell and not self.pieces.on(cell):
-                self._move(piece, cell, _SLIDE_MS // 2)
+        self.pieces.check(cell)
+        piece = self._in_hand()
+        self._move(piece, None, _SLIDE_MS)
+        if cell and not self.pieces.on(cell):
+            self._move(piece, cell, _SLIDE_MS // 2)
 
     def drop(self, cell: str | None) -> None:
         """Put the piece in hand down, or with None on the table. Whatever stood there is pushed off."""
-        with self._handling():
-            self.pieces.check(cell)
-            self._drop(self._in_hand(), cell)
+        self.pieces.check(cell)
+        self._drop(self._in_hand(), cell)
 
-    def bring(self, cell: str, label: str) -> None:
+    def place_spare(self, cell: str, label: str) -> None:
         """Put down a piece from the table, such as a stone from the bowl."""
-        with self._handling():
-            self.pieces.check(cell)
-            lying = [piece for piece in self.pieces.all if piece.cell is None and piece.make.label == label]
-            if not lying:
-                raise CommandError("no such piece lies beside the board")
-            self._lift(lying[-1])
-            self._drop(lying[-1], cell)
-            self.pieces.keep_spare([lying[-1].make])
+        self.pieces.check(cell)
+        lying = [piece for piece in self.pieces.all if piece.cell is None and piece.type.label == label]
+        if not lying:
+            raise CommandError("no such piece lies beside the board")
+        self._lift(lying[-1])
+        self._drop(lying[-1], cell)
+        self.pieces.keep_spare([lying[-1].type])
 
-    def switch(self, cell: str) -> None:
+    def toggle_sensor(self, cell: str) -> None:
         """Switch a sensor off, or on again."""
-        with self._handling():
-            self.pieces.check(cell)
-            self.pieces.dead ^= {cell}
-            self._sense(_HOLD_MS)
+        self.pieces.check(cell)
+        self.pieces.dead ^= {cell}
+        self._sense(_HOLD_MS)
 
-    def sweep(self) -> None:
-        with self._handling():
-            for piece in self.pieces.all:
-                if piece.cell:
-                    self._lift(piece)
-                    self._drop(piece, None)
+    def clear(self) -> None:
+        for piece in self.pieces.all:
+            if piece.cell:
+                self._lift(piece)
+                self._drop(piece, None)
 
-    def run_instruction(self, instruction: Instruction, view: View) -> None:
+    def follow_instruction(self, instruction: Instruction, view: View) -> None:
         """Do as the table asks, as a careful player would."""
-        with self._handling():
-            pieces = self.pieces
-            origin, target = (
-                cell and view.sensors[cell] for cell in (instruction.origin, instruction.target)
-            )
-            figures = zip(view.figures, _makes(view), strict=True)
-            make = next((make for figure, make in figures if figure.name == instruction.piece), None)
-            if origin is None and target is None:  # with no rules, any empty cell will do
-                squares = pieces.setup.layout.names[: pieces.setup.layout.grid_size]
-                empty = [cell for cell in squares if not pieces.on(cell)]
-                target = empty[0 if make and make.colour == "w" else -1]
-            for piece in pieces.on(target) if target and target != origin else ():
-                self._lift(piece)
-                self._drop(piece, None)
-            for piece in pieces.on(origin) if origin else ():
-                self._lift(piece)
-                if piece.make == make or not target or ":" in target:
-                    self._drop(piece, target)
-                    return
-                self._drop(piece, None)
-            alike = [piece for piece in pieces.all if piece.make == make]
-            if target and alike:
-                known = {
-                    view.sensors[f.cell] for f in view.figures if f.cell and f.label == alike[0].make.label
-                }
-                piece = min(alike, key=lambda piece: (piece.cell is not None, piece.cell in known))
-                self._lift(piece)
+        pieces = self.pieces
+        origin, target = (cell and view.sensors[cell] for cell in (instruction.origin, instruction.target))
+        figures = zip(view.figures, _figure_types(view), strict=True)
+        piece_type = next(
+            (piece_type for figure, piece_type in figures if figure.name == instruction.piece), None
+        )
+        if origin is None and target is None:  # with no rules, any empty cell will do
+            squares = pieces.setup.layout.names[: pieces.setup.layout.grid_size]
+            empty = [cell for cell in squares if not pieces.on(cell)]
+            target = empty[0 if piece_type and piece_type.colour == "w" else -1]
+        for piece in pieces.on(target) if target and target != origin else ():
+            self._lift(piece)
+            self._drop(piece, None)
+        for piece in pieces.on(origin) if origin else ():
+            self._lift(piece)
+            if piece.type == piece_type or not target or ":" in target:
                 self._drop(piece, target)
+                return
+            self._drop(piece, None)
+        alike = [piece for piece in pieces.all if piece.type == piece_type]
+        if target and alike:
+            known = {view.sensors[f.cell] for f in view.figures if f.cell and f.label == alike[0].type.label}
+            piece = min(alike, key=lambda piece: (piece.cell is not None, piece.cell in known))
+            self._lift(piece)
+            self._drop(piece, target)
 
     def perform(self, gesture: Gesture, after_ms: int) -> None:
         """One gesture of simulated hands, which keep their own time."""
-        with self._handling():
-            pieces, kind = self.pieces, chr(gesture.kind)
-            cell = pieces.setup.layout.names[gesture.cell]
-            alike = [piece for piece in pieces.all if piece.make.kind == kind]
-            if gesture.motion is Motion.ARRIVE:
-                piece = max((piece for piece in alike if piece.cell is None), key=lambda piece: piece.held)
-                pieces.put(piece, cell)
-            else:
-                piece = next(piece for piece in pieces.on(cell) if piece in alike)
-            if gesture.motion is Motion.LEAVE:
-                pieces.put(piece, None)
-            else:
-                piece.held = gesture.motion is not Motion.RELEASE
-            self._ms, self._seconds = self._ms + after_ms, time.monotonic()
-            self._sense(0)
+        pieces, kind = self.pieces, chr(gesture.kind)
+        cell = pieces.setup.layout.names[gesture.cell]
+        alike = [piece for piece in pieces.all if piece.type.kind == kind]
+        if gesture.motion is Motion.ARRIVE:
+            piece = max((piece for piece in alike if piece.cell is None), key=lambda piece: piece.held)
+            pieces.put(piece, cell)
+        else:
+            piece = next(piece for piece in pieces.on(cell) if piece in alike)
+        if gesture.motion is Motion.LEAVE:
+            pieces.put(piece, None)
+        else:
+            piece.held = gesture.motion is not Motion.RELEASE
+        self._ms, self._seconds = self._ms + after_ms, time.monotonic()
+        self._sense(0)
 
     def pull(self, here: Point, there: Point, places: Mapping[str, Point]) -> None:
         """The magnet moves a short way, and takes along whatever stands over it."""
-        with self._handling():
-            for piece in self.pieces.all:
-                point = piece.point or places.get(piece.cell or "")
-                if point and not piece.held and dist(point, here) < _GRIP:
-                    cell = min(places, key=lambda cell: dist(places[cell], there))
-                    off_centre = dist(places[cell], there)
-                    self.pieces.put(piece, cell if off_centre < _SENSED and cell != PAD else None)
-                    piece.point = there if off_centre > 0.01 else None
-                    self._sense(0)
-                    return
+        for piece in self.pieces.all:
+            point = piece.point or places.get(piece.cell or "")
+            if point and not piece.held and dist(point, here) < _GRIP:
+                cell = min(places, key=lambda cell: dist(places[cell], there))
+                off_centre = dist(places[cell], there)
+                self.pieces.put(piece, cell if off_centre < _SENSED and cell != PAD else None)
+                piece.point = there if off_centre > 0.01 else None
+                self._sense(0)
+                return
 
     def pass_time(self, ms: int) -> None:
-        with self._lock:
-            self._ms, self._seconds = self._ms + ms, time.monotonic()
-            self._deliver([CellStates({}, self._seconds, self._ms)])
+        self._ms, self._seconds = self._ms + ms, time.monotonic()
+        self._deliver([CellStates({}, self._seconds, self._ms)])
 
     def let_go(self) -> None:
         """What is in the air goes on the table."""
-        with self._handling():
-            for piece in self.pieces.all:
-                piece.held = piece.held and piece.cell is not None
-
-    def snapshot(self) -> tuple[list[VirtualPiece], list[str]]:
-        with self._lock:
-            return [replace(piece) for piece in self.pieces.all], sorted(self.pieces.dead)
-
-    @contextmanager
-    def _handling(self) -> Iterator[None]:
-        with self._lock:
-            yield
-        self.changed()
+        for piece in self.pieces.all:
+            piece.held = piece.held and piece.cell is not None
 
     def _in_hand(self) -> VirtualPiece:
         piece = next((piece for piece in self.pieces.all if piece.held), None)
@@ -250,9 +218,9 @@ class VirtualBoard:
             self._deliver([CellStates(states, now, self._ms, whole)])
 
 
-def _makes(view: View) -> list[PieceType]:
+def _figure_types(view: View) -> list[PieceType]:
     if view.history.rules:
-        kinds = {make.kind: make for make in _kinds(view.history.rules)}
+        kinds = {piece_type.kind: piece_type for piece_type in _types_in(view.history.rules)}
         return [kinds[figure.kind] for figure in view.figures]
     sides = [figure.name.partition(":")[0] for figure in view.figures]
     return [
@@ -261,7 +229,7 @@ def _makes(view: View) -> list[PieceType]:
     ]
 
 
-def _kinds(rules: Rules) -> list[PieceType]:
+def _types_in(rules: Rules) -> list[PieceType]:
     return [
         PieceType(label.partition(" ")[0], label, chr(kind), rules.colours[kind])
         for kind, label in rules.kinds.items()

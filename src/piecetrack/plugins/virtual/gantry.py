@@ -1,5 +1,6 @@
 """A magnet under the virtual board. The pieces that it drags trip the sensors that they pass."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -14,10 +15,16 @@ _STEP = 0.35
 
 
 class VirtualGantry:
+    """A `Gantry`. Make it on the board's loop: `carry` runs on a worker thread, and posts each step there."""
+
     piece_size = 0.45
     bounds = None
 
-    def __init__(self, board: VirtualBoard, slots: Mapping[str, Point], speed: float) -> None:
+    def __init__(
+        self, board: VirtualBoard, slots: Mapping[str, Point], speed: float, moved: Callable[[], None]
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._moved = moved
         self._board = board
         self._slots = slots
         self._seconds = _STEP / _SQUARES_A_SECOND / speed
@@ -31,7 +38,7 @@ class VirtualGantry:
             for here, there in pairwise(_steps(drag.path)):
                 if self._halt.wait(self._seconds):
                     raise GantryError("it was told to stop")
-                self._board.pull(here, there, points)
+                self._loop.call_soon_threadsafe(self._pull, here, there, points)
 
     def halt(self) -> None:
         self._halt.set()
@@ -41,6 +48,10 @@ class VirtualGantry:
 
     def close(self) -> None:
         self.halt()
+
+    def _pull(self, here: Point, there: Point, points: Mapping[str, Point]) -> None:
+        self._board.pull(here, there, points)
+        self._moved()
 
 
 def _steps(path: Sequence[Point]) -> Iterator[Point]:

@@ -21,13 +21,13 @@ class PieceType:
 
 @dataclass(eq=False)
 class VirtualPiece:
-    make: PieceType
+    type: PieceType
     cell: str | None = None
     """None: in the air, or on the table beside the board."""
     held: bool = False
     point: tuple[float, float] | None = None
     """Exactly where the magnet has left it, which may be between cells."""
-    left: str | None = None
+    lifted_from: str | None = None
     """Where it was lifted from."""
 
 
@@ -39,15 +39,15 @@ class VirtualPieces:
         """Sensors that are switched off."""
         self._arrivals: list[VirtualPiece] = []
 
-    def stock(self, makes: Iterable[PieceType]) -> None:
+    def stock(self, types: Iterable[PieceType]) -> None:
         """Put on the table whatever is lacking, such as a second queen."""
-        lacking = Counter(makes) - Counter(piece.make for piece in self.all)
-        self.all += [VirtualPiece(make) for make in lacking.elements()]
+        lacking = Counter(types) - Counter(piece.type for piece in self.all)
+        self.all += [VirtualPiece(piece_type) for piece_type in lacking.elements()]
 
-    def keep_spare(self, makes: Iterable[PieceType]) -> None:
+    def keep_spare(self, types: Iterable[PieceType]) -> None:
         """Have one of each lying on the table, as in a bowl of stones."""
-        lying = {piece.make for piece in self.all if piece.cell is None and not piece.point}
-        self.all += [VirtualPiece(make) for make in makes if make not in lying]
+        lying = {piece.type for piece in self.all if piece.cell is None and not piece.point}
+        self.all += [VirtualPiece(piece_type) for piece_type in types if piece_type not in lying]
 
     def on(self, cell: str) -> list[VirtualPiece]:
         """Two, while one pushes the other off. The newcomer is last."""
@@ -56,7 +56,7 @@ class VirtualPieces:
     def put(self, piece: VirtualPiece, cell: str | None) -> None:
         self.check(cell)
         piece.point = None
-        piece.left, piece.cell = piece.cell or (piece.left if piece.held else None), cell
+        piece.lifted_from, piece.cell = piece.cell or (piece.lifted_from if piece.held else None), cell
         self._arrivals = [other for other in self._arrivals if other is not piece] + [piece] * bool(cell)
 
     def check(self, cell: str | None) -> None:
@@ -65,17 +65,19 @@ class VirtualPieces:
 
     def sensed(self) -> dict[str, str]:
         """The cells that read anything."""
-        looks = {
-            piece.cell: self._look(piece) for piece in self._arrivals if piece.held or not self._feels_hands
+        states = {
+            piece.cell: self._state_for(piece)
+            for piece in self._arrivals
+            if piece.held or not self._feels_hands
         }
-        return {cell: look for cell, look in looks.items() if cell and cell not in self.dead}
+        return {cell: state for cell, state in states.items() if cell and cell not in self.dead}
 
     @property
     def _feels_hands(self) -> bool:
         return self.setup.sensor == Sensor.TOUCH
 
-    def _look(self, piece: VirtualPiece) -> str:
-        make = piece.make
+    def _state_for(self, piece: VirtualPiece) -> str:
+        piece_type = piece.type
         # The pieces of a game with no rules have no letter, and read as pawns.
-        letter = make.kind or ("P" if make.colour == "w" else "p")
-        return state_for_piece(Sensor(self.setup.sensor), make.colour, letter, piece.cell)
+        letter = piece_type.kind or ("P" if piece_type.colour == "w" else "p")
+        return state_for_piece(Sensor(self.setup.sensor), piece_type.colour, letter, piece.cell)

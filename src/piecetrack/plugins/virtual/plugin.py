@@ -1,154 +1,220 @@
-"""Hands that work the virtual board by themselves: to play the demo's game, or to do as the table asks."""
+"""The virtual board's plug-in: the page's gestures, and simulated hands that work the board by themselves."""
 
-import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.core.readings import Storage
-from piecetrack.planner.drags import Point
+from piecetrack.planner.drags import Gantry, Point
 from piecetrack.planner.game_points import suits_a_magnet
 from piecetrack.plugins.virtual.board import VirtualBoard
+from piecetrack.plugins.virtual.commands import (
+    ChangeSensors,
+    ClearBoard,
+    Drop,
+    FitMagnet,
+    FollowInstructions,
+    Lift,
+    PlaceSpare,
+    PlayDemo,
+    Slide,
+    StopHands,
+    ToggleSensor,
+)
 from piecetrack.plugins.virtual.gantry import VirtualGantry
-from piecetrack.record.events import Event
 from piecetrack.record.setup import Setup
-from piecetrack.server.plugins import Company
-from piecetrack.server.session import Order, Session, Update
+from piecetrack.server.plugin import Handlers, Plugin
+from piecetrack.server.session import Session
+from piecetrack.server.update import Update
 from piecetrack.simulator.gestures import Caption, Gesture
-from piecetrack.table.table import Table
-from piecetrack.table.view import View
+from piecetrack.table.commands.for_plugins import ChangeBoard
+from piecetrack.table.commands.games import SetTags
+from piecetrack.table.state import TableState
 
+_log = logging.getLogger(__name__)
+
+_SLOWEST, _FASTEST = 0.25, 100
 _LONGEST_PAUSE_MS = 1500
 _STORING_MS = 1000
-_ERRAND_SECONDS = 0.08
-_ERRAND_MS = 1200
+"""A piece that is in the air for longer has been put beside the board."""
+_INSTRUCTION_SECONDS = 0.08
+_LANDING_MS = 1200
 """Long enough for the table to have taken in a landing."""
 
 
-class Helper:
-    def __init__(self, session: Session, view: View, company: Company, slots: Mapping[str, Point]) -> None:
-        self.board = VirtualBoard(view, session.deliver)
-        self.say: Callable[[str], None] = lambda _: None
-        self.busy = False
-        self._session = session
-        self._company = company
-        self._slots = slots
-        self._stop = threading.Event()
-        self._thread: threading.Thread | None = None
-        self._turn = threading.Lock()
+class VirtualBoardPlugin(Plugin):
+    """`fit_gantry` gives the table a magnet, or takes it away. `before_demo` switches opponents off."""
 
-    def __call__(self, update: Update) -> None:
+    name = "virtual board"
+
+    def __init__(
+        self,
+        session: Session,
+        slots: Mapping[str, Point],
+        fit_gantry: Callable[[Gantry | None], Awaitable[None]],
+        before_demo: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.board = VirtualBoard(session.update.view, session.receive)
+        self._session = session
+        self._slots = slots
+        self._fit_gantry = fit_gantry
+        self._before_demo = before_demo
+        self._hands: asyncio.Task[None] | None = None
+        self._has_hands = asyncio.Lock()
+        """Held while simulated hands are stopped and something else takes their place."""
+
+    def commands(self) -> Handlers:
+        board, by_hand = self.board, self._by_hand
+        return {
+            Lift: by_hand(lambda command: board.lift(command.number)),
+            Slide: by_hand(lambda command: board.slide(command.cell)),
+            Drop: by_hand(lambda command: board.drop(command.cell)),
+            PlaceSpare: by_hand(lambda command: board.place_spare(command.cell, command.label)),
+            ToggleSensor: by_hand(lambda command: board.toggle_sensor(command.cell)),
+            ClearBoard: by_hand(lambda _: board.clear()),
+            StopHands: by_hand(lambda _: None),
+            ChangeSensors: self._change_sensors,
+            FitMagnet: self._fit_magnet,
+            PlayDemo: self._start_demo,
+            FollowInstructions: lambda _: self._start_hands(self._follow_instructions),
+        }
+
+    def on_update(self, update: Update) -> None:
         self.board.follow(update.view)
 
-    def stop(self) -> None:
-        with self._turn:
-            self._halt()
+    def status(self) -> Mapping[str, object]:
+        pieces = [
+            {
+                "side": piece.type.side,
+                "label": piece.type.label,
+                "cell": piece.cell,
+                "held": piece.held,
+                "left": piece.lifted_from,
+                "point": piece.point,
+            }
+            for piece in self.board.pieces.all
+        ]
+        busy = bool(self._hands and not self._hands.done())
+        return {"virtual": {"pieces": pieces, "dead": sorted(self.board.pieces.dead), "busy": busy}}
 
-    def refit(self, sensor: str, storage: str, game: str | None = None) -> None:
-        """Change the sensors or the game, and begin a new game with every piece at the start."""
-        with self._turn:
-            self._halt()
-            if storage != Storage.SLOTS and self.board.stores_victims:
-                self.magnet(False)
-            name, _, lines = (game or "").partition(" ")
-            size = (int(lines),) * 2 if lines.isdecimal() and len(lines) < 3 else None
+    async def stop(self) -> None:
+        await self._stop_hands()
 
-            def refit(table: Table) -> list[Event]:
-                home = Setup(game=name, size=size) if name else table.state.home
-                return table.refit(replace(home, sensor=sensor, storage=storage))
+    def _by_hand(self, gesture: Callable[[Any], None]) -> Callable[[Any], Awaitable[None]]:
+        async def take_over(command: object) -> None:
+            async with self._has_hands:
+                await self._stop_hands()
+                gesture(command)
+            self._session.plugin_status_changed()
 
-            self.board.lay_out(self._view_after(refit))
+        return take_over
 
-    def magnet(self, on: bool = True, speed: float = 1) -> None:
-        """Fit the virtual gantry, or take it out. It needs slots to put pieces in."""
+    async def _change_sensors(self, command: ChangeSensors) -> None:
+        name, _, lines = (command.game or "").partition(" ")
+        size = (int(lines),) * 2 if lines.isdecimal() and len(lines) < 3 else None
+
+        def change(state: TableState) -> None:
+            setup = Setup(game=name, size=size) if name else state.home
+            ChangeBoard(setup=replace(setup, sensor=command.sensor, storage=command.storage)).execute(state)
+
+        async with self._has_hands:
+            await self._stop_hands()
+            if command.storage != Storage.SLOTS and self.board.stores_victims:
+                await self._fit_magnet(FitMagnet(on=False))
+            await self._begin_afresh(change)
+
+    async def _begin_afresh(self, change: Callable[[TableState], None]) -> None:
+        """Change the table's board, and lay the pieces out to match, even if the caller is cancelled."""
+
+        async def change_and_lay_out() -> None:
+            await self._session.change(change)
+            self.board.lay_out(self._session.update.view)
+
+        await asyncio.shield(change_and_lay_out())
+
+    async def _fit_magnet(self, command: FitMagnet) -> None:
         setup = self.board.pieces.setup
-        if not 0.25 <= speed <= 100:
-            raise CommandError("the speed is from 0.25 to 100")
-        if on and setup.storage != Storage.SLOTS:
+        _check_speed(command.speed)
+        if command.on and setup.storage != Storage.SLOTS:
             if not suits_a_magnet(setup):
                 raise CommandError(
                     "the magnet needs a game with a slot for each piece, such as chess or draughts"
                 )
-            self.refit(setup.sensor, Storage.SLOTS)
-        self.board.stores_victims = on
-        self._company.fit_magnet(VirtualGantry(self.board, self._slots, speed) if on else None, self._slots)
+            await self._change_sensors(ChangeSensors(sensor=setup.sensor, storage=Storage.SLOTS))
+        self.board.stores_victims = command.on
+        changed = self._session.plugin_status_changed
+        await self._fit_gantry(
+            VirtualGantry(self.board, self._slots, command.speed, changed) if command.on else None
+        )
 
-    def play(self, speed: float = 1) -> None:
-        self._start(lambda: self._play(speed))
+    async def _start_demo(self, command: PlayDemo) -> None:
+        _check_speed(command.speed)
+        await self._start_hands(lambda: self._play_demo(command.speed))
 
-    def tidy(self) -> None:
-        self._start(self._tidy)
-
-    def _start(self, work: Callable[[], None]) -> None:
-        def run() -> None:
+    async def _start_hands(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
             try:
-                with suppress(PiecetrackError):  # the table has said why on the page
-                    work()
+                await work()
+            except PiecetrackError as error:  # the page shows why, as when the magnet is moving
+                _log.info("the simulated hands gave up: %s", error)
+            except Exception:
+                _log.exception("the simulated hands failed")
             finally:
-                self.busy = False
                 self.board.let_go()
 
-        with self._turn:
-            self._halt()
-            self.busy = True
-            self._thread = threading.Thread(target=run, name="piecetrack hands", daemon=True)
-            self._thread.start()
+        async with self._has_hands:
+            await self._stop_hands()
+            self._hands = asyncio.create_task(run(), name="simulated hands")
+            self._hands.add_done_callback(lambda _: self._session.plugin_status_changed())
+        self._session.plugin_status_changed()
 
-    def _halt(self) -> None:
-        if self._thread:
-            self._stop.set()
-            self._thread.join()
-            self._thread, self._stop = None, threading.Event()
+    async def _stop_hands(self) -> None:
+        if self._hands and self._hands.cancel():
+            await asyncio.wait([self._hands])
 
-    def _view_after(self, order: Order) -> View:
-        views = []
-
-        def and_look(table: Table) -> list[Event]:
-            events = order(table)
-            views.append(table.state.view)
-            return events
-
-        self._session.order(and_look).result()
-        return views[0]
-
-    def _play(self, speed: float) -> None:
+    async def _play_demo(self, speed: float) -> None:
         from piecetrack.plugins.virtual.demo_game import TAGS, opera_game
 
-        def begin(table: Table) -> list[Event]:
-            events = table.refit(Setup(sensor=table.setup.sensor, storage=table.setup.storage))
-            return events + table.set_tags({side: TAGS[side] for side in ("White", "Black")})
+        def begin(state: TableState) -> None:
+            setup = state.recorder.stored_game.setup
+            ChangeBoard(setup=Setup(sensor=setup.sensor, storage=setup.storage)).execute(state)
+            SetTags(tags={side: TAGS[side] for side in ("White", "Black")}).execute(state)
 
-        self._company.engine("off")
-        view = self._view_after(begin)
-        self.board.lay_out(view)
-        game, now = opera_game(view.stored_game.setup), 0
-        cues: list[Caption | Gesture] = [*game.captions, *game.gestures]
-        cues.sort(key=lambda cue: cue.ms)
-        ends = game.games[0].moves[-1].done_ms + 6 * _STORING_MS  # the pieces are left standing
-        heard = 0
-        for cue in cues:
-            if cue.ms - now > _STORING_MS:
+        await self._before_demo()
+        await self._begin_afresh(begin)
+        simulation, now = opera_game(self.board.pieces.setup), 0
+        cues: list[Caption | Gesture] = [*simulation.captions, *simulation.gestures]
+        end = simulation.games[0].moves[-1].done_ms + 6 * _STORING_MS  # the pieces are left standing
+        for cue in sorted((cue for cue in cues if cue.ms <= end), key=lambda cue: cue.ms):
+            pause, now = cue.ms - now, cue.ms
+            if pause > _STORING_MS:
                 self.board.let_go()
-            if cue.ms > ends or self._stop.wait(min(cue.ms - now, _LONGEST_PAUSE_MS) / 1000 / speed):
-                return
-            now = cue.ms
+            await asyncio.sleep(min(pause, _LONGEST_PAUSE_MS) / 1000 / speed)
             if isinstance(cue, Caption):
-                self.board.pass_time(cue.ms - heard)
-                self._view_after(lambda _: [])  # so that what was concluded before is told first
-                self.say(cue.text)
+                self.board.pass_time(pause)
+                await self._session.current_view()  # so that what was concluded before is shown first
+                self._session.notify(cue.text, "hand")
             else:
-                self.board.perform(cue, cue.ms - heard)
-            heard = cue.ms
+                self.board.perform(cue, pause)
+                self._session.plugin_status_changed()
 
-    def _tidy(self) -> None:
-        asked = set()
+    async def _follow_instructions(self) -> None:
+        tried = set()
         while True:
-            view = self._view_after(lambda table: table.wait(table.now + _ERRAND_MS))
-            plan = (*view.instructions, view.progress)
-            if (
-                not view.instructions or plan in asked or self._stop.wait(_ERRAND_SECONDS)
-            ):  # a dead sensor may loop it
+            self.board.pass_time(_LANDING_MS)
+            view = await self._session.current_view()
+            asked = (*view.instructions, view.progress)
+            if not view.instructions or asked in tried:  # a dead sensor would have it asked for ever
                 return
-            asked.add(plan)
-            self.board.run_instruction(view.instructions[0], view)
+            tried.add(asked)
+            await asyncio.sleep(_INSTRUCTION_SECONDS)
+            self.board.follow_instruction(view.instructions[0], view)
+            self._session.plugin_status_changed()
+
+
+def _check_speed(speed: float) -> None:
+    if not _SLOWEST <= speed <= _FASTEST:
+        raise CommandError(f"the speed is from {_SLOWEST} to {_FASTEST}")

@@ -37,7 +37,7 @@ export function openNewGame(page) {
     await command(how, { start: { usual: "", 960: `960 ${text}` }[kind.value] ?? text });
     page.look(null);
   });
-  say($("guided"), page.state.company.magnet ? "Let the magnet set it up" : "Guide me piece by piece");
+  say($("guided"), page.state.magnet ? "Let the magnet set it up" : "Guide me piece by piece");
   fields.kind.onchange = () => {
     const [label, example] = STARTS[fields.kind.value] ?? ["", ""];
     $("start-field").hidden = !label;

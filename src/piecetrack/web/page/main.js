@@ -2,7 +2,7 @@
 
 import { command, connect } from "./api.js";
 import { Board } from "./board.js";
-import { drawCompany, openOpponent } from "./company.js";
+import { drawPlugins, openOpponent } from "./plugins.js";
 import { openGames, openNewGame } from "./dialogs.js";
 import { $, fill, html, remembered, say, sayOrHide } from "./dom.js";
 import { foldsBetter } from "./geometry.js";
@@ -120,7 +120,7 @@ function draw() {
   board.draw(state.virtual && !glance ? virtualPicture(page) : gamePicture(page));
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
-  drawCompany(page);
+  drawPlugins(page);
   drawScore(page.score, page.plies, goTo);
   for (const [name, id] of Object.entries(SWITCHES)) $(id).setAttribute("aria-pressed", settings[name]);
   drawOptions(state, page.score);
@@ -152,7 +152,7 @@ function drawVirtual({ virtual, sensors, log }) {
   concluded.draw({ ...gamePicture(page), sensed: null, faults: null, named: false });
   say($("autoplay"), virtual.busy ? "Stop" : "Play a game for me");
   const { game, size } = page.state.score;
-  if (document.activeElement !== $("magnet")) $("magnet").checked = Boolean(page.state.company.magnet);
+  if (document.activeElement !== $("magnet")) $("magnet").checked = Boolean(page.state.magnet);
   const fitted = JSON.stringify([sensors.sensor, sensors.storage, game === "go" ? `go ${size[0]}` : game]);
   if (fitted !== $("refit").dataset.fitted) {
     $("refit").dataset.fitted = fitted;

@@ -1,6 +1,6 @@
 // What the table asks of the players, and what they can do about it just now.
 
-import { companyActions } from "./company.js";
+import { pluginActions } from "./plugins.js";
 import { openCorrection, openDetails, openTake } from "./dialogs.js";
 import { $, fill, html, say, sayOrHide } from "./dom.js";
 import { portrait } from "./figures.js";
@@ -12,7 +12,7 @@ const MOST_QUESTIONS = 2;
 export function drawPrompt(page) {
   const { scene, commands } = page.state;
   const { looking } = page;
-  const errand = looking || page.state.company.magnet?.moving ? null : scene.errands[0];
+  const errand = looking || page.state.magnet?.moving ? null : scene.errands[0];
   const figure = scene.figures.find((each) => each.name === (looking ? null : (errand?.piece ?? scene.in_hand)));
   const asked = commands && !looking ? scene.questions.slice(0, MOST_QUESTIONS) : [];
 
@@ -70,7 +70,7 @@ function card(text, buttons) {
 
 /** Each is a text, what it does, and a style. */
 function actionsFor(page) {
-  const { scene, score, virtual, commands, company } = page.state;
+  const { scene, score, virtual, commands, magnet, lichess } = page.state;
   const { looking } = page;
   const ordering = (name, given) => () => page.order(name, given);
   const back = looking && ["Back to the table", () => page.look(null), commands ? null : "primary"];
@@ -84,14 +84,14 @@ function actionsFor(page) {
       back,
     ];
   }
-  if (company.magnet?.moving) return companyActions(page).filter((action) => action?.[0] === "Stop the magnet");
-  const online = company.lichess?.playing;
+  if (magnet?.moving) return pluginActions(page).filter((action) => action?.[0] === "Stop the magnet");
+  const online = lichess?.playing;
   const guided = scene.errands.length > 0 && scene.progress;
   const off = scene.figures.find((figure) => figure.name === page.chosen && !figure.cell);
   const adrift = score.sides && (scene.fixes.length > 0 || scene.mode === "matching");
   return [
-    ...companyActions(page),
-    company.magnet && playing && !online && score.plies > 0 && ["Reset the board", ordering("set_up"), scene.mode === "over" ? "primary" : null],
+    ...pluginActions(page),
+    magnet && playing && !online && score.plies > 0 && ["Reset the board", ordering("set_up"), scene.mode === "over" ? "primary" : null],
     scene.mode === "review" && ["Step back", () => page.goTo(page.plies - 1)],
     scene.mode === "review" && ["Step on", () => page.goTo(page.plies + 1)],
     scene.mode === "review" && ["Play from here", ordering("play_from_here"), "primary"],
@@ -100,7 +100,7 @@ function actionsFor(page) {
     virtual && scene.errands.length > 0 && ["Do it for me", ordering("virtual_tidy")],
     guided && (scene.errands[0].origin || scene.errands[0].target) && ["It is there", ordering("skip")],
     playing && off && !score.sides && [`Bring back ${off.label}`, ordering("bring_back", { piece: off.name }), "primary"],
-    scene.mode === "play" && score.plies > 0 && !online && ["Take back", () => page.order("take_back", { plies: page.state.company.take_back })],
+    scene.mode === "play" && score.plies > 0 && !online && ["Take back", ordering("take_back_turn")],
     scene.mode === "play" && score.game === "go" && ["Pass", () => page.order("correct", { ply: page.score.plies, move: "pass" })],
     scene.mode === "play" && ["Enter a move", () => openCorrection(page, score.plies)],
     adrift && ["The board is right", () => openTake(page)],

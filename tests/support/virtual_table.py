@@ -1,43 +1,28 @@
-"""A running table with a virtual board, and whoever else is invited, all in this process."""
-
-import threading
+"""A session with the virtual board and the plug-ins that `run` would give it, all in this process."""
 
 import chess
 from fake_boards import wait_until
+from session_thread import SessionThread
 
-from piecetrack import Journal, Setup
-from piecetrack.plugins.virtual.plugin import Helper
-from piecetrack.server.plugins import Company
-from piecetrack.server.session import Session
+from piecetrack import Setup
+from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
+from piecetrack.plugins.gantry.plugin import GantryPlugin
+from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
 
 
-class Room:
+class VirtualTable(SessionThread):
     def __init__(self, folder, setup=None, engine_path=None):
-        self.journal = Journal(folder, setup or Setup(storage="slots"))
-        self.session = Session(self.journal)
-        self.update = self.session.begin()
-        self.company = Company(self.session, self.update, engine_path)
-        self.helper = Helper(self.session, self.update.view, self.company, {})
-        self.board = self.helper.board
-        self.said = []
-        self.company.hearers.append(self.said.append)
-        self.session.faces += [lambda update: setattr(self, "update", update), self.company, self.helper]
-        self._thread = threading.Thread(target=self.session.run, daemon=True)
-        self._thread.start()
+        super().__init__(folder, setup or Setup(storage="slots"))
+        self.call(self._add_plugins, engine_path)
         self.until(lambda: self.view.mode == "play")
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.session.stop()
-        self._thread.join()
-        self.company.close()
-        self.journal.close()
-
-    @property
-    def view(self):
-        return self.update.view
+    async def _add_plugins(self, engine_path):
+        session = self.session
+        gantry = GantryPlugin(session, {})
+        virtual = VirtualBoardPlugin(session, {}, gantry.fit, lambda: session.execute(SetEngine(side="off")))
+        self.board = virtual.board
+        for plugin in EnginePlugin(session, engine_path, lambda: False), gantry, virtual:
+            await session.add_plugin(plugin)
 
     @property
     def moves(self):
@@ -51,26 +36,23 @@ class Room:
             position.push_uci(move.move)
         return position
 
-    def tell(self, command, *args, **options):
-        self.session.order(lambda table: getattr(table, command)(*args, **options)).result()
-
     def until(self, condition):
         """The players keep still, and their time flies."""
 
         def met():
-            self.board.pass_time(500)
-            self.session.order(lambda _: []).result()
+            self.call(self.board.pass_time, 500)
+            self.catch_up()
             return condition()
 
-        wait_until(met, lambda: f"{self.view.prompt} {self.moves} {self.said}")
+        wait_until(met, lambda: f"{self.view.prompt} {self.moves} {self.messages}")
 
     def at_rest(self):
         self.until(lambda: self.view.settled and not (self.view.carrying or self.view.instructions))
 
     def carry(self, origin, target):
         (piece,) = self.board.pieces.on(origin)
-        self.board.lift(self.board.pieces.all.index(piece))
-        self.board.drop(target)
+        self.call(self.board.lift, self.board.pieces.all.index(piece))
+        self.call(self.board.drop, target)
 
     def play(self, moves):
         """By hand, with each victim taken to its own slot first."""

@@ -7,22 +7,22 @@ import { $, fill, html, say, sayOrHide } from "./dom.js";
 const UNTIMED_MS = 2 ** 31 - 1;
 let clocks = null;
 
-export function drawCompany(page) {
-  const { engine, lichess, broadcast, magnet } = page.state.company;
+export function drawPlugins(page) {
+  const { engine, lichess, broadcast, magnet } = page.state;
   const lines = [
     engine && `${engine.name} plays ${engine.sides.join(" and ")}, at level ${engine.level}.`,
     lichess?.text,
     broadcast,
     magnet?.stopped && `The magnet has stopped: ${magnet.stopped}.`,
   ];
-  sayOrHide($("company"), lines.filter(Boolean).join("\n"));
+  sayOrHide($("plugins"), lines.filter(Boolean).join("\n"));
   if (lichess?.clocks !== clocks?.given) clocks = lichess?.clocks && { given: lichess.clocks, at: performance.now() };
   drawClocks();
 }
 
 /** Each is a text, what it does, and a style. */
-export function companyActions(page) {
-  const { lichess, magnet } = page.state.company;
+export function pluginActions(page) {
+  const { lichess, magnet } = page.state;
   const online = (action, given) => () => page.order(`lichess_${action}`, given);
   const playing = lichess?.playing && !lichess.seeking;
   return [
@@ -50,7 +50,7 @@ function drawClocks() {
 }
 
 export function openOpponent(page) {
-  const { engine, lichess } = page.state.company;
+  const { engine, lichess } = page.state;
   const { fields } = open("opponent-dialog", ({ side, level, minutes, increment, rated, strength, colour }, how) => {
     const number = (field) => Number(field.value);
     if (how === "engine") return command("engine", { side: side.value, level: number(level) });

@@ -1,0 +1,57 @@
+"""Joins a real board to a session: its readings go in, and the table's lights and display come out."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from typing import Self
+
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.server.session import Session
+from piecetrack.server.update import Listener, Update
+
+
+class BoardConnector(Listener):
+    """Entering opens the port, so that a wrong one is an error before anything else has begun.
+
+    Readings are held back until `release`. A start that fails before then has changed no game.
+    """
+
+    def __init__(
+        self, session: Session, port: str | None, board: Board, cells: Collection[str], *, wait: bool
+    ) -> None:
+        loop = asyncio.get_running_loop()
+        self._session = session
+        self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
+
+        def deliver(signals: Sequence[CellStates | ConnectionStatus]) -> None:
+            loop.call_soon_threadsafe(self._deliver, signals)
+
+        self._connection = Connection(port, board, cells, deliver, patient=wait)
+
+    async def __aenter__(self) -> Self:
+        self._connection.__enter__()
+        self._session.add_listener(self)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._connection.__exit__()
+
+    @property
+    def skipped(self) -> int:
+        """How many lines or frames from the board made no sense."""
+        return self._connection.skipped
+
+    def release(self) -> None:
+        held, self._held = self._held, None
+        for signals in held or ():
+            self._session.receive(signals)
+
+    def on_update(self, update: Update) -> None:
+        self._connection.show(update.view.lights, update.view.display)
+
+    def _deliver(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
+        if self._held is None:
+            self._session.receive(signals)
+        else:
+            self._held.append(signals)

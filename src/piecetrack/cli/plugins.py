@@ -1,0 +1,54 @@
+"""Chooses a session's plug-ins from the flags of `run`, and gives each what it needs of the others."""
+
+import asyncio
+from pathlib import Path
+
+import click
+
+from piecetrack.cli.flags.plugins import PluginFlags
+from piecetrack.hardware.board import Board
+from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
+from piecetrack.plugins.gantry.plugin import GantryPlugin
+from piecetrack.plugins.lichess.plugin import LichessPlugin
+from piecetrack.plugins.virtual.commands import FitMagnet
+from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
+from piecetrack.server.session import Session
+
+
+async def start_plugins(
+    session: Session, flags: PluginFlags, board: Board, folder: Path, *, virtual: bool
+) -> None:
+    """The engine, the gantry and Lichess are always there, so that their commands can say what they need."""
+    url = flags["lichess_url"]
+    lichess = LichessPlugin(session, url if flags["lichess"] else None)
+    engine = EnginePlugin(session, flags["engine_path"], lambda: lichess.playing)
+    gantry = GantryPlugin(session, board.slots)
+    await session.add_plugin(engine)
+    await session.add_plugin(gantry)
+    await _fit_real_gantry(gantry, flags, board, folder)
+    if flags["broadcast"]:
+        from piecetrack.plugins.lichess.broadcast import BroadcastPlugin
+
+        await session.add_plugin(BroadcastPlugin(session, url, flags["broadcast"], folder))
+    await session.add_plugin(lichess)
+    if flags["engine"]:
+        await engine.play_unless_online(flags["engine"], flags["level"])
+    if virtual:
+        await session.add_plugin(
+            VirtualBoardPlugin(
+                session, board.slots, gantry.fit, lambda: session.execute(SetEngine(side="off"))
+            )
+        )
+        if flags["gantry"] == "virtual":
+            await session.execute(FitMagnet())
+
+
+async def _fit_real_gantry(plugin: GantryPlugin, flags: PluginFlags, board: Board, folder: Path) -> None:
+    port = flags["gantry"] or (board.gantry and board.gantry.port)
+    if port and port not in ("off", "virtual"):
+        from piecetrack.hardware.grbl.gantry import Grbl
+
+        if board.gantry is None:
+            cause = "it won't move without a [gantry] table in the board file"
+            raise click.BadParameter(cause, param_hint="--gantry")
+        await plugin.fit(await asyncio.to_thread(Grbl, port, board.gantry), folder / "magnet-at-work")

@@ -1,0 +1,41 @@
+"""What a session sends out, and the listeners that receive it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from piecetrack.hardware.signals import ConnectionStatus
+from piecetrack.record.events import Event
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.view import View
+
+
+@dataclass(frozen=True)
+class Update:
+    """A snapshot of a table. Every move and command in it is on disk."""
+
+    view: View
+    stored_game: StoredGame
+    """The game in progress, even while another is on show."""
+    last_played: StoredGame | None
+    """The same once it has a move, and until then the game before."""
+    now: int
+    events: Sequence[Event]
+    """Those since the last update."""
+    connection_reports: Sequence[ConnectionStatus]
+    """Those since the last update."""
+    connection: ConnectionStatus
+    storage_error: str | None
+    """Why nothing can be stored. Until it can, the view stands still and events are held back."""
+
+
+class Listener:
+    """Receives what a session sends out. Its methods run on the session's loop, so they must not block."""
+
+    def on_update(self, update: Update) -> None:
+        """The table has changed."""
+
+    def on_message(self, text: str, topic: str) -> None:
+        """A plug-in tells the user something. The topic is `news`, or `hand` for a simulated gesture."""
+
+    def on_plugin_status(self) -> None:
+        """What some plug-in's `status` returns has changed."""

@@ -1,0 +1,93 @@
+"""What a command is: a pydantic model of its arguments, with the ways to type it at a terminal."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, is_dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from piecetrack.core.errors import CommandError, IdentityError, SetupError
+from piecetrack.core.text import excerpt
+from piecetrack.record.game import Game
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.state import LoggedCommand, TableState
+from piecetrack.table.view import View
+
+_LONGEST_LOGGED = 200
+
+
+class Syntax(NamedTuple):
+    """One way to type a command."""
+
+    usage: str
+    """Its keywords in lower case, then its arguments: `back [PLIES]`. Those in brackets are optional."""
+    help: str | None
+    """None leaves it out of `help`."""
+    parse: Callable[[str, View], "Command"]
+    """Takes the text after the keywords, and what the user was looking at."""
+
+
+class Command(BaseModel):
+    """A request to a table or a plug-in. Its fields are the arguments, and its docstring describes it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    name: ClassVar[str]
+    """What JSON requests, the journal and the log call it."""
+    syntax: ClassVar[Sequence[Syntax]] = ()
+    public: ClassVar[bool] = True
+    """Whether it is documented for other programs. If not, it is the page's own, and may change."""
+
+    @classmethod
+    def validated(cls, arguments: dict[str, object], *, strict: bool = False) -> Self:
+        """Raises `CommandError` for a wrong argument. With `strict`, no value is converted."""
+        try:
+            return cls.model_validate(arguments, strict=strict)
+        except ValidationError as error:
+            fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = str(fault["loc"][0]) if fault["loc"] else "argument"
+        if fault["type"] == "extra_forbidden":
+            raise CommandError(f"{cls.name} takes no {excerpt(key)}")
+        if fault["type"] == "missing":
+            raise CommandError(f"{cls.name} needs {key}")
+        raise CommandError(f"the {key} of {cls.name} is of the wrong type")
+
+    def arguments(self) -> dict[str, object]:
+        """Those that differ from their defaults, as plain data. A whole game or setup is shown as `...`."""
+        fields = type(self).model_fields
+        return {key: _plain(value) for key, value in self if value != fields[key].default}
+
+    def __str__(self) -> str:
+        shown = (f"{key}={repr(value)[:_LONGEST_LOGGED]}" for key, value in self.arguments().items())
+        return " ".join([self.name, *shown])
+
+
+class TableCommand(Command):
+    """A command that needs nothing but the table."""
+
+    def apply(self, state: TableState) -> None:
+        """Change the table, or raise before anything is changed. Callers use `execute`."""
+        raise NotImplementedError
+
+    def execute(self, state: TableState) -> None:
+        """Apply it, and if it succeeds, note it for the journal."""
+        try:
+            self.apply(state)
+        except (IdentityError, SetupError) as error:
+            raise CommandError(str(error)) from None
+        if state.log is not None:
+            state.log.append(LoggedCommand(state.now, self.name, self.arguments()))
+
+
+def parse_number(text: str, least: int, most: int) -> int:
+    text = text.strip()
+    if not (text.isdecimal() and len(text) < 9 and least <= int(text) <= most):
+        raise CommandError(f"{excerpt(text)} is not a number from {least} to {most}")
+    return int(text)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Game | StoredGame | Setup):
+        return "..."
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value

@@ -1,0 +1,164 @@
+"""Commands about moves: answering doubts, correcting, and taking back."""
+
+import re
+
+from piecetrack.core.errors import CommandError
+from piecetrack.core.text import excerpt
+from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.record.history import History
+from piecetrack.table import edits
+from piecetrack.table.commands.checks import require_play
+from piecetrack.table.commands.command import Syntax, TableCommand, parse_number
+from piecetrack.table.mode import Mode
+from piecetrack.table.questions import questions
+from piecetrack.table.state import TableState
+from piecetrack.table.view import View
+
+_NUMBERED = re.compile(r"(\d{1,6})\s*(\.\.\.|\.|[wb]\b|)\s*(.*)", re.IGNORECASE)
+
+
+def parse_plies(words: str) -> int:
+    """A typed count of plies, which is 1 if nothing was typed."""
+    return parse_number(words or "1", 1, 9999)
+
+
+def parse_move_number(words: str, history: History) -> tuple[int, str]:
+    """The ply that a leading `12.` or `12...` stands for, and the text after it."""
+    numbers = [history.move_number(ply) for ply in range(len(history.game.moves) + 1)]
+    found = _NUMBERED.fullmatch(words)
+    number = f"{int(found[1])}{'...' if found[2].lower() in ('...', 'b') else '.'}" if found else ""
+    if not found or number not in numbers:
+        raise CommandError(
+            f"{excerpt(words)} does not begin with a move number from {numbers[0]} to {numbers[-1]}"
+        )
+    return numbers.index(number), found[3]
+
+
+class Answer(TableCommand):
+    """Settle a question, by default the first, with a move, by default the one on the record."""
+
+    name = "answer"
+    syntax = (Syntax("yes", "the move in question is right; or type the move", lambda *_: Answer()),)
+
+    move: str | None = None
+    ply: int | None = None
+
+    @staticmethod
+    def from_choice(word: str, view: View) -> "Answer | None":
+        """The answer that a move typed alone gives, if a question offers that move."""
+        for question in view.questions:
+            offered = {text.rstrip("+#").lower() for choice in question.choices.items() for text in choice}
+            if word.rstrip("+#").lower() in offered:
+                return Answer(move=word, ply=question.ply)
+        return None
+
+    def apply(self, state: TableState) -> None:
+        require_play(state)
+        history = state.recorder.history
+        question = next((each for each in questions(history) if self.ply in (None, each.ply)), None)
+        if question is None:
+            raise CommandError("there is no question to answer")
+        names = {text: name for name, text in question.choices.items()}
+        move = history.game.moves[question.ply].move if self.move is None else names.get(self.move, self.move)
+        edits.correct(state, question.ply, move)
+
+
+class Promote(TableCommand):
+    """Say what the last piece to be promoted became, by name or by letter."""
+
+    name = "promote"
+    syntax = (Syntax("promote PIECE", "say what the pawn became", lambda words, _: Promote(kind=words)),)
+
+    kind: str
+
+    def apply(self, state: TableState) -> None:
+        require_play(state)
+        history, wanted = state.recorder.history, self.kind.lower()
+        for ply in reversed(range(len(history.game.moves))):
+            if choices := history.promotions(ply):
+                move = next((move for move, kind in choices.items() if wanted in (kind, move[-1])), None)
+                if move is None:
+                    raise CommandError(f"{excerpt(self.kind)} is not one of {', '.join(choices.values())}")
+                edits.correct(state, ply, move)
+                return
+        raise CommandError("no piece has been promoted")
+
+
+def _typed_correction(words: str, view: View) -> "Correct":
+    ply, move = parse_move_number(words, view.history)
+    return Correct(ply=ply, move=move)
+
+
+class Correct(TableCommand):
+    """Say what a ply really was, or add one that went unseen. Later readings are decoded again."""
+
+    name = "correct"
+    syntax = (
+        Syntax("correct 12... Nf6", "replace a move", _typed_correction),
+        Syntax(
+            "move MOVE",
+            "add a move that went unseen",
+            lambda words, view: Correct(ply=len(view.stored_game.game.moves), move=words),
+        ),
+    )
+
+    ply: int
+    move: str
+
+    def apply(self, state: TableState) -> None:
+        require_play(state)
+        edits.check_ply(self.ply, state.recorder.stored_game.game)
+        edits.correct(state, self.ply, self.move)
+
+
+class TakeBack(TableCommand):
+    """Strike out the last moves, and guide their pieces back."""
+
+    name = "take_back"
+    syntax = (Syntax("back [PLIES]", "take back", lambda words, _: TakeBack(plies=parse_plies(words))),)
+
+    plies: int = 1
+
+    def apply(self, state: TableState) -> None:
+        played = len(state.recorder.stored_game.game.moves)
+        if state.guidance and state.guidance.mode is not Mode.MATCHING:
+            require_play(state)
+        if not 0 < self.plies <= played:
+            raise CommandError(
+                f"1 to {played} plies can be taken back" if played else "no move has been made"
+            )
+        edits.rewrite(state, played - self.plies)
+
+
+class ShowMove(TableCommand):
+    """Light a move for a player to copy, until the next move is made. Null puts it out."""
+
+    name = "show_move"
+    syntax = (Syntax("show [MOVE]", "light a move to copy", lambda words, _: ShowMove(move=words or None)),)
+
+    move: str | None
+
+    def apply(self, state: TableState) -> None:
+        if self.move is None:
+            state.expected = None
+        else:
+            require_play(state)
+            edits.expect(state, len(state.recorder.stored_game.game.moves), self.move, None)
+
+
+class BringBack(TableCommand):
+    """In a game with no rules, name a piece that is off. It goes to the cell that fires next."""
+
+    name = "bring_back"
+    syntax = (
+        Syntax("bring PIECE", "with no rules: bring a piece back", lambda words, _: BringBack(piece=words)),
+    )
+
+    piece: str
+
+    def apply(self, state: TableState) -> None:
+        require_play(state)
+        recorder, follower = state.recorder, state.recorder.follower
+        if not isinstance(follower, FreeFollower):
+            raise CommandError(f"in {recorder.stored_game.setup.game}, a piece comes back only by a takeback")
+        recorder.hear(follower.wait(state.now) + follower.bring_back(self.piece), state.now)

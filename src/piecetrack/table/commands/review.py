@@ -1,0 +1,86 @@
+"""Commands that step through a game on the real board."""
+
+from pydantic import InstanceOf
+from pydantic.json_schema import SkipJsonSchema
+
+from piecetrack.core.errors import CommandError
+from piecetrack.games import FREE
+from piecetrack.record.game import Game
+from piecetrack.record.stored_game import StoredGame, setup_of
+from piecetrack.table import edits
+from piecetrack.table.commands.checks import require_magnet_still
+from piecetrack.table.commands.command import Syntax, TableCommand
+from piecetrack.table.commands.moves import parse_move_number, parse_plies
+from piecetrack.table.commands.start import Start
+from piecetrack.table.mode import Mode
+from piecetrack.table.state import TableState
+from piecetrack.table.view import View
+
+
+def _typed_review(words: str, view: View) -> "Review":
+    plies = len(view.stored_game.game.moves)
+    ends = {"": plies, "end": plies, "start": 0}
+    return Review(
+        ply=ends[words.lower()] if words.lower() in ends else parse_move_number(words, view.history)[0] + 1
+    )
+
+
+def _step(view: View, plies: int) -> "Review":
+    return Review(ply=min(max(view.plies + plies, 0), len(view.stored_game.game.moves)))
+
+
+class Review(TableCommand):
+    """Guide the pieces to the position after so many plies: of a stored game, or else of the game on show."""
+
+    name = "review"
+    syntax = (
+        Syntax("review [12... | start | end]", "guide the pieces to just after a move", _typed_review),
+        Syntax("prev [PLIES]", "review a step back", lambda words, view: _step(view, -parse_plies(words))),
+        Syntax("next [PLIES]", "review a step on", lambda words, view: _step(view, parse_plies(words))),
+    )
+
+    ply: int
+    game: int | SkipJsonSchema[InstanceOf[Game] | InstanceOf[StoredGame]] | None = None
+    """A table has no store, so its session replaces a number with the stored game."""
+
+    def apply(self, state: TableState) -> None:
+        game = state.view.stored_game if self.game is None else self.game
+        if isinstance(game, int):
+            raise CommandError(f"there is no stored game {game}")
+        if isinstance(game, Game):
+            free = game.game == FREE
+            setup = setup_of(game, state.home) if free else Start(game.game, game.start).setup(state.home)
+            game = StoredGame(0, setup, game)
+        edits.review(state, self.ply, game)
+
+
+class PlayFromHere(TableCommand):
+    """Begin a new game with the moves up to the ply on show. The original is kept."""
+
+    name = "play_from_here"
+    syntax = (Syntax("here", "play from here, and keep the original", lambda *_: PlayFromHere()),)
+
+    def apply(self, state: TableState) -> None:
+        if state.guidance is None or state.guidance.mode is not Mode.REVIEW:
+            raise CommandError("review a game first, to choose the ply")
+        edits.branch(state, state.guidance)
+
+
+class EndReview(TableCommand):
+    """Guide the pieces back to the game in progress."""
+
+    name = "end_review"
+    syntax = (Syntax("resume", "end the review", lambda *_: EndReview()),)
+
+    def apply(self, state: TableState) -> None:
+        guidance, current = state.guidance, state.recorder.stored_game
+        if guidance is None or guidance.mode is not Mode.REVIEW:
+            raise CommandError("no game is being reviewed")
+        same_game = guidance.stored_game.number == current.number
+        if not same_game:
+            require_magnet_still(state)
+        if current.begun or current.confirmed:
+            edits.face(state, guidance, current.setup)
+            state.lead_to_game(guidance, same_game=same_game)
+        else:
+            state.begin(current.setup, asked_for=True)

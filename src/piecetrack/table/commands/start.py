@@ -1,0 +1,49 @@
+"""What a new game is to be, as a program or a player asks for it."""
+
+import random
+import re
+from dataclasses import dataclass, replace
+
+from piecetrack.formats.headers import piece_names
+from piecetrack.games import FREE
+from piecetrack.record.setup import Setup
+from piecetrack.table.commands.command import parse_number
+
+_HANDICAP_OR_OTHER_FEN = re.compile(r"\d|[WB]:[WB][^:]*:[WB].*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Start:
+    """Whatever is left out is as in the table's usual game."""
+
+    game: str | None = None
+    start: str | None = None
+    pieces: tuple[str, ...] = ()
+
+    def setup(self, usual: Setup) -> Setup:
+        """This game on the usual game's board."""
+        if self == Start():
+            return usual
+        game = self.game or (FREE if self.pieces else usual.game if usual.game != FREE else "chess")
+        if game == usual.game == FREE and not self.pieces:
+            return replace(usual, start=self.start or usual.start)
+        size = usual.layout.columns, usual.layout.rows
+        return replace(usual, game=game, start=self.start, size=size, pieces=self.pieces, labels=())
+
+
+def parse_start(words: str) -> Start:
+    """Nothing, a game, a FEN, `960` with or without a number or FEN, or the pieces of a free game."""
+    words = words.strip()
+    first, rest = [*words.split(None, 1), "", ""][:2]
+    if first.lower() in ("960", "chess960"):
+        import chess
+
+        if "/" not in rest:
+            number = parse_number(rest, 0, 959) if rest else random.randrange(960)
+            rest = chess.Board.from_chess960_pos(number).fen()
+        return Start("chess960", rest)
+    if _HANDICAP_OR_OTHER_FEN.fullmatch(words):
+        return Start(start=words)
+    if ":" in first:
+        return Start(pieces=tuple(piece_names(words.split())))
+    return Start(start=words) if "/" in first else Start(words.lower() or None)

@@ -1,0 +1,34 @@
+"""What the two ways of showing a live table in a terminal have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from piecetrack.formats.narration import Entry, describe
+from piecetrack.record.events import Disagreed, Noted
+from piecetrack.server.update import Listener, Update
+
+
+class Terminal(Listener, ABC):
+    """Shows a session's updates, and replies to what is typed."""
+
+    @abstractmethod
+    def reply(self, lines: list[str], *, refused: bool = False) -> None: ...
+
+    @abstractmethod
+    def show_address(self, line: str) -> None:
+        """Say where the page is."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def on_message(self, text: str, topic: str) -> None:
+        if topic == "news":
+            self.reply([text])
+
+
+def event_entries(update: Update) -> Iterator[Entry]:
+    """The events worth a line. The prompt says better what disagrees."""
+    view = update.view
+    for event in update.events:
+        if not isinstance(event, Noted | Disagreed):
+            yield describe(event, view.history.move_number, view.stored_game.game.moves)
