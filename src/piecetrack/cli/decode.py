@@ -52,6 +52,7 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
             print(_formatted(game, path, output_format), end="", flush=True)
             for gap in game.unexplained:
                 warn(f"{path}: {describe_unexplained(gap)}")
+    gc.freeze()  # or Python searches all that is loaded for cycles as it exits
     if failed:
         sys.exit(1)
 

@@ -41,6 +41,12 @@ class PieceMap:
 
     def apply(self, shifts: Sequence[Shift]) -> None:
         """Make all the shifts at once, or none. Pieces may swap, and a new name enters from `OFF`."""
+        if len(shifts) == 1:  # most moves are one piece going to an empty cell, so that is kept quick
+            piece, origin, target = shifts[0]
+            if self._pieces.get(origin) == piece and target != OFF and target not in self._pieces:
+                self._pieces[target] = self._pieces.pop(origin)
+                self._cells[piece] = target
+                return
         origins = {shift.origin for shift in shifts}
         targets = [shift.target for shift in shifts if shift.target != OFF]
         if len({shift.piece for shift in shifts}) < len(shifts):

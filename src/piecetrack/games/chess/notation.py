@@ -5,7 +5,8 @@ import chess
 
 def san(before: chess.Board, move: chess.Move, after: chess.Board) -> str:
     """The same as `before.san(move)`, for a legal move that leads to `after`."""
-    if not after.is_check():
+    king = (after.kings & after.occupied_co[after.turn]).bit_length() - 1
+    if not after.attackers_mask(before.turn, king):
         return _stem(before, move)
     return _stem(before, move) + ("+" if any(after.generate_legal_moves()) else "#")
 

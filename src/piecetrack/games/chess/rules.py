@@ -12,6 +12,11 @@ from piecetrack.games.chess.notation import san
 from piecetrack.games.protocol import EMPTY, Action, Carry
 
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)  # most often chosen first
+_FAR_FROM_PROMOTION = (
+    chess.BB_ALL & ~chess.BB_BACKRANKS & ~chess.BB_RANK_2,
+    chess.BB_ALL & ~chess.BB_BACKRANKS & ~chess.BB_RANK_7,
+)
+"""For Black and for White, the squares from which a pawn's move is no promotion."""
 _CENTRE = (chess.D4, chess.E4, chess.D5, chess.E5)
 _RESULT_BY_LIGHT_SQUARES = ("0-1", "1/2-1/2", "1-0")
 _KINDS = [
@@ -88,6 +93,8 @@ class ChessPosition:
             occupied = board.occupied
             for target in chess.scan_reversed(board.attacks_mask(origin) & allowed):
                 actions.append(_action(origin, target, kind, target if occupied >> target & 1 else OFF, None))
+        elif mask & board.pawns & _FAR_FROM_PROMOTION[board.turn] and self._is_plain_pawn(origin):
+            actions = self._pawn_actions(origin, kind)
         else:
             passed = board.ep_square if board.pawns & mask else None
             for move in board.generate_legal_moves(mask, allowed):
@@ -108,6 +115,25 @@ class ChessPosition:
         board = self.board
         king = (board.kings & self.movers).bit_length() - 1
         return not board.attackers_mask(not board.turn, king, board.occupied ^ 1 << origin)
+
+    def _is_plain_pawn(self, origin: int) -> bool:
+        """Whether a pawn is free, and has no capture en passant to consider."""
+        passed = self.board.ep_square
+        if passed is not None and chess.BB_PAWN_ATTACKS[self.board.turn][origin] >> passed & 1:
+            return False
+        return self._is_free(origin)
+
+    def _pawn_actions(self, origin: int, kind: int) -> list[Action]:
+        """The moves of a plain pawn that is far from promotion, in the order of `generate_legal_moves`."""
+        board = self.board
+        victims = chess.BB_PAWN_ATTACKS[board.turn][origin] & board.occupied & ~self.movers & ~board.kings
+        actions = [_action(origin, target, kind, target, None) for target in chess.scan_reversed(victims)]
+        step, home = (8, chess.BB_RANK_2) if board.turn else (-8, chess.BB_RANK_7)
+        for target in (origin + step, origin + 2 * step)[: 1 + (home >> origin & 1)]:
+            if board.occupied >> target & 1:
+                break
+            actions.append(_action(origin, target, kind, OFF, None))
+        return actions
 
     def sources(self, target: int) -> int:
         board = self.board
@@ -161,7 +187,9 @@ class ChessPosition:
     def after(self, action: Action) -> "ChessPosition":
         board = self.board.copy(stack=False)
         origin, target, _ = action.carries[0]
-        if action.legal:
+        if action.legal and not (action.taken or action.choice is not None or board.kings >> origin & 1):
+            _push_quiet(board, origin, target)
+        elif action.legal:
             board.push(_move(action.name))
         else:
             board.turn = bool(board.color_at(origin))
@@ -188,6 +216,9 @@ class ChessPosition:
     def result(self) -> str:
         # Only what ends a game on the spot: players who overlook a dead position or a repetition play on.
         board = self.board
+        unblocked = board.pawns & self.movers & ~(board.occupied >> 8 if board.turn else board.occupied << 8)
+        if unblocked and self._is_free(unblocked.bit_length() - 1):  # a pawn can move: nearly always
+            return "*"
         if board.is_checkmate():
             return "0-1" if board.turn else "1-0"
         return "1/2-1/2" if board.is_stalemate() or board.is_insufficient_material() else "*"
@@ -213,6 +244,33 @@ class ChessPosition:
 
 
 _move = cache(chess.Move.from_uci)
+
+
+def _push_quiet(board: chess.Board, origin: int, target: int) -> None:
+    """A quicker `board.push`, for a move that is no capture, no promotion and not the king's."""
+    ends = 1 << origin | 1 << target
+    board.ep_square = None
+    board.halfmove_clock += 1
+    if board.pawns & ends:
+        board.pawns ^= ends
+        board.halfmove_clock = 0
+        if abs(target - origin) == 16:
+            board.ep_square = (origin + target) // 2
+    elif board.knights & ends:
+        board.knights ^= ends
+    elif board.bishops & ends:
+        board.bishops ^= ends
+    elif board.rooks & ends:
+        board.rooks ^= ends
+    else:
+        board.queens ^= ends
+    if board.promoted & ends:
+        board.promoted ^= ends
+    board.occupied ^= ends
+    board.occupied_co[board.turn] ^= ends
+    board.castling_rights &= ~ends
+    board.fullmove_number += not board.turn
+    board.turn = not board.turn
 
 
 @cache
