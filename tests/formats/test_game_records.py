@@ -178,6 +178,8 @@ def test_sgf_names_in_any_encoding(encoding):
         ("a.sgf", "(;B[aa]\n;W[bb", 2, "no ] closes"),
         ("a.sgf", "(;B[aa]\n;W[bb]", 1, "never closed"),
         ("a.sgf", "(;B[aa]\n,W[bb])", 2, "is not SGF"),
+        ("a.sgf", "(;B[aa]C[é\\]\n;W[bb];B[cc])", 2, "'W[bb]' is inside the value before it"),
+        ("a.sgf", "(;PB[駒SZ[9];B[aa])", 1, "or save the file as UTF-8"),
         ("a.sgf", "(;B[aa];W)", 1, "is not SGF"),
         ("a.sgf", "(;SZ[9])", None, "expected a game in SGF"),
     ],
@@ -196,6 +198,7 @@ def test_files_that_cant_be_read(tmp_path):
         read(bytes(17 << 20))
 
 
+@pytest.mark.slow
 def test_only_chess_loads_the_chess_library():
     code = (
         "import sys; from piecetrack.formats.game_records import parse_games;"

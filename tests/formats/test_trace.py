@@ -9,7 +9,7 @@ from paths import SAMPLES
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.readings import Reading
 from piecetrack.formats.headers import parse_size
-from piecetrack.formats.text import MAX_LINE, decode
+from piecetrack.formats.text import MAX_LINE
 from piecetrack.formats.trace import open_trace, write_trace
 from piecetrack.record.setup import Setup
 
@@ -289,8 +289,3 @@ def test_sizes(text):
 def test_bad_sizes(text):
     with pytest.raises(SetupError):
         parse_size(text)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-def test_decoding_a_whole_file(encoding):
-    assert decode("Réti\r\n€\r".encode(encoding)) == "Réti\n€\n"

@@ -64,22 +64,31 @@ def read_games(path: str) -> Iterator[ReadGame]:
     return parse_games(path, data)
 
 
-def parse_games(name: str, data: bytes) -> Iterator[ReadGame]:
-    """As `read_games`. The extension of `name` tells the format or, failing that, the content does."""
-    if len(data) > _MAX_BYTES:
+def parse_games(name: str, content: bytes | str) -> Iterator[ReadGame]:
+    """As `read_games`, from a file's bytes, or from text such as a user pasted.
+
+    The extension of `name` gives the format or, failing that, the content does.
+    """
+    if len(content) > _MAX_BYTES:
         raise FileError(name, None, f"the file is larger than {_MAX_BYTES >> 20} MB")
+    text = decode(content) if isinstance(content, bytes) else _normalised(content)
     kind = PurePath(name).suffix.lower()
     if kind not in _SUFFIXES.values():
-        clues = (clue.lastgroup for clue in _CLUE.finditer(decode(data)))
+        clues = (clue.lastgroup for clue in _CLUE.finditer(text))
         kind = f".{next(filter(None, clues), 'pgn')}"
     if kind == ".sgf":
         from piecetrack.formats.sgf_reader import parse_sgf
 
-        return parse_sgf(name, data)
+        return parse_sgf(name, text)
     if kind == ".pdn":
         from piecetrack.formats.pdn_reader import parse_pdn
 
-        return parse_pdn(name, data)
+        return parse_pdn(name, text)
     from piecetrack.formats.pgn_reader import parse_pgn
 
-    return parse_pgn(name, data)
+    return parse_pgn(name, text)
+
+
+def _normalised(text: str) -> str:
+    """With `\\n` for every line ending, and `?` for each lone surrogate, which could not be stored."""
+    return re.sub("[\ud800-\udfff]", "?", re.sub("\r\n?", "\n", text))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from piecetrack.core.errors import FileError
 from piecetrack.core.text import excerpt
 from piecetrack.formats.read_game import ROSTER
-from piecetrack.formats.text import decode
 
 _TOKEN = r"""
     (?P<skip> \s+ | \{[^}]*\} | ;.* | ^%.* | \$\d+ | [!?]+ | e\.p\. | \ufeff | \x1a )
@@ -26,6 +25,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u201c\u201d", '"')
     | dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True))
     | {"½": "1/2", "…": "...", "\u00d7": "x"}
+    | {"\u02dd": "1/2"}  # a ½ in Windows-1252, when the file is taken for Windows-1250
 )
 
 
@@ -43,7 +43,7 @@ class Written(NamedTuple):
 
 
 def written_games(
-    path: str, data: bytes, notation: str, *, results: str = _NEVER, move: str = _NEVER
+    path: str, text: str, notation: str, *, results: str = _NEVER, move: str = _NEVER
 ) -> Iterator[Written]:
     """The main line of each game that has a move.
 
@@ -51,7 +51,7 @@ def written_games(
     """
     tokens = re.compile(_TOKEN.replace("RESULTS", results).replace("MOVE", move), re.VERBOSE | re.MULTILINE)
     found = False
-    for game in _games(path, decode(data).translate(_PLAIN), tokens):
+    for game in _games(path, text.translate(_PLAIN), tokens):
         if game.moves:
             found = True
             yield game

@@ -15,8 +15,8 @@ _MOVE = r"[0-9]{1,2}(?:[ ]{0,2}[-xX:][ ]{0,2}[0-9]{1,2}){1,24}"
 _SCORES = {"2-0": "1-0", "0-2": "0-1", "1-1": "1/2-1/2"}
 
 
-def parse_pdn(path: str, data: bytes) -> Iterator[ReadGame]:
-    for written in written_games(path, data, "PDN", results="2-0|0-2|1-1|0-0", move=_MOVE):
+def parse_pdn(path: str, content: str) -> Iterator[ReadGame]:
+    for written in written_games(path, content, "PDN", results="2-0|0-2|1-1|0-0", move=_MOVE):
         game = _game(path, written)
         rules = _rules(path, written, game)
         position, moves = rules.start, []

@@ -20,8 +20,8 @@ _STANDARD = ("", "standard", "chess", "normal", "classical", "fromposition")
 _CHESS960 = ("chess960", "fischerandom", "fischerrandom")
 
 
-def parse_pgn(path: str, data: bytes) -> Iterator[ReadGame]:
-    for written in written_games(path, data, "PGN"):
+def parse_pgn(path: str, content: str) -> Iterator[ReadGame]:
+    for written in written_games(path, content, "PGN"):
         board = _start(path, written.tags)
         game = "chess960" if board.chess960 else "chess"
         start = board.fen() if board.chess960 or board.fen() != chess.STARTING_FEN else None

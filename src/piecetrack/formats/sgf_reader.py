@@ -18,9 +18,9 @@ from piecetrack.games.protocol import PASS, Action
 _SETUP = ("AE", "AB", "AW")
 
 
-def parse_sgf(path: str, data: bytes) -> Iterator[ReadGame]:
+def parse_sgf(path: str, content: str) -> Iterator[ReadGame]:
     found = False
-    for nodes in main_lines(path, data):
+    for nodes in main_lines(path, content):
         played = [index for index, node in enumerate(nodes) if _colour(path, node)]
         if not played:
             continue

@@ -1,21 +1,20 @@
 """The main line of each game in an SGF file, with the line numbers that `sgfmill` does not keep."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from sgfmill import sgf_grammar
 
 from piecetrack.core.errors import FileError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.text import decode
 
 _START = re.compile(rb"\(\s*;")
 _MARK = re.compile(rb"\[(?:[^\\\]]|\\.)*+\]|[;()\n]", re.DOTALL)
+# In Shift JIS, GBK and Big5, the second byte of a character may be that of ] or \. If such a file is taken
+# for another encoding, or another file for one of these, a value swallows the property that follows it.
+_SWALLOWED = re.compile(rb"[\x80-\xff](?:\\\])?[\s();]*((?:A?[BW]|AE|HA|PL|RE|SZ)\[[\w+.:]{0,9}\])\Z")
 _PROPERTY = re.compile(rb"\b[A-Z]{1,2}\[")
-_LEGACY = ("big5", "cp", "euc", "gb", "iso", "koi8", "mac", "shift_jis")
 
 
 class SgfNode(NamedTuple):
@@ -28,8 +27,8 @@ class SgfNode(NamedTuple):
         return value.decode(errors="replace").strip()
 
 
-def main_lines(path: str, data: bytes) -> Iterator[list[SgfNode]]:
-    source = _text(data).encode(errors="replace")
+def main_lines(path: str, text: str) -> Iterator[list[SgfNode]]:
+    source = text.encode()
     at, line = 0, 1
     while True:
         found = _START.search(source, at)
@@ -50,6 +49,9 @@ def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
     line, depth, lines = first, 0, []
     for mark in _MARK.findall(game):
         line += mark.count(b"\n")
+        if not mark.isascii() and (swallowed := _SWALLOWED.search(mark)):
+            cause = "is inside the value before it: add the missing ], or save the file as UTF-8"
+            raise FileError(path, line, f"{_ahead(swallowed[1], 0)} {cause}")
         depth += (mark == b"(") - (mark == b")")
         if mark == b";":
             lines.append(line)
@@ -70,17 +72,3 @@ def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
 
 def _ahead(source: bytes, at: int) -> str:
     return excerpt(source[at : at + 200].partition(b"\n")[0].decode(errors="replace"))
-
-
-def _text(data: bytes) -> str:
-    """Decoding comes before parsing, since half of a Japanese or Chinese character may look like ] or \\."""
-    if not data.isascii():
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return decode(data)  # an editor that saves as UTF-8 leaves CA as it was
-    stated = re.search(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,30})\s*\]", data)
-    with suppress(LookupError):
-        if stated and (name := codecs.lookup(stated[1].decode()).name).startswith(_LEGACY):
-            wider = {"gb2312": "gb18030", "shift_jis": "cp932", "iso8859-1": "cp1252"}.get(name, name)
-            data = data.decode(wider, "replace").encode(errors="replace")
-    return decode(data)

@@ -21,7 +21,7 @@ from piecetrack.formats.rows import (
     plain_columns,
     resembles_row,
 )
-from piecetrack.formats.text import Lines
+from piecetrack.formats.text import LineReader
 from piecetrack.record.setup import Setup
 
 __all__ = ["Trace", "open_trace", "parse_size", "write_trace"]
@@ -83,7 +83,7 @@ class Trace:
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         """In bytes; None for a pipe."""
         self._stream = stream
-        self._lines = Lines(path, stream)
+        self._lines = LineReader(path, stream)
         self._headers = Headers(path, overrides, self.warnings)
         columns, rows = self._read_top(iter(self._lines))
         self.setup = self._headers.setup()
@@ -129,7 +129,7 @@ class Trace:
                 if suspect:
                     raise self._not_a_reading(*suspect)
                 return plain, chain([(number, line)], lines)
-            elif described and self._lines.unended and not suspect:
+            elif described and self._lines.unterminated and not suspect:
                 return USUAL_COLUMNS, iter([(number, line)])
             else:
                 titles.append(number)
@@ -168,7 +168,7 @@ class Trace:
             elif is_comment(line):
                 self._headers.read(number, line)
                 continue
-            elif source.unended and parser.is_cut(line, now):
+            elif source.unterminated and parser.is_cut(line, now):
                 self._warn(number, f"the last row is cut off, and was dropped: {excerpt(line)}")
                 return
             else:
@@ -196,7 +196,7 @@ class Trace:
                     raise FileError(self.path, number, cause)
                 latest[cell] = before_scan[cell]
             yield reading
-        if source.damaged:
+        if source.truncated:
             self._warn(None, "the end of the file is cut off, so readings may be missing")
 
     def _named_columns(self, number: int, line: str) -> Columns | None:
