@@ -3,6 +3,7 @@
 python benchmarks/ports.py
 """
 
+import asyncio
 import multiprocessing
 import os
 import socket
@@ -39,32 +40,34 @@ def stamping(descriptor):
         os.write(descriptor, b"%d,36,%d\n" % (time.monotonic_ns() // 1000, number % 2))
 
 
-def cpu_share():
-    time.sleep(0.2)
+async def cpu_share():
+    await asyncio.sleep(0.2)
     began = time.process_time()
-    time.sleep(SECONDS)
+    await asyncio.sleep(SECONDS)
     return f"{(time.process_time() - began) / SECONDS:.2%} of a core"
 
 
-def over(transport, behaviour):
+async def over(transport, behaviour):
     delays = []
 
-    def deliver(heard):
+    def deliver(updates):
         now = time.monotonic_ns() // 1000
-        delays.extend(now - item.board_ms for item in heard if isinstance(item, CellStates) and item.board_ms)
+        delays.extend(
+            now - item.board_ms for item in updates if isinstance(item, CellStates) and item.board_ms
+        )
 
     board_end, host_end = os.openpty()
     tty.setraw(host_end)
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = os.ttyname(host_end) if transport == "pty" else f"socket://127.0.0.1:{server.getsockname()[1]}"
-        with Connection(port, Board(), CELLS, deliver):
+        async with Connection(port, Board(), CELLS, deliver):
             if transport == "socket":
                 peer, _ = server.accept()
                 peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 board_end = peer.fileno()
             board = multiprocessing.get_context("fork").Process(target=behaviour, args=[board_end])
             board.start()
-            result = cpu_share()
+            result = await cpu_share()
             board.join()
     if delays:
         delays.sort()
@@ -80,19 +83,20 @@ class QuietBus:
         self.read_word_data = self.write_byte_data = self.close = lambda *_: 0
 
 
-def main():
+async def main():
     for transport in "pty", "socket":
         for behaviour in silent, streaming, stamping:
-            over(transport, behaviour)
+            await over(transport, behaviour)
     Device.pin_factory = MockFactory()
     board = Board(
         gpio=GpioMatrix(tuple(range(4, 12)), tuple(range(12, 20))),
         mpr121=TouchChips(tuple(TouchChip(0x5A + number % 4, 1 + number // 4) for number in range(6))),
     )
     for port in "gpio", "mpr121":
-        with patch("smbus2.SMBus", QuietBus), Connection(port, board, CELLS, lambda _: None):
-            print(f"{port}: {cpu_share()}")
+        with patch("smbus2.SMBus", QuietBus):
+            async with Connection(port, board, CELLS, lambda _: None):
+                print(f"{port}: {await cpu_share()}")
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -18,9 +18,7 @@ from wirings import grid, walk
 from piecetrack.cli import main
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.board_file import read_board
-
-pytestmark = pytest.mark.slow
+from piecetrack.hardware.board_file.reader import read_board
 
 # The pads of a small board are the quickest to answer.
 PADS = ["--sensor", "touch", "--size", "4x4"]
@@ -50,19 +48,19 @@ def started(*arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE):
 
 
 def read_until(process, text):
-    said = ""
-    while text not in said:
+    shown = ""
+    while text not in shown:
         line = process.stdout.readline()
-        assert line, said
-        said += line
-    return said
+        assert line, shown
+        shown += line
+    return shown
 
 
-def obey(process, board, cells, lights=(), until=lambda: False):
+def follow_prompts(process, board, cells, lights=(), until=lambda: False):
     """Touch what is asked for, and again if that goes unanswered."""
-    said, cell = "", None
+    shown, cell = "", None
     while not until() and (line := process.stdout.readline()):
-        said += line
+        shown += line
         held = cell
         if wanted := re.search(r"[Tt]ouch ([a-z]\d)(\.| again)|LED (\d+) is lit", line):
             cell = wanted[1] or lights[int(wanted[3])]
@@ -72,9 +70,10 @@ def obey(process, board, cells, lights=(), until=lambda: False):
             board.send("0" * len(cells) + "\n")
             time.sleep(0.3)
         board.send("".join(str(int(other == cell)) for other in cells) + "\n")
-    return said
+    return shown
 
 
+@pytest.mark.slow
 def test_calibrate_writes_a_file_and_keeps_the_old_one(tmp_path):
     cells, lights = walk(grid(4, 4), 13), walk(grid(4, 4), 8)
     Path("board.toml").write_text("lcd_columns = 20")
@@ -82,31 +81,45 @@ def test_calibrate_writes_a_file_and_keeps_the_old_one(tmp_path):
         PtyBoard(tmp_path, scan="0" * 16) as board,
         started("calibrate", "--port", board.port, "--board", "board.toml", "--leds", *PADS) as process,
     ):
-        said = obey(process, board, cells, lights)
-        assert process.wait() == 0, said
+        shown = follow_prompts(process, board, cells, lights)
+        assert process.wait() == 0, shown
         board.wait_for("L," + "0" * 16)
         assert {"T,Touch a1", "L,2" + "0" * 15} <= set(board.lines)
     assert read_board("board.toml") == Board(
         Sensor.TOUCH, size=(4, 4), channels=tuple(cells), leds=tuple(lights), lcd_columns=20
     )
     assert Path("board.toml.bak").read_text() == "lcd_columns = 20"
-    assert said.endswith(f"Next: piecetrack run --port {board.port} --board board.toml\n")
+    assert shown.endswith(f"Next: piecetrack run --port {board.port} --board board.toml\n")
 
 
+@pytest.mark.slow
 def test_calibrate_goes_on_after_ctrl_c():
     cells = Random(0).sample(walk(grid(4, 4), 0), 16)
     with SocketBoard(scan="0" * 16) as board:
         with started("calibrate", "--port", board.port, "-o", "my board", *PADS) as process:
-            obey(process, board, cells, until=Path("my board.unfinished").exists)
+            follow_prompts(process, board, cells, until=Path("my board.unfinished").exists)
             process.send_signal(signal.SIGINT)
             assert "run this again" in process.stdout.read() and process.wait() == 130
         with started("calibrate", "--port", board.port, "-o", "my board", *PADS) as process:
-            said = obey(process, board, cells)
-    assert said.count("Touch ") <= 4 and said.endswith("--board 'my board'\n")
+            shown = follow_prompts(process, board, cells)
+    assert shown.count("Touch ") <= 4 and shown.endswith("--board 'my board'\n")
     assert read_board("my board").channels == tuple(cells)
     assert os.listdir() == ["my board"]
 
 
+@pytest.mark.slow
+def test_calibrate_stops_when_the_board_is_unplugged(tmp_path):
+    with (
+        PtyBoard(tmp_path, scan="0" * 16) as board,
+        started("calibrate", "--port", board.port, *PADS) as process,
+    ):
+        read_until(process, "Touch a1")
+        board.unplug()
+        assert "was unplugged" in process.stdout.read() and process.wait() == 1
+    assert not any(line.startswith("L,") for line in board.lines)
+
+
+@pytest.mark.slow
 def test_doctor_names_a_dead_cell_and_sums_up_on_ctrl_c(tmp_path):
     with (
         PtyBoard(tmp_path, scan="0" * 64) as board,
@@ -123,6 +136,7 @@ def test_doctor_names_a_dead_cell_and_sums_up_on_ctrl_c(tmp_path):
     assert "64 cells: 62 good, 2 dead.\n" in summary and "\nd4 is dead. Check its joints" in summary
 
 
+@pytest.mark.slow
 def test_doctor_draws_the_sensors_on_a_terminal():
     screen, terminal = os.openpty()
     with (
@@ -145,6 +159,7 @@ def run(*arguments):
     return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_doctor_stops_by_itself_and_does_not_pass_a_silent_board(tmp_path):
     with PtyBoard(tmp_path) as board:
         result = run("doctor", "--port", board.port, "--seconds", "0.1")
@@ -169,6 +184,7 @@ def test_each_mistake_of_a_board_file_has_its_line(command):
         (["--board", "wired.toml", "--size", "8x8"], 2, "the wiring in wired.toml is for 1x1"),
         (["--board", "absent.toml"], 1, "absent.toml: no such file"),
         (["--leds", "--wire", "liboard"], 2, "has LEDs"),
+        (["--leds", "--port", "gpio"], 2, "has LEDs"),
         (["-o", "absent/b.toml"], 1, "its folder is missing"),
         (["-o", "."], 1, "not an ordinary file"),
         (["-o", "torn"], 1, "delete it to start afresh"),

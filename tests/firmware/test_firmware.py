@@ -8,6 +8,7 @@ from itertools import pairwise
 from random import Random
 
 import pytest
+from connections import BackgroundConnection
 from programs import REQUIRED, need_file, need_program
 from running import Run, stored_moves
 from simavr import FIRMWARE, build_bench, build_sketch, power_on
@@ -15,7 +16,6 @@ from simavr import FIRMWARE, build_bench, build_sketch, power_on
 from piecetrack import Setup
 from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.connection import Connection
 from piecetrack.simulator import Script, simulate
 
 pytestmark = pytest.mark.slow
@@ -113,7 +113,7 @@ def test_a_game_reaches_the_host_move_for_move(wire_up, name, tmp_path):
 @each_sketch
 def test_the_host_lights_squares_and_writes_on_the_lcd(wire_up, name):
     uno = wire_up(name, DISPLAYS)
-    with Connection(uno.port, Board(), Setup().layout.names, lambda received: None) as connection:
+    with BackgroundConnection(uno.port) as connection:
         connection.show({"f3": Light.DESTINATION, "h3": Light.DESTINATION}, "Knight from g1")
         run_until(uno, lambda: uno.lit and uno.lcd == "Knight from g1")
         assert uno.lit == {CHANNELS["f3"], CHANNELS["h3"]}

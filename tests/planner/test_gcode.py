@@ -6,8 +6,8 @@ import pytest
 
 from piecetrack.core.places import places
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.board_file import parse_board
-from piecetrack.hardware.board_text import board_text
+from piecetrack.hardware.board_file.reader import parse_board
+from piecetrack.hardware.board_file.writer import board_text
 from piecetrack.planner.drags import Bounds, Drag, GantryError
 from piecetrack.planner.gcode import EXAMPLE, program, track
 from piecetrack.record.setup import Setup

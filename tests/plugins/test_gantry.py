@@ -15,7 +15,7 @@ from virtual_table import VirtualTable
 from piecetrack import CommandError, Setup
 from piecetrack.core.places import places
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.board_text import board_text
+from piecetrack.hardware.board_file.writer import board_text
 from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.planner.gcode import EXAMPLE
 from piecetrack.table.commands.for_plugins import ExpectMove

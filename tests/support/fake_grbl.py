@@ -60,7 +60,7 @@ class Controller:
         self._events.put(self._hold)
 
     def _serve(self):
-        self._greet()
+        self._welcome()
         then = time.monotonic()
         while not self._unplugged.is_set():
             ready = select.select(self._watched(), [], [], 0.001 if self._task or self._moves else 0.01)[0]
@@ -68,7 +68,7 @@ class Controller:
             data = self._receive() if ready else b""
             now = time.monotonic()
             if not connected and self._descriptor is not None:
-                self._say("[MSG:Connected]")  # a network bridge does not restart the controller
+                self._reply("[MSG:Connected]")  # a network bridge does not restart the controller
             if not self.silent:
                 while not self._events.empty():
                     self._events.get()()
@@ -78,7 +78,7 @@ class Controller:
                 self._work()
             then = now
 
-    def _say(self, *lines):
+    def _reply(self, *lines):
         if self._descriptor is not None and not self.silent:
             with suppress(OSError):
                 os.write(self._descriptor, "".join(f"{line}\r\n" for line in lines).encode())
@@ -90,7 +90,7 @@ class Controller:
             pass
         elif byte == ord("?"):
             if self.state != "Home":
-                self._say("<{}|MPos:{:.3f},{:.3f},0.000|FS:0,0>".format(self.state, *self.position))
+                self._reply("<{}|MPos:{:.3f},{:.3f},0.000|FS:0,0>".format(self.state, *self.position))
         elif byte == ord("!"):
             self._hold()
         elif byte == ord("~"):
@@ -112,28 +112,28 @@ class Controller:
     def _reset(self):
         if self.state in ("Run", "Hold:1", "Home"):
             self.jolts += 1
-            self._say("ALARM:6" if self.state == "Home" else "ALARM:3")
+            self._reply("ALARM:6" if self.state == "Home" else "ALARM:3")
             self.state = "Alarm"
         self.state = "Alarm" if self.state == "Alarm" else "Idle"
         self._clear()
-        self._greet()
+        self._welcome()
 
-    def _greet(self):
-        self._say("", "Grbl 1.1h ['$' for help]")
+    def _welcome(self):
+        self._reply("", "Grbl 1.1h ['$' for help]")
         if self.state == "Alarm":
-            self._say("[MSG:'$H'|'$X' to unlock]")
+            self._reply("[MSG:'$H'|'$X' to unlock]")
         else:
             self._start_up()
 
     def _start_up(self):
         if self.startup:
             list(self._gcode(self.startup.replace(" ", "")))
-            self._say(f">{self.startup}:ok")
+            self._reply(f">{self.startup}:ok")
 
     def _lock(self, alarm):
         self._clear()
         self.state, self._locked = "Alarm", True
-        self._say(f"ALARM:{alarm}", "[MSG:Reset to continue]")
+        self._reply(f"ALARM:{alarm}", "[MSG:Reset to continue]")
 
     def _switch(self):
         on = self._coolant or (self._spindle and self._power > 0 and not self.settings[32])
@@ -178,7 +178,7 @@ class Controller:
             except StopIteration as end:
                 self._task = None
                 if end.value:
-                    self._say(end.value)
+                    self._reply(end.value)
 
     def _execute(self, line):
         if len(line) > 79:
@@ -192,7 +192,7 @@ class Controller:
         if line == "$H":
             return (yield from self._home())
         if line == "$$":
-            self._say(*(f"${number}={value}" for number, value in self.settings.items()))
+            self._reply(*(f"${number}={value}" for number, value in self.settings.items()))
         elif line == "$X":
             self.state = "Idle"
         else:
@@ -206,7 +206,7 @@ class Controller:
         yield from self._pause(_HOMING_SECONDS)
         if not self.switches:
             self.state = "Alarm"
-            self._say("ALARM:9")
+            self._reply("ALARM:9")
             self.reset()
             return "ok"
         self.state, self.position = "Idle", HOME
@@ -263,7 +263,7 @@ class Controller:
 
 
 class PtyGrbl(Controller, PtyBoard):
-    """`PtyGrbl(folder)`. It is powered by its cable, and a host finds its greeting waiting."""
+    """`PtyGrbl(folder)`. It is powered by its cable, and a host finds its welcome message waiting."""
 
     @property
     def has_unread_output(self):
@@ -285,6 +285,6 @@ class SocketGrbl(Controller, SocketBoard):
     def hang_up(self):
         self._events.put(self._hang_up)
 
-    def _greet(self):
+    def _welcome(self):
         if self._descriptor is not None:
-            super()._greet()
+            super()._welcome()

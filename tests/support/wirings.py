@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 from statistics import median
 
-from piecetrack.hardware.calibration.survey import Survey
+from piecetrack.hardware.calibration.solver import WiringSolver
 
 
 def grid(columns=8, rows=8):
@@ -66,13 +66,13 @@ def numbers(cells):
     return {cell: channel for channel, cell in enumerate(cells) if cell}
 
 
-def survey_of(cells, size=(8, 8), **options):
+def solve(cells, size=(8, 8), **options):
     """The finished survey, and how many placements it took."""
-    survey, placements = Survey(grid(*size), **options), 0
-    while cell := survey.next_cell():
-        survey.record(cell, cells.index(cell))
+    solver, placements = WiringSolver(grid(*size), **options), 0
+    while cell := solver.next_cell():
+        solver.record(cell, cells.index(cell))
         placements += 1
-    return survey, placements
+    return solver, placements
 
 
 if __name__ == "__main__":
@@ -80,9 +80,9 @@ if __name__ == "__main__":
         dice, counts, right = Random(0), [], Counter()
         for _ in range(300):
             cells = family(dice)
-            survey, placements = survey_of(cells, channels=len(cells))
+            solver, placements = solve(cells, channels=len(cells))
             counts.append(placements)
-            right[survey.wiring == numbers(cells)] += 1
+            right[solver.wiring == numbers(cells)] += 1
         print(
             f"{family.__name__:18} {min(counts)} {median(counts):g} {max(counts)}  right {right[True]} of 300"
         )

@@ -1,12 +1,14 @@
-"""`piecetrack calibrate`: a piece put on a few cells in, a board file out."""
+"""`piecetrack calibrate`: finds out how a board is wired, and writes its board file."""
 
+import asyncio
 import os
 import shlex
 import sys
 import time
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 import click
 
@@ -15,19 +17,23 @@ from piecetrack.core.errors import FileError
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.board_file import read_board
-from piecetrack.hardware.board_text import write_board
-from piecetrack.hardware.calibration.dialogue import Calibration
-from piecetrack.hardware.calibration.progress import load_progress, save_progress
-from piecetrack.hardware.conversation import ASK_SECONDS, ASKS, PATIENCE_SECONDS
-from piecetrack.hardware.ports import open_link
-from piecetrack.hardware.serial_ports import find_port
-from piecetrack.hardware.signals import Link, PortError, Scan
+from piecetrack.hardware.board_file.reader import read_board
+from piecetrack.hardware.board_file.writer import write_board
+from piecetrack.hardware.calibration.saved_answers import load_answers, save_answers
+from piecetrack.hardware.calibration.wizard import Calibration
+from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.driver import FIRST_READING_SECONDS
+from piecetrack.hardware.protocols.base import ChannelState, Comment, Message, Scan
+from piecetrack.hardware.protocols.registry import PROTOCOLS
+from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
+from piecetrack.hardware.transports.registry import transport_class
 from piecetrack.terminal.enter_key import EnterKey
 from piecetrack.terminal.messages import warn
 
 _TICK_SECONDS = 0.05
-_WORTH_KEEPING = 12  # answers. Fewer are soon given again, and the board may be rewired meanwhile
+_FEWEST_ANSWERS_TO_SAVE = 12  # fewer are soon given again, and the board may be rewired meanwhile
+
+_Inbox: TypeAlias = asyncio.Queue[ChannelState | Scan | PortError]
 
 
 @click.command()
@@ -48,34 +54,22 @@ def calibrate(output: str, every_cell: bool, leds: bool, **flags: Unpack[PortFla
     It asks you to put a piece on a few cells. All but the wiring of a --board file is kept.
     """
     board = board_from(flags)
-    if leds and (board.wire == "liboard" or flags["port"] in ("gpio", "mpr121")):
+    if leds and not (PROTOCOLS[board.wire].has_leds and transport_class(flags["port"] or "").has_leds):
         raise click.BadParameter("only a board that speaks the line format has LEDs", param_hint="--leds")
     _check_writable(output)
-    kept = Path(f"{output}.unfinished")
-    earlier = load_progress(kept)
-    port = flags["port"] or find_port()
+    answers_path = Path(f"{output}.unfinished")
+    earlier = load_answers(answers_path)
     calibration = Calibration(board, every_cell=every_cell, leds=leds, earlier=earlier)
-    with closing(open_link(port, board)) as link:
-        if earlier:
-            _tell(f"Going on from the {len(earlier)} answers in {kept}. To start afresh, delete it.")
-        try:
-            board = _converse(calibration, link, board, kept)
-        except (KeyboardInterrupt, PortError):
-            if kept.exists():
-                print(
-                    f"\nThe answers are kept in {printable(str(kept))}: run this again to go on.",
-                    file=sys.stderr,
-                )
-            raise
+    board, port = asyncio.run(_calibrate(calibration, flags["port"], board, answers_path))
     backup = write_board(output, board)
-    kept.unlink(missing_ok=True)
-    _tell(f"Wrote {output}." + (f" The file that was there is now {backup.name}." if backup else ""))
+    answers_path.unlink(missing_ok=True)
+    _print(f"Wrote {output}." + (f" The file that was there is now {backup.name}." if backup else ""))
     read_board(output)  # settings that were kept or given as flags may not fit together
-    _tell(f"Next: {shlex.join(['piecetrack', 'run', '--port', port, '--board', output])}")
+    _print(f"Next: {shlex.join(['piecetrack', 'run', '--port', port, '--board', output])}")
 
 
 def _check_writable(output: str) -> None:
-    """Now, rather than when the user has done the work."""
+    """Fail now, rather than when the user has done the work."""
     path = Path(os.path.realpath(output))
     if path.exists() and not path.is_file():
         raise FileError(output, None, "can't be written: it is not an ordinary file")
@@ -83,60 +77,92 @@ def _check_writable(output: str) -> None:
         raise FileError(output, None, "can't be written: its folder is missing or read-only")
 
 
-class _Panel:
-    """The board's own LEDs and display."""
+async def _calibrate(
+    calibration: Calibration, port: str | None, board: Board, answers_path: Path
+) -> tuple[Board, str]:
+    """Returns the calibrated board, and the port that it was found on."""
+    inbox: _Inbox = asyncio.Queue()
 
-    def __init__(self, link: Link, leds: int) -> None:
-        self._link = link
-        self._leds = leds
-        self._lit: int | None = None
+    def on_message(message: Message) -> None:
+        if not isinstance(message, Comment):
+            inbox.put_nowait(message)
+
+    def on_updates(updates: Sequence[CellStates | ConnectionStatus]) -> None:
+        """The wiring is not known yet, so of these only the loss of the board means anything."""
+        for update in updates:
+            if isinstance(update, ConnectionStatus) and not update.connected:
+                inbox.put_nowait(PortError(update.message))
+
+    async with Connection(port, board, (), on_updates, on_message=on_message) as connection:
+        if count := len(calibration.answers):
+            _print(f"Going on from the {count} answers in {answers_path}. To start afresh, delete it.")
+        display = _PromptDisplay(connection, len(board.led_order))
+        try:
+            return await _run_prompts(calibration, connection, inbox, display, answers_path), connection.port
+        except (asyncio.CancelledError, KeyboardInterrupt, PortError):  # Ctrl-C cancels the task
+            if answers_path.exists():
+                path = printable(str(answers_path))
+                print(f"\nThe answers are kept in {path}: run this again to go on.", file=sys.stderr)
+            raise
+        finally:
+            display.show(None, "")
+
+
+class _PromptDisplay:
+    """Shows prompts on the board's own LEDs and display. The LEDs are left alone until one is to be lit."""
+
+    def __init__(self, connection: Connection, led_count: int) -> None:
+        self._connection = connection
+        self._led_count = led_count
+        self._leds: str | None = None
 
     def show(self, led: int | None, text: str) -> None:
-        if led != self._lit:
-            self._lit = led
-            self._leds = max(self._leds, (led or 0) + 1)
-            self._link.light("".join(Light.FIX if n == led else "0" for n in range(self._leds)))
-        self._link.say(text)
+        if led is not None or self._leds is not None:
+            self._led_count = max(self._led_count, (led or 0) + 1)
+            self._leds = "".join(Light.FIX if n == led else "0" for n in range(self._led_count))
+        self._connection.show_leds(self._leds, text)
 
 
-def _converse(calibration: Calibration, link: Link, board: Board, kept: Path) -> Board:
-    panel, squares = _Panel(link, len(board.led_order)), board.size[0] * board.size[1]
+async def _run_prompts(
+    calibration: Calibration,
+    connection: Connection,
+    inbox: _Inbox,
+    display: _PromptDisplay,
+    answers_path: Path,
+) -> Board:
     began, enter = time.monotonic(), EnterKey()
-    asks = 0
-    heard = scanned = complained = False
-    saved = calibration.progress
-    try:
-        while True:
-            if news := calibration.news():
-                if len(progress := calibration.progress) >= _WORTH_KEEPING and progress != saved:
-                    save_progress(kept, saved := progress)
-                panel.show(calibration.question and calibration.question.led, calibration.caption)
-                for line in news:
-                    _tell(line)
-            if calibration.result is not None:
-                return calibration.result
-            seconds = time.monotonic() - began
-            if not scanned and asks < ASKS and seconds >= asks * ASK_SECONDS:  # opening resets many boards
-                asks += 1
-                link.ask_for_scan()
-            if seconds > PATIENCE_SECONDS and not heard and not complained:
-                complained = True
-                cause = "nothing that the board sends is a reading" if link.skipped else "the board is silent"
-                warn(f"{cause}: if moving a piece doesn't help, check --port, --baud and --wire")
-            signals = link.read(_TICK_SECONDS)
-            ms = round(1000 * (time.monotonic() - began))
-            heard |= bool(signals)
-            # A short one may be the tail of a scan that began before the port was open.
-            scanned |= any(isinstance(signal, Scan) and len(signal.states) >= squares for signal in signals)
-            for signal in signals:
-                calibration.hear(ms, signal)
-            calibration.wait(ms)
-            if enter.pressed():
-                calibration.press_enter()
-    finally:
-        with suppress(PortError):
-            panel.show(None, "")
+    has_reading = has_warned = False
+    saved = calibration.answers
+    while True:
+        if lines := calibration.take_messages():
+            if len(answers := calibration.answers) >= _FEWEST_ANSWERS_TO_SAVE and answers != saved:
+                save_answers(answers_path, saved := answers)
+            display.show(calibration.prompt and calibration.prompt.led, calibration.caption)
+            for line in lines:
+                _print(line)
+        if calibration.result is not None:
+            return calibration.result
+        if time.monotonic() - began > FIRST_READING_SECONDS and not has_reading and not has_warned:
+            has_warned = True
+            cause = (
+                "nothing that the board sends is a reading" if connection.skipped else "the board is silent"
+            )
+            warn(f"{cause}: if moving a piece doesn't help, check --port, --baud and --wire")
+        received = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TICK_SECONDS):
+                received.append(await inbox.get())
+        received += [inbox.get_nowait() for _ in range(inbox.qsize())]
+        ms = round(1000 * (time.monotonic() - began))
+        for item in received:
+            if isinstance(item, PortError):
+                raise item
+            has_reading = True
+            calibration.feed(ms, item)
+        calibration.wait(ms)
+        if enter.pressed():
+            calibration.press_enter()
 
 
-def _tell(line: str) -> None:
+def _print(line: str) -> None:
     print(printable(line), flush=True)

@@ -1,6 +1,5 @@
 """Joins a real board to a session: its readings go in, and the table's lights and display come out."""
 
-import asyncio
 from collections.abc import Collection, Sequence
 from typing import Self
 
@@ -20,22 +19,17 @@ class BoardConnector(Listener):
     def __init__(
         self, session: Session, port: str | None, board: Board, cells: Collection[str], *, wait: bool
     ) -> None:
-        loop = asyncio.get_running_loop()
         self._session = session
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
-
-        def deliver(signals: Sequence[CellStates | ConnectionStatus]) -> None:
-            loop.call_soon_threadsafe(self._deliver, signals)
-
-        self._connection = Connection(port, board, cells, deliver, patient=wait)
+        self._connection = Connection(port, board, cells, self._deliver, wait=wait)
 
     async def __aenter__(self) -> Self:
-        self._connection.__enter__()
+        await self._connection.__aenter__()
         self._session.add_listener(self)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._connection.__exit__()
+        await self._connection.__aexit__()
 
     @property
     def skipped(self) -> int:
@@ -43,6 +37,7 @@ class BoardConnector(Listener):
         return self._connection.skipped
 
     def release(self) -> None:
+        """Give the session the readings that were held back, and all later ones as they come."""
         held, self._held = self._held, None
         for signals in held or ():
             self._session.receive(signals)

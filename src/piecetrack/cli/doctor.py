@@ -1,5 +1,6 @@
-"""`piecetrack doctor`: the raw sensors, live, and what is wrong with them."""
+"""`piecetrack doctor`: shows the raw sensors live, and says what is wrong with them."""
 
+import asyncio
 import math
 import os
 import sys
@@ -7,8 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import Protocol, Unpack
+from typing import Protocol, TypeAlias, Unpack
 
 import click
 
@@ -16,13 +16,15 @@ from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
 from piecetrack.formats.phrases import clock
-from piecetrack.hardware.board_checks import listed
+from piecetrack.hardware.board import listed
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
 from piecetrack.terminal.enter_key import EnterKey
 
 _TICK_SECONDS = 0.1
+
+_Inbox: TypeAlias = asyncio.Queue[Sequence[CellStates | ConnectionStatus]]
 
 
 @click.command()
@@ -35,18 +37,24 @@ def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
     """
     board = board_from(flags)
     diagnosis = Diagnosis(board)
-    inbox: SimpleQueue[Sequence[CellStates | ConnectionStatus]] = SimpleQueue()
-    with Connection(flags["port"], board, tuple(diagnosis.states), inbox.put) as connection:
-        view: _View = _Log(diagnosis)
-        if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
-            from piecetrack.terminal.sensor_screen import SensorScreen
+    inbox: _Inbox = asyncio.Queue()
+    connection = Connection(flags["port"], board, tuple(diagnosis.states), inbox.put_nowait)
+    output: _DoctorOutput | None = None
 
-            view = SensorScreen(diagnosis, board.size)
-        try:
-            with suppress(KeyboardInterrupt):
-                _watch(diagnosis, connection, inbox, view, seconds or math.inf)
-        finally:
-            view.close()
+    async def connect_and_watch() -> None:
+        nonlocal output
+        async with connection:
+            output = _choose_output(diagnosis, board.size)
+            await _watch(diagnosis, connection, inbox, output, seconds or math.inf)
+
+    try:
+        asyncio.run(connect_and_watch())
+    except KeyboardInterrupt:
+        if output is None:  # still connecting, so there is nothing to sum up
+            raise
+    finally:
+        if output:
+            output.close()
     if not diagnosis.heard:
         raise PortError(f"{connection.port} sent no reading that fits the board, so nothing was tested")
     print("", *map(printable, _summary(diagnosis, connection.skipped)), sep="\n")
@@ -54,7 +62,9 @@ def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
         sys.exit(1)
 
 
-class _View(Protocol):
+class _DoctorOutput(Protocol):
+    """Where the diagnosis is shown while it runs."""
+
     def status(self, ms: int, message: str) -> None: ...
 
     def draw(self, ms: int, changed: Sequence[str]) -> None: ...
@@ -62,26 +72,31 @@ class _View(Protocol):
     def close(self) -> None: ...
 
 
-def _watch(
-    diagnosis: Diagnosis,
-    connection: Connection,
-    inbox: SimpleQueue[Sequence[CellStates | ConnectionStatus]],
-    view: _View,
-    seconds: float,
+def _choose_output(diagnosis: Diagnosis, size: tuple[int, int]) -> _DoctorOutput:
+    if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
+        from piecetrack.terminal.sensor_screen import SensorScreen
+
+        return SensorScreen(diagnosis, size)
+    return _SensorLines(diagnosis)
+
+
+async def _watch(
+    diagnosis: Diagnosis, connection: Connection, inbox: _Inbox, output: _DoctorOutput, seconds: float
 ) -> None:
     began, enter = time.monotonic(), EnterKey()
     ms = 0
     while time.monotonic() - began < seconds:
-        try:
-            heard = inbox.get(timeout=_TICK_SECONDS)
-        except Empty:
-            heard = ()
+        updates: Sequence[CellStates | ConnectionStatus] = ()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TICK_SECONDS):
+                updates = await inbox.get()
+        if not updates and inbox.empty():
             ms = round(1000 * (time.monotonic() - began))
             diagnosis.wait(ms)
         changed = []
-        for item in heard:
+        for item in updates:
             if isinstance(item, ConnectionStatus):
-                view.status(ms, item.message)
+                output.status(ms, item.message)
                 continue
             ms = max(ms, round(1000 * (item.arrived - began)))
             for cell, state in item.states.items():
@@ -94,15 +109,16 @@ def _watch(
         connection.show(
             {cell: Light.FIX for cell, state in diagnosis.states.items() if state != "0"}, "Doctor"
         )
-        view.draw(ms, changed)
+        # Drawing is slow. On the loop it would delay readings, and the diagnosis depends on their timing.
+        await asyncio.to_thread(output.draw, ms, changed)
 
 
-class _Log:
+class _SensorLines:
     """Plain lines, for a pipe or a file."""
 
     def __init__(self, diagnosis: Diagnosis) -> None:
         self._diagnosis = diagnosis
-        self._told: list[tuple[str, str]] = []
+        self._printed: list[tuple[str, str]] = []
 
     def status(self, ms: int, message: str) -> None:
         self._print(ms, "board", message)
@@ -119,9 +135,9 @@ class _Log:
         lines = [("fault", str(finding)) for finding in diagnosis.findings()]
         lines.append(("next", diagnosis.instruction()))
         for line in lines:
-            if line not in self._told:
+            if line not in self._printed:
                 self._print(ms, *line)
-        self._told = lines
+        self._printed = lines
 
     def close(self) -> None:
         sys.stdout.flush()

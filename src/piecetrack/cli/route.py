@@ -56,7 +56,7 @@ def route(
     """Print how a magnet would make the last of some moves. Nothing is moved."""
     board = Board()
     if board_file is not None:
-        from piecetrack.hardware.board_file import read_board
+        from piecetrack.hardware.board_file.reader import read_board
 
         board = read_board(board_file)
     size = _piece_size(piece_size, board.gantry)

@@ -1,12 +1,16 @@
 """One physical board, as its board file describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from piecetrack.core.layout import PAD
 from piecetrack.core.readings import Sensor, Storage
+from piecetrack.games.chess.origins import SLOTS
 from piecetrack.planner.settings import GantrySettings
 
-WIRES = ("lines", "liboard")
+DEFAULT_WIRE = "lines"
+"""The name of the line protocol, which a board speaks unless its board file names another."""
+PADS_PER_CHIP = 12
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,10 @@ class GpioMatrix:
     columns: tuple[int, ...]
     """Both are BCM pin numbers."""
 
+    @property
+    def channel_count(self) -> int:
+        return len(self.rows) * len(self.columns)
+
 
 @dataclass(frozen=True)
 class TouchChip:
@@ -25,19 +33,27 @@ class TouchChip:
     address: int
     bus: int = 1
     multiplexer: int | None = None
-    """The address of the TCA9548A that it hangs on, if any."""
+    """The address of the TCA9548A that it is behind, if any."""
     branch: int = 0
 
 
 @dataclass(frozen=True)
 class TouchChips:
+    """The MPR121 chips of a board, and their thresholds for a touch and a release."""
+
     chips: tuple[TouchChip, ...]
     touch: int = 12
     release: int = 6
 
+    @property
+    def channel_count(self) -> int:
+        return PADS_PER_CHIP * len(self.chips)
+
 
 @dataclass(frozen=True)
 class Board:
+    """A board's sensors, wiring and fittings. The defaults describe a board with no board file."""
+
     sensor: Sensor = Sensor.PRESENCE
     storage: Storage = Storage.NONE
     size: tuple[int, int] = (8, 8)
@@ -50,9 +66,10 @@ class Board:
     slots: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Where storage cells lie, in squares from the centre of a1. Those left out lie in their usual places."""
     lcd_columns: int = 16
-    wire: str = "lines"
+    wire: str = DEFAULT_WIRE
+    """The name of its protocol."""
     baud: int | None = None
-    """None: the wire format's usual speed."""
+    """None: the protocol's usual speed."""
     gpio: GpioMatrix | None = None
     mpr121: TouchChips | None = None
     gantry: GantrySettings | None = None
@@ -64,6 +81,7 @@ class Board:
 
     @property
     def led_order(self) -> tuple[str | None, ...]:
+        """The cell under each LED."""
         return self.leds or self.wiring
 
 
@@ -71,3 +89,17 @@ def reading_order(size: tuple[int, int]) -> tuple[str, ...]:
     """The grid as a page is read: the far row first, each from left to right."""
     columns, rows = size
     return tuple(f"{chr(ord('a') + column)}{row}" for row in range(rows, 0, -1) for column in range(columns))
+
+
+def storage_cells(board: Board) -> tuple[str, ...]:
+    """The cells beside the grid. The slots are chess's, unless the board names those of another game."""
+    if board.storage != Storage.SLOTS:
+        return (PAD,) if board.storage == Storage.OFFBOARD else ()
+    named = dict.fromkeys(cell for cell in (*board.slots, *board.channels) if cell and ":" in cell)
+    return SLOTS if set(named) <= set(SLOTS) else tuple(named)
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """Cells or channels for a message, such as "a1 b1 and 3 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return " ".join(map(str, names[:most])) + more

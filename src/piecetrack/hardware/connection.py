@@ -1,31 +1,37 @@
-"""A board, followed from a thread through resets and unpluggings."""
+"""Reads a board on an asyncio loop, and reconnects whenever it is lost."""
 
-import threading
+import asyncio
+import logging
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
-from piecetrack.hardware.conversation import Conversation
-from piecetrack.hardware.line_format import lcd_text
-from piecetrack.hardware.links import LiveLink
-from piecetrack.hardware.ports import open_link, with_spare_channels
-from piecetrack.hardware.serial_ports import find_port
+from piecetrack.hardware.driver import BoardDriver
+from piecetrack.hardware.outbox import Display
+from piecetrack.hardware.protocols.base import Message
+from piecetrack.hardware.protocols.registry import protocol_class
+from piecetrack.hardware.pump import Deliver, Pump
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
+from piecetrack.hardware.transports.registry import find_port, transport_class
+from piecetrack.hardware.transports.threads import run_in_thread
+
+_log = logging.getLogger(__name__)
 
 _FIRST_RETRY_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 1.0
-_LONGEST_WAIT_SECONDS = 1.0
-_CLOSE_SECONDS = 0.5
 
 
 class Connection:
-    """Open while in a `with` block. `deliver` is called on the connection's thread, once for each read.
+    """A board, connected while in an `async with` block. With no `port`, it is the one USB serial port.
 
-    Entering raises `PortError` if the board can't be reached, unless `patient`. A board that goes away later
-    is always waited for.
+    `deliver` is called on the loop, once for each read that gives something. `cells` and `on_message` are
+    as for `BoardDriver`.
+
+    Entering raises `PortError` if the board can't be reached, unless `wait` is true. A board that is lost
+    later is always waited for.
     """
 
     def __init__(
@@ -33,133 +39,126 @@ class Connection:
         port: str | None,
         board: Board,
         cells: Collection[str],
-        deliver: Callable[[Sequence[CellStates | ConnectionStatus]], None],
+        deliver: Deliver,
         *,
-        patient: bool = False,
+        wait: bool = False,
+        on_message: Callable[[Message], None] | None = None,
     ) -> None:
         self.port = port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
-        self.skipped = 0
-        """How many lines or frames made no sense, or did not fit the board."""
         self._named_port = port
         self._board = board
         self._cells = cells
         self._deliver = deliver
-        self._patient = patient
-        self._leds = [name and name.casefold() for name in board.led_order]
-        self._wanted: tuple[str, str] | None = None
-        self._sent_leds: str | None = None
-        self._sent_text: str | None = None
+        self._wait = wait
+        self._on_message = on_message
+        self._display = Display(board)
+        self._pump: Pump | None = None
+        self._skipped_earlier = 0
         self._retry_seconds = _FIRST_RETRY_SECONDS
-        self._link: LiveLink | None = None
-        self._link_lock = threading.Lock()  # never held while waiting; it keeps `wake` from a closing link
-        self._closing = threading.Event()
 
-    def __enter__(self) -> Self:
-        self._closing.clear()
-        link = None if self._patient else self._open()
-        self._thread = threading.Thread(target=self._run, args=[link], name="piecetrack board", daemon=True)
-        self._thread.start()
+    async def __aenter__(self) -> Self:
+        if not self._wait:
+            await self._connect()
+        self._task = asyncio.create_task(self._stay_connected())
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._closing.set()
-        self._wake()
-        # A thread that is still calling a host that doesn't answer will clear up after itself.
-        self._thread.join(_CLOSE_SECONDS)
+    async def __aexit__(self, *_: object) -> None:
+        self._task.cancel()
+        try:
+            await asyncio.wait([self._task])
+        finally:
+            self._display.darken()
+            self._flush()
+            await self._disconnect()
+
+    @property
+    def skipped(self) -> int:
+        """How many lines or frames made no sense, or did not fit the board, since entering."""
+        return self._skipped_earlier + (self._pump.driver.skipped if self._pump else 0)
 
     def show(self, lights: Mapping[str, Light], text: str) -> None:
-        """Light these cells and no others, and display `text`. Any thread may call it, and it never waits."""
-        lit: dict[str | None, str] = {cell.casefold(): light for cell, light in lights.items()}
-        wanted = "".join([lit.get(cell, "0") for cell in self._leds]), lcd_text(text, self._board.lcd_columns)
-        if wanted != self._wanted:
-            self._wanted = wanted
-            self._wake()
+        """Light these cells and no others, and display `text`. Call it on the loop; it never blocks."""
+        self._display.show(lights, text)
+        self._flush()
 
-    def _wake(self) -> None:
-        with self._link_lock:
-            if self._link:
-                self._link.wake()
+    def show_leds(self, leds: str | None, text: str) -> None:
+        """Like `show`, for LEDs whose cells are unknown: one character for each, or None to send nothing."""
+        self._display.leds, self._display.text = leds, text
+        self._flush()
 
-    def _open(self) -> LiveLink:
-        port = self._named_port or find_port()
-        link = open_link(port, self._board)
-        self.port = port
-        return link
+    def _flush(self) -> None:
+        if self._pump:
+            self._pump.flush()
 
-    def _run(self, link: LiveLink | None) -> None:
-        while link := link or self._open_when_possible():
-            self._follow(link)
-            link = None
-            self._wait_to_retry()
-
-    def _open_when_possible(self) -> LiveLink | None:
-        reported = None
-        while not self._closing.is_set():
+    async def _stay_connected(self) -> None:
+        while True:
+            pump = self._pump or await self._connect_when_possible()
+            self._report([ConnectionStatus(True, f"connected to {self.port}")])
             try:
-                return self._open()
-            except PortError as error:
+                await pump.run()
+            except Exception as error:
+                self._report([*pump.driver.end(), ConnectionStatus(False, _explain(error))])
+            if pump.driver.has_message:
+                self._retry_seconds = _FIRST_RETRY_SECONDS
+            await self._disconnect()
+            await self._wait_to_retry()
+
+    async def _connect_when_possible(self) -> Pump:
+        reported = None
+        while True:
+            try:
+                return await self._connect()
+            except Exception as error:
+                _log.debug("could not connect: %r", str(error))
                 if str(error) != reported:
                     reported = str(error)
-                    self._report([ConnectionStatus(False, reported)])
-            self._wait_to_retry()
-        return None
+                    self._report([ConnectionStatus(False, _explain(error))])
+            await self._wait_to_retry()
 
-    def _wait_to_retry(self) -> None:
-        self._closing.wait(self._retry_seconds)
+    async def _wait_to_retry(self) -> None:
+        _log.debug("trying again in %g s", self._retry_seconds)
+        await asyncio.sleep(self._retry_seconds)
         self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
 
-    def _follow(self, link: LiveLink) -> None:
-        """Until the link fails or the connection is closed."""
-        board = with_spare_channels(self.port, self._board)
-        conversation = Conversation(self.port, board, self._cells, time.monotonic())
-        skipped_before = self.skipped
-        self._sent_leds = self._sent_text = None
-        with self._link_lock:
-            self._link = link
+    async def _connect(self) -> Pump:
+        port = self._named_port or await run_in_thread(find_port)
+        board = self._board
+        usual = protocol_class(board.wire).port_settings
+        baud = usual.baud if board.baud is None else board.baud
+        settings = replace(usual, baud=baud, gpio=board.gpio, mpr121=board.mpr121)
+        _log.debug("opening %r with %s", port, settings)
+        transport = await transport_class(port).open(port, settings)
+        driver = BoardDriver(
+            port,
+            transport.adapt_board(board),
+            self._cells,
+            time.monotonic(),
+            display=self._display,
+            on_message=self._on_message,
+        )
+        self.port, self._pump = port, Pump(transport, driver, self._report)
+        return self._pump
+
+    async def _disconnect(self) -> None:
+        if pump := self._pump:
+            self._skipped_earlier, self._pump = self.skipped, None
+            await pump.transport.close()
+            _log.info("closed %r; lines or frames skipped: %d", self.port, pump.driver.skipped)
+
+    def _report(self, updates: Sequence[CellStates | ConnectionStatus]) -> None:
+        for update in updates:
+            if isinstance(update, ConnectionStatus):
+                _log.info("%s: %r", "board" if update.connected else "no board", update.message)
         try:
-            self._report([ConnectionStatus(True, f"connected to {self.port}")])
-            while not self._closing.is_set():
-                self._speak(link, conversation)
-                heard = self._listen(link, conversation)
-                self.skipped = skipped_before + link.skipped + conversation.misfits
-                self._report(heard)
-        except PortError as error:
-            self._report([*conversation.end(), ConnectionStatus(False, str(error))])
-        finally:
-            with self._link_lock:
-                self._link = None
-            if self._wanted and self._closing.is_set():
-                with suppress(PortError):
-                    link.light("0" * len(self._leds))
-            link.close()
+            self._deliver(updates)
+        except Exception:
+            _log.exception("what %r sent could not be handled", self.port)
 
-    def _speak(self, link: LiveLink, conversation: Conversation) -> None:
-        now = time.monotonic()
-        if conversation.take_ask(now):
-            link.ask_for_scan()
-        if conversation.take_repeat(now):
-            self._sent_leds = self._sent_text = None
-        if self._wanted:
-            leds, text = self._wanted
-            if leds != self._sent_leds:
-                self._sent_leds = leds
-                link.light(leds)
-            if text != self._sent_text:
-                self._sent_text = text
-                link.say(text)
 
-    def _listen(self, link: LiveLink, conversation: Conversation) -> list[CellStates | ConnectionStatus]:
-        bytes_before = link.bytes_read
-        messages = link.listen(min(max(conversation.due - time.monotonic(), 0), _LONGEST_WAIT_SECONDS))
-        now = time.monotonic()
-        heard = conversation.hear(messages, now)
-        if messages:
-            self._retry_seconds = _FIRST_RETRY_SECONDS
-        elif link.bytes_read == bytes_before:
-            heard += conversation.hear_nothing(now)
-        return [*heard, *conversation.review(now, link.bytes_read, link.skipped)]
-
-    def _report(self, heard: Sequence[CellStates | ConnectionStatus]) -> None:
-        if heard and not self._closing.is_set():
-            self._deliver(heard)
+def _explain(error: Exception) -> str:
+    """The message for the user. Anything but a `PortError` is a bug, so its traceback is logged."""
+    if isinstance(error, PortError):
+        return str(error)
+    _log.error("reading the board failed", exc_info=error)
+    return f"reading the board failed with {error!r}"

@@ -1,4 +1,4 @@
-"""The doctor on a terminal."""
+"""What `piecetrack doctor` draws on a terminal."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,8 @@ from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
 
 _REDRAW_MS = 40
 _REFRESH_MS = 1000
-# A letter as well as a colour, for terminals and eyes that have none.
-_LOOKS = {
+# A letter as well as a colour, for monochrome terminals and colour-blind users.
+_MARKS_AND_STYLES = {
     Health.UNTESTED: (".", "white on grey27"),
     Health.GOOD: ("+", "black on green"),
     Health.DEAD: ("D", "bold white on red"),
@@ -23,12 +23,14 @@ _LOOKS = {
 
 
 class SensorScreen:
+    """A full-screen picture of each sensor's state and health, with the next instruction and the faults."""
+
     def __init__(self, diagnosis: Diagnosis, size: tuple[int, int]) -> None:
         self._diagnosis = diagnosis
         self._size = size
         self._status = ""
-        self._latest = ""
-        self._due = 0
+        self._last_changed = ""
+        self._next_draw_ms = 0
         self._shown: object = None
         self._live = Live(console=Console(), auto_refresh=False, screen=True)
 
@@ -37,10 +39,10 @@ class SensorScreen:
 
     def draw(self, ms: int, changed: Sequence[str]) -> None:
         if len(changed) == 1:
-            self._latest = changed[0]
-        if ms < self._due:
+            self._last_changed = changed[0]
+        if ms < self._next_draw_ms:
             return
-        self._due = ms + _REDRAW_MS
+        self._next_draw_ms = ms + _REDRAW_MS
         diagnosis = self._diagnosis
         findings, instruction = diagnosis.findings(), diagnosis.instruction()
         # The time is in it so that what a key press or a resize has disturbed is soon drawn again.
@@ -60,7 +62,7 @@ class SensorScreen:
     def _picture(self) -> Group:
         health = self._diagnosis.health()
         beside = Table.grid(padding=(0, 3))
-        beside.add_row(self._squares(health), self._key())
+        beside.add_row(self._squares(health), self._legend())
         return Group(beside, *self._storage(health), Text(self._status, "dim"))
 
     def _squares(self, health: dict[str, Health]) -> Text:
@@ -85,16 +87,19 @@ class SensorScreen:
     def _cell(self, cell: str, health: dict[str, Health], label: str = "") -> Text:
         if cell not in health:
             return Text("   ")
-        mark, style = _LOOKS[health[cell]]
+        mark, style = _MARKS_AND_STYLES[health[cell]]
         state = self._diagnosis.states[cell]
-        sound = health[cell] in (Health.GOOD, Health.UNTESTED)
+        is_ok = health[cell] in (Health.GOOD, Health.UNTESTED)
         if label:
-            return Text(label + ("!" if not sound else mark if state == "0" else "#"), style)
+            return Text(label + ("!" if not is_ok else mark if state == "0" else "#"), style)
         if state == "0":
             return Text(f" {mark} ", style)
-        return Text(f"[{state.replace('1', '#') if sound else mark}]", f"{style} bold")
+        return Text(f"[{state.replace('1', '#') if is_ok else mark}]", f"{style} bold")
 
-    def _key(self) -> Text:
-        lines = [Text.assemble((f" {mark} ", style), f" {kind}") for kind, (mark, style) in _LOOKS.items()]
-        latest = f"last change: {printable(self._latest)}" if self._latest else ""
+    def _legend(self) -> Text:
+        lines = [
+            Text.assemble((f" {mark} ", style), f" {kind}")
+            for kind, (mark, style) in _MARKS_AND_STYLES.items()
+        ]
+        latest = f"last change: {printable(self._last_changed)}" if self._last_changed else ""
         return Text("\n").join([*lines, Text("[#] reads on"), Text(), Text(latest)])

@@ -10,10 +10,13 @@ from piecetrack.cli.flags.header import SENSORS, STORAGES
 from piecetrack.core.errors import SetupError
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.formats.headers import parse_size
-from piecetrack.hardware.board import WIRES, Board
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.protocols.registry import PROTOCOLS
 
 
 class PortFlags(TypedDict):
+    """The values of the flags that `port_flags` adds."""
+
     port: str | None
     board: str | None
     wire: str | None
@@ -24,6 +27,7 @@ class PortFlags(TypedDict):
 
 
 def port_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """A decorator that adds the flags to a command."""
     options = [
         click.option(
             "--port",
@@ -31,7 +35,9 @@ def port_flags(command: Callable[..., None]) -> Callable[..., None]:
             help="A serial port, socket://HOST:PORT, gpio or mpr121. By default, the one plausible port.",
         ),
         click.option("--board", metavar="FILE", help="The board file. The flags below override it."),
-        click.option("--wire", type=click.Choice(WIRES, case_sensitive=False), help="What the board sends."),
+        click.option(
+            "--wire", type=click.Choice(list(PROTOCOLS), case_sensitive=False), help="What the board sends."
+        ),
         click.option("--baud", type=click.IntRange(50, 12_000_000), metavar="N", help="The serial speed."),
         click.option("--sensor", type=SENSORS, help="What the squares sense."),
         click.option("--storage", type=STORAGES, help="What senses the pieces that are off the board."),
@@ -43,23 +49,25 @@ def port_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def board_from(flags: PortFlags) -> Board:
+    """The board file's board, or the default one, with the other flags applied."""
     try:
         size = None if flags["size"] is None else parse_size(flags["size"])
     except SetupError as error:
         raise click.BadParameter(str(error), param_hint="--size") from None
     board = Board()
     if flags["board"] is not None:
-        from piecetrack.hardware.board_file import read_board
+        from piecetrack.hardware.board_file.reader import read_board
 
         board = read_board(flags["board"])
     if size not in (None, board.size) and (board.channels or board.leds or board.inverted):
         cause = "the wiring in {} is for {}x{}".format(flags["board"], *board.size)
         raise click.BadParameter(cause, param_hint="--size")
+    wire = flags["wire"] or board.wire
     return replace(
         board,
-        sensor=Sensor(flags["sensor"] or board.sensor),
+        sensor=Sensor(flags["sensor"] or PROTOCOLS[wire].sensor or board.sensor),
         storage=Storage(flags["storage"] or board.storage),
         size=size or board.size,
-        wire=flags["wire"] or board.wire,
+        wire=wire,
         baud=flags["baud"] or board.baud,
     )

@@ -1,6 +1,5 @@
-"""Finding out how a board is wired, from a piece put on a few cells.
+"""Finds out how a board is wired, from a piece put on a few cells.
 
-    signals --listener--> placements --dialogue--> answers --survey--> wiring
-
-Only `progress` does I/O.
+`wizard` prompts the user. `placements` finds the channel that answered each prompt, and `solver` infers the
+whole wiring from those answers and the usual `patterns`. Only `saved_answers` does I/O.
 """

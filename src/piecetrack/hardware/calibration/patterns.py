@@ -15,7 +15,9 @@ _LARGEST_BLOCK = 32
 _RUNS = ((1, 1), (8, 12), (10, 12), (11, 12), (8, 16), (12, 16), (1, 2), (1, 3))
 
 
-class Pattern(NamedTuple):
+class WiringPattern(NamedTuple):
+    """One regular wiring: an order of the places, and the channels that they take in that order."""
+
     ranks: tuple[int, ...]
     """How many places come before each one."""
     channels: tuple[int, ...]
@@ -24,8 +26,8 @@ class Pattern(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def patterns(columns: int, rows: int) -> tuple[Pattern, ...]:
-    """The plainest first."""
+def patterns(columns: int, rows: int) -> tuple[WiringPattern, ...]:
+    """Every pattern for a grid of this size, the simplest first."""
     count = columns * rows
     lines = [(side, side + spare) for side in (columns, rows) for spare in (2, 4)]  # storage in the matrix
     spacings: dict[tuple[int, ...], str] = {}
@@ -37,7 +39,7 @@ def patterns(columns: int, rows: int) -> tuple[Pattern, ...]:
         orders.setdefault(order, name)
     ranked = [(tuple(sorted(range(count), key=order.__getitem__)), name) for order, name in orders.items()]
     return tuple(
-        Pattern(ranks, channels, name + spacing)
+        WiringPattern(ranks, channels, name + spacing)
         for channels, spacing in spacings.items()
         for ranks, name in ranked
     )

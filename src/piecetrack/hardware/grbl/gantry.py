@@ -1,33 +1,41 @@
 """A gantry with a GRBL 1.1 controller."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from piecetrack.core.errors import PiecetrackError
-from piecetrack.hardware.grbl.link import GrblLink, Patience
-from piecetrack.hardware.grbl.machine import Machine
+from piecetrack.hardware.grbl.client import GrblClient, GrblTimeouts
+from piecetrack.hardware.grbl.machine import MachineSettings
 from piecetrack.hardware.signals import PortError
 from piecetrack.planner.drags import Bounds, Drag, GantryError, MagnetError, Point
 from piecetrack.planner.gcode import drag_lines, preamble, track
 from piecetrack.planner.settings import GantrySettings
 
-_USUAL = Patience()
+_log = logging.getLogger(__name__)
+
+_DEFAULT_TIMEOUTS = GrblTimeouts()
 
 
 class Grbl:
-    """A `Gantry`. It opens the port at once, or raises `PortError`, and homes at the first `carry`."""
+    """A `Gantry`. It opens the port at once, or raises `PortError`, and homes at the first `carry`.
 
-    def __init__(self, port: str, settings: GantrySettings, patience: Patience = _USUAL) -> None:
-        self._port, self._settings, self._patience = port, settings, patience
-        self._link: GrblLink | None = None
-        self._machine: Machine | None = None  # known only for as long as the homing holds
+    Every method but `halt` blocks, so call them from a worker thread and not on an asyncio loop.
+    """
+
+    def __init__(
+        self, port: str, settings: GantrySettings, timeouts: GrblTimeouts = _DEFAULT_TIMEOUTS
+    ) -> None:
+        self._port, self._settings, self._timeouts = port, settings, timeouts
+        self._client: GrblClient | None = None
+        self._machine: MachineSettings | None = None  # None whenever the gantry must be homed again
         self._position: Point | None = None
         self._magnet_may_be_on = False
         self._busy = threading.RLock()
         self._halted = threading.Event()
         self._closed = False
-        self._open()
+        self._connect()
 
     @property
     def piece_size(self) -> float:
@@ -41,20 +49,21 @@ class Grbl:
         """Any failure, Ctrl-C included, comes out as a `GantryError` with the original as its `__cause__`."""
         with self._busy:
             self._halted.clear()
-            self._check()
+            self._raise_if_stopped()
             tracks = [track(drag, self._settings) for drag in drags]
             try:
                 if tracks:
                     self._carry(tracks, beginning)
             except BaseException as error:
                 self._stop()
+                _log.info("a carry was stopped by %r", error)
                 if not isinstance(error, Exception | KeyboardInterrupt):
                     raise
                 if self._magnet_may_be_on:
                     raise MagnetError(
-                        f"{_cause(error)}. The magnet may still be on: cut its power"
+                        f"{_explain(error)}. The magnet may still be on: cut its power"
                     ) from error
-                raise GantryError(_cause(error)) from error
+                raise GantryError(_explain(error)) from error
 
     def halt(self) -> None:
         self._halted.set()
@@ -73,82 +82,87 @@ class Grbl:
         with self._busy:
             if self._magnet_may_be_on:
                 self._stop()
-            self._drop()
+            self._disconnect()
 
-    def _check(self) -> None:
+    def _raise_if_stopped(self) -> None:
         if self._closed:
             raise GantryError("the gantry has been closed")
         if self._halted.is_set():
             raise GantryError("the gantry was halted: check where the pieces stand")
 
     def _carry(self, tracks: Sequence[Sequence[Point]], beginning: Callable[[int], None]) -> None:
-        link, machine = self._ready()
+        client, machine = self._home_if_needed()
         for number, points in enumerate(tracks):
-            self._check()
+            self._raise_if_stopped()
             beginning(number)
             seconds = machine.drag_seconds(self._position, points)
             for line in drag_lines(points, self._settings):
                 self._magnet_may_be_on |= line == self._settings.magnet_on
-                link.ask(line, self._check, motion=seconds, polling=True)
+                client.execute(line, self._raise_if_stopped, motion=seconds, polling=True)
             self._magnet_may_be_on = False
             self._position = points[-1]
 
-    def _ready(self) -> tuple[GrblLink, Machine]:
+    def _home_if_needed(self) -> tuple[GrblClient, MachineSettings]:
         try:
-            if self._link and self._link.was_disturbed():
+            if self._client and self._client.has_unexpected_reply():
                 self._machine = None
-        except PortError:
-            self._drop()
-        link = self._open()
+        except PortError as error:
+            _log.info("the gantry was lost: %r", str(error))
+            self._disconnect()
+        client = self._connect()
         if not self._machine:
-            link.reset(self._check)
+            client.reset(self._raise_if_stopped)
             self._magnet_may_be_on = False
-            machine = Machine(link.ask("$$", self._check), self._settings)
-            link.ask("$H", self._check, motion=machine.homing_seconds())
+            machine = MachineSettings(client.execute("$$", self._raise_if_stopped), self._settings)
+            client.execute("$H", self._raise_if_stopped, motion=machine.homing_seconds())
             # After homing, because that runs the controller's start-up lines, which may set other modes.
             for line in preamble(self._settings):
-                link.ask(line, self._check)
+                client.execute(line, self._raise_if_stopped)
             self._machine, self._position = machine, None
-        return link, self._machine
+        return client, self._machine
 
     def _stop(self) -> None:
+        """The emergency stop. Afterwards `_magnet_may_be_on` says whether it failed to release the magnet."""
         self._machine = None
-        stopped = self._link is not None and self._stop_over(self._link)
+        stopped = self._client is not None and self._brake_and_reset(self._client)
         if not stopped:
-            self._drop()
+            self._disconnect()
         if not stopped and self._magnet_may_be_on:
             # Opening the port restarts an Arduino that has hung, and gets round a broken connection.
             with suppress(PortError):
-                if not self._stop_over(self._open()):
-                    self._drop()
+                if not self._brake_and_reset(self._connect()):
+                    self._disconnect()
 
-    def _stop_over(self, link: GrblLink) -> bool:
+    def _brake_and_reset(self, client: GrblClient) -> bool:
         """Whether the controller confirmed its reset."""
         try:
             try:
                 with suppress(GantryError):
-                    link.brake()
+                    client.brake()
             finally:  # even on a second Ctrl-C, since a hold leaves the magnet on
-                link.reset()
+                client.reset()
         except (GantryError, PortError):
             return False
         self._magnet_may_be_on = False
         # A start-up line could switch it on again. In alarm this is refused, but then none has run.
         with suppress(GantryError, PortError):
-            link.ask(self._settings.magnet_off, lambda: None)
+            client.execute(self._settings.magnet_off, lambda: None)
         return True
 
-    def _open(self) -> GrblLink:
-        self._link = self._link or GrblLink(self._port, self._settings.baud, self._patience)
-        return self._link
+    def _connect(self) -> GrblClient:
+        if not self._client:
+            self._client = GrblClient(self._port, self._settings.baud, self._timeouts)
+            _log.info("connected to the gantry on %r", self._port)
+        return self._client
 
-    def _drop(self) -> None:
-        link, self._link, self._machine = self._link, None, None
-        if link:
-            link.close()
+    def _disconnect(self) -> None:
+        client, self._client, self._machine = self._client, None, None
+        if client:
+            client.close()
+            _log.info("disconnected from the gantry on %r", self._port)
 
 
-def _cause(error: BaseException) -> str:
+def _explain(error: BaseException) -> str:
     if isinstance(error, PortError):
         return f"the gantry is out of reach: {error}"
     if isinstance(error, PiecetrackError):

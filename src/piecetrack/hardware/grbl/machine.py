@@ -4,20 +4,23 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from piecetrack.hardware.board_magnet import drives_spindle
+from piecetrack.hardware.grbl.magnet_codes import drives_spindle
 from piecetrack.planner.drags import GantryError, Point
 from piecetrack.planner.settings import GantrySettings
 
 _HOMING, _LASER = 22, 32
 _LOCATE_FEED, _SEEK_FEED, _PULL_OFF = 24, 25, 27
 _TOP_FEEDS, _ACCELERATIONS, _TRAVELS = (110, 111), (120, 121), (130, 131)
-_STOCK = {24: 25, 25: 500, 27: 1, 110: 500, 111: 500, 120: 10, 121: 10, 130: 200, 131: 200}
+_FACTORY_SETTINGS = {24: 25, 25: 500, 27: 1, 110: 500, 111: 500, 120: 10, 121: 10, 130: 200, 131: 200}
 _SEARCH = 1.5  # GRBL looks for a switch over this many times the travel
 _LOCATE = 5  # and then, slowly, over this many times the pull-off
 
 
-class Machine:
-    """Raises `GantryError` for a controller that is set up wrongly. Times are upper bounds, in seconds."""
+class MachineSettings:
+    """A controller's `$$` settings, by number. Raises `GantryError` if they don't suit the gantry.
+
+    The times that it gives are upper bounds, in seconds.
+    """
 
     def __init__(self, values: Mapping[int, float], settings: GantrySettings) -> None:
         if values.get(_HOMING) == 0:
@@ -25,7 +28,7 @@ class Machine:
         if values.get(_LASER) and drives_spindle(settings.magnet_on):
             raise GantryError("the gantry is in laser mode, which cuts the magnet at rest: set $32=0")
         self._settings = settings
-        self._values = _STOCK | {number: value for number, value in values.items() if value > 0}
+        self._values = _FACTORY_SETTINGS | {number: value for number, value in values.items() if value > 0}
         spans = (high - low for low, high in (settings.x_limits, settings.y_limits))
         self._travels = [
             max(self._values[number], span) for number, span in zip(_TRAVELS, spans, strict=True)
@@ -44,6 +47,6 @@ class Machine:
         return self._seconds(approach, self._settings.travel_feed) + sum(lines) + 2 * self._settings.dwell
 
     def _seconds(self, length: float, feed: float) -> float:
-        # GRBL caps a feed without saying so, and its stock cap is very low.
+        # GRBL caps a feed without saying so, and its factory cap is very low.
         speed = min(feed, *(self._values[number] for number in _TOP_FEEDS)) / 60
         return length / speed + speed / min(self._values[number] for number in _ACCELERATIONS)

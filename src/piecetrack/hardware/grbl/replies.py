@@ -1,4 +1,4 @@
-"""What GRBL 1.1 says, and what it means for the user."""
+"""Parses GRBL 1.1's replies, and explains its alarms and errors to the user."""
 
 import re
 from enum import Enum
@@ -7,33 +7,35 @@ from typing import NamedTuple
 _LONGEST_LINE = 512
 
 
-class Kind(Enum):
-    """Each is a pattern for a whole line, whose group is the reply's `detail`."""
+class ReplyKind(Enum):
+    """The kinds of reply. Each value is a pattern for a whole line, whose group is the reply's `detail`."""
 
     OK = r"ok()"
     ERROR = r"error: ?(.*)"
     ALARM = r"ALARM: ?(.*)"
-    GREETING = r".*?Grbl\w* ([0-9]\S*).*for help\]"  # a reset may cut into another line
+    WELCOME = r".*?Grbl\w* ([0-9]\S*).*for help\]"  # a reset may cut into another line
     STATUS = r"<([\w:]+).*>"
     SETTING = r"\$([0-9]+=-?[0-9]+(?:\.[0-9]*)?).*"
 
 
-class Reply(NamedTuple):
-    kind: Kind
+class GrblReply(NamedTuple):
+    """One line from the controller."""
+
+    kind: ReplyKind
     detail: str
 
 
-def parse(data: bytes) -> tuple[list[Reply], bytes]:
+def parse(data: bytes) -> tuple[list[GrblReply], bytes]:
     """The replies, and the start of the next line. Messages, echoes and noise are left out."""
     *lines, rest = data.split(b"\n")
     texts = (line[-_LONGEST_LINE:].decode("ascii", "replace").strip() for line in lines)
-    return [reply for text in texts if (reply := _reply(text))], rest[-_LONGEST_LINE:]
+    return [reply for text in texts if (reply := _parse_line(text))], rest[-_LONGEST_LINE:]
 
 
-def _reply(text: str) -> Reply | None:
-    for kind in Kind:
+def _parse_line(text: str) -> GrblReply | None:
+    for kind in ReplyKind:
         if found := re.fullmatch(kind.value, text):
-            return Reply(kind, found[1])
+            return GrblReply(kind, found[1])
     return None
 
 

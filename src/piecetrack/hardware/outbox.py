@@ -1,0 +1,72 @@
+"""What is to be sent to a board: its lights, its text, and requests for a scan. There is no I/O here."""
+
+from collections.abc import Callable, Mapping
+
+from piecetrack.core.readings import Light
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.protocols.base import WireProtocol
+
+
+class Display:
+    """What a board's LEDs and text display should show. It can outlast a connection."""
+
+    def __init__(self, board: Board) -> None:
+        self.leds: str | None = None
+        """One character for each LED. Like `text`, it is None until there is something to send."""
+        self.text: str | None = None
+        self.columns = board.lcd_columns
+        self._cells = [cell and cell.casefold() for cell in board.led_order]
+
+    def show(self, lights: Mapping[str, Light], text: str) -> None:
+        """Light these cells and no others, and show `text`."""
+        lit: dict[str | None, str] = {cell.casefold(): light for cell, light in lights.items()}
+        self.leds, self.text = "".join([lit.get(cell, "0") for cell in self._cells]), text
+
+    def darken(self) -> None:
+        self.leds = self.leds and "0" * len(self.leds)
+
+
+class Outbox:
+    """The bytes that wait for a board to take them.
+
+    A board may read slowly or never, so only the newest message of each kind waits. One that is partly
+    written is finished first.
+    """
+
+    def __init__(self, protocol: WireProtocol, display: Display) -> None:
+        self._protocol = protocol
+        self._display = display
+        self._encoded: tuple[str | None, str | None] = None, None
+        self._newest: dict[str, bytes] = {}
+        self._waiting: dict[str, bytes] = {}
+        self._unfinished = b""
+
+    def request_scan(self) -> None:
+        self._waiting["scan request"] = self._protocol.encode_scan_request()
+
+    def resend_display(self) -> None:
+        """Send the lights and the text again, even if they have not changed."""
+        self._encoded = None, None
+        self._newest.clear()
+
+    def flush(self, write: Callable[[bytes], int]) -> None:
+        """Pass on what waits, and any change to the display. `write` returns how many bytes it took."""
+        self._queue_display()
+        while self._unfinished or self._waiting:
+            if data := self._unfinished or self._waiting.pop(next(iter(self._waiting))):
+                self._unfinished = data[write(data) :]
+            if self._unfinished:
+                return
+
+    def _queue_display(self) -> None:
+        leds, text = wanted = self._display.leds, self._display.text
+        if wanted != self._encoded:
+            self._encoded = wanted
+            if leds is not None:
+                self._queue_if_changed("leds", self._protocol.encode_leds(leds))
+            if text is not None:
+                self._queue_if_changed("text", self._protocol.encode_text(text, self._display.columns))
+
+    def _queue_if_changed(self, kind: str, data: bytes) -> None:
+        if data != self._newest.get(kind):
+            self._newest[kind] = self._waiting[kind] = data

@@ -1,0 +1,18 @@
+"""The protocols, by the name that `--wire` and a board file's `wire` key give them."""
+
+from piecetrack.hardware.protocols.base import WireProtocol
+from piecetrack.hardware.protocols.liboard import LiBoardProtocol
+from piecetrack.hardware.protocols.lines import LineProtocol
+from piecetrack.hardware.signals import PortError
+
+PROTOCOLS: dict[str, type[WireProtocol]] = {
+    "lines": LineProtocol,
+    "liboard": LiBoardProtocol,
+}
+
+
+def protocol_class(wire: str) -> type[WireProtocol]:
+    """Raises `PortError` for an unknown name."""
+    if wire not in PROTOCOLS:
+        raise PortError(f"there is no wire format {wire!r}: choose {' or '.join(PROTOCOLS)}")
+    return PROTOCOLS[wire]

@@ -1,0 +1,73 @@
+"""Joins an open transport to a driver on an asyncio loop."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from piecetrack.hardware.driver import BoardDriver
+from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.hardware.transports.base import Transport
+
+_IDLE_READ_SECONDS = 1.0  # a transport may notice that its device has gone only when it is read
+
+
+Deliver = Callable[[Sequence[CellStates | ConnectionStatus]], None]
+
+
+class Pump:
+    """Moves bytes between an open transport and a driver, and delivers what the driver makes of them.
+
+    It reads in the loop's own callbacks, which costs less than waking a task for each read.
+    """
+
+    def __init__(self, transport: Transport, driver: BoardDriver, deliver: Deliver) -> None:
+        self.transport = transport
+        self.driver = driver
+        self._deliver = deliver
+        self._loop = asyncio.get_running_loop()
+        self._failure: asyncio.Future[Exception] = self._loop.create_future()
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = math.inf
+
+    async def run(self) -> None:
+        """Runs until it is cancelled or raises, usually `PortError`. The caller closes the transport."""
+        self.transport.watch(self._read)
+        try:
+            self.flush()
+            self._read()
+            raise await self._failure
+        finally:
+            self.transport.watch(None)
+            if self._timer:
+                self._timer.cancel()
+
+    def flush(self) -> None:
+        """Send what waits in the driver's outbox, and any change to its display."""
+        self.driver.outbox.flush(self.transport.write)
+
+    def _read(self) -> None:
+        if self._failure.done():
+            return
+        try:
+            before = time.monotonic()
+            data = self.transport.read()
+            # An empty read proves silence only up to the moment at which it began.
+            now = time.monotonic() if data else before
+            if updates := self.driver.feed(data, now):
+                self._deliver(updates)
+            self.flush()
+            self._set_timer(min(self.driver.due, now + _IDLE_READ_SECONDS))
+        except Exception as error:
+            self._failure.set_result(error)
+
+    def _set_timer(self, due: float) -> None:
+        # A timer that will fire too early is left alone: that costs less than replacing it at every read.
+        if due < self._timer_due:
+            if self._timer:
+                self._timer.cancel()
+            self._timer, self._timer_due = self._loop.call_later(due - time.monotonic(), self._on_timer), due
+
+    def _on_timer(self) -> None:
+        self._timer_due = math.inf
+        self._read()
