@@ -107,7 +107,7 @@ class LivePass:
         if cells != self._disagreed:
             self._disagreed = cells
             events.append(Disagreed(ms, self._layout.names_in(cells)))
-        blamed = leader.suspect, self.stepper.flicker.proven
+        blamed = leader.suspect, self.stepper.flicker.flickering
         if blamed != self._blamed:
             self._blamed = blamed
             stuck = leader.suspect & step.filled
@@ -135,7 +135,7 @@ class LivePass:
             plies = [entry.ply for entry in entries]
             withdrawn = self.announcer.withdrawn[start]
             games.append(
-                self._record_builder.game(plies, moves, ending, self.stepper.flicker.proven, withdrawn)
+                self._record_builder.game(plies, moves, ending, self.stepper.flicker.flickering, withdrawn)
             )
         return games
 

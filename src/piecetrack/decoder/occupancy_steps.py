@@ -1,7 +1,10 @@
 """Steps from sensors that report a level: what stands on a cell, for as long as it stands there."""
 
 from piecetrack.core.layout import Layout
-from piecetrack.decoder.steps import Edge, Step, Stepper
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.debounce import Edge
+from piecetrack.decoder.flicker import MAX_TOGGLES, PULSE_MS
+from piecetrack.decoder.steps import Step, Stepper
 from piecetrack.games.protocol import EMPTY
 
 _SCAN_MS = 5
@@ -11,13 +14,12 @@ _OVERLAP_MS = 120
 _REST_MS = 750
 """A piece that stays no longer than this may be sliding."""
 _TRY_MS = 3000
-_PULSE_MS = 500
-_MAX_TOGGLES = 10
 _JOLT = 4
 """So many pieces blink at once only when the table is knocked."""
 
 
 class OccupancyStepper(Stepper):
+    sensor = Sensor.PRESENCE
     hold_ms = 250
 
     def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
@@ -26,14 +28,13 @@ class OccupancyStepper(Stepper):
         self._brief = 0
         self._slides: list[tuple[int, int, int]] = []
         """The latest lifts: origin, last cell crossed, and when."""
-        self._lone: Edge | None = None
         self._last: Edge | None = None
         self._toggles = 0
 
     def _due(self, edge: Edge) -> int:
-        if self.flicker.suspects >> edge.cell & 1:  # worth a longer look
+        if self.flicker.noisy >> edge.cell & 1:  # worth a longer look
             return max(
-                edge.ms + self.hold_ms, min(edge.ms + _PULSE_MS, edge.next.ms if edge.next else 1 << 62)
+                edge.ms + self.hold_ms, min(edge.ms + PULSE_MS, edge.next.ms if edge.next else 1 << 62)
             )
         return edge.ms + self.hold_ms
 
@@ -42,7 +43,7 @@ class OccupancyStepper(Stepper):
             return
         if self._toggles_alone(edge, steps):
             return
-        self._watch_for_flicker(edge)
+        self.flicker.judge_until(edge.ms)
         if edge.cell >= self._layout.grid_size:
             self._store(edge, steps)
             return
@@ -100,13 +101,10 @@ class OccupancyStepper(Stepper):
         last, self._last = self._last, edge
         if last and last.cell == edge.cell:
             self._toggles += 1
-            if self._toggles > _MAX_TOGGLES:
-                self.flicker.pulse(edge.cell, edge.ms)
-                return True
-            return False
-        kept_back, self._toggles = self._toggles > _MAX_TOGGLES, 0
+            return self._toggles > MAX_TOGGLES
+        kept_back, self._toggles = self._toggles > MAX_TOGGLES, 0
         if last and kept_back and last.cell < self._layout.grid_size and self.state[last.cell] != last.value:
-            self._step([Edge(edge.ms, last.cell, last.value)], steps)
+            self._step([Edge(edge.ms, last.cell, self.state[last.cell], last.value)], steps)
         return False
 
     def _with(self, first: Edge) -> list[Edge]:
@@ -122,7 +120,7 @@ class OccupancyStepper(Stepper):
             if edge.dropped or edge.cell >= self._layout.grid_size:
                 continue
             fits = edge.ms <= scan_ends or (edge.value == EMPTY and near & bit)
-            if fits and not cells & bit and not (edge.next and self.flicker.suspects & bit):
+            if fits and not cells & bit and not (edge.next and self.flicker.noisy & bit):
                 edge.dropped = True
                 edges.append(edge)
                 if edge.ms <= scan_ends:
@@ -151,8 +149,7 @@ class OccupancyStepper(Stepper):
         """Drop a pulse of a flickering cell, or the blinks of a jolt."""
         if after.value != self.state[edge.cell] and edge.cell < self._layout.grid_size:
             return False
-        if self.flicker.suspects >> edge.cell & 1 and after.ms - edge.ms <= _PULSE_MS:
-            self.flicker.pulse(edge.cell, edge.ms)
+        if self.flicker.noisy >> edge.cell & 1 and after.ms - edge.ms <= PULSE_MS:
             after.dropped = True
             return True
         if edge.value != EMPTY or len(self._queue) < 2 * _JOLT - 1:
@@ -167,15 +164,3 @@ class OccupancyStepper(Stepper):
         for lift, back in blinks.values():
             lift.dropped = back.dropped = True
         return True
-
-    def _watch_for_flicker(self, edge: Edge) -> None:
-        lone = self._lone
-        if lone and lone.cell == edge.cell and edge.ms - lone.ms <= _PULSE_MS:
-            self.flicker.pulse(edge.cell, edge.ms)
-            self._lone = None
-        else:
-            alone = edge.ms - self.active > self.patience or self._was_last(edge.cell)
-            self._lone = edge if alone else None
-
-    def _was_last(self, cell: int) -> bool:
-        return cell < self._layout.grid_size and self.when[cell] == self.active

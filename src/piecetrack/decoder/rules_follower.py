@@ -72,7 +72,7 @@ class RulesFollower:
                 watch.stepper.when[cell] = ms
         for fault in game.faults:
             if fault.kind == "flickering":
-                watch.stepper.flicker.recall(layout.numbers[fault.cell], ms)
+                watch.stepper.flicker.restore(layout.numbers[fault.cell], ms)
         for cell, value in enumerate(state):
             watch.stepper.read(ms, cell, value)
 

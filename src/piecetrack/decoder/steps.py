@@ -6,31 +6,17 @@ time at which they fell due, never the time of the call, so a live board and its
 """
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Mapping, Sequence
-from math import inf
 
 from piecetrack.core.layout import Layout
-from piecetrack.decoder.flicker import Flicker
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.debounce import Debouncer, Edge
+from piecetrack.decoder.flicker import LONG_AGO, FlickerDetector
 from piecetrack.games.protocol import EMPTY
 
 _PATIENCE_MS = 1200, 6000
 """Within one move, the quickest and the slowest hands seldom pause longer than this."""
 _USUAL_CARRY_MS = 600
-LONG_AGO = -(10**9)
-_BOUNCE_MS = 50
-
-
-class Edge:
-    __slots__ = ("cell", "dropped", "ms", "next", "value")
-
-    def __init__(self, ms: int, cell: int, value: int) -> None:
-        self.ms = ms
-        self.cell = cell
-        self.value = value
-        self.next: Edge | None = None
-        """The cell's next change, if it has come."""
-        self.dropped = False
 
 
 class Step:
@@ -98,25 +84,26 @@ class Step:
         """When each cell last changed."""
         self.trails = source.trails
         """For each lifted piece, the cells that it slid across."""
-        self.flickering = source.flicker.suspects
-        self.twitched = source.flicker.twitched
+        self.flickering = source.flicker.noisy
+        self.twitched = source.flicker.pulsed
 
 
 class Stepper(ABC):
+    sensor: Sensor
     hold_ms: int
     """The hindsight that each change gets, and so the delay before a move is announced."""
 
     def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
         self._layout = layout
-        self._raw = bytearray(state)
-        self._queue: deque[Edge] = deque()
-        self._recent: dict[int, tuple[Edge | None, Edge]] = {}
+        self._debouncer = Debouncer(state)
+        self._queue = self._debouncer.queue
         self._clock = ms
         self._carries = 1
         self._carry_ms: float = _USUAL_CARRY_MS
         self.patience = 3 * _USUAL_CARRY_MS
         self._silence: int | None = ms + self.patience
-        self.flicker = Flicker()
+        self.flicker = FlickerDetector(layout, self.sensor)
+        self.flicker.assume(ms, state)
         self.active = ms
         # Steps share these, so each is replaced and never changed.
         self.state = self.seen = state
@@ -125,21 +112,8 @@ class Stepper(ABC):
         self.trails: Mapping[int, int] = {}
 
     def read(self, ms: int, cell: int, value: int) -> None:
-        if self._raw[cell] == value:
-            return
-        self._raw[cell] = value
-        first, second = self._recent.get(cell) or (None, None)
-        # One quick reversal may be a capture. Only a second, back to the first state, makes it bounce.
-        if first and second and first.value == value and ms - second.ms <= _BOUNCE_MS >= second.ms - first.ms:
-            second.dropped = True
-            first.next = None
-            self._recent[cell] = None, first
-            return
-        edge = Edge(ms, cell, value)
-        if second:
-            second.next = edge
-        self._recent[cell] = second, edge
-        self._queue.append(edge)
+        self._debouncer.feed(ms, cell, value)
+        self.flicker.feed(ms, cell, value)
 
     def release(self, now: float) -> list[Step]:
         """The steps that fell due before `now`."""
@@ -154,19 +128,24 @@ class Stepper(ABC):
                 and not (queue and queue[0].ms <= self._silence)
             ):
                 self._clock = max(self._clock, self._silence)
+                self.flicker.wait(self._silence)
                 step = Step(self._silence, self._clock, self)
                 step.silent = step.lull = True
                 steps.append(step)
                 self._silence = None
             if not queue:
+                self.flicker.wait(now)
                 return steps
             due = self._due(queue[0])
             if due >= now:
                 return steps
             self._clock = max(self._clock, due)
-            if self.flicker.suspects:
-                self.flicker.forgive(due)
-            self._take(queue.popleft(), steps)
+            edge = queue.popleft()
+            if self.flicker.noisy:
+                self.flicker.judge_until(edge.ms - 1)
+                self.flicker.expire_noise(edge.ms)
+            self._take(edge, steps)
+            self.flicker.judge_until(edge.ms)
 
     @property
     def due(self) -> float:
@@ -174,7 +153,7 @@ class Stepper(ABC):
         waiting = next((edge for edge in self._queue if not edge.dropped), None)
         if self._silence is not None and not (waiting and waiting.ms <= self._silence):
             return self._silence
-        return self._due(waiting) if waiting else inf
+        return self._due(waiting) if waiting else self.flicker.due
 
     def closing(self) -> Step:
         step = Step(self._clock, self._clock, self)

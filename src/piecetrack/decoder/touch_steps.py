@@ -3,16 +3,15 @@
 from collections import deque
 
 from piecetrack.core.layout import Layout, cells_in
-from piecetrack.decoder.steps import LONG_AGO, Edge, Step, Stepper
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.debounce import Edge
+from piecetrack.decoder.steps import Step, Stepper
 from piecetrack.games.protocol import EMPTY
 
 _GLIDE_MS = 200
 """A sliding piece reaches the next pad within this time of leaving one."""
-_ALONE_MS = 2500
 _GRAZE_MS = 150
 _JOLT, _JOLT_MS = 4, 60
-_MAX_REPEATS = 3
-"""A promotion by capture touches one pad three times running, and nothing else does so more often."""
 _QUICK_MS = 1500
 _PONDER_MS = 500
 """A piece held on a cell this long may be carried on without being let go."""
@@ -21,6 +20,7 @@ _HOLD_MS = 5000
 
 
 class TouchStepper(Stepper):
+    sensor = Sensor.TOUCH
     hold_ms = 400
 
     def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
@@ -29,10 +29,7 @@ class TouchStepper(Stepper):
         self._hands: deque[tuple[Edge, bool]] = deque(maxlen=3)
         """The latest contacts that no piece has slid on from, and whether each was only a crossing."""
         self._down = 0
-        self._repeats = 0
         self._paused = 0
-        self._other = LONG_AGO
-        """When a pad other than the last one was touched."""
 
     def _take(self, edge: Edge, steps: list[Step]) -> None:
         cell = edge.cell
@@ -50,7 +47,7 @@ class TouchStepper(Stepper):
                     steps.append(step)
             return
 
-        if self.flicker.suspects >> cell & 1:
+        if self.flicker.noisy >> cell & 1:
             self._pulse(edge, steps)
             return
         if self._is_graze(edge) or self._is_jolt(edge):
@@ -66,17 +63,11 @@ class TouchStepper(Stepper):
         step.before = earlier
         step.edges, step.changed = (edge,), 1 << cell
         self._follow_slide(edge, step)
-        if before := self._touch:
+        if (before := self._touch) and before.cell != cell:
             let_go = before.next.ms if before.next else edge.ms
-            self._repeats = self._repeats + 1 if before.cell == cell else 0
-            alone = before.ms - self._other > _ALONE_MS and (self._repeats or edge.ms - let_go > _ALONE_MS)
-            if alone or self._repeats >= _MAX_REPEATS:
-                self.flicker.pulse(before.cell, before.ms)
-            if before.cell != cell:
-                if edge.ms - let_go < max(_QUICK_MS, self._paused / 2):  # a thought comes before a carry
-                    self._carried(edge.ms - let_go)
-                self._paused = edge.ms - let_go
-                self._other = before.ms
+            if edge.ms - let_go < max(_QUICK_MS, self._paused / 2):  # a thought comes before a carry
+                self._carried(edge.ms - let_go)
+            self._paused = edge.ms - let_go
         self._touch = edge
         steps.append(step)
         self.active = edge.ms
@@ -97,7 +88,6 @@ class TouchStepper(Stepper):
 
     def _pulse(self, edge: Edge, steps: list[Step]) -> None:
         """A flickering pad may end a move that has begun. Otherwise only the time of its firing is kept."""
-        self.flicker.pulse(edge.cell, edge.ms)
         self.when = self.when.copy()
         self.when[edge.cell] = edge.ms
         if self._silence is not None and self._touch:
@@ -128,7 +118,7 @@ class TouchStepper(Stepper):
 
     def _goes_on(self, near: int) -> bool:
         """Whether a neighbouring pad fires next."""
-        sound = near & ~self.flicker.suspects
+        sound = near & ~self.flicker.noisy
         return any(
             edge.value != EMPTY and sound >> edge.cell & 1 and not edge.dropped for edge in self._queue
         )

@@ -28,7 +28,7 @@ class FreeFollower:
     def __init__(self, setup: Setup) -> None:
         touch = setup.sensor == Sensor.TOUCH
         self._sheet = sheet = FreeRecordBuilder(setup)
-        self._contacts = Contacts(setup.layout, touch)
+        self._contacts = Contacts(setup.layout, setup.sensor)
         self._hands = TouchHands(sheet, setup.storage == Storage.OFFBOARD) if touch else PresenceHands(sheet)
         self._heard_ms = 0
         size = len(setup.layout.names)
@@ -129,7 +129,7 @@ class FreeFollower:
     def _assume(self, ms: int, state: bytes) -> None:
         self._heard_ms = self._sheet.now = ms
         if isinstance(self._hands, PresenceHands):
-            self._contacts.assume(state.decode())
+            self._contacts.assume(ms, state.decode())
 
     def _take_start_as_read(self) -> None:
         """Pads can't show that the pieces stand ready."""
@@ -141,7 +141,7 @@ class FreeFollower:
         assert isinstance(self._hands, PresenceHands)
         self._start_detector = None
         self._hands.looks = {piece: stood[cell] for piece, cell in sheet.start.items()}
-        self._contacts.assume(stood)
+        self._contacts.assume(sheet.now, stood)
         sheet.stand_ready()
         if start_detector.emptied is not None:
             self._contacts.feed(sheet.now, start_detector.emptied, "0")

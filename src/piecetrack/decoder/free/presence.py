@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from piecetrack.core.layout import OFF
-from piecetrack.decoder.free.contacts import Change
-from piecetrack.decoder.free.flicker import Flicker
+from piecetrack.decoder.debounce import BOUNCE_MS
+from piecetrack.decoder.flicker import FlickerReport
+from piecetrack.decoder.free.contacts import CellChange
 from piecetrack.decoder.free.record_builder import FreeRecordBuilder, are_opposed
-from piecetrack.decoder.free.timing import ANNOUNCE, BOUNCE, CROSSING, NEVER, STEADY, STEP
+from piecetrack.decoder.free.timing import ANNOUNCE, CROSSING, NEVER, STEADY, STEP
 from piecetrack.record.game import Move, Unexplained
 
 _OVERLAP = 100
@@ -36,7 +37,7 @@ class _Lift:
     is_gone: bool = False
     overtaken_at: int | None = None
     """How many moves there were once another piece had landed ahead of this one."""
-    victim: tuple[str, Change] | None = None
+    victim: tuple[str, CellChange] | None = None
     """An opposing piece that was lifted and put back meanwhile, and its landing."""
     doubt: Unexplained | None = None
 
@@ -56,21 +57,21 @@ class _Landing:
 class _Stray:
     """A landing with no piece to account for it."""
 
-    change: Change
+    change: CellChange
     doubt: Unexplained | None = None
 
 
 class PresenceHands:
     def __init__(self, sheet: FreeRecordBuilder) -> None:
         self._sheet = sheet
-        self._queue: deque[Change] = deque()
+        self._queue: deque[CellChange] = deque()
         self._lifts: dict[str, _Lift] = {}
         self.looks: dict[str, str] = {}
         """What each piece last read as. Only colour and piece sensors tell any apart."""
         self._strays: dict[int, _Stray] = {}
         self._landing: _Landing | None = None
-        self._crossing: Change | None = None
-        self._placed: list[Change] = []
+        self._crossing: CellChange | None = None
+        self._placed: list[CellChange] = []
         self.due = NEVER
 
     @property
@@ -85,13 +86,13 @@ class PresenceHands:
         if lift := self._lifts.pop(piece, None):
             self._give_up(lift)
 
-    def see(self, changes: list[Change]) -> None:
+    def see(self, changes: list[CellChange]) -> None:
         grid_size = self._sheet.layout.grid_size
         real = []
         for change in changes:
             if change.before != change.after:
                 real.append(change)
-            elif change.before == "0" and change.cell >= grid_size and change.until - change.ms >= BOUNCE:
+            elif change.before == "0" and change.cell >= grid_size and change.until - change.ms >= BOUNCE_MS:
                 real.append(change._replace(after="1"))  # A quick tap on the pad.
             elif change.before == "0" and change.cell < grid_size:
                 self._pass_over(self._last_lift(), change)
@@ -99,7 +100,7 @@ class PresenceHands:
         self._queue.extend(sorted(real, key=lambda c: (c.cell >= grid_size, c.after == "0", c.cell)))
         self._plan()
 
-    def distrust(self, flicker: Flicker) -> None:
+    def distrust(self, flicker: FlickerReport) -> None:
         """Brief flickers have passed for crossings and adjustments. Only a slow one can have misled."""
         landing = self._landing
         if (
@@ -141,7 +142,7 @@ class PresenceHands:
             lost = [stray.change.ms + 2 * STEADY for stray in self._strays.values() if not stray.doubt]
             self.due = min(gone + lost, default=NEVER)
 
-    def _act(self, change: Change) -> None:
+    def _act(self, change: CellChange) -> None:
         if change.cell >= self._sheet.layout.grid_size:
             if change.before == "0":
                 self._store(change)
@@ -154,7 +155,7 @@ class PresenceHands:
         piece = self._sheet.board.piece_at(cell)
         return None if piece in self._lifts else piece
 
-    def _next_on(self, cell: int, until: int) -> Change | None:
+    def _next_on(self, cell: int, until: int) -> CellChange | None:
         return next((change for change in self._queue if change.cell == cell and change.ms <= until), None)
 
     def _last_lift(self, look: str | None = None) -> _Lift | None:
@@ -163,16 +164,16 @@ class PresenceHands:
         alike = (lift for lift in lifts if self.looks[lift.piece] == look)
         return next(alike, None) or next((lift for lift in lifts if look is None or not lift.is_gone), None)
 
-    def _pass_over(self, lift: _Lift | None, change: Change) -> None:
+    def _pass_over(self, lift: _Lift | None, change: CellChange) -> None:
         """A cell was covered only in passing. It is remembered, as its lift may be read later."""
         self._crossing = change
         self._cross(lift, change)
 
-    def _cross(self, lift: _Lift | None, change: Change) -> None:
+    def _cross(self, lift: _Lift | None, change: CellChange) -> None:
         if lift and change.ms - lift.ms <= STEP and self._sheet.distance(lift.origin, change.cell) == 1:
             lift.sliding = True
 
-    def _lift(self, change: Change) -> None:
+    def _lift(self, change: CellChange) -> None:
         sheet, cell = self._sheet, change.cell
         piece = self._standing_on(cell)
         if piece is None:
@@ -193,7 +194,7 @@ class PresenceHands:
                 self._land(lift, stray.change)
                 return
 
-    def _arrive(self, change: Change) -> None:
+    def _arrive(self, change: CellChange) -> None:
         sheet, cell = self._sheet, change.cell
         lift = self._last_lift(change.after)
         is_back = lift is not None and lift.origin == cell
@@ -233,7 +234,7 @@ class PresenceHands:
         else:
             self._strays[cell] = _Stray(change)
 
-    def _sources(self, landing: Change) -> list[Change]:
+    def _sources(self, landing: CellChange) -> list[CellChange]:
         """Lifts read with or just after a landing that could be its own, the likeliest first."""
         sheet = self._sheet
         lift = self._last_lift(landing.after)
@@ -254,7 +255,7 @@ class PresenceHands:
                     found.append((distance, change))
         return [change for _, change in sorted(found)]
 
-    def _replace(self, occupant: str, lift: _Lift | None, change: Change) -> None:
+    def _replace(self, occupant: str, lift: _Lift | None, change: CellChange) -> None:
         """The cell's colour or letter changed without its ever being empty."""
         if lift:
             self._sheet.expose(occupant)
@@ -268,7 +269,7 @@ class PresenceHands:
                 change.cell,
             )
 
-    def _land(self, lift: _Lift, change: Change, rivals: Sequence[int] = ()) -> None:
+    def _land(self, lift: _Lift, change: CellChange, rivals: Sequence[int] = ()) -> None:
         sheet, piece, cell, last = self._sheet, lift.piece, change.cell, self._landing
         del self._lifts[piece]
         sheet.solve(lift.doubt)
@@ -331,7 +332,7 @@ class PresenceHands:
             reason = f"{lift.piece} is taken to have left the board, but it may have captured {victim}"
             lift.doubt = sheet.puzzle(landing.ms, "ambiguous", reason, lift.origin, landing.cell)
 
-    def _store(self, change: Change) -> None:
+    def _store(self, change: CellChange) -> None:
         sheet = self._sheet
         owner = sheet.slot_owner(change.cell)
         place = sheet.layout.names[change.cell] if owner else "the pad"
@@ -348,7 +349,7 @@ class PresenceHands:
         cell = sheet.board.cell_of(victim) if victim and victim not in self._lifts else OFF
         if victim and cell != OFF and are_opposed(victim, lift.piece):
             sheet.expose(victim)
-            self._land(lift, Change(ms, ms, cell, "0", self.looks[lift.piece]))
+            self._land(lift, CellChange(ms, ms, cell, "0", self.looks[lift.piece]))
         else:
             del self._lifts[lift.piece]
             sheet.solve(lift.doubt)

@@ -3,9 +3,6 @@
 NEVER = 1 << 200
 """The deadline of something that waits for nothing."""
 
-BOUNCE = 50
-"""Changes on one cell this close together are one change."""
-
 STEP = 150
 """The longest gap between two cells of a slide."""
 

@@ -7,10 +7,11 @@ where the slide started, usually before anyone has been told of it.
 from dataclasses import dataclass
 
 from piecetrack.core.layout import OFF
-from piecetrack.decoder.free.contacts import Change
-from piecetrack.decoder.free.flicker import Flicker
+from piecetrack.decoder.debounce import BOUNCE_MS
+from piecetrack.decoder.flicker import FlickerReport
+from piecetrack.decoder.free.contacts import CellChange
 from piecetrack.decoder.free.record_builder import FreeRecordBuilder, are_opposed
-from piecetrack.decoder.free.timing import ANNOUNCE, BOUNCE, NEVER, STEP
+from piecetrack.decoder.free.timing import ANNOUNCE, NEVER, STEP
 
 _BRUSH = 100
 """A shorter touch in the middle of a slide only grazed the piece that stands there."""
@@ -96,7 +97,7 @@ class TouchHands:
     def expire(self) -> None:
         """Silence says nothing on touch pads."""
 
-    def see(self, changes: list[Change]) -> None:
+    def see(self, changes: list[CellChange]) -> None:
         sheet = self._sheet
         placed: list[int] = []
         reached: list[int] = []
@@ -107,7 +108,7 @@ class TouchHands:
                     self._release(cell, change.until)
                 continue
             touch = _Touch(cell, change.ms, NEVER, sheet.board.piece_at(cell))
-            if change.after == "0" and change.until - change.ms < BOUNCE:
+            if change.after == "0" and change.until - change.ms < BOUNCE_MS:
                 # Too short to mean anything alone, but it bridges a quick slide.
                 between_pads = self._trail and self._trail.until != NEVER
                 if between_pads and cell < sheet.layout.grid_size and self._slides_to(touch):
@@ -131,7 +132,7 @@ class TouchHands:
                 self._release(cell, change.until)
         sheet.placed_together(changes[0].ms, placed)
 
-    def distrust(self, flicker: Flicker) -> None:
+    def distrust(self, flicker: FlickerReport) -> None:
         """Undo what a cell did before it was known to flicker, or else admit to it."""
         sheet, cell, landing = self._sheet, flicker.cell, self._landing
         self._attack = None
@@ -140,7 +141,7 @@ class TouchHands:
         is_last = landing is not None and landing.touch.cell == cell
         if landing and is_last and landing.picked_up:
             return
-        if landing and is_last and not flicker.handlike and sheet.board.cell_of(landing.piece) == cell:
+        if landing and is_last and not flicker.could_be_hand and sheet.board.cell_of(landing.piece) == cell:
             if landing.origin == OFF:
                 sheet.unplace(landing.piece)
                 self.let_go(landing.piece)
@@ -152,7 +153,7 @@ class TouchHands:
         else:
             sheet.puzzle(flicker.since_ms, "flicker", "a flicker may have been taken for a hand", cell)
 
-    def _order(self, change: Change) -> tuple[int, int, int]:
+    def _order(self, change: CellChange) -> tuple[int, int, int]:
         """One scan in a hand's order: let go, pick up, store, then put down from near to far."""
         sheet, cell = self._sheet, change.cell
         if change.before != "0":
@@ -179,7 +180,7 @@ class TouchHands:
             touch.until = ms
             if self._landing and self._landing.touch is touch and not self._landing.bumped:
                 # Twice the gap of a slide, in case the next cell is crossed too quickly to count.
-                self._sheet.reschedule(min(touch.ms + ANNOUNCE, ms + 2 * STEP + BOUNCE))
+                self._sheet.reschedule(min(touch.ms + ANNOUNCE, ms + 2 * STEP + BOUNCE_MS))
 
     def _slides_to(self, touch: _Touch) -> bool:
         trail = self._trail

@@ -7,11 +7,12 @@ A cell that never changes may be broken, or may just not have been tried. So it 
 from collections.abc import Iterator
 from enum import StrEnum
 
+from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
+from piecetrack.decoder.flicker import FlickerDetector
 from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.board_checks import storage_cells
 from piecetrack.hardware.diagnosis.findings import Finding, Trouble, findings_of
-from piecetrack.hardware.diagnosis.flicker import FlickerWatch
 from piecetrack.hardware.diagnosis.ghosts import GhostWatch
 from piecetrack.hardware.diagnosis.sweep import Sweep
 
@@ -42,7 +43,8 @@ class Diagnosis:
         self._touch = board.sensor == Sensor.TOUCH
         places = {cell: (ord(cell[0]) - ord("a"), int(cell[1:]) - 1) for cell in self.squares}
         self._sweep = Sweep(places, board.size)
-        self._flicker = FlickerWatch(places, touch=self._touch)
+        self._layout = Layout(*board.size, self.storage)
+        self._flicker = FlickerDetector(self._layout, board.sensor)
         self._ghosts = GhostWatch(board)
         self._began: int | None = None
         self._ms = 0
@@ -59,15 +61,17 @@ class Diagnosis:
             return
         on, was_on = state != "0", self.states[cell] != "0"
         self.states[cell] = state
+        first_scan = on and ms - self._began < _FIRST_SCAN_MS
+        if first_scan and cell not in self._alive and not self._touch:
+            self._flicker.assume(ms, state.encode(), self._layout.numbers[cell])
+        self._flicker.feed(ms, self._layout.numbers[cell], ord(state))
         if on == was_on:
             return
-        first_scan = on and ms - self._began < _FIRST_SCAN_MS
         if not first_scan:
             self._alive.add(cell)
-            self._flicker.change(ms, cell)
         if not on:
             self._worked.add(cell)
-        if cell not in self._flicker.flickering:
+        if cell not in self._flickering:
             self._ghosts.change(ms, cell, on, counts=not (first_scan or self._touch))
             if not first_scan:
                 had_swept = self._sweep.seen
@@ -91,10 +95,10 @@ class Diagnosis:
     def health(self) -> dict[str, Health]:
         passed = self._sweep.passed_over()
         held = self._touch and self._age > _LONGEST_TOUCH_MS and not self._inverted
-        health = {}
+        health, flickering = {}, self._flickering
         for cell, state in self.states.items():
             on = state != "0"
-            if cell in self._flicker.flickering:
+            if cell in flickering:
                 health[cell] = Health.FLICKERING
             elif cell in self._worked:
                 health[cell] = Health.GOOD
@@ -126,7 +130,7 @@ class Diagnosis:
 
     def diode_trial(self) -> tuple[str, ...]:
         """Three cells on which pieces would show ghosting, or none if there is nothing more to learn."""
-        return () if self._touch else self._ghosts.trial(self._worked - self._flicker.flickering)
+        return () if self._touch else self._ghosts.trial(self._worked - self._flickering)
 
     def _findings(self) -> Iterator[Finding]:
         if self._inverted:
@@ -137,6 +141,10 @@ class Diagnosis:
                 trouble, [cell for cell in health if health[cell] == trouble.value], self._board
             )
         yield from findings_of(Trouble.GHOSTING, sorted(self._ghosts.haunted), self._board)
+
+    @property
+    def _flickering(self) -> set[str]:
+        return set(self._layout.names_in(self._flicker.flickering))
 
     @property
     def _age(self) -> int:
