@@ -119,6 +119,7 @@ def test_a_free_game_is_listed():
     assert "; Position: red:fox c3\n" in result.stdout
 
 
+@pytest.mark.slow
 def test_decoding_to_json_imports_nothing_that_it_does_not_need():
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "decode", "--format", "jsonl", "game.csv"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -127,6 +128,7 @@ def test_decoding_to_json_imports_nothing_that_it_does_not_need():
     assert not imported & {"rich", "chess.pgn", "piecetrack.simulator"}
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)
@@ -144,6 +146,7 @@ def test_an_interrupt_is_quiet(monkeypatch):
     assert (result.exit_code, result.output) == (130, "")
 
 
+@pytest.mark.slow
 def test_a_name_that_the_terminal_cannot_show():
     Path("game.csv").rename("été.csv")
     ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}

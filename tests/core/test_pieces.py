@@ -1,6 +1,9 @@
-import random
+"""The map of which piece is on which cell."""
 
 import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from piecetrack.core.errors import IdentityError
 from piecetrack.core.layout import OFF
@@ -57,28 +60,59 @@ def test_renaming():
     assert pieces.piece_at(0) == "c"
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_undo_inverts_apply_and_no_piece_is_lost_or_doubled(seed):
-    rng = random.Random(seed)
-    names, cells = "abcde", range(OFF, 7)
-    pieces = PieceMap({name: cell for cell, name in enumerate(names)})
-    history = []
-    for _ in range(300):
-        shifts = [
-            Shift(name, pieces.cell_of(name) if rng.random() < 0.9 else rng.choice(cells), rng.choice(cells))
-            for name in rng.choices(names, k=rng.randint(1, 3))
-        ]
-        before = pieces.copy()
-        try:
-            pieces.apply(shifts)
-        except IdentityError:
-            assert pieces == before
+NAMES, GRID = "abcdefg", range(7)
+names, cells = st.sampled_from(NAMES), st.sampled_from([OFF, *GRID])
+
+
+class AnyOperations(RuleBasedStateMachine):
+    """Moves, undos and renamings, allowed or not, beside a plain dictionary of where each piece should be."""
+
+    def __init__(self):
+        super().__init__()
+        self.expected = {name: cell for cell, name in enumerate("abcde")}
+        self.pieces = PieceMap(self.expected)
+        self.history = []
+
+    @rule(moves=st.lists(st.tuples(names, st.none() | st.none() | cells, cells), min_size=1, max_size=3))
+    def apply(self, moves):
+        shifts = [Shift(name, self.pieces.cell_of(name) if at is None else at, to) for name, at, to in moves]
+        after = self.expected | {piece: target for piece, _, target in shifts}
+        standing = [cell for cell in after.values() if cell != OFF]
+        if (
+            len(set(standing)) == len(standing)
+            and len({shift.piece for shift in shifts}) == len(shifts)
+            and all(self.expected.get(piece, OFF) == origin for piece, origin, _ in shifts)
+        ):
+            self.history.append((self.pieces.copy(), shifts))
+            self.pieces.apply(shifts)
+            self.expected = after
         else:
-            history.append((before, shifts))
-        assert sorted(pieces.cells) == list(names)
-        standing = sorted((cell, name) for name, cell in pieces.cells.items() if cell != OFF)
-        assert standing == [(cell, pieces.piece_at(cell)) for cell in cells if pieces.piece_at(cell)]
-    assert len(history) > 30
-    for before, shifts in reversed(history):
-        pieces.undo(shifts)
-        assert pieces == before
+            with pytest.raises(IdentityError):
+                self.pieces.apply(shifts)
+
+    @precondition(lambda self: self.history)
+    @rule()
+    def undo(self):
+        before, shifts = self.history.pop()
+        self.pieces.undo(shifts)
+        self.expected = dict.fromkeys(self.expected, OFF) | before.cells
+
+    @rule(piece=names, name=names)
+    def rename(self, piece, name):
+        if piece in self.expected and self.expected.get(name, OFF) == OFF:
+            self.pieces.rename(piece, name)
+            self.expected[name] = self.expected.pop(piece)
+            self.history.clear()
+        else:
+            with pytest.raises(IdentityError):
+                self.pieces.rename(piece, name)
+
+    @invariant()
+    def each_piece_is_in_exactly_one_place(self):
+        assert self.pieces.cells == self.expected
+        standing = sorted((cell, name) for name, cell in self.expected.items() if cell != OFF)
+        assert standing == [(cell, self.pieces.piece_at(cell)) for cell in GRID if self.pieces.piece_at(cell)]
+
+
+TestAnyOperations = AnyOperations.TestCase
+TestAnyOperations.settings = settings(max_examples=30, stateful_step_count=40)

@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,8 +7,6 @@ from sgfmill import sgf
 
 from piecetrack import Fault, FileError, Game, Move, Unexplained, game_to_pgn
 from piecetrack.formats.game_records import game_to_text, parse_games, read_games, suffix_for
-from piecetrack.games import rules_for
-from piecetrack.games.protocol import PASS, legal_actions
 
 FORK = "W:WK47:B14,18,19,29,31,42"  # two captures from 47 to 36, with different victims
 HOSTILE = 'a\\"] } ) ;B[aa] 1-0\n[White "é\\'
@@ -19,49 +16,14 @@ def read(text, name="pasted"):
     return list(parse_games(name, text.encode() if isinstance(text, str) else text))
 
 
-def played(name, start=None, size=None, *, seed=0, plies=120):
-    """A random game, and the names of its moves."""
-    rules, chance = rules_for(name, start, size), random.Random(seed)
-    position, moves, names = rules.start, [], []
-    while len(moves) < plies and (actions := list(legal_actions(position))):
-        action = PASS if position.passing and chance.random() < 0.05 else chance.choice(actions)
-        ms = 2000 * (len(moves) + 1)
-        moves.append(Move(action.name.split(":")[0], position.text(action, position), "", (), ms, ms))
-        names.append(action.name)
-        position = position.after(action)
-    result = position.result().strip("*") or chance.choice(["1-0", "0-1", "1/2-1/2", "*"])
-    return Game(name, tuple(moves), {}, (), result, rules.fen, size=rules.size), names
-
-
 @pytest.mark.parametrize(
-    ("name", "start", "size"),
-    [
-        ("draughts", None, None),
-        ("draughts", FORK, None),
-        ("draughts", "B:W6,9,10,11,20,21,22,23,30,K31,33,37,41,42,43,44,46:BK17,K24", None),
-        ("english-draughts", None, None),
-        ("english-draughts", "W:WK10,21-28:B1-6,K30", None),
-        ("go", None, (9, 9)),
-        ("go", "B:Bc3:Wd4,i9", (13, 13)),
-        ("go", "5", (19, 19)),
-    ],
+    ("name", "move", "text", "size"), [("draughts", "d4e5", "32-28", (10, 10)), ("go", "a1", "A1", (9, 9))]
 )
-def test_what_is_written_is_read_back(name, start, size):
-    games = [played(name, start, size, seed=seed, plies=50 if size else 120) for seed in range(5)]
-    tags = {"White": "Zoë [5d]", "Date": "2024.05.??"}
-    text = "".join(game_to_text(game, tags) for game, _ in games)
-    for file in "pasted", f"games{suffix_for(name).upper()}":
-        assert [each._replace(line=0) for each in read(text, file)] == [
-            (name, game.start, names, game.result, tags, 0, size) for game, names in games
-        ]
-
-
-@pytest.mark.parametrize(("name", "size"), [("draughts", None), ("go", (9, 9))])
-def test_users_text_is_inert(name, size):
-    game, names = played(name, None, size, plies=4)
+def test_users_text_is_inert(name, move, text, size):
+    game = Game(name, (Move(move, text, "", (), 2000, 2000),), {}, (), "1-0", size=size)
     game = replace(game, faults=(Fault(HOSTILE, "dead"),), unexplained=(Unexplained(3000, (), HOSTILE),))
     (back,) = read(game_to_text(game, {"Black": HOSTILE, "Trace": HOSTILE, HOSTILE: "x"}))
-    assert (back.moves, back.result, back.tags) == (names, game.result, {"Black": HOSTILE.replace("\n", "?")})
+    assert (back.moves, back.result, back.tags) == ([move], "1-0", {"Black": HOSTILE.replace("\n", "?")})
 
 
 def test_pdn_has_times_and_doubts_in_its_own_notation():

@@ -1,9 +1,10 @@
 import io
 import os
-import random
 import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from paths import SAMPLES
 
 from piecetrack.core.errors import FileError, SetupError
@@ -262,22 +263,27 @@ def test_memory_does_not_grow_with_the_trace(tmp_path):
     assert peak < 1_000_000
 
 
-def test_a_damaged_file_is_read_or_refused(read):
-    rng = random.Random(1)
-    for _ in range(400):
-        data = bytearray(rng.choice([TEXT.encode(), SAME["utf-16"], SAME["reordered"].encode()]))
-        for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(data))
-            data[at : at + rng.randint(0, 3)] = rng.choices(
-                b'\0\n\r\t ",;:#.e019\xff\xd8', k=rng.randint(0, 3)
-            )
-        try:
-            setup, readings, _ = read(bytes(data))
-        except FileError as error:
-            assert error.cause
-        else:
-            assert all(reading.cell in setup.layout.numbers for reading in readings)
-            assert readings == sorted(readings, key=lambda reading: reading.ms)
+noise = st.lists(st.sampled_from(b'\0\n\r\t ",;:#.e019\xff\xd8'), max_size=3)
+splices = st.lists(st.tuples(st.integers(0, 1000), st.integers(0, 3), noise), min_size=1, max_size=4)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([TEXT.encode(), SAME["utf-16"], SAME["reordered"].encode()]), splices)
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, content, splices):
+    data = bytearray(content)
+    for at, length, inserted in splices:
+        at %= len(data)
+        data[at : at + length] = inserted
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_bytes(data)
+    try:
+        with open_trace(path) as trace:
+            readings = list(trace)
+    except FileError as error:
+        assert error.cause
+    else:
+        assert all(reading.cell in trace.setup.layout.numbers for reading in readings)
+        assert readings == sorted(readings, key=lambda reading: reading.ms)
 
 
 @pytest.mark.parametrize("text", ["15x26", " 15 X 26 ", "15\xd726"])

@@ -1,9 +1,13 @@
+"""The rules of chess, checked against the chess library's general code."""
+
 import random
 from functools import cache
 from itertools import permutations
 
 import chess
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from piecetrack.core.errors import SetupError
 from piecetrack.games.chess import sense
@@ -85,6 +89,27 @@ def test_the_actions_are_the_legal_moves(start):
 
 
 @every_start
+@settings(max_examples=3)
+@given(data=st.data())
+def test_the_quick_ways_agree_with_the_library(start, data):
+    fen, chess960 = STARTS[start]
+    position, board = ChessRules(fen, chess960=chess960).start, chess.Board(fen, chess960=chess960)
+    for _ in range(60):
+        assert position.board.fen(en_passant="fen", promoted=True) == board.fen(
+            en_passant="fen", promoted=True
+        )
+        over = board.is_checkmate() or board.is_stalemate() or board.is_insufficient_material()
+        assert position.result() == (board.result() if over else "*")
+        for pawn in chess.scan_forward(board.pawns):  # their order breaks ties in the search
+            moves = [move.uci() for move in board.generate_legal_moves(1 << pawn)]
+            assert [action.name for action in position.actions_from(pawn)] == moves
+        if not (actions := actions_of(position)):
+            break
+        name = data.draw(st.sampled_from(sorted(actions)))
+        position, board = position.after(actions[name]), pushed(board, name)
+
+
+@every_start
 def test_the_changes_make_the_next_board(start):
     for position, board in random_game(start):
         before = kinds(board)
@@ -155,6 +180,8 @@ def test_the_result():
     assert play("e2e4").result() == "*"
     assert play("f2f3 e7e5 g2g4 d8h4").result() == "0-1"
     assert position_of("R5k1/5ppp/8/8/8/8/8/4K3 b - - 0 1").result() == "1-0"
+    assert position_of("k7/2K5/8/p7/P7/8/8/6B1 b - - 0 1").result() == "1/2-1/2"  # the pawn is blocked
+    assert position_of("k7/1pK5/8/8/8/8/8/6BB b - - 0 1").result() == "1/2-1/2"  # the pawn is pinned
     assert position_of("7k/5Q2/8/8/8/8/8/4K3 b - - 0 1").result() == "1/2-1/2"
 
 

@@ -1,7 +1,9 @@
-import random
+"""Deducing which starting piece each piece of a chess position is."""
 
 import chess
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from piecetrack.core.layout import OFF
 from piecetrack.games.chess.origins import SLOTS, could_be, name_pieces
@@ -77,10 +79,10 @@ def test_what_the_piece_on_a3_could_be(fen, chess960, slots):
     ]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_deductions_agree_with_the_game_that_was_played(seed):
-    rng = random.Random(seed)
-    board = chess.Board.from_chess960_pos(rng.randrange(960)) if seed % 2 else chess.Board()
+@settings(max_examples=8)
+@given(st.none() | st.integers(0, 959), st.data())
+def test_deductions_agree_with_the_game_that_was_played(number, data):
+    board = chess.Board() if number is None else chess.Board.from_chess960_pos(number)
     truth = {square: name for name, square in name_pieces(board).items()}
     for _ in range(70):
         moves = [
@@ -90,7 +92,7 @@ def test_deductions_agree_with_the_game_that_was_played(seed):
         ]
         if not moves:
             break
-        move = rng.choice(moves)
+        move = data.draw(st.sampled_from(moves))
         board.push(move)
         truth[move.to_square] = truth.pop(move.from_square)
         pieces = {name: square for name, square in name_pieces(board).items() if square != OFF}

@@ -1,8 +1,12 @@
+"""The public tracker of which chess piece stands on which square."""
+
 import doctest
-import random
 
 import chess
 import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from paths import ROOT
 
 from piecetrack.core.errors import IdentityError
@@ -173,36 +177,77 @@ def test_an_unknown_piece_is_captured_restored_and_revealed():
         tracker.reveal(at("f6"), StartingSlot.N1)
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("fen", [chess.STARTING_FEN, "r4rk1/pp3ppp/2n2n2/3p4/3P4/2N2N2/PP3PPP/R4RK1"])
-def test_undo_inverts_apply_and_no_piece_is_lost_or_doubled(fen, seed):
-    rng = random.Random(seed)
-    tracker = from_fen(fen)
-    count = chess.Board(fen).occupied.bit_count()
-    history = []
-    for _ in range(300):
-        origin, target, victim = (rng.randrange(64) for _ in range(3))
-        victim = rng.choice([target, victim])
-        is_white, is_capture = rng.random() < 0.5, rng.random() < 0.5
-        move = origin, target, is_white, is_capture, victim, not is_white
-        before, slot = state(tracker), tracker.get_slot_at(victim)
+squares = st.integers(0, 63)
+
+
+class AnyOperations(RuleBasedStateMachine):
+    """Moves, captures, castling, undos and reveals. Some are refused, and then change nothing."""
+
+    @initialize(fen=st.sampled_from([chess.STARTING_FEN, "r4rk1/pp3ppp/2n2n2/3p4/3P4/2N2N2/PP3PPP/R4RK1"]))
+    def set_up(self, fen):
+        self.tracker = from_fen(fen)
+        self.is_white = {at ^ 56: piece.color for at, piece in chess.Board(fen).piece_map().items()}
+        self.history = []
+
+    def pick(self, number):
+        """One of the occupied squares."""
+        return sorted(self.is_white)[number % len(self.is_white)]
+
+    def attempt(self, method, *arguments):
+        before = state(self.tracker)
         try:
-            tracker.apply_move(*move)
+            method(*arguments)
         except IdentityError:
-            assert state(tracker) == before
-            continue
-        history.append((before, move, slot))
-        count -= is_capture
-        slots = [tracker.get_slot_at(square) for square in range(64)]
-        assert 64 - slots.count(SLOT_NONE) == count
-        named = [
-            (square, slot) for row in reverse_map(tracker) for slot, square in enumerate(row) if square >= 0
-        ]
-        assert sorted(named) == [(square, slot) for square, slot in enumerate(slots) if slot >= 0]
-    assert len(history) > 5
-    for before, move, slot in reversed(history):
-        tracker.undo_move(*move, slot)
-        assert state(tracker) == before
+            assert state(self.tracker) == before
+            return None
+        return before
+
+    @rule(mover=squares, to=squares, victim=st.none() | squares, lands_on_victim=st.booleans())
+    def move(self, mover, to, victim, lands_on_victim):
+        origin, is_capture = self.pick(mover), victim is not None
+        side, victim = self.is_white[origin], self.pick(victim or 0)
+        target = victim if lands_on_victim else to
+        move, slot = (origin, target, side, is_capture, victim, not side), self.tracker.get_slot_at(victim)
+        if before := self.attempt(self.tracker.apply_move, *move):
+            self.history.append((before, self.is_white.copy(), self.tracker.undo_move, (*move, slot)))
+            for square in (origin, victim)[: 1 + is_capture]:
+                del self.is_white[square]
+            self.is_white[target] = side
+
+    @rule(king=squares, king_to=squares, rook=squares, rook_to=squares)
+    def castle(self, king, king_to, rook, rook_to):
+        king, rook = self.pick(king), self.pick(rook)
+        side = self.is_white[king]
+        move = king, king_to, rook, rook_to, side
+        if before := self.attempt(self.tracker.apply_castle, *move):
+            self.history.append((before, self.is_white.copy(), self.tracker.undo_castle, move))
+            del self.is_white[king], self.is_white[rook]
+            self.is_white |= {king_to: side, rook_to: side}
+
+    @rule(piece=squares, slot=st.sampled_from(StartingSlot))
+    def reveal(self, piece, slot):
+        if self.attempt(self.tracker.reveal, self.pick(piece), slot):
+            assert self.tracker.get_slot_at(self.pick(piece)) == slot
+            self.history.clear()
+
+    @precondition(lambda self: self.history)
+    @rule()
+    def undo(self):
+        before, self.is_white, method, arguments = self.history.pop()
+        method(*arguments)
+        assert state(self.tracker) == before
+
+    @invariant()
+    def each_piece_is_in_exactly_one_place(self):
+        slots = [self.tracker.get_slot_at(square) for square in range(64)]
+        assert {square for square, slot in enumerate(slots) if slot != SLOT_NONE} == self.is_white.keys()
+        rows = zip((WHITE, BLACK), reverse_map(self.tracker), strict=True)
+        named = [(at, side, slot) for side, row in rows for slot, at in enumerate(row) if at >= 0]
+        assert sorted(named) == [(at, self.is_white[at], slot) for at, slot in enumerate(slots) if slot >= 0]
+
+
+TestAnyOperations = AnyOperations.TestCase
+TestAnyOperations.settings = settings(max_examples=25, stateful_step_count=40)
 
 
 def test_the_example_in_the_manual():

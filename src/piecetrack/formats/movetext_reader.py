@@ -27,6 +27,8 @@ _PLAIN = str.maketrans(
     | {"½": "1/2", "…": "...", "\u00d7": "x"}
     | {"\u02dd": "1/2"}  # a ½ in Windows-1252, when the file is taken for Windows-1250
 )
+_TEXT_TAG = re.compile(r'(\[(?!(?i:Result|FEN|GameType|Variant) )\w+ "(?:\\.|[^"\\\n]){0,1000}"\])')
+"""A well-formed tag whose value is free text."""
 
 
 class Written(NamedTuple):
@@ -51,12 +53,18 @@ def written_games(
     """
     tokens = re.compile(_TOKEN.replace("RESULTS", results).replace("MOVE", move), re.VERBOSE | re.MULTILINE)
     found = False
-    for game in _games(path, text.translate(_PLAIN), tokens):
+    for game in _games(path, _plain(text), tokens):
         if game.moves:
             found = True
             yield game
     if not found:
         raise FileError(path, None, f"no moves found: expected a game in {notation}")
+
+
+def _plain(text: str) -> str:
+    """Apply `_PLAIN`, except to free text in tags: a curly quote in a name must not end its tag."""
+    parts = _TEXT_TAG.split(text)
+    return "".join(part if index % 2 else part.translate(_PLAIN) for index, part in enumerate(parts))
 
 
 def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[Written]:
