@@ -10,8 +10,7 @@ from enum import StrEnum
 from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.flicker import FlickerDetector
-from piecetrack.hardware.board import Board, reading_order
-from piecetrack.hardware.board_checks import storage_cells
+from piecetrack.hardware.board import Board, reading_order, storage_cells
 from piecetrack.hardware.diagnosis.findings import Finding, Trouble, findings_of
 from piecetrack.hardware.diagnosis.ghosts import GhostWatch
 from piecetrack.hardware.diagnosis.sweep import Sweep

@@ -5,8 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from piecetrack.core.readings import Sensor
-from piecetrack.hardware.board import Board, reading_order
-from piecetrack.hardware.board_checks import PADS_PER_CHIP, listed
+from piecetrack.hardware.board import PADS_PER_CHIP, Board, listed, reading_order
 
 _SHORTEST_LINE = 3
 _MOST_LONE = 3  # cells that get a finding each
