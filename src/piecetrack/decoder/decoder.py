@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 from piecetrack.core.errors import IdentityError, ReadingError
 from piecetrack.core.readings import Reading
+from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.decoder.follower import Follower
+from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.games import FREE
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
@@ -18,33 +21,36 @@ class Decoder:
         self.setup = setup = setup or Setup()
         self._now = 0
         self._finished = False
+        self._first_scan: FirstScan | None = FirstScan(setup)
         self._follower: Follower
         if setup.game == FREE:
-            from piecetrack.decoder.free.follower import FreeFollower
-
             self._follower = FreeFollower(setup)
         else:
-            from piecetrack.decoder.rules_follower import RulesFollower
-
             self._follower = RulesFollower(setup.rules, setup)
 
     def feed(self, ms: int, cell: str, state: str) -> list[Event]:
         """Take one reading, and return what has been concluded before its time."""
         number = checked_cell(self.setup, cell, state)
         self._advance(ms)
-        return self._follower.feed(ms, number, state)
+        scan = self._first_scan
+        if scan and ms <= scan.due and FirstScan.is_expected(self.setup) and scan.add(ms, number, state):
+            return []
+        events = self._end_first_scan() if scan else []
+        return events + self._follower.feed(ms, number, state)
 
     def wait(self, ms: int) -> list[Event]:
         """Say that nothing else was read before `ms`. Silence is evidence too."""
         self._advance(ms)
-        return self._follower.wait(ms)
+        events = self._end_first_scan() if self._first_scan and ms > self._first_scan.due else []
+        return events + self._follower.wait(ms)
 
     def finish(self) -> list[Event]:
         """Say that the readings have ended, which counts as lasting silence."""
         if self._finished:
             return []
         self._finished = True
-        return self._follower.finish()
+        events = self._end_first_scan() if self._first_scan and self._first_scan.rows else []
+        return events + self._follower.finish()
 
     def games(self) -> list[Game]:
         """Every game so far that has a move (or, with no rules, a placed piece), oldest first."""
@@ -52,12 +58,19 @@ class Decoder:
 
     def bring_back(self, piece: str) -> list[Event]:
         """In a game with no rules, name a piece that is off. It goes to the cell that fires next."""
-        from piecetrack.decoder.free.follower import FreeFollower
-
         if not isinstance(self._follower, FreeFollower):
             raise IdentityError(f"in {self.setup.game}, a piece comes back only by a takeback")
         self._advance(self._now)
         return self._follower.bring_back(piece)
+
+    def _end_first_scan(self) -> list[Event]:
+        scan, self._first_scan = self._first_scan, None
+        assert scan
+        start = scan.assumed_start()
+        # With no scan to give its time, a game with rules began with the readings' clock.
+        ms = scan.rows[0][0] if scan.rows and (start is None or self.setup.game == FREE) else 0
+        self._follower.begin(ms, start or scan.state, at_once=False)
+        return [event for row in scan.rows if start for event in self._follower.feed(*row)]
 
     def _advance(self, ms: int) -> None:
         if self._finished:

@@ -17,13 +17,14 @@ class Follower(Protocol):
 
     def games(self) -> list[Game]: ...
 
-    # A live table needs more.
+    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
+        """Start from what each cell reads. This or `resume` comes before the first `feed`.
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False) -> None:
-        """Instead of a first scan: what each cell reads. If `strict`, play has surely not begun."""
+        If `strict`, play has surely not begun. Unless `at_once`, `Began` may come later, as an event.
+        """
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        """Instead of a first scan: go on from this game, or if it is `over` await the next.
+        """Go on from this game, or if it is `over` await the next.
 
         `still` are the cells that have long read as they do: their differences from the game are no move.
         """

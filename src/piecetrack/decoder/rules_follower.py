@@ -19,31 +19,24 @@ from piecetrack.record.game import Game
 from piecetrack.record.replay import replay_moves
 from piecetrack.record.setup import Setup
 
-_FEW_ROWS = 8
-"""A first scan has more rows than this, if it lists empty cells at all."""
-
 
 class RulesFollower:
     def __init__(self, rules: Rules, setup: Setup) -> None:
         self._layout = layout = setup.layout
         sensor = Sensor(setup.sensor)
-        self._evidence: Evidence = (
-            TouchEvidence(rules, layout)
-            if sensor is Sensor.TOUCH
-            else OccupancyEvidence(rules, layout, sensor)
-        )
+        model = TouchEvidence if sensor is Sensor.TOUCH else OccupancyEvidence
+        self._evidence: Evidence = model(rules, layout, sensor)
         self._record_builder = RecordBuilder(setup.game, rules, layout)
-        self._tells_sides = sensor in (Sensor.COLOUR, Sensor.PIECE)
-        self._first_scan: list[tuple[int, int, int]] = []
         self._watch: LivePass | None = None
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False) -> None:
+    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
         if not self._evidence.sees_position:
             state = bytes([EMPTY]) * len(state)
         lines = self._evidence.first_lines(state, ms)
         lines = [line for line in lines if not (strict and line.mode == PLAYING and line.wrong)]
         self._watch = watch = self._watching(ms, state, lines)
-        watch.announce(ms, [])
+        if at_once:
+            watch.announce(ms, [])
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
         evidence, layout = self._evidence, self._layout
@@ -90,17 +83,10 @@ class RulesFollower:
         events = self.wait(ms)
         if self._watch:
             self._watch.stepper.read(ms, cell, ord(state))
-        else:
-            self._first_scan.append((ms, cell, ord(state)))
         return events
 
     def wait(self, ms: float) -> list[Event]:
-        if self._watch is None:
-            rows = self._first_scan
-            if not rows or ms <= rows[0][0] or (ms < inf and self._awaits_a_landing()):
-                return []
-            self._watch = self._start()
-        return self._watch.until(ms)
+        return self._watch.until(ms) if self._watch else []
 
     def finish(self) -> list[Event]:
         events = self.wait(inf)
@@ -113,36 +99,6 @@ class RulesFollower:
 
     def sitting(self) -> list[Game]:
         return self._watch.games() if self._watch else []
-
-    def _awaits_a_landing(self) -> bool:
-        """With no first scan, it is the first piece put down that shows which side sits where."""
-        rows = self._first_scan
-        return self._tells_sides and len(rows) < _FEW_ROWS and all(value == EMPTY for _, _, value in rows)
-
-    def _start(self) -> LivePass:
-        evidence, layout, rows = self._evidence, self._layout, self._first_scan
-        ms = 0
-        state = bytearray([EMPTY] * len(layout.names))
-        if isinstance(evidence, OccupancyEvidence):
-            emptied = [cell for _, cell, value in rows if value == EMPTY and cell < layout.grid_size]
-            starts = [root.board.translate(evidence.look) for root in evidence.start_nodes]
-            if emptied or any(value != EMPTY for _, _, value in rows[:1]):
-                starts = [start for start in starts if any(start[cell] != EMPTY for cell in emptied)]
-            if not any(evidence.homes.values()) and len(rows) == 1:
-                pass  # the board starts empty, and this is the first move
-            elif starts and len(rows) <= _FEW_ROWS:  # no first scan: the pieces stand at the start
-                landed = rows[-1][2]
-                state[: layout.grid_size] = max(
-                    starts, key=lambda start: landed in (start[cell] for cell in emptied)
-                )
-            else:
-                ms = rows[0][0]
-                for _, cell, value in (row for row in rows if row[0] == ms):
-                    state[cell] = value
-        watch = self._watching(ms, bytes(state), evidence.first_lines(bytes(state), ms))
-        for row in rows:
-            watch.stepper.read(*row)
-        return watch
 
     def _watching(self, ms: int, state: bytes, lines: list[Hypothesis]) -> LivePass:
         evidence = self._evidence

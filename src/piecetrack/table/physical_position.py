@@ -6,7 +6,8 @@ from dataclasses import replace
 from piecetrack.core.errors import CommandError, SetupError
 from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor
-from piecetrack.decoder.model.occupancy import looks
+from piecetrack.decoder.rules_follower import RulesFollower
+from piecetrack.decoder.start_positions import states_by_kind
 from piecetrack.games.protocol import EMPTY
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
@@ -18,7 +19,7 @@ from piecetrack.table.sensor_state import SensorState
 
 
 def looks_of(history: History) -> bytes:
-    return looks(history.rules, Sensor(history.setup.sensor)) if history.rules else b""
+    return states_by_kind(history.rules, history.setup.sensor) if history.rules else b""
 
 
 def blind_cells(history: History) -> int:
@@ -42,8 +43,6 @@ def believing(
 
 def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> GuidedHands:
     """The last position that the decoder saw, illegal moves included, and all that was handled since."""
-    from piecetrack.decoder.rules_follower import RulesFollower
-
     history, follower, reading_log = recorder.history, recorder.follower, recorder.reading_log
     if not isinstance(follower, RulesFollower):
         return believing(history, sensor_state, as_recorded(history, sensor_state), ms)

@@ -11,7 +11,8 @@ from math import inf
 from piecetrack.core.errors import CommandError
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
-from piecetrack.decoder.model.evidence import differences
+from piecetrack.decoder.rules_follower import RulesFollower
+from piecetrack.decoder.start_positions import differences
 from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
 from piecetrack.record.game import Game, Move
@@ -229,8 +230,6 @@ class Recorder:
         stored_game, reading_log = self.stored_game, self.reading_log
         follower: Follower
         if history.rules:
-            from piecetrack.decoder.rules_follower import RulesFollower
-
             follower = RulesFollower(history.rules, history.setup)
             game = history.game_until(plies or 0)
             since = self.since(game, ms) if stored_game.begun or plies else reading_log.start_ms

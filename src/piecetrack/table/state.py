@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
-from piecetrack.core.readings import Reading, Sensor
-from piecetrack.games import FREE
+from piecetrack.core.readings import STATES, Reading, Sensor
+from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
@@ -17,7 +17,7 @@ from piecetrack.table.expected import Copy, Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.mode import Mode
-from piecetrack.table.new_game import Starts
+from piecetrack.table.new_game import next_setup
 from piecetrack.table.reading_log import ReadingLog, Row
 from piecetrack.table.recorder import Recorder, lasting_tags
 from piecetrack.table.sensor_state import SensorState
@@ -76,10 +76,10 @@ class TableState:
         """Whether readings may have been missed since the last whole scan."""
         self.log: list[Reading | LoggedCommand] | None = None
         """What has come in since a journal last emptied it."""
-        self._first_scan_ends: float | None = None if home.sensor == Sensor.TOUCH else inf
+        self._first_scan = None if home.sensor == Sensor.TOUCH else FirstScan(home, _SCAN_MS)
+        """None once the board's first scan is over."""
         self._settled_ms: float = inf
         self._view: View | None = None
-        self._starts = Starts()
         self._ready_ms: float = inf
         stored_game = StoredGame(number, home, unplayed(home, ms))
         self.recorder = Recorder(stored_game, ReadingLog(ms, bytes(self.sensor_state.state)))
@@ -88,7 +88,7 @@ class TableState:
     @property
     def due(self) -> float:
         guide = self.guidance.guide.hands.due if self.guidance else inf
-        scan = inf if self._first_scan_ends is None else self._first_scan_ends
+        scan = self._first_scan.due if self._first_scan else inf
         return min(self.recorder.due, guide, scan, self._settled_ms, self._ready_ms)
 
     @property
@@ -152,9 +152,9 @@ class TableState:
     def advance(self, ms: int) -> bool:
         """Do what fell due before `ms`. Says whether there was anything."""
         busy = ms > self.due
-        if busy and self._first_scan_ends is not None and ms > self._first_scan_ends:
-            self.now = max(self.now, int(self._first_scan_ends))
-            self._end_first_scan()
+        if busy and self._first_scan and ms > self._first_scan.due:
+            self.now = max(self.now, int(self._first_scan.due))
+            self._end_first_scan(self.now, self._first_scan)
         self.now = ms
         if busy:
             self._view = None
@@ -171,7 +171,7 @@ class TableState:
 
     def read(self, cell: int, state: str) -> None:
         sensor_state, ms = self.sensor_state, self.now
-        if self._first_scan_ends is not None and self._joins_first_scan(cell, state):
+        if self._first_scan and self._joins_first_scan(self._first_scan, cell, state):
             return
         if sensor_state.state[cell] == ord(state):
             return
@@ -187,7 +187,7 @@ class TableState:
     def scan(self, states: dict[int, str]) -> None:
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
         changed = [(cell, state) for cell, state in cells if self.sensor_state.state[cell] != ord(state)]
-        first, gap, self.has_gap = self._first_scan_ends is not None, self.has_gap, False
+        first, gap, self.has_gap = self._first_scan is not None, self.has_gap, False
         if gap and changed and not first:
             before, self.sensor_state = self.sensor_state, self.sensor_state.on(self.sensor_state.layout)
             for cell, state in changed:
@@ -201,7 +201,7 @@ class TableState:
         for cell, state in changed:
             (self._note if first else self.read)(cell, state)
         if first:
-            self._end_first_scan()
+            self._end_first_scan(self.now)
 
     def begin(self, setup: Setup, *, asked_for: bool = False) -> None:
         """Keep the game in progress, and wait for the pieces of another."""
@@ -232,7 +232,7 @@ class TableState:
 
     def refit(self, home: Setup) -> None:
         self.home = home
-        self._first_scan_ends = None if home.sensor == Sensor.TOUCH else inf
+        self._first_scan = None if home.sensor == Sensor.TOUCH else FirstScan(home, _SCAN_MS)
         for cell, look in enumerate(bytes(self.sensor_state.state)):
             if look != EMPTY:
                 self._note(cell, "0")
@@ -284,7 +284,7 @@ class TableState:
 
     def resume_point(self) -> ResumePoint:
         recorder, guidance = self.recorder, self.guidance
-        state = None if self._first_scan_ends is not None else bytes(self.sensor_state.state)
+        state = None if self._first_scan is not None else bytes(self.sensor_state.state)
         in_place = None
         if guidance:
             same_game = guidance.stored_game.number == recorder.stored_game.number
@@ -295,7 +295,7 @@ class TableState:
         self.sensor_state = SensorState(stored_game.setup.layout)
         if mark.state is not None:
             self.sensor_state.state[:] = mark.state
-            self._first_scan_ends = None
+            self._first_scan = None
         self.has_gap = True
         self.recorder = recorder = Recorder(stored_game, mark.reading_log)
         if (
@@ -324,41 +324,43 @@ class TableState:
         if self.log is not None:
             self.log.append(Reading(self.now, self.sensor_state.layout.names[cell], state))
 
-    def _joins_first_scan(self, cell: int, state: str) -> bool:
-        sensor_state, setup = self.sensor_state, self.recorder.stored_game.setup
-        start = self._start_of(setup)
-        if start.strip(b"0") and (state != "0" or sensor_state.state[cell] == EMPTY):
-            if state != "0":
-                self._note(cell, state)
-            elif self._first_scan_ends == inf and cell < len(start) and start[cell] != EMPTY:
-                # A board that opens by emptying a square has no first scan: its pieces stand at the start.
-                for at, look in enumerate(start):
-                    if look != EMPTY:
-                        self._note(at, chr(look))
-                self._end_first_scan(self.now - 1)
-                return False
-            self._first_scan_ends = self.now + _SCAN_MS
-            return True
-        self._end_first_scan(self.now - 1)
-        return False
+    def _joins_first_scan(self, scan: FirstScan, cell: int, state: str) -> bool:
+        setup = self.recorder.stored_game.setup
+        if scan.setup != setup:  # another game has been asked for
+            self._first_scan = scan = FirstScan(setup, _SCAN_MS)
+        if not (FirstScan.is_expected(setup) and scan.add(self.now, cell, state)):
+            self._end_first_scan(self.now - 1, scan)
+            return False
+        if self.sensor_state.state[cell] != ord(state):
+            self._note(cell, state)
+        return True
 
-    def _start_of(self, setup: Setup) -> bytes:
-        """What the grid reads at the start. With no rules, that is known only of bare presence sensors."""
-        if setup.game != FREE:
-            return self._starts.of(setup)[0]
-        layout, cells = setup.layout, set(setup.start_cells.values())
-        if not cells or setup.sensor != Sensor.PRESENCE:
-            return b""
-        return "".join("01"[cell in cells] for cell in layout.names[: layout.grid_size]).encode()
-
-    def _end_first_scan(self, ms: int | None = None) -> None:
-        self._first_scan_ends = None
-        recorder = self.recorder
-        recorder.reading_log = ReadingLog(self.now if ms is None else ms, bytes(self.sensor_state.state))
+    def _end_first_scan(self, ms: int, scan: FirstScan | None = None) -> None:
+        """Begin to follow the board as it reads now, or from the start if the scan's rows were changes."""
+        self._first_scan = None
+        recorder, sensor_state = self.recorder, self.sensor_state
+        setup = recorder.stored_game.setup
+        start = scan.assumed_start() if scan and scan.setup == setup else None
+        # A table shows and stores its readings, so it can't assume pieces whose colours are unknown.
+        rows = (
+            scan.rows if scan and start and set(start.decode()) <= set(STATES[Sensor(setup.sensor)]) else []
+        )
+        if start and rows:
+            for cell, state in (*enumerate(start.decode()), *(row[1:] for row in rows)):
+                if sensor_state.state[cell] != ord(state):
+                    self._note(cell, state)
+            self._settled_ms = rows[-1][0] + view_builder.SETTLED_MS
+            recorder.reading_log = ReadingLog(rows[0][0] - 1, start)
+        else:
+            recorder.reading_log = ReadingLog(ms, bytes(sensor_state.state))
         if self.guidance:
             self._guide_from({}, Mode.MATCHING if self.guidance.mode is Mode.REVIEW else self.guidance.mode)
-        else:
-            recorder.restore(recorder.stored_game, self.now)
+            return
+        recorder.restore(recorder.stored_game, rows[0][0] if rows else self.now)
+        for row in rows:
+            recorder.wait(row[0])
+            recorder.feed(*row)
+        recorder.wait(self.now)
 
     def _next_game(self, *, after_a_gap: bool = False) -> Setup | None:
         stored_game = self.recorder.stored_game
@@ -371,6 +373,4 @@ class TableState:
             return None
         if not (stored_game.game.moves or (stored_game.confirmed and stored_game.setup != self.home)):
             return None
-        return self._starts.shown(
-            self.recorder.history, self.sensor_state, self.home, after_a_gap=after_a_gap
-        )
+        return next_setup(self.recorder.history, self.sensor_state, self.home, after_a_gap=after_a_gap)

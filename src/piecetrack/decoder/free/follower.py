@@ -60,11 +60,11 @@ class FreeFollower:
         """Whether every move has been announced."""
         return self._sheet.due == NEVER
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False) -> None:
+    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
         """Pieces that stand already are nobody's, unless on a start cell."""
         self._assume(ms, state)
         if self._start_detector:
-            self._start_detector.assume(ms, state.decode())
+            self._start_detector.states = list(state.decode())
             if not self._start_detector.missing:
                 self._end_start_detector(self._start_detector)
         else:
@@ -137,14 +137,12 @@ class FreeFollower:
             self._sheet.stand_ready()
 
     def _end_start_detector(self, start_detector: StartDetector) -> None:
-        sheet, stood = self._sheet, start_detector.stood()
+        sheet, stood = self._sheet, "".join(start_detector.states)
         assert isinstance(self._hands, PresenceHands)
         self._start_detector = None
         self._hands.looks = {piece: stood[cell] for piece, cell in sheet.start.items()}
         self._contacts.assume(sheet.now, stood)
         sheet.stand_ready()
-        if start_detector.emptied is not None:
-            self._contacts.feed(sheet.now, start_detector.emptied, "0")
 
     def _deadlines(self) -> tuple[int, int, int]:
         contacts, hands = self._contacts, self._hands

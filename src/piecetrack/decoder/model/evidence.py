@@ -7,29 +7,31 @@ search can come back for them.
 
 from abc import ABC, abstractmethod
 from math import inf
-from operator import ne
 
 from piecetrack.core.layout import Layout, cells_in
+from piecetrack.core.readings import Sensor
 from piecetrack.decoder import costs
 from piecetrack.decoder.costs import Cost, ramp
 from piecetrack.decoder.hypothesis import CLEARING, LOST, PLAYING, Anomaly, Doubts, Ending, Hypothesis, Ply
+from piecetrack.decoder.start_positions import StartPositions, differences, states_by_kind
 from piecetrack.decoder.steps import Step
-from piecetrack.games.positions import Node, start_nodes
+from piecetrack.games.positions import Node
 from piecetrack.games.protocol import EMPTY, Action, Rules
 from piecetrack.record.game import UnexplainedKind
 
 MOST_OVERDUE = 6
 """For so many plies, victims may still be being taken off."""
-_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
 class Evidence(ABC):
     sees_position: bool
 
-    def __init__(self, rules: Rules, layout: Layout) -> None:
+    def __init__(self, rules: Rules, layout: Layout, sensor: Sensor) -> None:
         self.rules = rules
         self.layout = layout
-        self.start_nodes = start_nodes(rules, layout)
+        self.look = states_by_kind(rules, sensor)
+        self.starts = StartPositions(rules, layout, sensor)
+        self.start_nodes = self.starts.nodes
         self.homes = {root.rotation: occupied(root.board) for root in self.start_nodes}
         self._starts = {root.rotation: root.board for root in self.start_nodes}
         self.limit = inf
@@ -244,11 +246,6 @@ class Evidence(ABC):
 
 def occupied(board: bytes) -> int:
     return differences(board, bytes([EMPTY]) * len(board))
-
-
-def differences(board: bytes, other: bytes) -> int:
-    """The cells on which two boards differ. `other` may go on into storage."""
-    return int(bytes(map(ne, board, other)).translate(_DIGITS)[::-1], 2)
 
 
 def turned_price(root: Node) -> float:

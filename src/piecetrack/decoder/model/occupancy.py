@@ -4,9 +4,10 @@ from piecetrack.core.layout import Layout, cells_in
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, PLAYING, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import MOST_OVERDUE, Evidence, before, differences, turned_price
+from piecetrack.decoder.model.evidence import MOST_OVERDUE, Evidence, before, turned_price
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, bridges
 from piecetrack.decoder.model.occupancy_moves import Attempt
+from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY, Rules
 
@@ -15,20 +16,11 @@ _MAX_RESTORED = 8
 _MAX_FAULTY_AT_START = 3
 
 
-def looks(rules: Rules, sensor: Sensor) -> bytes:
-    """What the sensor reads for each kind of piece."""
-    look = bytearray([EMPTY] * 256)
-    for kind, colour in rules.colours.items():
-        look[kind] = {Sensor.COLOUR: ord(colour), Sensor.PIECE: kind}.get(sensor, ord("1"))
-    return bytes(look)
-
-
 class OccupancyEvidence(Evidence):
     sees_position = True
 
     def __init__(self, rules: Rules, layout: Layout, sensor: Sensor) -> None:
-        super().__init__(rules, layout)
-        self.look = looks(rules, sensor)
+        super().__init__(rules, layout, sensor)
         self._home_masks = frozenset(self.homes.values())
 
     def differences(self, board: bytes, state: bytes) -> int:
@@ -36,11 +28,12 @@ class OccupancyEvidence(Evidence):
 
     def first_lines(self, state: bytes, ms: int) -> list[Hypothesis]:
         lines = []
+        ready = dict(self.starts.ready(state, _MAX_FAULTY_AT_START))
         for root in self.start_nodes:
             wrong = self.differences(root.board, state)
             cost = turned_price(root) + costs.WRONG_AT_START * wrong.bit_count()
             start = Ply(None, root, ms, ms)
-            if wrong.bit_count() <= _MAX_FAULTY_AT_START:
+            if root in ready:
                 lines.append(Hypothesis(start, cost, frozenset(), wrong, 0, wrong, wrong))
             home = self.homes[root.rotation]
             left = wrong & home or not home
@@ -167,9 +160,6 @@ class OccupancyEvidence(Evidence):
                 return
 
     def _begin_if_ready(self, line: Hypothesis, step: Step, cost: float, tolerance: int) -> None:
-        for root in self.start_nodes:
-            if (self.homes[root.rotation] ^ step.filled).bit_count() <= tolerance:
-                wrong = self.differences(root.board, step.state)
-                if wrong.bit_count() <= tolerance:
-                    blamed = costs.LAPSED * (wrong & ~line.suspect).bit_count()
-                    self._begin(line, step, root, cost + blamed, wrong)
+        for root, wrong in self.starts.ready(step.state, tolerance):
+            blamed = costs.LAPSED * (wrong & ~line.suspect).bit_count()
+            self._begin(line, step, root, cost + blamed, wrong)

@@ -1,17 +1,14 @@
 """One line meets one step from a level sensor: what does the handling cost that no move accounts for?"""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from piecetrack.core.layout import cells_in
 from piecetrack.decoder import costs
 from piecetrack.decoder.costs import Cost
 from piecetrack.decoder.hypothesis import PLAYING, UNDERWAY, UNDOING, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import before
+from piecetrack.decoder.model.evidence import Evidence, before
 from piecetrack.decoder.model.storage import storage_price
 from piecetrack.decoder.steps import Step
-
-if TYPE_CHECKING:
-    from piecetrack.decoder.model.occupancy import OccupancyEvidence
 
 _JOLTED = 4
 """With this many pieces missing at once, no hands are holding them."""
@@ -33,7 +30,7 @@ class Account(NamedTuple):
 class Handling:
     __slots__ = ("accounted", "fresh", "line", "model", "news", "start", "step", "underway")
 
-    def __init__(self, model: "OccupancyEvidence", line: Hypothesis, step: Step) -> None:
+    def __init__(self, model: Evidence, line: Hypothesis, step: Step) -> None:
         self.model = model
         self.line = line
         self.step = step

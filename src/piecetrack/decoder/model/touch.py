@@ -6,8 +6,9 @@ A touch on a piece is free while it may yet begin a move, and is paid for as an 
 from piecetrack.core.layout import cells_in
 from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, LOST, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence, differences, occupied, turned_price
+from piecetrack.decoder.model.evidence import Evidence, occupied, turned_price
 from piecetrack.decoder.model.touch_moves import Contact
+from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY
 
