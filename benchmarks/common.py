@@ -12,11 +12,11 @@ GAMES_HELP = "a CSV file with the columns start (a FEN, or empty), result and mo
 
 
 def scripts(path: str | None, seed: str) -> Iterator[Script]:
-    """Games without end: the file's games from the standard start, shuffled; or else random legal moves."""
-    dice = Random(seed)
+    """Endless games: the file's games from the standard start, shuffled; or else random legal moves."""
+    rng = Random(seed)
     if path is None:
         while True:
-            yield _random_game(dice)
+            yield _random_game(rng)
     try:
         with open(path, newline="", encoding="utf-8") as file:
             rows = [row for row in csv.DictReader(file) if not row["start"] and row["moves"]]
@@ -28,14 +28,14 @@ def scripts(path: str | None, seed: str) -> Iterator[Script]:
     if not games:
         raise SystemExit(f"{path}: no game begins at the standard start")
     while True:
-        yield from dice.sample(games, len(games))
+        yield from rng.sample(games, len(games))
 
 
-def _random_game(dice: Random) -> Script:
+def _random_game(rng: Random) -> Script:
     board = chess.Board()
     while board.ply() < 80 and not board.is_game_over():
-        board.push(dice.choice([move for move in board.legal_moves if move.promotion in (None, chess.QUEEN)]))
-    return Script([move.uci() for move in board.move_stack], dice.choice(("1-0", "0-1", "1/2-1/2")))
+        board.push(rng.choice([move for move in board.legal_moves if move.promotion in (None, chess.QUEEN)]))
+    return Script([move.uci() for move in board.move_stack], rng.choice(("1-0", "0-1", "1/2-1/2")))
 
 
 def first_difference(played: Iterable[str], decoded: Iterable[str]) -> int | None:

@@ -94,7 +94,7 @@ def fit(games):
     return appeal, competition
 
 
-def sightings(board, moves):
+def observations(board, moves):
     """What a presence board shows of each move. A capture that pushes its victim off shows no target."""
     board, seen = board.copy(stack=False), []
     for move in moves:
@@ -108,7 +108,7 @@ def surprise(board, move, last):
 
 
 def least_surprise(board, last, seen):
-    """That of the likeliest line that fits the sightings, or infinity if none does."""
+    """The surprise of the likeliest line that fits the observations, or infinity if none does."""
     if not seen:
         return 0.0
     (origin, target), *rest = seen
@@ -122,9 +122,9 @@ def least_surprise(board, last, seen):
     return least
 
 
-def contests(board, moves, *, quiet):
-    """Each way in which the readings may leave a choice, with the true sightings first."""
-    (origin, hidden), *rest = seen = sightings(board, moves)
+def ambiguities(board, moves, *, quiet):
+    """Each way in which the readings may leave a choice, with the true observations first."""
+    (origin, hidden), *rest = seen = observations(board, moves)
     target = moves[0].to_square
     others = {move.to_square for move in options(board, 1 << origin)} - {target}
     if hidden is None:
@@ -160,7 +160,7 @@ def report(games):
 
     count, right, chance = Counter(), Counter(), Counter()
     for index, (board, last, moves) in enumerate(held_out):
-        for kind, lines in contests(board, moves, quiet=index % STRIDE == 0):
+        for kind, lines in ambiguities(board, moves, quiet=index % STRIDE == 0):
             costs = [round(cost, 6) for line in lines if (cost := least_surprise(board, last, line)) < inf]
             if len(costs) > 1:  # otherwise the rules decide
                 count[kind] += 1

@@ -10,7 +10,7 @@ from time import perf_counter
 from common import GAMES_HELP, print_head, print_row, scripts
 
 from piecetrack import Decoder, FileError, Reading, Setup, open_trace
-from piecetrack.simulator import Failure, simulate
+from piecetrack.simulator import SimulatedFault, simulate
 
 Recording = tuple[str, Setup, Iterable[Reading]]
 """The first item names the row of the table that it counts towards."""
@@ -23,12 +23,12 @@ def recorded(paths: list[str]) -> Iterator[Recording]:
 
 
 def simulated(path: str | None, count: int) -> Iterator[Recording]:
-    failures = list(Failure)
+    all_faults = list(SimulatedFault)
     for sensor in ("presence", "touch"):
         setup = Setup(sensor=sensor)
         for faulty in (False, True):
             for seed, script in enumerate(islice(scripts(path, "latency"), count)):
-                faults = [failures[seed % len(failures)]] if faulty else []
+                faults = [all_faults[seed % len(all_faults)]] if faulty else []
                 readings = simulate([script], setup, faults=faults, seed=seed).readings
                 yield f"{sensor}, {'one fault' if faulty else 'no fault'}", setup, readings
 

@@ -45,26 +45,26 @@ def play(setup: Setup, path: str | None, until_ms: int) -> Simulation:
 
 def flickering(readings: Sequence[Reading], cell: str) -> Iterator[Reading]:
     """The same readings, except that `cell` shows the wrong state for a moment, again and again."""
-    dice = Random(0)
+    rng = Random(0)
     flips = {reading.ms for reading in readings if reading.cell == cell}
     ms = 1000
     while ms < readings[-1].ms:
-        end = ms + dice.randint(15, 250)
+        end = ms + rng.randint(15, 250)
         flips ^= {ms, end}
-        ms = end + 30 + round(dice.expovariate(1 / BLINK_GAP_MS))
+        ms = end + 30 + round(rng.expovariate(1 / BLINK_GAP_MS))
     blinks = (Reading(ms, cell, "10"[index % 2]) for index, ms in enumerate(sorted(flips)))
     return merge(blinks, (reading for reading in readings if reading.cell != cell), key=lambda r: r.ms)
 
 
 def noise(setup: Setup) -> Iterator[Reading]:
     """The pieces stand ready, and then squares change at random for ever."""
-    dice = Random(0)
+    rng = Random(0)
     occupied = {cell for cell in setup.layout.names if cell[1] in "1278"}
     yield from (Reading(0, cell, "1") for cell in sorted(occupied))
     ms = 5000
     while True:
-        ms += 1 + round(dice.expovariate(1 / NOISE_GAP_MS))
-        cell = dice.choice(setup.layout.names)
+        ms += 1 + round(rng.expovariate(1 / NOISE_GAP_MS))
+        cell = rng.choice(setup.layout.names)
         occupied ^= {cell}
         yield Reading(ms, cell, "1" if cell in occupied else "0")
 

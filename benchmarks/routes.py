@@ -14,7 +14,7 @@ from piecetrack import Setup
 from piecetrack.core.places import places
 from piecetrack.planner.drags import Bounds, GantryError
 from piecetrack.planner.game_points import move_targets, starting_points
-from piecetrack.planner.geometry import box_round
+from piecetrack.planner.geometry import bounding_box
 from piecetrack.planner.plan import plan
 from piecetrack.record.edits import from_moves
 
@@ -23,7 +23,7 @@ from route_checker import faults
 
 SETUP = Setup(storage="slots")
 PLACES = places(SETUP.layout, {})
-ROOMY = box_round(PLACES.values())
+ROOMY = bounding_box(PLACES.values())
 TIGHT = Bounds(-3.5, -0.5, 10.5, 7.5)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from common import GAMES_HELP, first_difference, print_head, print_row, scripts
 
 from piecetrack import Game, Setup, decode
-from piecetrack.simulator import Failure, Script, Style, simulate
+from piecetrack.simulator import Script, SimulatedFault, Style, simulate
 
 BOARDS = {
     "presence": Setup(),
@@ -23,9 +23,9 @@ BOARDS = {
     "touch": Setup(sensor="touch"),
     "touch, off-board pad": Setup(sensor="touch", storage="offboard"),
 }
-CONDITIONS: dict[str, tuple[Style, tuple[Failure, ...]]] = {
+CONDITIONS: dict[str, tuple[Style, tuple[SimulatedFault, ...]]] = {
     **{str(style): (style, ()) for style in Style},
-    **{f"club, {failure}": (Style.CLUB, (failure,)) for failure in Failure},
+    **{f"club, {fault}": (Style.CLUB, (fault,)) for fault in SimulatedFault},
 }
 
 

@@ -155,13 +155,13 @@ def test_a_name_that_the_terminal_cannot_show():
 
 
 @pytest.mark.parametrize(
-    ("terminal", "patience", "shown"), [(True, 0, True), (True, 1e9, False), (False, 0, False)]
+    ("terminal", "delay", "shown"), [(True, 0, True), (True, 1e9, False), (False, 0, False)]
 )
-def test_the_progress_bar_is_for_long_work_on_a_terminal(monkeypatch, terminal, patience, shown):
+def test_the_progress_bar_is_for_long_work_on_a_terminal(monkeypatch, terminal, delay, shown):
     screen = io.StringIO()
     screen.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "_PATIENCE_S", patience)
+    monkeypatch.setattr(progress, "_DELAY_S", delay)
     monkeypatch.setenv("TERM", "xterm")
     bar = progress.ProgressBar(1)
     with open_trace("game.csv") as trace:
@@ -198,7 +198,7 @@ def test_explain_names_what_a_piece_sensor_read():
     assert "e4 white pawn" in run("explain", "game.csv", "--sensor", "piece").stdout
 
 
-def test_the_stage_goes_back_to_the_game_before_a_false_start(monkeypatch, capsys):
+def test_the_demo_goes_back_to_the_game_before_a_false_start(monkeypatch, capsys):
     monkeypatch.setattr("time.sleep", lambda _: None)
     e4, e5 = Move("e2e4", "e4", "white:P5", (), 1, 1), Move("e7e5", "e5", "black:P5", (), 6, 6)
     events = [Began(0), Moved(1, 0, e4), Began(2), Moved(3, 0, e4), Withdrawn(4, 0, e4), FalseStart(5)]

@@ -1,4 +1,4 @@
-"""Game files: what they mean, however they were saved, and what is said of their mistakes."""
+"""Game files: what they mean, however they were saved, and the messages for their mistakes."""
 
 import pytest
 from paths import ROOT, SAMPLES
@@ -52,7 +52,7 @@ def test_the_documented_example(read):
     assert read(text).start_cells["blue:hen2"] == "c5"
 
 
-def test_every_mistake_is_told_at_once(read):
+def test_every_mistake_is_reported_at_once(read):
     text = RED + 'fox = { lable = "Fox", start = "d1" }\ncub = { count = 0, start = "a1 a1" }\nversion = 1'
     with pytest.raises(FileError) as caught:
         read(text)
@@ -66,7 +66,7 @@ def test_every_mistake_is_told_at_once(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "message"),
     [
         ("", "the file is empty"),
         ("version = 2\nnovel = 1", "version 2 is newer"),
@@ -91,8 +91,8 @@ def test_every_mistake_is_told_at_once(read):
         ('size = "26x99"\n[sides.red]\na = { count = 512 }\nb = {}', "more than 512 pieces"),
     ],
 )
-def test_one_mistake_gets_one_line(read, text, said):
+def test_one_mistake_gets_one_line(read, text, message):
     with pytest.raises(FileError) as caught:
         read(text)
     (line,) = str(caught.value).splitlines()
-    assert said in line
+    assert message in line

@@ -1,3 +1,5 @@
+"""PDN and SGF as people and programs write them, and the messages for those that are wrong."""
+
 import subprocess
 import sys
 from dataclasses import replace

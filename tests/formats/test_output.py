@@ -32,8 +32,8 @@ def comments(node: chess.pgn.GameNode) -> str:
 
 
 def test_json_has_the_promised_shape():
-    gap = Unexplained(9, ("a1",), "no such move", ("Nf3",), "illegal-move")
-    data = game_to_json(replace(GAME, faults=(Fault("f3", "dead"),), unexplained=(gap,)))
+    unexplained = Unexplained(9, ("a1",), "no such move", ("Nf3",), "illegal-move")
+    data = game_to_json(replace(GAME, faults=(Fault("f3", "dead"),), unexplained=(unexplained,)))
     assert json.loads(json.dumps(data)) == data
     moves = data.pop("moves")
     assert data == {
@@ -75,8 +75,8 @@ def test_pgn_reads_back_with_times_and_doubts():
 
 
 def test_pgn_tells_of_faults_and_of_unexplained_readings_where_they_happened():
-    gap = Unexplained(5250, ("b8", "b6"), "an illegal move stood", ("Nf3", "e5"))
-    text = game_to_pgn(replace(GAME, faults=(Fault("f3", "dead"),), unexplained=(gap,)))
+    unexplained = Unexplained(5250, ("b8", "b6"), "an illegal move stood", ("Nf3", "e5"))
+    text = game_to_pgn(replace(GAME, faults=(Fault("f3", "dead"),), unexplained=(unexplained,)))
     game = read_back(text)
     assert comments(game) == "the sensor of f3 seems dead"
     assert "0:00:05.250 on b8 b6: an illegal move stood; play went on with Nf3 e5" in comments(game.next())
@@ -102,8 +102,10 @@ def test_pgn_of_chess960():
 
 
 def test_text_stays_text():
-    gap = Unexplained(10**7, (), "} Qxd5 {[%emt 9:00:00]\n\n")
-    game = read_back(game_to_pgn(replace(GAME, unexplained=(gap,)), {"Trace": 'a\\"]\n[White "é\udcff'}))
+    unexplained = Unexplained(10**7, (), "} Qxd5 {[%emt 9:00:00]\n\n")
+    game = read_back(
+        game_to_pgn(replace(GAME, unexplained=(unexplained,)), {"Trace": 'a\\"]\n[White "é\udcff'})
+    )
     assert game.headers["Trace"] == 'a\\"]?[White "é?'
     assert game.headers["White"] == "?"
     assert [node.emt() for node in game.mainline()] == [3, 3721, 3]

@@ -1,3 +1,5 @@
+"""Traces as people save them, and the messages for those that are wrong."""
+
 import io
 import os
 import tracemalloc

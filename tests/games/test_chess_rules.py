@@ -236,7 +236,7 @@ def test_surprise_is_bounded_and_the_same_for_both_colours(start):
     for position, board in random_game(start)[::5]:
         mirror, last = board.mirror(), None if position.last is None else position.last ^ 56
         for action in actions_of(position).values():
-            assert sense.LEAST <= position.surprise(action) <= sense.MOST
+            assert sense.MIN_SURPRISE <= position.surprise(action) <= sense.MAX_SURPRISE
             if len(action.carries) == 1:
                 origin, target, _ = action.carries[0]
                 against = sense.competition(mirror, last)

@@ -1,3 +1,5 @@
+"""The rules of international and English draughts."""
+
 import pytest
 
 from piecetrack import SetupError

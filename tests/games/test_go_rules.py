@@ -1,3 +1,5 @@
+"""The rules of Go, checked against `sgfmill`."""
+
 import random
 from collections import Counter
 
@@ -12,11 +14,11 @@ from piecetrack.games.protocol import PASS
 
 def compare_with_sgfmill(seed, side, plies):
     """Try random points on both boards, and count what came of them."""
-    chance, seen = random.Random(seed), Counter()
+    rng, seen = random.Random(seed), Counter()
     position, board, ko = rules_for("go", None, (side, side)).start, Board(side), None
     while position.ply < plies:
-        point = chance.choice([at for at in range(side**2) if board.get(*divmod(at, side)) is None])
-        if ko and chance.random() < 0.5:  # chance alone would seldom try to retake
+        point = rng.choice([at for at in range(side**2) if board.get(*divmod(at, side)) is None])
+        if ko and rng.random() < 0.5:  # chance alone would seldom try to retake
             point = ko[0] * side + ko[1]
         place, trial = divmod(point, side), board.copy()
         next_ko = trial.play(*place, "bw"[position.turn])
@@ -26,7 +28,7 @@ def compare_with_sgfmill(seed, side, plies):
         seen[refusal or ("capture" if actions[0].taken else "plain")] += 1
         if actions:
             position, board, ko = position.after(actions[0]), trial, next_ko
-        elif chance.random() < 0.2:
+        elif rng.random() < 0.2:
             position, ko = position.after(PASS), None
         stones = zip("bw", position.stones, strict=True)
         ours = {(colour, divmod(at, side)) for colour, own in stones for at in cells_in(own)}

@@ -107,9 +107,9 @@ def test_random_games_and_their_resets(game, size, tight):
 
 @pytest.mark.parametrize(("size", "bounds"), [(0.45, TIGHT), (0.7, TIGHT), (0.7, ROOMY), (0.9, ROOMY)])
 def test_random_rearrangements(size, bounds):
-    dice = Random(size)
+    rng = Random(size)
     for spots in (CELLS, CELLS, START):
-        before, after = (dict(zip(START, dice.sample([*spots.values()], 32), strict=True)) for _ in "ab")
+        before, after = (dict(zip(START, rng.sample([*spots.values()], 32), strict=True)) for _ in "ab")
         checked(before, after, size, bounds)
 
 

@@ -10,7 +10,7 @@ from piecetrack.cli.simulate import read_scripts
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.readings import STATES, Sensor, Storage
 from piecetrack.record.setup import Setup
-from piecetrack.simulator import Failure, Script, Simulation, simulate
+from piecetrack.simulator import Script, SimulatedFault, Simulation, simulate
 
 # En passant, a capture that promotes, and castling on both wings.
 SPECIAL = "e4 Nf6 e5 d5 exd6 Nc6 dxc7 Bg4 Nf3 Qd7 Be2 e6 O-O Be7 c8=Q+ Qxc8 d3 Qd7 Nc3 O-O-O"
@@ -22,10 +22,10 @@ def script(text: str, result: str = "*") -> Script:
 
 
 def random_script(board: chess.Board, seed: int, plies: int) -> Script:
-    dice = Random(seed)
+    rng = Random(seed)
     moves = []
     while len(moves) < plies and not board.is_game_over():
-        move = dice.choice(list(board.legal_moves))
+        move = rng.choice(list(board.legal_moves))
         moves.append(board.uci(move))
         board.push(move)
     return Script(moves)
@@ -40,12 +40,14 @@ def pieces_of(board: chess.Board) -> dict[str, str]:
     return {chess.square_name(square): piece.symbol() for square, piece in board.piece_map().items()}
 
 
-def said(simulation: Simulation, words: str) -> list[int]:
+def caption_times(simulation: Simulation, words: str) -> list[int]:
     return [caption.ms for caption in simulation.captions if words in caption.text]
 
 
 def test_the_seed_decides_everything():
-    first, again, other = (simulate([script(SPECIAL)], faults=Failure, seed=seed) for seed in (1, 1, 2))
+    first, again, other = (
+        simulate([script(SPECIAL)], faults=SimulatedFault, seed=seed) for seed in (1, 1, 2)
+    )
     assert first == again
     assert first.readings != other.readings
 
@@ -56,7 +58,7 @@ def test_whatever_the_hands_do_they_leave_the_position_of_the_game(style, seed):
     board = chess.Board.from_chess960_pos(seed * 151) if seed % 2 else chess.Board()
     setup = Setup(sensor="piece", game="chess960" if seed % 2 else "chess", start=board.fen())
     simulation = simulate([random_script(board, seed, 200)], setup, style=style, seed=seed)
-    ending = said(simulation, "with the kings") + said(simulation, "sets the pieces up")
+    ending = caption_times(simulation, "with the kings") + caption_times(simulation, "sets the pieces up")
     assert state_at(simulation, min(ending, default=float("inf"))) == pieces_of(board)
     assert set(simulation.games[0].position) == set(pieces_of(board))
 
@@ -65,7 +67,9 @@ def test_whatever_the_hands_do_they_leave_the_position_of_the_game(style, seed):
 @pytest.mark.parametrize("storage", Storage)
 def test_readings_are_valid_for_every_board_and_fault(sensor, storage):
     setup = Setup(sensor=sensor, storage=storage)
-    readings = simulate([script(SPECIAL)] * 2, setup, faults=Failure, scan_ms=20, from_empty=True).readings
+    readings = simulate(
+        [script(SPECIAL)] * 2, setup, faults=SimulatedFault, scan_ms=20, from_empty=True
+    ).readings
     times = [reading.ms for reading in readings]
     assert times == sorted(times)
     assert all(ms % 20 == 0 for ms in times)
@@ -120,7 +124,9 @@ def test_a_result_is_reported_only_if_the_kings_show_it():
     results = set()
     for seed in range(12):
         simulation = simulate([script("a3 a6", "1-0")], seed=seed)
-        state = state_at(simulation, min(said(simulation, "sets the pieces up"), default=float("inf")))
+        state = state_at(
+            simulation, min(caption_times(simulation, "sets the pieces up"), default=float("inf"))
+        )
         results.add((simulation.games[0].result, {"e4", "d5"} <= set(state)))
     assert results == {("1-0", True), ("*", False)}
 
@@ -128,10 +134,10 @@ def test_a_result_is_reported_only_if_the_kings_show_it():
 def test_blitz_players_do_everything_untidy():
     simulation = simulate([script(SPECIAL)] * 60, Setup(storage="slots"), style="blitz")
     habits = "slides,pushes,adjusts,puts it back,tries,knocks,takes back,illegal,reply,wrong slot,swaps"
-    assert [habit for habit in habits.split(",") if not said(simulation, habit)] == []
+    assert [habit for habit in habits.split(",") if not caption_times(simulation, habit)] == []
 
 
-@pytest.mark.parametrize("failure", Failure)
+@pytest.mark.parametrize("failure", SimulatedFault)
 def test_a_fault_changes_the_readings_and_not_the_game(failure):
     sound, faulty = (simulate([script(SPECIAL)], faults=faults) for faults in ([], [failure]))
     assert faulty.readings != sound.readings

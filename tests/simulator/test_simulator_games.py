@@ -6,11 +6,11 @@ import pytest
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.readings import STATES, Sensor, Storage
-from piecetrack.games.defaults import changed
+from piecetrack.games.defaults import board_after
 from piecetrack.games.protocol import EMPTY, legal_actions
 from piecetrack.games.rulebook import Play, Rulebook, Turn
 from piecetrack.record.setup import Setup
-from piecetrack.simulator import Failure, Script, Simulation, random_script, simulate
+from piecetrack.simulator import Script, SimulatedFault, Simulation, random_script, simulate
 from piecetrack.simulator.gestures import Motion
 
 
@@ -57,7 +57,7 @@ def letters_after(setup: Setup, moves: Iterable[str]) -> dict[str, str]:
     position, board = setup.rules.start, setup.rules.board
     for name in moves:
         (action,) = (action for action in legal_actions(position) if action.name == name)
-        position, board = position.after(action), changed(board, action)
+        position, board = position.after(action), board_after(board, action)
     return {setup.layout.names[cell]: chr(kind) for cell, kind in enumerate(board) if kind != EMPTY}
 
 
@@ -91,7 +91,7 @@ def test_each_game_begins_from_its_start(game):
 @pytest.mark.parametrize("game", [*GAMES.values(), {"game": "free", "pieces": ARMIES, "storage": "slots"}])
 def test_readings_are_valid_under_every_fault(game, sensor):
     setup = Setup(sensor=sensor, **game)
-    simulation = simulate([random_script(setup, 1, 40)], setup, faults=Failure)
+    simulation = simulate([random_script(setup, 1, 40)], setup, faults=SimulatedFault)
     assert {state for _, cell, state in simulation.readings if cell != "off"} <= set(STATES[sensor])
     assert {fault.kind for fault in simulation.faults} == {"dead", "stuck", "flickering"}
 

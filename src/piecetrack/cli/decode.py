@@ -7,7 +7,7 @@ from typing import Unpack
 
 import click
 
-from piecetrack.cli.flags.header import HeaderFlags, checked, header_flags
+from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
 from piecetrack.core.errors import FileError
 from piecetrack.decoder import decoder
 from piecetrack.formats.jsonl import game_to_json
@@ -35,7 +35,7 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
     A flag overrides the trace's header of the same name. The exit status is 1 if a trace can't be read;
     the others are still decoded.
     """
-    flags = checked(flags)
+    flags = checked_header_flags(flags)
     gc.set_threshold(50_000)  # the search makes many small objects and hardly a cycle
     progress = ProgressBar(len(paths))
     failed = False
@@ -50,8 +50,8 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
             warn(f"{path}: no game found; `piecetrack explain` shows how the readings were taken")
         for game in games:
             print(_formatted(game, path, output_format), end="", flush=True)
-            for gap in game.unexplained:
-                warn(f"{path}: {describe_unexplained(gap)}")
+            for unexplained in game.unexplained:
+                warn(f"{path}: {describe_unexplained(unexplained)}")
     gc.freeze()  # or Python searches all that is loaded for cycles as it exits
     if failed:
         sys.exit(1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from piecetrack.cli.flags.game import GameFlags, loaded, setup_from
+from piecetrack.cli.flags.game import GameFlags, import_own_rules, setup_from
 from piecetrack.core.errors import CommandError, SetupError
 from piecetrack.core.places import places
 from piecetrack.core.readings import Storage
@@ -14,7 +14,7 @@ from piecetrack.planner import gcode
 from piecetrack.planner.drags import Bounds, Drag
 from piecetrack.planner.drawing import drawing
 from piecetrack.planner.game_points import move_targets, starting_points, suits_a_magnet
-from piecetrack.planner.geometry import box_round
+from piecetrack.planner.geometry import bounding_box
 from piecetrack.planner.plan import plan
 from piecetrack.planner.settings import GantrySettings
 from piecetrack.record.edits import from_moves, parse_move, with_move
@@ -33,7 +33,7 @@ from piecetrack.record.setup import Setup
 )
 @click.option("--board", "board_file", metavar="FILE", help="The board file, for its slots and gantry.")
 @click.option(
-    "--game", metavar="GAME", callback=loaded, help="chess, chess960, draughts or english-draughts."
+    "--game", metavar="GAME", callback=import_own_rules, help="chess, chess960, draughts or english-draughts."
 )
 @click.option("--start", metavar="FEN", help="The position that play starts from.")
 @click.option(
@@ -75,7 +75,7 @@ def route(
     homes = starting_points(setup, cells)
     after = homes if reset else steps.pop()
     before = homes | {piece: point for step in steps for piece, point in step.items()}
-    bounds = board.gantry.bounds if board.gantry else box_round(cells.values())
+    bounds = board.gantry.bounds if board.gantry else bounding_box(cells.values())
     drags = plan(before, after, size, bounds)
     if output_format == "json":
         print(json.dumps({"before": before, "drags": [drag._asdict() for drag in drags]}))

@@ -44,7 +44,7 @@ _DEFAULT_PLIES = 60
 @click.option(
     "--fault",
     "faults",
-    type=click.Choice([failure.value for failure in simulator.Failure], case_sensitive=False),
+    type=click.Choice([fault.value for fault in simulator.SimulatedFault], case_sensitive=False),
     multiple=True,
     help="Something that goes wrong with the sensors. Repeat it for more.",
 )
@@ -133,8 +133,8 @@ def _check_output(output: str | None, source: str | None) -> None:
         raise click.BadParameter("the trace would overwrite the game", param_hint="--output")
 
 
-class Scripts(NamedTuple):
-    """Games that share a board and a start, as those of one trace must."""
+class ScriptFile(NamedTuple):
+    """The games of one file. They share a board and a start, as those of one trace must."""
 
     game: str
     start: str | None
@@ -142,11 +142,11 @@ class Scripts(NamedTuple):
     scripts: list[Script]
 
 
-def read_scripts(path: str) -> Scripts:
+def read_scripts(path: str) -> ScriptFile:
     first, *others = read_games(path)
     for other in others:
         if (other.game, other.start, other.size) != (first.game, first.start, first.size):
             cause = "this game starts differently from the first, and a trace has one start: split the file"
             raise FileError(path, other.line, cause)
     scripts = [Script(each.moves, each.result) for each in (first, *others)]
-    return Scripts(first.game, first.start, first.size, scripts)
+    return ScriptFile(first.game, first.start, first.size, scripts)

@@ -2,7 +2,7 @@
 
 
 class PiecetrackError(Exception):
-    """The root of them all."""
+    """The base class of every error that piecetrack raises on purpose."""
 
 
 class SetupError(PiecetrackError, ValueError):
@@ -26,7 +26,7 @@ class IdentityError(PiecetrackError, ValueError):
 
 
 class CommandError(PiecetrackError, ValueError):
-    """The table can't do that just now, so nothing was changed."""
+    """A command is wrong, or can't be carried out just now, so nothing was changed."""
 
 
 class JournalError(PiecetrackError):

@@ -8,7 +8,7 @@ from functools import cached_property
 from string import ascii_lowercase
 
 OFF = -1
-"""Where a piece is when it is on no cell of the grid."""
+"""The cell number of a piece that is not on the grid."""
 
 PAD = "off"
 """The name of the off-board pad."""
@@ -18,6 +18,7 @@ MAX_ROWS = 99
 
 
 def cells_in(mask: int) -> Iterator[int]:
+    """The numbers of the cells in a mask, lowest first."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
@@ -25,6 +26,8 @@ def cells_in(mask: int) -> Iterator[int]:
 
 
 class Layout:
+    """The cells of one board, grid and storage. `names` lists them, and `numbers` gives their numbers."""
+
     def __init__(self, columns: int, rows: int, storage: Sequence[str] = ()) -> None:
         self.columns = columns
         self.rows = rows
@@ -41,17 +44,20 @@ class Layout:
 
     @cached_property
     def neighbours(self) -> tuple[int, ...]:
-        """For each cell, those that touch it at an edge or a corner."""
+        """For each cell, a mask of the cells that touch it at an edge or a corner."""
         return self._around([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
 
     @cached_property
     def beside(self) -> tuple[int, ...]:
-        """For each cell, those that share an edge with it."""
+        """For each cell, a mask of the cells that share an edge with it."""
         return self._around([(-1, 0), (1, 0), (0, -1), (0, 1)])
 
     @cached_property
     def rotations(self) -> tuple[tuple[int, ...], ...]:
-        """For 0 to 3 quarter turns, the cell that each grid cell lies on. An oblong has no odd ones: `()`."""
+        """For 0 to 3 quarter turns, the cell that each grid cell lies on.
+
+        A grid that is not square can't be given one or three, so those entries are empty.
+        """
         upright = tuple(range(self.grid_size))
         if self.columns != self.rows:
             return upright, (), upright[::-1], ()

@@ -70,7 +70,7 @@ class PieceMap:
         self.apply([Shift(piece, target, origin) for piece, origin, target in shifts])
 
     def rename(self, piece: str, name: str) -> None:
-        """Give a piece of unknown origin its name, which no piece on the board may hold."""
+        """Rename a piece, as when its origin becomes known. No piece on the board may have the new name."""
         if piece not in self._cells:
             raise IdentityError(f"there is no piece {piece}")
         if self.cell_of(name) != OFF:

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from piecetrack.core.layout import PAD, Layout
 
 _SLOT_COLUMNS = 2.0, 1.5
-"""How far the first column of slots lies from the board's edge squares, and the next from it."""
+"""In squares: from the board's outer column to the first column of slots, and from that to the next."""
 
 
 def usual_places(layout: Layout) -> dict[str, tuple[float, float]]:
-    """The first side's slots lie in columns to the left of the board, and the others' to the right."""
+    """The default place of each storage cell.
+
+    The first side's slots lie in columns to the left of the board, and all others to the right.
+    """
     storage = layout.names[layout.grid_size :]
     if storage == (PAD,):
         return {PAD: (layout.columns + 0.25, (layout.rows - 1) / 2)}
@@ -25,7 +28,7 @@ def usual_places(layout: Layout) -> dict[str, tuple[float, float]]:
 
 
 def places(layout: Layout, placed: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-    """Every cell. `placed` is the storage that does not lie in its usual place."""
+    """The place of every cell. `placed` gives the storage cells that don't lie in their default place."""
     squares = {
         name: divmod(cell, layout.columns)[::-1] for cell, name in enumerate(layout.names[: layout.grid_size])
     }

@@ -7,6 +7,8 @@ from piecetrack.core.layout import PAD
 
 
 class Sensor(StrEnum):
+    """What a board's cells sense: that a piece is there, that it is held, its colour, or its kind."""
+
     PRESENCE = "presence"
     TOUCH = "touch"
     COLOUR = "colour"
@@ -14,6 +16,8 @@ class Sensor(StrEnum):
 
 
 class Storage(StrEnum):
+    """What senses the pieces that are off the board: nothing, one pad for all, or a slot for each."""
+
     NONE = "none"
     OFFBOARD = "offboard"
     SLOTS = "slots"
@@ -33,7 +37,7 @@ STATES = {
     Sensor.COLOUR: "0wb",
     Sensor.PIECE: "0PNBRQKpnbrqk",
 }
-"""What a square can report. Storage may also report `1`, since its sensors are often plainer."""
+"""The states that a square can report. Storage may also report `1`, since its sensors are often simpler."""
 
 
 def state_for_piece(sensor: Sensor, colour: str, letter: str, cell: str | None = None) -> str:
@@ -55,5 +59,6 @@ class Light(StrEnum):
     FIX = "2"
     """The cell differs from the game."""
     FROM = "3"
+    """The origin of a move that the player is to make on the board."""
     TO = "4"
-    """The two ends of a move to copy."""
+    """The target of that move."""

@@ -1,4 +1,4 @@
-"""Each game in its own format: PGN for chess, PDN for draughts, SGF for Go, and a move list for the rest.
+"""Reading and writing game records: PGN for chess, PDN for draughts, SGF for Go, and a list for the rest.
 
 A format is imported only when it is used, since the chess library is slow to load.
 """
@@ -8,17 +8,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 from piecetrack.core.errors import FileError
-from piecetrack.formats.read_game import ReadGame
+from piecetrack.formats.parsed_game import ParsedGame
 from piecetrack.formats.text import decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
 from piecetrack.record.game import Game
 
-__all__ = ["ReadGame", "game_to_text", "parse_games", "read_games", "suffix_for"]
-
 _MAX_BYTES = 1 << 24
 _SUFFIXES = dict.fromkeys(CHESS, ".pgn") | dict.fromkeys(DRAUGHTS, ".pdn") | {GO: ".sgf"}
-# The first of these in a text tells its format. Comments and other tags may hold anything, so tell nothing.
-_CLUE = re.compile(
+# The first named group to match gives the format. Comments and other tags may hold anything, and are skipped.
+_FORMAT_MARKER = re.compile(
     r"""
     (?P<sgf> \(\s*;[\s;(]*[A-Za-z]{1,64}\s*\[ )
     | (?P<pdn> \[[ \t]*(?i:GameType[ \t]*"[2-9]\d | FEN[ \t]*"[WB]:)
@@ -38,15 +36,15 @@ def suffix_for(game_name: str) -> str:
 def game_to_text(game: Game, tags: Mapping[str, str] | None = None) -> str:
     """The game and the blank line that ends it. `tags` are named as in PGN, whichever the format."""
     if game.game in CHESS:
-        from piecetrack.formats.pgn import game_to_pgn
+        from piecetrack.formats.pgn_writer import chess_to_pgn
 
-        return game_to_pgn(game, tags)
+        return chess_to_pgn(game, tags or {})
     if game.game in DRAUGHTS:
-        from piecetrack.formats.pdn import game_to_pdn
+        from piecetrack.formats.pdn_writer import game_to_pdn
 
         return game_to_pdn(game, tags or {})
     if game.game == GO:
-        from piecetrack.formats.sgf import game_to_sgf
+        from piecetrack.formats.sgf_writer import game_to_sgf
 
         return game_to_sgf(game, tags or {})
     from piecetrack.formats.move_list import game_to_list
@@ -54,8 +52,8 @@ def game_to_text(game: Game, tags: Mapping[str, str] | None = None) -> str:
     return game_to_list(game, tags or {})
 
 
-def read_games(path: str) -> Iterator[ReadGame]:
-    """The main line of every game in a file that has a move. Every failure is a `FileError`."""
+def read_games(path: str) -> Iterator[ParsedGame]:
+    """The main line of each game in a file, skipping games with no move. Every failure is a `FileError`."""
     try:
         with open(path, "rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
@@ -64,7 +62,7 @@ def read_games(path: str) -> Iterator[ReadGame]:
     return parse_games(path, data)
 
 
-def parse_games(name: str, content: bytes | str) -> Iterator[ReadGame]:
+def parse_games(name: str, content: bytes | str) -> Iterator[ParsedGame]:
     """As `read_games`, from a file's bytes, or from text such as a user pasted.
 
     The extension of `name` gives the format or, failing that, the content does.
@@ -74,8 +72,8 @@ def parse_games(name: str, content: bytes | str) -> Iterator[ReadGame]:
     text = decode(content) if isinstance(content, bytes) else _normalised(content)
     kind = PurePath(name).suffix.lower()
     if kind not in _SUFFIXES.values():
-        clues = (clue.lastgroup for clue in _CLUE.finditer(text))
-        kind = f".{next(filter(None, clues), 'pgn')}"
+        markers = (marker.lastgroup for marker in _FORMAT_MARKER.finditer(text))
+        kind = f".{next(filter(None, markers), 'pgn')}"
     if kind == ".sgf":
         from piecetrack.formats.sgf_reader import parse_sgf
 

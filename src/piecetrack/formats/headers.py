@@ -14,7 +14,7 @@ VERSION = 1
 
 _FILLER = " \t,;|\"'\xa0\ufeff"  # what spreadsheets put around and inside a line that they took for cells
 # A spreadsheet puts #VALUE!, #N/A or #### in place of a time, which must not pass for a comment.
-_SPOILT_ROW = r"(?i)#(n/a|[a-z/0]+[!?]|#{2,})\"? *[,;\t|] *\"?([a-z][0-9]|off\b|\w+:\w)"
+_SPREADSHEET_ERROR_ROW = r"(?i)#(n/a|[a-z/0]+[!?]|#{2,})\"? *[,;\t|] *\"?([a-z][0-9]|off\b|\w+:\w)"
 _SIZE = r"([0-9]{1,9}) ?[x\xd7] ?([0-9]{1,9})"
 _OWN_RULES = r"[\w.]+:[A-Z]\w*"
 # A line that lost its `#` or its colon is still a header if its value is unmistakable.
@@ -41,7 +41,7 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def is_comment(line: str) -> bool:
     text = line.lstrip(_FILLER)
-    return text.startswith("#") and not re.match(_SPOILT_ROW, text)
+    return text.startswith("#") and not re.match(_SPREADSHEET_ERROR_ROW, text)
 
 
 def is_blank(line: str) -> bool:
@@ -49,6 +49,7 @@ def is_blank(line: str) -> bool:
 
 
 def header_lines(setup: Setup) -> Iterator[str]:
+    """The headers that describe a set-up, as a trace is written with them."""
     yield f"# version: {VERSION}\n"
     yield f"# sensor: {setup.sensor}\n"
     yield f"# storage: {setup.storage}\n"
@@ -67,32 +68,34 @@ class Headers:
     def __init__(self, path: str, overrides: Mapping[str, str | None], warnings: list[str]) -> None:
         self._path = path
         self._warnings = warnings
-        self._values = {name: _tidy(name, value) for name, value in overrides.items() if value is not None}
+        self._values = {
+            name: _normalised(name, value) for name, value in overrides.items() if value is not None
+        }
         self._overridden = frozenset(self._values)
         self._lines: dict[str, int] = {}
-        self._doubted: set[str] = set()
+        self._warned: set[str] = set()
         self._setup: Setup | None = None
 
     def read(self, number: int, line: str) -> bool:
-        """Take note of the line if it is a header, and say whether it was."""
+        """Store the line's value if it is a header, and return whether it was."""
         match = re.fullmatch(r"([a-zA-Z]+)\b[\s,;|\"]*([:=]?)(.*)", line.lstrip(_FILLER + "#"))
         if not match:
             return False
         name = match[1].lower()
-        value = _tidy(name, match[3])
+        value = _normalised(name, match[3])
         marked = is_comment(line) and match[2] == ":"
         if name == "version":
             return marked and self._check_version(number, value)
         if name not in _UNMISTAKABLE or not (marked or re.fullmatch(_UNMISTAKABLE[name], value)):
             if match[2]:
-                self._doubt(number, name, value)
+                self._warn_if_misspelt(number, name, value)
             return False
         if name not in self._overridden:
-            self._keep(number, name, value)
+            self._store(number, name, value)
         return True
 
     def setup(self) -> Setup:
-        """The set-up. From now on a header may only repeat what it says."""
+        """The set-up that the headers describe. After this call, a header may only agree with it."""
         try:
             self._setup = _setup(self._values)
         except SetupError as error:
@@ -100,7 +103,7 @@ class Headers:
             raise FileError(self._path, line, _shortened(str(error))) from None
         return self._setup
 
-    def _keep(self, number: int, name: str, value: str) -> None:
+    def _store(self, number: int, name: str, value: str) -> None:
         if name in self._lines:
             if value != self._values[name]:
                 cause = f"{name} is {excerpt(value)} here but {excerpt(self._values[name])} on line"
@@ -124,19 +127,19 @@ class Headers:
             raise FileError(self._path, number, f"{cause}: upgrade piecetrack")
         return True
 
-    def _doubt(self, number: int, name: str, value: str) -> None:
+    def _warn_if_misspelt(self, number: int, name: str, value: str) -> None:
         """Warn, once for each header, of a line that was probably meant as one."""
         for meant, pattern in _UNMISTAKABLE.items():
-            if meant in self._values or meant in self._doubted:
+            if meant in self._values or meant in self._warned:
                 continue
             alike = len(set(name) ^ set(meant)) <= 2 and abs(len(name) - len(meant)) <= 1
-            if alike and re.fullmatch(pattern, _tidy(meant, value)):
-                self._doubted.add(meant)
+            if alike and re.fullmatch(pattern, _normalised(meant, value)):
+                self._warned.add(meant)
                 cause = f"{name!r} is no header, so the line was ignored; did you mean {meant!r}?"
                 self._warnings.append(f"{self._path}, line {number}: {cause}")
 
 
-def _tidy(name: str, value: str) -> str:
+def _normalised(name: str, value: str) -> str:
     words = re.sub(r'[,;|"]', " ", value).split()
     if name == "start" and ":" in value:  # draughts or Go, whose lists a spreadsheet takes for cells
         return re.sub(",?:,?", ":", ",".join(words))
@@ -151,7 +154,10 @@ def _tidy(name: str, value: str) -> str:
 
 
 def piece_names(words: list[str]) -> Iterator[str]:
-    """`white:K` keeps its capital, while those of `White:King` and `WHITE:KING` are only styling."""
+    """The names in one spelling each.
+
+    A name whose side has a capital, such as `White:King`, is put in lower case. `white:K` stays as it is.
+    """
     spellings: dict[str, str] = {}
     for word in words:
         side = word.partition(":")[0]

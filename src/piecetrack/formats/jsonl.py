@@ -21,13 +21,13 @@ def game_to_json(game: Game) -> dict[str, object]:
         "rotation": game.rotation,
         "unexplained": [
             {
-                "at_ms": gap.at_ms,
-                "cells": list(gap.cells),
-                "reason": gap.reason,
-                "then": list(gap.then),
-                "kind": gap.kind,
+                "at_ms": unexplained.at_ms,
+                "cells": list(unexplained.cells),
+                "reason": unexplained.reason,
+                "then": list(unexplained.then),
+                "kind": unexplained.kind,
             }
-            for gap in game.unexplained
+            for unexplained in game.unexplained
         ],
     }
 
@@ -49,6 +49,7 @@ def _move_to_json(move: Move, game: str) -> dict[str, object]:
 
 
 def stored_game_to_json(stored_game: StoredGame) -> dict[str, object]:
+    """As `game_to_json`, with the number and tags that the game is stored under."""
     return {
         **game_to_json(stored_game.game),
         "number": stored_game.number,

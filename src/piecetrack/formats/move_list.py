@@ -22,7 +22,7 @@ def _move_list(game: Game, tags: Mapping[str, str]) -> Iterator[str]:
         yield f"Set up: {_placement(game.placed)}"
     elif game.start:
         yield f"Start: {game.start}"
-    yield from (f"{number}. {_listed(move)}" for number, move in enumerate(game.moves, 1))
+    yield from (f"{number}. {_move_line(move)}" for number, move in enumerate(game.moves, 1))
     if game.result != "*":
         yield f"Result: {game.result}"
     yield f"Position: {_placement(game.position)}"
@@ -31,7 +31,7 @@ def _move_list(game: Game, tags: Mapping[str, str]) -> Iterator[str]:
     yield from map(describe_unexplained, game.unexplained)
 
 
-def _listed(move: Move) -> str:
+def _move_line(move: Move) -> str:
     taken = f" takes {', '.join(move.captured)}" if move.captured else ""
     doubt = "" if move.sure else f" ({describe_doubt(move.alternatives)})"
     return f"{clock(move.done_ms)} {f'{move.piece} {move.text}'.lstrip()}{taken}{doubt}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from piecetrack.core.errors import FileError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.read_game import ROSTER
+from piecetrack.formats.parsed_game import ROSTER
 
 _TOKEN = r"""
     (?P<skip> \s+ | \{[^}]*\} | ;.* | ^%.* | \$\d+ | [!?]+ | e\.p\. | \ufeff | \x1a )
@@ -19,7 +19,7 @@ _TOKEN = r"""
     | (?P<word> [^\s(){};$!?*]+? (?=e\.p\.|[\s(){};$!?*]|\Z) | . )
 """
 _NEVER = "(?!)"
-# What word processors and books make of plain PGN.
+# The typography of word processors and books, and the plain characters that it stands for.
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
     | dict.fromkeys("\u201c\u201d", '"')
@@ -31,25 +31,27 @@ _TEXT_TAG = re.compile(r'(\[(?!(?i:Result|FEN|GameType|Variant) )\w+ "(?:\\.|[^"
 """A well-formed tag whose value is free text."""
 
 
-class Written(NamedTuple):
-    """One game as it was written, each part with its line. The names of tags are in lower case."""
+class MovetextGame(NamedTuple):
+    """One game's tags and unchecked moves, each with its line number. The names of tags are in lower case."""
 
     tags: dict[str, tuple[int, str]]
     moves: list[tuple[int, str]]
 
     def tag(self, name: str) -> str:
+        """The tag's value with its escapes undone, or an empty string."""
         return re.sub(r'\\([\\"])', r"\1", self.tags.get(name, (0, ""))[1])
 
     def roster(self) -> dict[str, str]:
+        """The tags of `ROSTER` whose value is known."""
         return {name: value for name in ROSTER if (value := self.tag(name.lower())).strip("?.")}
 
 
-def written_games(
+def parse_movetext(
     path: str, text: str, notation: str, *, results: str = _NEVER, move: str = _NEVER
-) -> Iterator[Written]:
-    """The main line of each game that has a move.
+) -> Iterator[MovetextGame]:
+    """The main line of each game that has a move. `notation` names the format in errors.
 
-    `results` is a pattern for those that chess lacks, and `move` for moves that may hold spaces.
+    `results` is a pattern for the results that chess lacks, and `move` one for moves that may hold spaces.
     """
     tokens = re.compile(_TOKEN.replace("RESULTS", results).replace("MOVE", move), re.VERBOSE | re.MULTILINE)
     found = False
@@ -67,8 +69,8 @@ def _plain(text: str) -> str:
     return "".join(part if index % 2 else part.translate(_PLAIN) for index, part in enumerate(parts))
 
 
-def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[Written]:
-    game = Written({}, [])
+def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[MovetextGame]:
+    game = MovetextGame({}, [])
     variations: list[int] = []
     line = 1
     for token in tokens.finditer(text):
@@ -87,7 +89,7 @@ def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[Written]:
             name = token["name"].lower()
             if game.moves or (name == "event" and name in game.tags):
                 yield game
-                game = Written({}, [])
+                game = MovetextGame({}, [])
             game.tags[name] = line, token["value"].strip()
         elif variations:
             pass
@@ -95,7 +97,7 @@ def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[Written]:
             if word != "*":
                 game.tags["result"] = line, word
             yield game
-            game = Written({}, [])
+            game = MovetextGame({}, [])
         elif kind in ("move", "word"):
             if word.startswith("["):
                 raise FileError(path, line, f'a tag is written [Name "value"], but found {excerpt(word)}')

@@ -1,4 +1,4 @@
-"""Events, in words."""
+"""Describing the decoder's events in words."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
@@ -22,7 +22,7 @@ from piecetrack.record.game import Move
 
 
 class Entry(NamedTuple):
-    """One line of a timeline."""
+    """One line of a timeline: a time, a topic such as `move`, and a description."""
 
     ms: int
     topic: str
@@ -33,10 +33,11 @@ class Entry(NamedTuple):
 
 
 def describe(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> Entry:
-    return Entry(event.at_ms, *_words(event, number, moves))
+    """`number` gives a ply's move number, and `moves` are those of the game so far."""
+    return Entry(event.at_ms, *_topic_and_text(event, number, moves))
 
 
-def _words(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> tuple[str, str]:
+def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> tuple[str, str]:
     match event:
         case Began():
             return "game", "the pieces stand ready"
@@ -45,7 +46,7 @@ def _words(event: Event, number: Callable[[int], str], moves: Sequence[Move]) ->
         case Placed(piece=piece, cell=cell):
             return "placed", f"{piece} on {cell}"
         case Moved(ply=ply, move=move):
-            return "move", f"{number(ply)} {_account(move)}"
+            return "move", f"{number(ply)} {_describe_move(move)}"
         case Withdrawn(ply=ply, move=move):
             return "withdrawn", f"{number(ply)} {move.text} was taken back, or is read anew"
         case Doubted(ply=ply, sure=sure, alternatives=alternatives):
@@ -68,12 +69,12 @@ def _words(event: Event, number: Callable[[int], str], moves: Sequence[Move]) ->
             assert_never(event)
 
 
-def _account(move: Move) -> str:
+def _describe_move(move: Move) -> str:
     taken = f", taking {' '.join(move.captured)}" if move.captured else ""
-    remarks = [*move.reasons]
+    details = [*move.reasons]
     if move.promotion_assumed:
-        remarks.append("the piece promoted to is assumed")
+        details.append("the piece promoted to is assumed")
     if not move.sure:
-        remarks.append(describe_doubt(move.alternatives))
+        details.append(describe_doubt(move.alternatives))
     by = f" by {move.piece}" if move.piece else ""
-    return f"{move.text}{by}{taken}" + (f" ({'; '.join(remarks)})" if remarks else "")
+    return f"{move.text}{by}{taken}" + (f" ({'; '.join(details)})" if details else "")

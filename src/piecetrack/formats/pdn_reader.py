@@ -5,33 +5,34 @@ from collections.abc import Iterator
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.movetext_reader import Written, written_games
-from piecetrack.formats.pdn import GAME_TYPES, RESULTS
-from piecetrack.formats.read_game import ReadGame
-from piecetrack.games.draughts import DraughtsPosition, DraughtsRules, Jump
+from piecetrack.formats.movetext_reader import MovetextGame, parse_movetext
+from piecetrack.formats.parsed_game import ParsedGame
+from piecetrack.formats.pdn_writer import GAME_TYPES, RESULTS
+from piecetrack.games.draughts import DraughtsMove, DraughtsPosition, DraughtsRules
 from piecetrack.games.protocol import legal_actions
 
 _MOVE = r"[0-9]{1,2}(?:[ ]{0,2}[-xX:][ ]{0,2}[0-9]{1,2}){1,24}"
 _SCORES = {"2-0": "1-0", "0-2": "0-1", "1-1": "1/2-1/2"}
 
 
-def parse_pdn(path: str, content: str) -> Iterator[ReadGame]:
-    for written in written_games(path, content, "PDN", results="2-0|0-2|1-1|0-0", move=_MOVE):
-        game = _game(path, written)
-        rules = _rules(path, written, game)
+def parse_pdn(path: str, content: str) -> Iterator[ParsedGame]:
+    """Each game that has a move. `path` names the file in a `FileError`."""
+    for movetext in parse_movetext(path, content, "PDN", results="2-0|0-2|1-1|0-0", move=_MOVE):
+        game = _game(path, movetext)
+        rules = _rules(path, movetext, game)
         position, moves = rules.start, []
-        for line, word in written.moves:
+        for line, word in movetext.moves:
             action = _play(path, line, rules, position, word)
             moves.append(action.name)
             position = position.after(action)
-        result = _result(game, written.tag("result"), position.result())
-        yield ReadGame(game, rules.fen, moves, result, written.roster(), written.moves[0][0])
+        result = _result(game, movetext.tag("result"), position.result())
+        yield ParsedGame(game, rules.fen, moves, result, movetext.roster(), movetext.moves[0][0])
 
 
-def _game(path: str, written: Written) -> str:
-    line, stated = written.tags.get("gametype", (0, ""))
+def _game(path: str, movetext: MovetextGame) -> str:
+    line, stated = movetext.tags.get("gametype", (0, ""))
     if not stated.strip("?"):
-        return _guess(written)
+        return _guess_game(movetext)
     for game, full in GAME_TYPES.items():
         if f"{full},".startswith(f"{stated.replace(' ', '').upper()},"):
             return game
@@ -39,10 +40,13 @@ def _game(path: str, written: Written) -> str:
     raise FileError(path, line, cause)
 
 
-def _guess(written: Written) -> str:
-    """Most files have no GameType. The two openings share no move, but a position may fit both boards."""
-    fen = written.tag("fen")
-    words = [fen, *(word for _, word in written.moves)] if fen else [written.moves[0][1]]
+def _guess_game(movetext: MovetextGame) -> str:
+    """Which draughts it is, since most files have no GameType.
+
+    The two games share no first move, but a position may fit both boards.
+    """
+    fen = movetext.tag("fen")
+    words = [fen, *(word for _, word in movetext.moves)] if fen else [movetext.moves[0][1]]
     highest = max(map(int, re.findall(r"(?<![0-9HF])[0-9]{1,2}", " ".join(words))), default=50)
     if not fen:
         return "english-draughts" if highest <= 16 else "draughts"
@@ -51,49 +55,50 @@ def _guess(written: Written) -> str:
     # Rows differ in length, so hardly a move is legal on both boards.
     try:
         rules = DraughtsRules(fen, english=True)
-        _play("", 0, rules, rules.start, written.moves[0][1])
+        _play("", 0, rules, rules.start, movetext.moves[0][1])
     except (SetupError, FileError):
         return "draughts"
     return "english-draughts"
 
 
-def _rules(path: str, written: Written, game: str) -> DraughtsRules:
-    line, fen = written.tags.get("fen", (0, ""))
+def _rules(path: str, movetext: MovetextGame, game: str) -> DraughtsRules:
+    line, fen = movetext.tags.get("fen", (0, ""))
     try:
         return DraughtsRules(fen or None, english=game != "draughts")
     except SetupError as error:
         raise FileError(path, line, str(error)) from None
 
 
-def _play(path: str, line: int, rules: DraughtsRules, position: DraughtsPosition, word: str) -> Jump:
+def _play(path: str, line: int, rules: DraughtsRules, position: DraughtsPosition, word: str) -> DraughtsMove:
     if word.startswith("/"):
-        fault = "sets up a position, which only the FEN tag can do"
+        cause = "sets up a position, which only the FEN tag can do"
     elif not re.fullmatch(_MOVE, word):
-        fault = "is not a move in numeric notation, such as 32-28 or 28x19"
+        cause = "is not a move in numeric notation, such as 32-28 or 28x19"
     else:
         numbers = [int(number) for number in re.findall(r"\d+", word)]
         cells = dict(enumerate(rules.squares, 1))
         route = [cells.get(number, -1) for number in numbers]
-        legal = [action for action in legal_actions(position) if isinstance(action, Jump)]
-        fitting = [action for action in legal if action.goes_by(route)]
+        legal = [action for action in legal_actions(position) if isinstance(action, DraughtsMove)]
+        fitting = [action for action in legal if action.passes_through(route)]
         if len(fitting) > 1:  # one route may hold all the stops of another, and more
             fitting = [action for action in fitting if tuple(route) in action.routes] or fitting
         if len(fitting) == 1:
             return fitting[0]
         choices = " or ".join(position.text(action, position) for action in (fitting or legal)[:4])
         if fitting:
-            fault = f"could be {choices}"
+            cause = f"could be {choices}"
         elif -1 in route:
-            fault = f"names a square outside 1 to {len(cells)}"
+            cause = f"names a square outside 1 to {len(cells)}"
         elif not legal:
-            fault = "comes after the end of the game"
+            cause = "comes after the end of the game"
         else:
-            fault = f"is not legal: a capture is due, such as {choices}" if legal[0].taken else "is not legal"
+            cause = f"is not legal: a capture is due, such as {choices}" if legal[0].taken else "is not legal"
     place = f"{rules.sides[position.turn].title()}'s move {position.ply // 2 + 1}"
-    raise FileError(path, line, f"{place}, {excerpt(word)}, {fault}")
+    raise FileError(path, line, f"{place}, {excerpt(word)}, {cause}")
 
 
 def _result(game: str, stated: str, reached: str) -> str:
+    """The result as White's, from the one that the file states and the one that the moves reach."""
     score = stated.replace(" ", "")
     results = {_SCORES.get(theirs, theirs): ours for ours, theirs in RESULTS[game].items()}
     result = results.get(_SCORES.get(score, score), "*")

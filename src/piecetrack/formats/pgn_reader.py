@@ -11,8 +11,8 @@ import chess
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.movetext_reader import written_games
-from piecetrack.formats.read_game import ReadGame
+from piecetrack.formats.movetext_reader import parse_movetext
+from piecetrack.formats.parsed_game import ParsedGame
 from piecetrack.record.setup import Setup
 
 _RESULTS = ("1-0", "0-1", "1/2-1/2")
@@ -20,14 +20,15 @@ _STANDARD = ("", "standard", "chess", "normal", "classical", "fromposition")
 _CHESS960 = ("chess960", "fischerandom", "fischerrandom")
 
 
-def parse_pgn(path: str, content: str) -> Iterator[ReadGame]:
-    for written in written_games(path, content, "PGN"):
-        board = _start(path, written.tags)
+def parse_pgn(path: str, content: str) -> Iterator[ParsedGame]:
+    """Each game that has a move. `path` names the file in a `FileError`."""
+    for movetext in parse_movetext(path, content, "PGN"):
+        board = _start(path, movetext.tags)
         game = "chess960" if board.chess960 else "chess"
         start = board.fen() if board.chess960 or board.fen() != chess.STARTING_FEN else None
-        moves = [_play(path, line, board, word) for line, word in written.moves]
-        result = written.tag("result") if written.tag("result") in _RESULTS else "*"
-        yield ReadGame(game, start, moves, result, written.roster(), written.moves[0][0])
+        moves = [_play(path, line, board, word) for line, word in movetext.moves]
+        result = movetext.tag("result") if movetext.tag("result") in _RESULTS else "*"
+        yield ParsedGame(game, start, moves, result, movetext.roster(), movetext.moves[0][0])
 
 
 def _start(path: str, tags: dict[str, tuple[int, str]]) -> chess.Board:
@@ -49,16 +50,16 @@ def _play(path: str, line: int, board: chess.Board, word: str) -> str:
     try:
         move = board.parse_san(word)
     except chess.AmbiguousMoveError:
-        fault = "could be made by more than one piece"
+        cause = "could be made by more than one piece"
     except chess.IllegalMoveError:
-        fault = "is not legal"
+        cause = "is not legal"
     except ValueError:
-        fault = "is not a move in English algebraic notation"
+        cause = "is not a move in English algebraic notation"
     else:
         if move:
             name = board.uci(move)
             board.push(move)
             return name
-        fault = "is a null move, which hands can't make"
+        cause = "is a null move, which hands can't make"
     place = f"{'White' if board.turn else 'Black'}'s move {board.fullmove_number}"
-    raise FileError(path, line, f"{place}, {excerpt(word)}, {fault}")
+    raise FileError(path, line, f"{place}, {excerpt(word)}, {cause}")

@@ -1,4 +1,4 @@
-"""Wording shared by everything that is written for people to read."""
+"""Times, doubts and faults in words, as files, the terminal and the page all show them."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def describe_fault(fault: Fault) -> str:
     return f"the sensor of {fault.cell} seems {fault.kind}"
 
 
-def describe_unexplained(gap: Unexplained) -> str:
-    where = f" on {' '.join(gap.cells)}" if gap.cells else ""
-    then = f"; play went on with {' '.join(gap.then)}" if gap.then else ""
-    return f"unexplained readings at {clock(gap.at_ms)}{where}: {gap.reason}{then}"
+def describe_unexplained(unexplained: Unexplained) -> str:
+    where = f" on {' '.join(unexplained.cells)}" if unexplained.cells else ""
+    then = f"; play went on with {' '.join(unexplained.then)}" if unexplained.then else ""
+    return f"unexplained readings at {clock(unexplained.at_ms)}{where}: {unexplained.reason}{then}"

@@ -13,7 +13,7 @@ from piecetrack.core.text import excerpt
 from piecetrack.record.setup import Setup
 
 MAX_DIGITS = 15
-"""In a time. Unix milliseconds fit, and a spreadsheet keeps this many exactly."""
+"""The most digits in a time. Unix milliseconds fit, and a spreadsheet keeps this many exactly."""
 
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _TITLES = {
@@ -26,6 +26,8 @@ _NUMBER = r"[-+]?[0-9][0-9.,e+' \xa0\u202f]*"
 
 
 class Columns(NamedTuple):
+    """How a trace's rows are divided: the index of each of the three columns, and the number of columns."""
+
     delimiter: str
     ms: int
     cell: int
@@ -88,7 +90,7 @@ def resembles_row(line: str) -> bool:
 
 
 class RowParser:
-    """Reads rows for one board. Raises `ReadingError` with the cause."""
+    """Turns the rows of one board's trace into readings. Raises `ReadingError` with the cause."""
 
     def __init__(self, setup: Setup, columns: Columns) -> None:
         self._setup = setup

@@ -8,9 +8,9 @@ from sgfmill import sgf_properties
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.layout import Layout
 from piecetrack.core.text import excerpt
-from piecetrack.formats.read_game import ReadGame
-from piecetrack.formats.sgf import PROPERTIES
+from piecetrack.formats.parsed_game import ParsedGame
 from piecetrack.formats.sgf_trees import SgfNode, main_lines
+from piecetrack.formats.sgf_writer import PROPERTIES
 from piecetrack.games import GO
 from piecetrack.games.go import SIDES, SIZES, GoPosition, GoRules, point_text
 from piecetrack.games.protocol import PASS, Action
@@ -18,7 +18,8 @@ from piecetrack.games.protocol import PASS, Action
 _SETUP = ("AE", "AB", "AW")
 
 
-def parse_sgf(path: str, content: str) -> Iterator[ReadGame]:
+def parse_sgf(path: str, content: str) -> Iterator[ParsedGame]:
+    """Each game that has a move. `path` names the file in a `FileError`."""
     found = False
     for nodes in main_lines(path, content):
         played = [index for index, node in enumerate(nodes) if _colour(path, node)]
@@ -37,21 +38,22 @@ def parse_sgf(path: str, content: str) -> Iterator[ReadGame]:
             action = _play(path, nodes[index], number, position, rules.goban.side)
             moves.append(action.name)
             position = position.after(action)
-        tags = {tag: text for tag, name in PROPERTIES.items() if (text := _stating(nodes, name).text(name))}
+        tags = {tag: text for tag, name in PROPERTIES.items() if (text := _node_with(nodes, name).text(name))}
         if date := re.match(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?=,|$)", tags.get("Date", "")):
             tags["Date"] = ".".join(date.groups("??"))
-        result = _result(_stating(nodes, "RE").text("RE"))
-        yield ReadGame(GO, rules.fen, moves, result, tags, nodes[played[0]].line, rules.size)
+        result = _result(_node_with(nodes, "RE").text("RE"))
+        yield ParsedGame(GO, rules.fen, moves, result, tags, nodes[played[0]].line, rules.size)
     if not found:
         raise FileError(path, None, "no moves found: expected a game in SGF")
 
 
-def _stating(nodes: list[SgfNode], name: str) -> SgfNode:
+def _node_with(nodes: list[SgfNode], name: str) -> SgfNode:
+    """The first node that has this property, or else the first node."""
     return next((node for node in nodes if name in node.properties), nodes[0])
 
 
 def _colour(path: str, node: SgfNode) -> str:
-    """Of the node's move, if it has one."""
+    """`B` or `W` if the node has a move, or else an empty string."""
     if "" in node.properties:  # small letters in a name are dropped, so b[pd] would vanish
         raise FileError(path, node.line, "a property needs a name in capitals, such as B[pd]")
     colours = [colour for colour in "BW" for _ in node.properties.get(colour, ())]
@@ -61,22 +63,22 @@ def _colour(path: str, node: SgfNode) -> str:
 
 
 def _rules(path: str, nodes: list[SgfNode]) -> GoRules:
-    """From the nodes up to the first move."""
+    """The size and start that the nodes up to the first move give."""
     if (kind := nodes[0].text("GM")) not in ("", "1"):
         raise FileError(path, nodes[0].line, f"GM is {excerpt(kind)}, and Go is 1")
-    node = _stating(nodes, "SZ")
+    node = _node_with(nodes, "SZ")
     sides = {text: side for side in SIZES for text in (f"{side}", f"{side}:{side}")}
     side = sides.get(node.text("SZ") or "19")
     if side is None:
         raise FileError(path, node.line, f"SZ is {excerpt(node.text('SZ'))}, not 9, 13 or 19")
     first = _colour(path, nodes[-1])
-    turn = {"B": "B", "W": "W"}.get(_stating(nodes[::-1], "PL").text("PL").upper(), first)
+    turn = {"B": "B", "W": "W"}.get(_node_with(nodes[::-1], "PL").text("PL").upper(), first)
     stones = _stones(path, nodes, side)
     names = Layout(side, side).names
     lists = [",".join(names[point] for point in stones if stones[point] == name) for name in ("AB", "AW")]
     start = f"{turn}:B{lists[0]}:W{lists[1]}"
     # HA only describes the stones of AB, but some servers leave those out. Others play them as moves.
-    node = _stating(nodes, "HA")
+    node = _node_with(nodes, "HA")
     if not stones and first == "W" and node.text("HA") not in ("", "0", "1"):
         start = node.text("HA")
     try:
@@ -111,15 +113,15 @@ def _play(path: str, node: SgfNode, number: int, position: GoPosition, side: int
     try:
         place = sgf_properties.interpret_go_point(value.encode(), side)
     except ValueError:
-        fault = f"is no point of a {side}x{side} board"
+        problem = f"is no point of a {side}x{side} board"
     else:
         if place is None:
             return PASS
         point = place[0] * side + place[1]
         if legal := position.entries(1 << point):
             return legal[0]
-        fault = f"is not legal: {point_text(point, side)} {position.objection(point)}"
-    cause = f"move {number}, {SIDES[position.turn].title()}'s {excerpt(value)}, {fault}"
+        problem = f"is not legal: {point_text(point, side)} {position.why_illegal(point)}"
+    cause = f"move {number}, {SIDES[position.turn].title()}'s {excerpt(value)}, {problem}"
     raise FileError(path, node.line, cause)
 
 

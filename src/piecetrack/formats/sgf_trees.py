@@ -10,7 +10,7 @@ from piecetrack.core.errors import FileError
 from piecetrack.core.text import excerpt
 
 _START = re.compile(rb"\(\s*;")
-_MARK = re.compile(rb"\[(?:[^\\\]]|\\.)*+\]|[;()\n]", re.DOTALL)
+_TOKEN = re.compile(rb"\[(?:[^\\\]]|\\.)*+\]|[;()\n]", re.DOTALL)
 # In Shift JIS, GBK and Big5, the second byte of a character may be that of ] or \. If such a file is taken
 # for another encoding, or another file for one of these, a value swallows the property that follows it.
 _SWALLOWED = re.compile(rb"[\x80-\xff](?:\\\])?[\s();]*((?:A?[BW]|AE|HA|PL|RE|SZ)\[[\w+.:]{0,9}\])\Z")
@@ -18,16 +18,20 @@ _PROPERTY = re.compile(rb"\b[A-Z]{1,2}\[")
 
 
 class SgfNode(NamedTuple):
+    """One node of an SGF game, and the line on which it begins."""
+
     line: int
     properties: dict[str, list[bytes]]
-    """As written, in UTF-8."""
+    """Each property's values in UTF-8, still escaped."""
 
     def text(self, name: str) -> str:
+        """The property's first value as simple text, or an empty string."""
         value: bytes = sgf_grammar.simpletext_value(self.properties.get(name, [b""])[0])
         return value.decode(errors="replace").strip()
 
 
 def main_lines(path: str, text: str) -> Iterator[list[SgfNode]]:
+    """For each game in the text, the nodes of its main line. Raises `FileError`."""
     source = text.encode()
     at, line = 0, 1
     while True:
@@ -36,7 +40,9 @@ def main_lines(path: str, text: str) -> Iterator[list[SgfNode]]:
         # Prose may surround a game, but a property out there means that a stray ) has cut one short.
         if stray := _PROPERTY.search(source, at, start):
             line += source.count(b"\n", at, stray.start())
-            raise FileError(path, line, f"{_ahead(source, stray.start())} is outside the (; and ) of a game")
+            raise FileError(
+                path, line, f"{_excerpt_at(source, stray.start())} is outside the (; and ) of a game"
+            )
         if not found:
             return
         line += source.count(b"\n", at, start)
@@ -47,13 +53,13 @@ def main_lines(path: str, text: str) -> Iterator[list[SgfNode]]:
 
 def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
     line, depth, lines = first, 0, []
-    for mark in _MARK.findall(game):
-        line += mark.count(b"\n")
-        if not mark.isascii() and (swallowed := _SWALLOWED.search(mark)):
+    for token in _TOKEN.findall(game):
+        line += token.count(b"\n")
+        if not token.isascii() and (swallowed := _SWALLOWED.search(token)):
             cause = "is inside the value before it: add the missing ], or save the file as UTF-8"
-            raise FileError(path, line, f"{_ahead(swallowed[1], 0)} {cause}")
-        depth += (mark == b"(") - (mark == b")")
-        if mark == b";":
+            raise FileError(path, line, f"{_excerpt_at(swallowed[1], 0)} {cause}")
+        depth += (token == b"(") - (token == b")")
+        if token == b";":
             lines.append(line)
     if depth:
         ahead = rest.lstrip()
@@ -61,7 +67,7 @@ def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
             raise FileError(path, first, "the game that opens here with ( is never closed")
         line += rest.count(b"\n", 0, len(rest) - len(ahead))
         cause = "opens a value that no ] closes" if ahead.startswith(b"[") else "is not SGF"
-        raise FileError(path, line, f"{_ahead(ahead, 0)} {cause}")
+        raise FileError(path, line, f"{_excerpt_at(ahead, 0)} {cause}")
     try:
         tree = sgf_grammar.parse_sgf_game(game)
     except ValueError as error:
@@ -70,5 +76,5 @@ def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:
     return list(map(SgfNode, lines, sgf_grammar.main_sequence_iter(tree)))
 
 
-def _ahead(source: bytes, at: int) -> str:
+def _excerpt_at(source: bytes, at: int) -> str:
     return excerpt(source[at : at + 200].partition(b"\n")[0].decode(errors="replace"))

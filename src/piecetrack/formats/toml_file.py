@@ -1,4 +1,4 @@
-"""What board files and game files share: TOML as people save it, a version, and all mistakes at once."""
+"""What board files and game files share: reading TOML, checking its version, and reporting all mistakes."""
 
 import re
 import tomllib
@@ -16,6 +16,8 @@ MAX_BYTES = 1 << 20
 
 
 class Mistake(NamedTuple):
+    """One thing that is wrong with a file, and the dotted key at fault."""
+
     key: str
     cause: str
 
@@ -39,15 +41,19 @@ class MistakesError(FileError):
 
 @dataclass(frozen=True)
 class TomlFormat:
+    """One kind of TOML file, such as the board file, with the advice that its errors give."""
+
     kind: str
     version: int
     names: str
     """The table whose keys are names, and so keep their letter case."""
     if_absent: str
+    """Advice for a missing or empty file."""
     if_colon: str
-    """Advice for a missing or empty file, and for a bare key such as `white:K`."""
+    """Advice for an unquoted key with a colon, such as `white:K`."""
 
     def read(self, path: str) -> str:
+        """The file's text. Raises `FileError`."""
         try:
             with open(path, "rb") as stream:
                 data = stream.read(MAX_BYTES + 1)
@@ -61,7 +67,7 @@ class TomlFormat:
 
     def parse(self, text: str, path: str, mistakes: list[Mistake]) -> dict[str, Any]:
         """All keys but the version. Raises `FileError` if there is no point in reading on."""
-        document = folded(self._toml(text, path), mistakes, names=self.names)
+        document = lowercase_keys(self._toml(text, path), mistakes, names=self.names)
         version = document.pop("version", self.version)
         if type(version) is int and self.version < version < 1 << 64:
             cause = f"version {version} is newer than this piecetrack can read; upgrade it"
@@ -99,21 +105,23 @@ class TomlFormat:
         return "; text needs quotes" if unquoted else ""
 
 
-def folded(
-    table: dict[str, Any], mistakes: list[Mistake], place: str = "", *, names: str = "", depth: int = 0
+def lowercase_keys(
+    table: dict[str, Any], mistakes: list[Mistake], key_path: str = "", *, names: str = "", depth: int = 0
 ) -> dict[str, Any]:
     """The table with its keys in lower case, except those within `names`."""
 
     def within(value: object) -> object:
         if isinstance(value, dict) and depth < 2:
-            return folded(value, mistakes, place, names=names, depth=depth + 1)
+            return lowercase_keys(value, mistakes, key_path, names=names, depth=depth + 1)
         return value
 
     keys: dict[str, Any] = {}
-    for written, value in table.items():
-        key = written.lower().replace("-", "_")
+    for spelling, value in table.items():
+        key = spelling.lower().replace("-", "_")
         if key in keys:
-            mistakes.append(Mistake(place + written, "this key is there twice; letter case does not count"))
+            mistakes.append(
+                Mistake(key_path + spelling, "this key is there twice; letter case does not count")
+            )
         elif key == names:
             keys[key] = value
         else:
@@ -122,6 +130,7 @@ def folded(
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message that suggests the closest choice, or an empty string if none is close."""
     known = {choice.lower(): choice for choice in choices}
     close = get_close_matches(word.lower(), known, 1)
     return f"; did you mean {known[close[0]]}?" if close else ""
@@ -132,7 +141,7 @@ def unknown_key(key: str, known: Collection[str]) -> str:
 
 
 def whole_number(value: object, low: int, high: int, what: str, spell: Callable[[int], str] = str) -> int:
-    """Raises `ValueError`, as `grid_size` does."""
+    """A number from `low` to `high`, or else `ValueError`. `what` and `spell` word the message."""
     try:
         number = int(value, 0) if isinstance(value, str) else value
     except ValueError:
@@ -144,4 +153,5 @@ def whole_number(value: object, low: int, high: int, what: str, spell: Callable[
 
 
 def grid_size(value: object) -> tuple[int, int]:
+    """Columns and rows from `"15x26"` or `[15, 26]`. Raises `ValueError`."""
     return parse_size("x".join(map(str, value)) if isinstance(value, list) else str(value))

@@ -11,7 +11,7 @@ from typing import Self, TextIO
 from piecetrack.core.errors import FileError, ReadingError
 from piecetrack.core.readings import Reading
 from piecetrack.core.text import excerpt
-from piecetrack.formats.headers import Headers, header_lines, is_blank, is_comment, parse_size
+from piecetrack.formats.headers import Headers, header_lines, is_blank, is_comment
 from piecetrack.formats.rows import (
     MAX_DIGITS,
     USUAL_COLUMNS,
@@ -24,10 +24,8 @@ from piecetrack.formats.rows import (
 from piecetrack.formats.text import LineReader
 from piecetrack.record.setup import Setup
 
-__all__ = ["Trace", "open_trace", "parse_size", "write_trace"]
-
-_MAX_TITLES = 50
-_MAX_SPELLINGS = 50_000
+_MAX_TITLES = 50  # lines of other text that may come before the first reading
+_MAX_SPELLINGS = 50_000  # bounds the memory of the table in `_read_rows`
 
 
 def open_trace(
@@ -67,6 +65,7 @@ def open_trace(
 
 
 def write_trace(stream: TextIO, setup: Setup, readings: Iterable[Reading]) -> None:
+    """Write the headers, the header row and a row for each reading."""
     stream.writelines(header_lines(setup))
     stream.write("ms,cell,state\n")
     stream.writelines(f"{ms},{cell},{state}\n" for ms, cell, state in readings)
@@ -78,7 +77,7 @@ class Trace:
     def __init__(self, path: str, stream: io.BufferedReader, overrides: Mapping[str, str | None]) -> None:
         self.path = path
         self.warnings: list[str] = []
-        """Each names the file. The list is complete once the readings are."""
+        """What was skipped or may be missing. The list is complete once all readings have been read."""
         status = os.fstat(stream.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         """In bytes; None for a pipe."""
@@ -108,39 +107,41 @@ class Trace:
     def _read_top(self, lines: Iterator[tuple[int, str]]) -> tuple[Columns, Iterator[tuple[int, str]]]:
         """Read all that comes before the first reading. Return the columns, and the lines from there on."""
         columns: Columns | None = None
-        suspect: tuple[int, str] | None = None
+        damaged_row: tuple[int, str] | None = None
         titles: list[int] = []
-        described = False
+        has_headers = False
         for number, line in lines:
             if is_blank(line):
                 continue
             if re.search(r"[\x01-\x08\x0e-\x1a]", line):
                 raise FileError(self.path, number, "control characters: the file is damaged, or is not text")
             if self._headers.read(number, line):
-                described = True
+                has_headers = True
             elif is_comment(line):
                 continue
             elif columns:
                 return columns, chain([(number, line)], lines)
             elif columns := self._named_columns(number, line):
-                if suspect:
-                    self._warn(suspect[0], f"skipped {excerpt(suspect[1])}, as it is above the header row")
+                if damaged_row:
+                    self._warn(
+                        damaged_row[0], f"skipped {excerpt(damaged_row[1])}, as it is above the header row"
+                    )
             elif plain := plain_columns(line):
-                if suspect:
-                    raise self._not_a_reading(*suspect)
+                if damaged_row:
+                    raise self._not_a_reading(*damaged_row)
                 return plain, chain([(number, line)], lines)
-            elif described and self._lines.unterminated and not suspect:
+            elif has_headers and self._lines.unterminated and not damaged_row:
                 return USUAL_COLUMNS, iter([(number, line)])
             else:
                 titles.append(number)
-                if not suspect and resembles_row(line):
-                    suspect = number, line
+                if not damaged_row and resembles_row(line):
+                    damaged_row = number, line
                 if len(titles) > _MAX_TITLES:
                     break
-        if columns or (described and not titles):
+        if columns or (has_headers and not titles):
             return columns or USUAL_COLUMNS, lines
-        if suspect:
-            raise self._not_a_reading(*suspect)
+        if damaged_row:
+            raise self._not_a_reading(*damaged_row)
         if titles:
             raise FileError(self.path, titles[0], "not a trace: expected rows of ms,cell,state")
         raise FileError(self.path, None, "the file is empty: expected rows of ms,cell,state")

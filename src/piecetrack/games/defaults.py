@@ -1,12 +1,12 @@
-"""What most games have no use for."""
+"""Base classes with the defaults of `Rules` and `Position`, and helpers for boards held as bytes."""
 
 from collections.abc import Mapping, Sequence
 
 from piecetrack.games.protocol import EMPTY, Action
 
 
-class PlainPosition:
-    """No gestures, no illegal moves that stand, and no sense of which moves are good."""
+class PositionDefaults:
+    """For a game with no gesture for the result, no illegal moves that stand, and no likelier moves."""
 
     __slots__ = ()
 
@@ -22,8 +22,8 @@ class PlainPosition:
         return 0.0
 
 
-class PlainRules:
-    """Pieces are numbered by side, and none is of unknown origin."""
+class RulesDefaults:
+    """For a game on a chequered board, whose moves are numbered in pairs and whose pieces are all known."""
 
     lines: Sequence[tuple[int, int]] = ()
     paired = True
@@ -32,8 +32,11 @@ class PlainRules:
         return False
 
 
-def numbered(board: bytes, order: Sequence[int], sides: Mapping[int, str]) -> dict[str, int]:
-    """Names for the pieces on a board, in this order of cells. `sides` gives the side of each kind."""
+def number_pieces(board: bytes, order: Sequence[int], sides: Mapping[int, str]) -> dict[str, int]:
+    """Names such as `white:1` for the pieces on a board, and their cells.
+
+    They are numbered in this `order` of cells. `sides` gives the side of each kind.
+    """
     pieces: dict[str, int] = {}
     counts = dict.fromkeys(sides.values(), 0)
     for cell in order:
@@ -44,7 +47,8 @@ def numbered(board: bytes, order: Sequence[int], sides: Mapping[int, str]) -> di
     return pieces
 
 
-def changed(board: bytes, action: Action) -> bytes:
+def board_after(board: bytes, action: Action) -> bytes:
+    """The board once the action is made."""
     after = bytearray(board)
     for cell, kind in action.changes:
         after[cell] = kind

@@ -1,11 +1,11 @@
-"""Go: captures, no suicide, and simple ko. It does not count, so a game's result is the players' to give."""
+"""Go, with captures, no suicide, and simple ko. Territory is not counted, so the players give the result."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import OFF, Layout, cells_in
-from piecetrack.games.defaults import PlainPosition, PlainRules, numbered
+from piecetrack.games.defaults import PositionDefaults, RulesDefaults, number_pieces
 from piecetrack.games.protocol import EMPTY, PASS, Action
 
 SIDES = ("black", "white")
@@ -19,6 +19,8 @@ _SIDE_STARS = [(0, 1), (2, 1), (1, 2), (1, 0)]
 
 
 class Goban:
+    """The geometry of a Go board. A set of points is a bit mask."""
+
     def __init__(self, side: int) -> None:
         self.side = side
         self.layout = Layout(side, side)
@@ -27,10 +29,11 @@ class Goban:
         self._not_first, self._not_last = self.all & ~first_column, self.all & ~(first_column << side - 1)
 
     def around(self, points: int) -> int:
+        """The points next to any of these."""
         sideways = (points & self._not_last) << 1 | (points & self._not_first) >> 1
         return (sideways | points << self.side | points >> self.side) & self.all
 
-    def if_captured(self, seed: int, stones: int, empty: int) -> int:
+    def group_without_liberty(self, seed: int, stones: int, empty: int) -> int:
         """The group that `seed` belongs to, if it has no liberty. Otherwise 0."""
         group = seed
         while not (near := self.around(group)) & empty:
@@ -40,6 +43,7 @@ class Goban:
         return 0
 
     def handicap(self, count: int) -> int:
+        """The star points that a handicap of this many stones takes."""
         edge = 2 if self.side == 9 else 3
         lines = edge, self.side // 2, self.side - 1 - edge
         stars = (
@@ -54,12 +58,14 @@ _goban = cache(Goban)
 
 
 def point_text(point: int, side: int) -> str:
-    """Go players skip the letter I, though cells do not."""
+    """A point as Go players name it: they skip the letter I, though the names of cells do not."""
     row, column = divmod(point, side)
     return f"{COLUMNS[column]}{row + 1}"
 
 
-class GoRules(PlainRules):
+class GoRules(RulesDefaults):
+    """The `Rules` of Go, from an empty board, a handicap or a position."""
+
     sides = SIDES
     slots = ()
     paired = False
@@ -82,14 +88,16 @@ class GoRules(PlainRules):
             if self.start.turn or any(self.start.stones)
             else None
         )
-        self.pieces = numbered(self.board, range(side**2), dict(zip(_STONES, SIDES, strict=True)))
+        self.pieces = number_pieces(self.board, range(side**2), dict(zip(_STONES, SIDES, strict=True)))
         last = side - 1
         self.lines = [
             ends for n in range(side) for ends in ((n, n + last * side), (n * side, n * side + last))
         ]
 
 
-class GoPosition(PlainPosition):
+class GoPosition(PositionDefaults):
+    """A `Position` of Go. `stones` are Black's and White's."""
+
     __slots__ = ("_goban", "_ko", "ply", "stones", "turn")
 
     movers = 0
@@ -120,8 +128,8 @@ class GoPosition(PlainPosition):
         for point in cells_in(targets & empty & ~self._ko):
             stone, taken = 1 << point, 0
             for neighbour in cells_in(goban.around(stone) & theirs):
-                taken |= goban.if_captured(1 << neighbour, theirs, empty ^ stone)
-            if taken or not goban.if_captured(stone, own | stone, empty ^ stone):
+                taken |= goban.group_without_liberty(1 << neighbour, theirs, empty ^ stone)
+            if taken or not goban.group_without_liberty(stone, own | stone, empty ^ stone):
                 carry = OFF, point, _STONES[self.turn]
                 actions.append(Action(goban.layout.names[point], (carry,), tuple(cells_in(taken))))
         return actions
@@ -137,8 +145,8 @@ class GoPosition(PlainPosition):
     def text(self, action: Action, after: object) -> str:
         return action.name if action is PASS else point_text(action.carries[0][1], self._goban.side)
 
-    def objection(self, point: int) -> str:
-        """Why no stone may be played there."""
+    def why_illegal(self, point: int) -> str:
+        """Why no stone may be played on a point where that is so, as the end of a sentence."""
         if (self.stones[0] | self.stones[1]) >> point & 1:
             return "is occupied"
         return "retakes the ko at once" if self._ko >> point & 1 else "would have no liberty"
@@ -155,7 +163,7 @@ class GoPosition(PlainPosition):
 def _parse(goban: Goban, start: str) -> GoPosition:
     """A handicap, or a position written like a draughts FEN: `W:Bd4,p16:W`."""
 
-    def wrong(cause: str) -> SetupError:
+    def error(cause: str) -> SetupError:
         return SetupError(
             "start", f"the start is neither a handicap from 2 to 9, nor such as W:Bd4,p16:W: {cause}"
         )
@@ -169,17 +177,17 @@ def _parse(goban: Goban, start: str) -> GoPosition:
         )
     turn, *lists = (part.strip() for part in start.split(":"))
     if turn not in ("b", "w") or sorted(part[:1] for part in lists) != ["b", "w"]:
-        raise wrong("it needs the side to move, and a list for B and for W")
+        raise error("it needs the side to move, and a list for B and for W")
     stones = [0, 0]
     for part in lists:
         for name in part[1:].replace(",", " ").split():
             point = goban.layout.numbers.get(name)
             if point is None or (stones[0] | stones[1]) >> point & 1:
-                raise wrong(f"{name[:20]!r} is no point of this board, or is there twice")
+                raise error(f"{name[:20]!r} is no point of this board, or is there twice")
             stones[part[0] == "w"] |= 1 << point
     empty = goban.all & ~stones[0] & ~stones[1]
     for own in stones:
         for point in cells_in(own):
-            if goban.if_captured(1 << point, own, empty):
+            if goban.group_without_liberty(1 << point, own, empty):
                 raise SetupError("start", f"the stone on {goban.layout.names[point]} starts with no liberty")
     return GoPosition(goban, (stones[0], stones[1]), int(turn == "w"))

@@ -1,4 +1,4 @@
-"""A user's `Rulebook`, told to the decoder. Its mistakes are named where they show."""
+"""Adapts a user's `Rulebook` to `Rules` and `Position`. A mistake in it becomes a `SetupError`."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -8,34 +8,38 @@ from typing import TypeVar
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS, OFF, Layout
-from piecetrack.games.defaults import PlainPosition, PlainRules, changed, numbered
+from piecetrack.games.defaults import PositionDefaults, RulesDefaults, board_after, number_pieces
 from piecetrack.games.protocol import EMPTY, PASS, Action
 from piecetrack.games.rulebook import Play, Rulebook, Turn
 
 _LETTERS = "PNBRQKACDEFGHIJLMOSTUVWXYZ"
-"""For a side's kinds, in order. A piece sensor can send the first six."""
+"""The letters given to a side's kinds, in order. A piece sensor can send only the first six."""
 _RESULTS = ("*", "1-0", "0-1", "1/2-1/2")
 
 _T = TypeVar("_T")
 
 
-class OwnRules(PlainRules):
+class OwnRules(RulesDefaults):
+    """The `Rules` of a user's `Rulebook`."""
+
     fen = None
 
     def __init__(self, name: str, rulebook: object, start: str | None) -> None:
         self.name = name
         if not (isinstance(rulebook, type) and issubclass(rulebook, Rulebook)):
-            raise self.mistake("it is not a subclass of piecetrack.Rulebook")
+            raise self.error_for("it is not a subclass of piecetrack.Rulebook")
         if start is not None:
             raise SetupError("start", f"{name} has only its usual start")
-        self.book: Rulebook = self.asking("making it", rulebook)
-        self.asking("reading its attributes", self._read)
+        self.book: Rulebook = self.call_rulebook("making it", rulebook)
+        self.call_rulebook("reading its attributes", self._read_attributes)
         self.start = OwnPosition(self, self.board, ())
 
-    def mistake(self, cause: str) -> SetupError:
+    def error_for(self, cause: str) -> SetupError:
+        """The error to raise for a mistake in the rulebook."""
         return SetupError("game", f"the rules {self.name}: {cause}")
 
-    def asking(self, doing: str, ask: Callable[[], _T]) -> _T:
+    def call_rulebook(self, doing: str, ask: Callable[[], _T]) -> _T:
+        """Run the user's code. Any exception becomes a `SetupError` that gives its file and line."""
         try:
             return ask()
         except SetupError:
@@ -45,26 +49,26 @@ class OwnRules(PlainRules):
             while frame and frame.tb_next:
                 frame = frame.tb_next
             place = f" at {frame.tb_frame.f_code.co_filename}, line {frame.tb_lineno}" if frame else ""
-            raise self.mistake(f"{doing} raised {error!r}{place}") from error
+            raise self.error_for(f"{doing} raised {error!r}{place}") from error
 
     def cell(self, name: str) -> int:
         if name not in self.layout.numbers:
-            raise self.mistake(f"the board has no cell {name!r}")
+            raise self.error_for(f"the board has no cell {name!r}")
         return self.layout.numbers[name]
 
     def kind(self, name: str | None) -> int:
         if name not in self._letters:
-            raise self.mistake(f"{name!r} is not one of its kinds")
+            raise self.error_for(f"{name!r} is not one of its kinds")
         return self._letters[name]
 
-    def _read(self) -> None:
+    def _read_attributes(self) -> None:
         book = self.book
         self.size = columns, rows = book.size
         self.sides = tuple(book.sides)
         if not (1 <= columns <= MAX_COLUMNS and 1 <= rows <= MAX_ROWS):
-            raise self.mistake(f"its size is outside 1x1 to {MAX_COLUMNS}x{MAX_ROWS}")
+            raise self.error_for(f"its size is outside 1x1 to {MAX_COLUMNS}x{MAX_ROWS}")
         if len(set(self.sides)) != 2 or not all(side.isalpha() for side in self.sides):
-            raise self.mistake("it needs two sides, each named by one word")
+            raise self.error_for("it needs two sides, each named by one word")
         self.layout = Layout(columns, rows)
         light = "white" if "white" in self.sides else self.sides[self.sides[0] == "black"]
         self._letters: dict[str | None, int] = {}
@@ -74,7 +78,7 @@ class OwnRules(PlainRules):
                 zip(own, (_LETTERS if side == light else _LETTERS.lower()).encode(), strict=False)
             )
         if not book.kinds or len(self._letters) < len(book.kinds):
-            raise self.mistake(
+            raise self.error_for(
                 f"its kinds are up to {len(_LETTERS)} a side, each such as '{self.sides[0]} man'"
             )
         self.kinds = {letter: kind for kind, letter in self._letters.items() if kind}
@@ -84,17 +88,21 @@ class OwnRules(PlainRules):
             board[self.cell(cell)] = self.kind(kind)
         self.board = bytes(board)
         sides = {letter: kind.partition(" ")[0] for letter, kind in self.kinds.items()}
-        self.pieces = numbered(self.board, range(len(board)), sides)
+        self.pieces = number_pieces(self.board, range(len(board)), sides)
         self.slots = tuple(self.pieces)
         self.lines = [(self.cell(one), self.cell(other)) for one, other in book.lines]
 
 
-class _Played(Action):
+class _OwnAction(Action):
+    """An action, with the `Play` that it was made from."""
+
     __slots__ = ("play",)
     play: Play
 
 
-class OwnPosition(PlainPosition):
+class OwnPosition(PositionDefaults):
+    """A `Position` of a user's game. It asks the rulebook for its moves and result at most once."""
+
     def __init__(self, rules: OwnRules, board: bytes, history: tuple[Play, ...]) -> None:
         self._rules = rules
         self._board = board
@@ -127,11 +135,11 @@ class OwnPosition(PlainPosition):
         return sum({action.origins for action in self._actions if action.targets >> target & 1})
 
     def after(self, action: Action) -> "OwnPosition":
-        play = action.play if isinstance(action, _Played) else Play()
-        return OwnPosition(self._rules, changed(self._board, action), (*self._history, play))
+        play = action.play if isinstance(action, _OwnAction) else Play()
+        return OwnPosition(self._rules, board_after(self._board, action), (*self._history, play))
 
     def text(self, action: Action, after: object) -> str:
-        if not isinstance(action, _Played):
+        if not isinstance(action, _OwnAction):
             return action.name
         play = action.play
         way = f"{play.origin}-{play.target}" if play.origin else f"{play.target}"
@@ -151,22 +159,22 @@ class OwnPosition(PlainPosition):
 
     @cached_property
     def _result(self) -> str:
-        result = self._rules.asking("result", lambda: self._rules.book.result(self._turn))
+        result = self._rules.call_rulebook("result", lambda: self._rules.book.result(self._turn))
         if result not in _RESULTS:
-            raise self._rules.mistake(f"a result is one of {', '.join(_RESULTS)}, not {result!r}")
+            raise self._rules.error_for(f"a result is one of {', '.join(_RESULTS)}, not {result!r}")
         return result
 
     @cached_property
     def _plays(self) -> list[Play]:
         return (
-            self._rules.asking("plays", lambda: list(self._rules.book.plays(self._turn)))
+            self._rules.call_rulebook("plays", lambda: list(self._rules.book.plays(self._turn)))
             if self._result == "*"
             else []
         )
 
     @cached_property
     def _actions(self) -> list[Action]:
-        plays = self._rules.asking("plays", lambda: [play for play in self._plays if play.target])
+        plays = self._rules.call_rulebook("plays", lambda: [play for play in self._plays if play.target])
         ends = Counter((play.origin, play.target) for play in plays)
         return [self._action(play, ends[play.origin, play.target] > 1) for play in plays]
 
@@ -180,14 +188,14 @@ class OwnPosition(PlainPosition):
                 if missing
                 else f"it does not take the piece on {play.target}"
             )
-            raise rules.mistake(f"after {self.ply} plies it offers {play}, but {cause}")
+            raise rules.error_for(f"after {self.ply} plies it offers {play}, but {cause}")
         kind = rules.kind(play.kind or board.get(play.origin or ""))
         origin, target = rules.cell(play.origin) if play.origin else OFF, rules.cell(play.target)
         turned = [(rules.cell(cell), rules.kind(becomes)) for cell, becomes in play.turns.items()]
         turned += [(target, kind)] if origin != OFF and kind != self._board[origin] else []
         details = ":" + "".join((*play.takes, *play.turns, chr(kind) * bool(play.kind))) if ambiguous else ""
         stops = sum({1 << rules.cell(cell) for cell in play.via})
-        action = _Played(
+        action = _OwnAction(
             f"{play.origin or ''}{play.target}{details}",
             ((origin, target, kind),),
             tuple(map(rules.cell, play.takes)),

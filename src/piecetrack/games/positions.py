@@ -1,22 +1,25 @@
-"""The tree of positions that lines share, so that the rules are asked each question once."""
+"""The tree of positions that the decoder's hypotheses share, so that each is worked out only once."""
 
 from collections.abc import Sequence
 from weakref import ref
 
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.core.pieces import PieceMap, Shift
-from piecetrack.games.defaults import changed
+from piecetrack.games.defaults import board_after
 from piecetrack.games.protocol import PASS, Action, Position, Rules, legal_actions
 from piecetrack.games.rotation import Rotation, TurnedPosition
 
-_TRUST = 0.7
-"""Game sense is rough, and its errors add up along a line, so it counts for less than evidence."""
-_UNUSUAL_CHOICE = 40.0
-"""More than game sense ever adds up to: only evidence turns a queen into a knight."""
+_SURPRISE_WEIGHT = 0.7
+"""A game's `surprise` is rough, and its errors add up over a game, so it counts for less than readings do."""
+_UNUSUAL_CHOICE_COST = 40.0
+"""The cost of an under-promotion. It exceeds any sum of surprises, so only readings can bring one about."""
 
 
 class Node:
-    """A position, reached by one series of moves. Its cells are the board's."""
+    """A position in the tree, reached by one series of actions.
+
+    Its cells are those of the sensors, however the game is rotated on them.
+    """
 
     __slots__ = (
         "__weakref__",
@@ -24,6 +27,7 @@ class Node:
         "_children",
         "_entries",
         "_pieces",
+        "_side_names",
         "_surprise",
         "_takeable",
         "action",
@@ -35,7 +39,6 @@ class Node:
         "position",
         "rotation",
         "shown",
-        "sides",
     )
 
     def __init__(
@@ -52,15 +55,16 @@ class Node:
         self.parent = parent
         self.action = action
         self.shown = action.result if action else None
-        """The result, once the players have shown it."""
+        """The result, once the players have shown it with a gesture. No move follows that."""
         self.movers = 0 if self.shown else position.movers
         self.lawless: bool = bool(parent and action and (parent.lawless or not action.legal))
-        """Whether an illegal move led here."""
+        """Whether any action on the way here was illegal."""
         self.key = (board, position.turn, rotation, self.shown)
+        """Equal for nodes with the same board, side to move, rotation and shown result."""
         self._actions: dict[int, Sequence[Action]] = {}
         self._entries: dict[int, Sequence[Action]] = {}
-        self.sides: Sequence[str] = parent.sides if parent else ()
-        # Weak, so that a branch goes when its last line does.
+        self._side_names: Sequence[str] = parent._side_names if parent else ()
+        # Weak, so that a branch is freed with the last hypothesis that uses it.
         self._children: dict[Action, ref[Node]] = {}
         self._takeable: int | None = None
         self._pieces: PieceMap | None = None
@@ -73,7 +77,7 @@ class Node:
         return actions
 
     def entries(self, targets: int) -> list[Action]:
-        """Asked cell by cell, since a large board has far too many to try them all."""
+        """As `Position.entries`, but worked out cell by cell, since a large board has too many in all."""
         known = self._entries
         actions: list[Action] = []
         for cell in cells_in(0 if self.shown else targets):
@@ -88,12 +92,12 @@ class Node:
         if child is None:
             child = Node(
                 self.position if action.result else self.position.after(action),
-                changed(self.board, action),
+                board_after(self.board, action),
                 self.rotation,
                 self,
                 action,
             )
-            if action.legal and not action.result:  # the others are made afresh each time
+            if action.legal and not action.result:  # other actions are new objects each time
                 self._children[action] = ref(child)
         return child
 
@@ -104,10 +108,11 @@ class Node:
         return self._takeable
 
     def passing(self, landed: int, *, fits: bool) -> tuple["Node", bool] | None:
-        """The position after a pass, if that is worth a try, and whether the pass was forced.
+        """The position after a pass, if that is worth trying, and whether the pass was forced.
 
-        Where a landing `fits` the side to move, a pass would only swap the colours of all that follows, and
-        that can't be refuted. So it is tried only if it makes this very move a capture.
+        `landed` is where a piece was put down, and `fits` whether the side to move could have put it there.
+        If so, a pass would only swap the colours of all later moves, which no reading can refute. It is then
+        tried only if it makes this very move a capture.
         """
         if self.shown or self.action is PASS or not self.position.passing:
             return None
@@ -118,7 +123,7 @@ class Node:
 
     @property
     def pieces(self) -> PieceMap:
-        """Which piece is where. Not to be changed."""
+        """Which piece is where. The map is shared, so must not be changed."""
         moves = []
         node = self
         while node._pieces is None and node.parent and node.action:  # a game is too long to recurse over
@@ -129,27 +134,31 @@ class Node:
         for node, action in reversed(moves):
             assert node.parent
             pieces = node._pieces = pieces.copy()
-            pieces.apply(shifts_of(action, pieces, self.sides[node.parent.position.turn]))
+            pieces.apply(shifts_of(action, pieces, self._side_names[node.parent.position.turn]))
         return pieces
 
     @property
     def surprise(self) -> float:
-        """How odd the move that led here was."""
+        """The cost of the move that led here, for being an unlikely one to choose."""
         if self._surprise is None:
             assert self.parent and self.action
-            choice = _UNUSUAL_CHOICE + self.action.choice if self.action.choice else 0.0
-            self._surprise = _TRUST * self.parent.position.surprise(self.action) + choice
+            choice = _UNUSUAL_CHOICE_COST + self.action.choice if self.action.choice else 0.0
+            self._surprise = _SURPRISE_WEIGHT * self.parent.position.surprise(self.action) + choice
         return self._surprise
 
 
 def piece_on(pieces: PieceMap, cell: int) -> str:
+    """The name of the piece on a cell that is known to have one."""
     piece = pieces.piece_at(cell)
     assert piece is not None, "the rules moved a piece that is not there"
     return piece
 
 
 def shifts_of(action: Action, pieces: PieceMap, side: str) -> list[Shift]:
-    """The victims come last. A piece that comes in gets its side's next number."""
+    """What the action does to each named piece, captured ones last.
+
+    A piece that comes in gets the next number of `side`.
+    """
     shifts = []
     for origin, target, _ in action.carries:
         if origin != OFF:
@@ -161,7 +170,10 @@ def shifts_of(action: Action, pieces: PieceMap, side: str) -> list[Shift]:
 
 
 def start_nodes(rules: Rules, layout: Layout) -> list[Node]:
-    """The start, for each way round that the board can lie; upright first. Of like ones, only the first."""
+    """The start, for each rotation of the game on the sensors, upright first.
+
+    Of rotations that give the same board, only the first is kept.
+    """
     nodes: list[Node] = []
     for quarters, cells in enumerate(layout.rotations):
         if cells:
@@ -172,6 +184,6 @@ def start_nodes(rules: Rules, layout: Layout) -> list[Node]:
             start = TurnedPosition(rules.start, rotation) if quarters else rules.start
             node = Node(start, board, rotation, None, None)
             node._pieces = PieceMap({name: rotation.onto_board[at] for name, at in rules.pieces.items()})
-            node.sides = rules.sides
+            node._side_names = rules.sides
             nodes.append(node)
     return nodes

@@ -1,7 +1,7 @@
-"""All that the decoder knows about a game.
+"""The interface between a game's rules and the rest of the package.
 
-A move is described by what it does physically. A kind of piece is one byte, such as `ord("N")`, and a
-board is one such byte for each cell of the grid.
+A move is described by what it does physically. A kind of piece is one byte, such as `ord("N")`, and a board
+is one such byte for each cell of the grid. A set of cells is a bit mask.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ Carry = tuple[int, int, int]
 
 
 class Action:
-    """A move as the hands make it. The first carry is the piece that the move is credited to."""
+    """A move as it is physically made. The move is credited to the piece of the first carry."""
 
     __slots__ = (
         "carries",
@@ -51,23 +51,25 @@ class Action:
         oversight: bool = False,
     ) -> None:
         self.name = name
-        """Unique in its position. Anything from a colon on only tells it from others with the same ends."""
+        """Unique in its position. A colon and details follow if another action has the same two ends."""
         self.carries = carries
         self.taken = taken
+        """The cells of the pieces that it captures."""
         self.path = path
         """The cells that a sliding piece may cross."""
         self.stops = stops
-        """The cells where it may touch down on the way."""
+        """The cells where the moving piece may touch down on the way."""
         self.turned = turned
         """Pieces that are turned over or crowned where they stand, and what each becomes."""
         self.restless = sum({1 << cell for cell, _ in turned}) if turned else 0
+        """The cells of `turned`, as a mask."""
         self.choice = choice
         """Among moves that differ only in what the piece becomes: 0 for the usual one, then 1, 2, ..."""
         self.result = result
         """Set on a gesture that shows the result, which is no move of the game."""
         self.legal = legal
         self.oversight = oversight
-        """Set on an illegal move that the piece could make, were it not for a check or the like."""
+        """Set on an illegal move that is easily overlooked, such as one that leaves the king in check."""
 
         after = dict.fromkeys(taken, EMPTY) | dict(turned)
         self.origins = self.targets = self.cells = 0
@@ -85,7 +87,7 @@ class Action:
 
     @property
     def bystanders(self) -> int:
-        """The cells that it changes, though no carried piece leaves or reaches them."""
+        """The cells of pieces that it captures or turns, where no carried piece leaves or arrives."""
         return self.cells & ~self.origins & ~self.targets
 
     def __repr__(self) -> str:
@@ -96,16 +98,16 @@ PASS = Action("pass", ((OFF, OFF, EMPTY),))
 
 
 def is_move(action: Action | None) -> bool:
-    """Whether it belongs in the record of a game."""
+    """Whether the action belongs in the record of a game: it is legal, and is no gesture."""
     return action is not None and action.legal and not action.result
 
 
 class Position(Protocol):
-    """One moment of a game. It never changes."""
+    """One moment of a game, and the moves that can follow. It is immutable."""
 
     @property
     def movers(self) -> int:
-        """The cells of the side to move."""
+        """The cells of the pieces that the side to move may move."""
 
     @property
     def turn(self) -> int:
@@ -119,14 +121,14 @@ class Position(Protocol):
 
     @property
     def passing(self) -> Action | None:
-        """`PASS`, if the side to move may."""
+        """`PASS` if the side to move may pass, or else None."""
 
     @property
     def takeable(self) -> int:
-        """The pieces that may be taken off before the move that takes them is made, several at a time."""
+        """The cells of pieces that players may take off before they make the move that captures them."""
 
     def sources(self, target: int) -> int:
-        """The movers that might have a move to `target`. It may name too many: it only saves work."""
+        """The cells whose pieces might move to `target`. It only narrows a search, so may name too many."""
 
     def signals(self, handled: int, target: int) -> Sequence[Action]:
         """Gestures that show a result, whose first carry takes one of the `handled` pieces to `target`."""
@@ -134,7 +136,8 @@ class Position(Protocol):
     def forced(self, origin: int, target: int) -> Sequence[Action]:
         """The illegal moves, with this carry, that the players could overlook and play on from."""
 
-    def after(self, action: Action) -> "Position": ...
+    def after(self, action: Action) -> "Position":
+        """The position that the action leads to."""
 
     def text(self, action: Action, after: "Position") -> str:
         """The move in the game's own notation."""
@@ -143,7 +146,7 @@ class Position(Protocol):
         """How much less likely than an average move players are to choose it, as a natural logarithm."""
 
     def result(self) -> str:
-        """`*` unless the game is over."""
+        """`1-0`, `0-1` or `1/2-1/2` if the rules end the game here, or else `*`."""
 
     @property
     def ply(self) -> int:
@@ -154,16 +157,19 @@ class Position(Protocol):
         """The cells to show as in danger, such as a king in check."""
 
     def rearranged(self, board: bytes, turn: int) -> str:
-        """A start like this position, but with these pieces and this side to move."""
+        """The text of a start, such as a FEN: this position, but with these pieces and side to move."""
 
 
 class Rules(Protocol):
+    """One game with one start: its board, its pieces and its first position."""
+
     @property
     def size(self) -> tuple[int, int]:
         """Columns and rows."""
 
     @property
-    def start(self) -> Position: ...
+    def start(self) -> Position:
+        """The position that play starts from."""
 
     @property
     def board(self) -> bytes:
@@ -171,7 +177,7 @@ class Rules(Protocol):
 
     @property
     def fen(self) -> str | None:
-        """The start, unless it is the usual one."""
+        """The text of the start, or None if it is the usual one."""
 
     @property
     def colours(self) -> Mapping[int, str]:
@@ -179,7 +185,7 @@ class Rules(Protocol):
 
     @property
     def sides(self) -> Sequence[str]:
-        """Their names, by `Position.turn`."""
+        """The names of the sides, indexed by `Position.turn`."""
 
     @property
     def kinds(self) -> Mapping[int, str]:
@@ -187,7 +193,7 @@ class Rules(Protocol):
 
     @property
     def lines(self) -> Sequence[tuple[int, int]]:
-        """Those drawn on the board, from cell to cell. A chequered board has none."""
+        """The lines drawn on the board, each from one cell to another. A chequered board has none."""
 
     @property
     def paired(self) -> bool:
@@ -206,7 +212,7 @@ class Rules(Protocol):
 
 
 def legal_actions(position: Position) -> Iterator[Action]:
-    """Each once, though a move of two pieces is offered from both."""
+    """Every legal move, and `PASS` if allowed. A move of two pieces, such as castling, comes only once."""
     for origin in cells_in(position.movers):
         yield from (action for action in position.actions_from(origin) if action.carries[0][0] == origin)
     yield from position.entries(-1)

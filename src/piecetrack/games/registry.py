@@ -1,4 +1,4 @@
-"""The rules of each game, behind one protocol."""
+"""The names of the games, and finding the rules that a name stands for."""
 
 import sys
 from functools import lru_cache
@@ -18,7 +18,10 @@ ENTRY_POINTS = "piecetrack.games"
 
 @lru_cache(maxsize=16)
 def rules_for(game: str, start: str | None, size: tuple[int, int] | None = None) -> Rules:
-    """Each is imported only when it is played, since the chess library is slow to load."""
+    """The rules of a game, from this start. Raises `SetupError`.
+
+    Each game is imported only when it is played, since the chess library is slow to load.
+    """
     if game in CHESS:
         from piecetrack.games.chess.rules import ChessRules
 
@@ -37,7 +40,10 @@ def rules_for(game: str, start: str | None, size: tuple[int, int] | None = None)
 
 
 def _own_class(game: str) -> object:
-    """A trace or a request may name a game, so this runs no code but what the user installed or imported."""
+    """The user's class that `game` names.
+
+    The name may come from a trace or a request, so only what the user has installed or imported is looked up.
+    """
     from importlib.metadata import entry_points
 
     module, colon, name = game.partition(":")

@@ -1,4 +1,4 @@
-"""A game as it looks on a board that lies another way round."""
+"""A game that is rotated on the sensors, as when White sits at the board's far side."""
 
 from collections.abc import Sequence
 
@@ -7,20 +7,25 @@ from piecetrack.games.protocol import Action, Position
 
 
 class Rotation:
+    """Converts between the game's squares and the cells of the sensors under them."""
+
     def __init__(self, quarters: int, cells: Sequence[int]) -> None:
         self.degrees = 90 * quarters
         self.onto_board = {OFF: OFF} | dict(enumerate(cells))
         self.into_game = {cell: square for square, cell in self.onto_board.items()}
 
     def mask(self, squares: int) -> int:
+        """From a mask of the game's squares to one of the board's cells."""
         return sum(1 << self.onto_board[square] for square in cells_in(squares))
 
     def unmask(self, cells: int) -> int:
+        """From a mask of the board's cells to one of the game's squares."""
         return sum(
             1 << square for square in range(len(self.onto_board) - 1) if cells >> self.onto_board[square] & 1
         )
 
     def turn(self, action: Action) -> "TurnedAction":
+        """The same action, in the board's cells."""
         onto = self.onto_board
         turned = TurnedAction(
             action.name,
@@ -39,6 +44,8 @@ class Rotation:
 
 
 class TurnedAction(Action):
+    """An action in the board's cells. `upright` is the same action in the game's squares."""
+
     __slots__ = ("upright",)
     upright: Action
 
@@ -48,7 +55,7 @@ def _upright(action: Action) -> Action:
 
 
 class TurnedPosition:
-    """A `Position` whose cells are the board's, so that the search never has to turn a reading."""
+    """A `Position` in the board's cells, so that the search never has to rotate a reading."""
 
     def __init__(self, upright: Position, rotation: Rotation) -> None:
         self._upright = upright

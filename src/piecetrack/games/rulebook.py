@@ -23,7 +23,7 @@ class Play:
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """A moment of a game."""
+    """One moment of a game, as a `Rulebook` is given it."""
 
     board: Mapping[str, str]
     side: str
@@ -32,7 +32,7 @@ class Turn:
 
 
 class Rulebook:
-    """Subclass it. Two sides take turns, and a side with no move passes."""
+    """The base class of a user's own rules. Two sides take turns, and a side with no move passes."""
 
     size: tuple[int, int] = (8, 8)
     sides: tuple[str, str] = ("white", "black")
@@ -40,7 +40,7 @@ class Rulebook:
     """Each is a side and a name, such as `white man`."""
     start: Mapping[str, str] = {}
     lines: Sequence[tuple[str, str]] = ()
-    """To draw, each from one cell to another. With none, the board is chequered."""
+    """The lines to draw on the board, each from one cell to another. With none, it is chequered."""
 
     def plays(self, turn: Turn) -> Iterable[Play]:
         """The legal moves."""

@@ -1,4 +1,7 @@
-"""What a magnet does. Lengths are in squares, with the centre of a1 at (0, 0)."""
+"""Drags, which a plan is made of, and the gantry that makes them.
+
+Lengths are in squares, with the centre of a1 at (0, 0).
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -9,7 +12,7 @@ Point = tuple[float, float]
 
 
 class GantryError(PiecetrackError):
-    """The pieces can't be moved, or the moving had to stop. The magnet is off, but for a `MagnetError`."""
+    """The pieces can't be moved, or moving had to stop. The magnet is off, except after a `MagnetError`."""
 
 
 class MagnetError(GantryError):
@@ -17,6 +20,8 @@ class MagnetError(GantryError):
 
 
 class Drag(NamedTuple):
+    """One piece, moved by the magnet from switching on to switching off."""
+
     piece: str
     path: tuple[Point, ...]
     """Straight lines, from where the piece stands to where it is left."""
@@ -32,15 +37,18 @@ class Bounds(NamedTuple):
 
 
 class Gantry(Protocol):
+    """A machine that moves a magnet under the board. Its methods block, except `halt`."""
+
     @property
     def piece_size(self) -> float:
-        """The diameter of a base."""
+        """The diameter of a piece's base."""
 
     @property
-    def bounds(self) -> Bounds | None: ...
+    def bounds(self) -> Bounds | None:
+        """Where the magnet can go, or None if it has no limits."""
 
     def carry(self, drags: Sequence[Drag], beginning: Callable[[int], None]) -> None:
-        """Returns once all motion has ended. `beginning(n)` is called when n drags are over."""
+        """Make the drags, and return once all motion has ended. `beginning(n)` is called when n are over."""
 
     def halt(self) -> None:
         """From any thread, without waiting: make a `carry` in progress stop, and raise `GantryError`."""
@@ -48,4 +56,5 @@ class Gantry(Protocol):
     def release(self) -> None:
         """Make sure that the magnet is off, whoever left it on. Raises `MagnetError` if it can't."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the machine's connection."""

@@ -7,10 +7,10 @@ from math import dist
 
 from piecetrack.core.layout import Layout
 from piecetrack.planner.drags import Drag, Point
-from piecetrack.planner.geometry import box_round
+from piecetrack.planner.geometry import bounding_box
 
 _SQUARE = 60
-"""Pixels."""
+"""The width of a square, in pixels."""
 _CAPTION = 0.4
 """The height of a line of the key, in squares."""
 _KEY_COLUMN = 4
@@ -24,8 +24,8 @@ def drawing(
     drags: Sequence[Drag],
     piece_size: float,
 ) -> str:
-    """The pieces are drawn to scale, where they stand before the first drag."""
-    box = box_round([*places.values(), *(point for drag in drags for point in drag.path)])
+    """The text of an SVG file. The pieces are drawn to scale, where they stand before the first drag."""
+    box = bounding_box([*places.values(), *(point for drag in drags for point in drag.path)])
     columns = max(1, int((box.right - box.left - 0.5) // _KEY_COLUMN))
     key_rows = 1 + (len(drags) - 1) // columns
     left, top = _pixels((box.left, box.top))
@@ -89,7 +89,7 @@ def _arrow(path: Sequence[Point], radius: float, colour: str) -> Iterator[str]:
 
 
 def _badge_place(path: Sequence[Point], taken: Sequence[Point]) -> Point:
-    """On the path's longest line, near its middle, where it hides the least."""
+    """Where a drag's number goes: near the middle of its longest line, where it hides the least."""
     start, end = max(pairwise(path), key=lambda line: dist(*line))
     spots = [
         (start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1]))

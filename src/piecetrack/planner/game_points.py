@@ -12,12 +12,12 @@ from piecetrack.record.setup import Setup
 
 
 def suits_a_magnet(setup: Setup) -> bool:
-    """It takes rules to say where the pieces go, and slots for those that are captured."""
+    """Whether a magnet can play the game. It needs rules, and a slot for each captured piece."""
     return setup.game != FREE and bool(setup.rules.slots)
 
 
 def starting_points(setup: Setup, places: Mapping[str, Point]) -> dict[str, Point]:
-    """Every piece, stored ones too. `places` says where each cell lies."""
+    """The point of every piece at the start, stored ones too. `places` says where each cell lies."""
     rules, names = setup.rules, setup.layout.names
     stored = {piece: places[slot] for piece, slot in _home_slots(rules).items()}
     return stored | {piece: places[names[cell]] for piece, cell in rules.pieces.items() if cell != OFF}

@@ -19,19 +19,19 @@ EXAMPLE = GantrySettings(
     base_diameter=22.5,
     dwell=0.2,
 )
-"""Reaches one square beyond a chess board and its slots in their usual places."""
+"""An example machine, which reaches one square beyond a chess board and its slots in their usual places."""
 
 _SHORTEST_DWELL = 0.01  # GRBL answers a dwell only once all motion has ended
 
 
 def program(drags: Sequence[Drag], settings: GantrySettings) -> list[str]:
-    """Raises `GantryError` if any point lies outside the limits."""
+    """The lines of G-code that make the drags. Raises `GantryError` if any point lies outside the limits."""
     tracks = [track(drag, settings) for drag in drags]
     return preamble(settings) + [line for points in tracks for line in drag_lines(points, settings)]
 
 
 def preamble(settings: GantrySettings) -> list[str]:
-    """Millimetres, absolute positions, feeds by the minute, and the magnet off."""
+    """Lines that select millimetres, absolute positions and feeds by the minute, and the magnet off."""
     return ["G21 G90 G94", settings.magnet_off]
 
 
@@ -53,7 +53,7 @@ def track(drag: Drag, settings: GantrySettings) -> list[Point]:
 
 
 def drag_lines(points: Sequence[Point], settings: GantrySettings) -> list[str]:
-    """The reply to the last line means that the drag is over, and the magnet off."""
+    """The lines that make one drag. The reply to the last means that it is over, and the magnet off."""
     rest = f"G4 P{_number(max(settings.dwell, _SHORTEST_DWELL))}"
     return [
         _move(points[0], settings.travel_feed),
@@ -67,7 +67,7 @@ def drag_lines(points: Sequence[Point], settings: GantrySettings) -> list[str]:
 
 
 def _overshot(before: Point, end: Point, settings: GantrySettings) -> Point:
-    """Further along the last line, as far as the limits allow."""
+    """The end of a drag, moved further along its last line by the overshoot, as far as the limits allow."""
     length = math.dist(before, end)
     heading = (end[0] - before[0]) / length, (end[1] - before[1]) / length
     further = settings.overshoot

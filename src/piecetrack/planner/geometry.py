@@ -1,4 +1,4 @@
-"""Distances between pieces and paths. `reach` is how close two centres may come."""
+"""Distances between pieces and paths. `clearance` is how close the centres of two pieces may come."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
@@ -18,8 +18,8 @@ def inside(point: Point, bounds: Bounds) -> bool:
     return bounds.left <= point[0] <= bounds.right and bounds.bottom <= point[1] <= bounds.top
 
 
-def box_round(points: Iterable[Point]) -> Bounds:
-    """With room for a piece to pass on every side."""
+def bounding_box(points: Iterable[Point]) -> Bounds:
+    """The box round some points, with a square's room for a piece to pass on every side."""
     xs, ys = zip(*points, strict=True)
     return Bounds(min(xs) - 1, min(ys) - 1, max(xs) + 1, max(ys) + 1)
 
@@ -29,7 +29,7 @@ def length(path: Path) -> float:
 
 
 def gap(point: Point, start: Point, end: Point) -> float:
-    """From a point to the nearest part of a straight line."""
+    """The distance from a point to the nearest part of a straight line."""
     x, y = point[0] - start[0], point[1] - start[1]
     across, up = end[0] - start[0], end[1] - start[1]
     along = x * across + y * up
@@ -39,12 +39,13 @@ def gap(point: Point, start: Point, end: Point) -> float:
     return hypot(x - share * across, y - share * up)
 
 
-def touches(point: Point, path: Path, reach: float) -> bool:
-    return any(gap(point, start, end) < reach for start, end in pairwise(path))
+def touches(point: Point, path: Path, clearance: float) -> bool:
+    """Whether a piece that takes the path would hit one on `point`."""
+    return any(gap(point, start, end) < clearance for start, end in pairwise(path))
 
 
-def is_clear(start: Point, end: Point, obstacles: Iterable[Point], reach: float) -> bool:
-    return all(gap(point, start, end) >= reach for point in obstacles)
+def is_clear(start: Point, end: Point, obstacles: Iterable[Point], clearance: float) -> bool:
+    return all(gap(point, start, end) >= clearance for point in obstacles)
 
 
 def corners(path: Sequence[Point]) -> Path:
@@ -56,12 +57,12 @@ def corners(path: Sequence[Point]) -> Path:
     return (*kept, path[-1])
 
 
-def straightened(path: Sequence[Point], obstacles: Collection[Point], reach: float) -> Path:
+def straightened(path: Sequence[Point], obstacles: Collection[Point], clearance: float) -> Path:
     """Cut every corner of a clear path that can be cut."""
     kept, here = [path[0]], 0
     while here < len(path) - 1:
         far = len(path) - 1
-        while far > here + 1 and not is_clear(path[here], path[far], obstacles, reach):
+        while far > here + 1 and not is_clear(path[here], path[far], obstacles, clearance):
             far -= 1
         kept.append(path[far])
         here = far

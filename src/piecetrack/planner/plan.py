@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from itertools import combinations
 from math import ceil, dist, floor, isfinite
 
-from piecetrack.planner.clearing import Space, carry
+from piecetrack.planner.clearing import RouteFinder, move_piece
 from piecetrack.planner.drags import Bounds, Drag, GantryError, Point
-from piecetrack.planner.geometry import box_round, inside, rounded
+from piecetrack.planner.geometry import bounding_box, inside, rounded
 from piecetrack.planner.roadmap import roadmap_for
 from piecetrack.planner.shortcuts import shortened
 
 _MARGIN = 0.002
-"""Kept between bases, so that a plan stays clear when its numbers are rounded again."""
-_FARTHEST = 1000
+"""The room kept between bases, so that a plan stays clear when its numbers are rounded again."""
+_MAX_COORDINATE = 1000
 """No table is this many squares wide, and the grid to search grows with the distance."""
 
 
@@ -31,15 +31,15 @@ def plan(
     if not goals:
         return []
     points = [*pieces.values(), *goals.values()]
-    bounds = _rounded_inwards(bounds or box_round([(0, 0), *points]))
-    reach = piece_size + _MARGIN
-    _check_places(pieces, goals, reach, bounds)
-    space = Space(roadmap_for(points, reach, bounds), reach, bounds)
+    bounds = _rounded_inwards(bounds or bounding_box([(0, 0), *points]))
+    clearance = piece_size + _MARGIN
+    _check_places(pieces, goals, clearance, bounds)
+    finder = RouteFinder(roadmap_for(points, clearance, bounds), clearance, bounds)
 
     plans, failures = [], []
     for order in _orders(goals):
         try:
-            plans.append(shortened(space, pieces, _deliver(space, pieces, order), next(iter(goals))))
+            plans.append(shortened(finder, pieces, _move_all(finder, pieces, order), next(iter(goals))))
         except GantryError as error:
             failures.append(error)
         if plans and len(plans[-1]) == len(goals):
@@ -50,7 +50,7 @@ def plan(
 
 
 def _orders(goals: dict[str, Point]) -> list[dict[str, Point]]:
-    """As preferred; and the outer rows first, so that pieces already delivered wall nothing in."""
+    """The orders to try: as given; and outer rows first, so that pieces already moved wall nothing in."""
     first, *others = goals
     rows = [y for _, y in goals.values()]
     middle = (min(rows) + max(rows)) / 2
@@ -58,55 +58,65 @@ def _orders(goals: dict[str, Point]) -> list[dict[str, Point]]:
     return [goals] if order == list(goals) else [goals, {name: goals[name] for name in order}]
 
 
-def _deliver(space: Space, before: dict[str, Point], goals: dict[str, Point]) -> list[Drag]:
+def _move_all(finder: RouteFinder, before: dict[str, Point], goals: dict[str, Point]) -> list[Drag]:
     pieces, waiting = dict(before), dict(goals)
     drags: list[Drag] = []
     while waiting:
-        ready = [name for name in waiting if not _squatters(space, pieces, name, waiting)]
+        ready = [name for name in waiting if not _occupants(finder, pieces, name, waiting)]
         if not ready:
-            step = _break_ring(space, pieces, waiting)
+            step = _break_cycle(finder, pieces, waiting)
         elif not drags and ready[0] == next(iter(goals)):
-            # If it can be helped, a capturer does not even step aside before its victim has gone.
-            way = space, pieces, ready[0], goals[ready[0]]
-            step = carry(*way, pinned=goals) or carry(*way)
+            # If possible, the capturing piece is not moved, even aside, before its victim has gone.
+            way = finder, pieces, ready[0], goals[ready[0]]
+            step = move_piece(*way, pinned=goals) or move_piece(*way)
         else:
-            step = _easiest(space, pieces, {name: waiting[name] for name in ready})
+            step = _move_least_blocked(finder, pieces, {name: waiting[name] for name in ready})
         if step is None:
             name = (ready or list(waiting))[0]
-            raise GantryError(f"found no way for {name} from {_spell(pieces[name])} to {_spell(goals[name])}")
+            raise GantryError(
+                f"found no way for {name} from {_format_point(pieces[name])} to {_format_point(goals[name])}"
+            )
         drags += step
         pieces |= {name: path[-1] for name, path in step}
         waiting = {name: target for name, target in waiting.items() if pieces[name] != target}
     return drags
 
 
-def _squatters(space: Space, pieces: dict[str, Point], piece: str, waiting: dict[str, Point]) -> list[str]:
-    """Those that have yet to leave this piece's place."""
-    return [name for name in waiting if name != piece and dist(pieces[name], waiting[piece]) < space.reach]
+def _occupants(
+    finder: RouteFinder, pieces: dict[str, Point], piece: str, waiting: dict[str, Point]
+) -> list[str]:
+    """The pieces that have yet to move, and stand on this piece's target."""
+    return [
+        name for name in waiting if name != piece and dist(pieces[name], waiting[piece]) < finder.clearance
+    ]
 
 
-def _easiest(space: Space, pieces: dict[str, Point], ready: dict[str, Point]) -> list[Drag] | None:
+def _move_least_blocked(
+    finder: RouteFinder, pieces: dict[str, Point], ready: dict[str, Point]
+) -> list[Drag] | None:
     blockers = {}
     for name, target in ready.items():
-        if route := space.route(pieces, name, target):
+        if route := finder.route(pieces, name, target):
             if not route.blockers:
                 return [Drag(name, route.path)]
             blockers[name] = len(route.blockers)
     for name in sorted(blockers, key=blockers.__getitem__):
-        if drags := carry(space, pieces, name, ready[name]):
+        if drags := move_piece(finder, pieces, name, ready[name]):
             return drags
     return None
 
 
-def _break_ring(space: Space, pieces: dict[str, Point], waiting: dict[str, Point]) -> list[Drag] | None:
-    """Every place is taken, so one piece waits where nobody is going. None has to do so twice."""
+def _break_cycle(
+    finder: RouteFinder, pieces: dict[str, Point], waiting: dict[str, Point]
+) -> list[Drag] | None:
+    """Every target is occupied, so park one piece clear of them all. No piece is parked twice."""
     places = [(target, target) for target in waiting.values()]
     for name, target in waiting.items():
-        squatter = _squatters(space, pieces, name, waiting)[0]
+        occupant = _occupants(finder, pieces, name, waiting)[0]
         taken = [*places, *((at, at) for at in pieces.values())]
         for keep_off in ([*taken, (pieces[name], target)], taken):
-            route = space.route(pieces, squatter, space.away_from(keep_off))
-            if route and (drags := carry(space, pieces, squatter, route.path[-1])):
+            route = finder.route(pieces, occupant, finder.away_from(keep_off))
+            if route and (drags := move_piece(finder, pieces, occupant, route.path[-1])):
                 return drags
     return None
 
@@ -118,20 +128,26 @@ def _check_numbers(before: Mapping[str, Point], after: Mapping[str, Point], piec
         if name not in before:
             raise GantryError(f"{name} can't be moved, since it is not known where it stands")
     for name, point in (*before.items(), *after.items()):
-        if not all(abs(number) <= _FARTHEST for number in point):
-            raise GantryError(f"{_spell(point)}, given for {name}, is nowhere near the board")
+        if not all(abs(number) <= _MAX_COORDINATE for number in point):
+            raise GantryError(f"{_format_point(point)}, given for {name}, is nowhere near the board")
 
 
-def _check_places(pieces: dict[str, Point], goals: dict[str, Point], reach: float, bounds: Bounds) -> None:
+def _check_places(
+    pieces: dict[str, Point], goals: dict[str, Point], clearance: float, bounds: Bounds
+) -> None:
     for name, target in goals.items():
         for point in (pieces[name], target):
             if not inside(point, bounds):
-                limits = f"{_spell(bounds[:2])} to {_spell(bounds[2:])}"
-                raise GantryError(f"{name} needs the magnet at {_spell(point)}, outside its limits, {limits}")
+                limits = f"{_format_point(bounds[:2])} to {_format_point(bounds[2:])}"
+                raise GantryError(
+                    f"{name} needs the magnet at {_format_point(point)}, outside its limits, {limits}"
+                )
     for verb, standing in (("overlap", pieces), ("would overlap", pieces | goals)):
         for (one, here), (other, there) in combinations(standing.items(), 2):
-            if dist(here, there) < reach:
-                raise GantryError(f"{one} at {_spell(here)} and {other} at {_spell(there)} {verb}")
+            if dist(here, there) < clearance:
+                raise GantryError(
+                    f"{one} at {_format_point(here)} and {other} at {_format_point(there)} {verb}"
+                )
 
 
 def _rounded_inwards(bounds: Bounds) -> Bounds:
@@ -141,5 +157,5 @@ def _rounded_inwards(bounds: Bounds) -> Bounds:
     return Bounds(left, bottom, right, top)
 
 
-def _spell(point: Point) -> str:
+def _format_point(point: Point) -> str:
     return f"({point[0]:g}, {point[1]:g})"

@@ -1,4 +1,4 @@
-"""The ways that a piece may take: a grid of half squares, searched with a price on each piece in the way."""
+"""The graph of ways that a piece may take: a grid of half squares, with a cost for each piece in the way."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -10,20 +10,22 @@ from math import dist, floor, inf
 from piecetrack.planner.drags import Bounds, Point
 from piecetrack.planner.geometry import Path, gap, rounded
 
-BLOCKER_PRICE = 8.0
+BLOCKER_COST = 8.0
 """The detour, in squares, that is worth making to save moving a piece aside and back."""
 
 _LANE = 0.499
 """How close a path along the edges of the squares comes to their centres."""
 _SURROUNDINGS = 2
 """The grid ends this many squares from the pieces, however far the magnet can go."""
-_RAMP = 1.1
+_CONNECTOR_LENGTH = 1.1
 """A point off the grid is joined to the nodes this near."""
 
 _Lines = tuple[float, ...]
 
 
 class Roadmap:
+    """A graph over some grids, each given by the places of its lines along the two axes."""
+
     def __init__(self, grids: Collection[tuple[_Lines, _Lines]]) -> None:
         ends = sorted({edge for xs, ys in grids for edge in _edges(xs, ys)})
         self._ends = ends
@@ -44,7 +46,7 @@ class Roadmap:
         goal: Point | Callable[[Point], bool],
         fixed: Sequence[Point],
         movable: Sequence[Point],
-        reach: float,
+        clearance: float,
         *,
         lanes: bool = False,
     ) -> Path | None:
@@ -53,22 +55,22 @@ class Roadmap:
         With `lanes`, it squeezes between movable pieces, and never goes through where one stands.
         """
         # The pieces that an edge touches are a bit mask, in which bit 0 stands for all that can't be moved.
-        discs = [(point, reach, 1) for point in fixed]
-        discs += [(point, reach, 2 << number) for number, point in enumerate(movable)]
-        discs += [(point, min(reach, _LANE), 1) for point in movable if lanes]
+        discs = [(point, clearance, 1) for point in fixed]
+        discs += [(point, clearance, 2 << number) for number, point in enumerate(movable)]
+        discs += [(point, min(clearance, _LANE), 1) for point in movable if lanes]
         touched = [0] * len(self._ends)
         for point, radius, bit in discs:
             for edge in self._edges_near(point, radius):
                 touched[edge] |= bit
 
         target = None if callable(goal) else goal
-        ramps: dict[Point, list[tuple[Point, float, int]]] = defaultdict(list)
+        connectors: dict[Point, list[tuple[Point, float, int]]] = defaultdict(list)
         for end in (start, target):
             if end is not None and end not in self._ways:
                 for node in self._ways:
-                    if (step := dist(end, node)) <= _RAMP:
-                        ramps[end].append((node, step, len(touched)))
-                        ramps[node].append((end, step, len(touched)))
+                    if (step := dist(end, node)) <= _CONNECTOR_LENGTH:
+                        connectors[end].append((node, step, len(touched)))
+                        connectors[node].append((end, step, len(touched)))
                         touched.append(sum({bit for at, radius, bit in discs if gap(at, end, node) < radius}))
 
         costs, came_from = {start: 0.0}, {start: start}
@@ -83,11 +85,11 @@ class Roadmap:
                     path.append(came_from[path[-1]])
                 return tuple(reversed(path))
             ways = self._ways.get(here, [])
-            for node, step, edge in ways + ramps[here] if here in ramps else ways:
+            for node, step, edge in ways + connectors[here] if here in connectors else ways:
                 pieces = touched[edge]
                 if pieces & 1:
                     continue
-                total = cost + step + BLOCKER_PRICE * (pieces & ~met).bit_count()
+                total = cost + step + BLOCKER_COST * (pieces & ~met).bit_count()
                 if total < costs.get(node, inf) - 1e-9:
                     costs[node], came_from[node] = total, here
                     heappush(queue, (total + dist(node, target or node), total, node, met | pieces))
@@ -102,18 +104,19 @@ class Roadmap:
 _roadmap = lru_cache(maxsize=8)(Roadmap)
 
 
-def roadmap_for(points: Collection[Point], reach: float, bounds: Bounds) -> Roadmap:
-    xs, more_xs = _lines({x for x, _ in points}, reach, bounds.left, bounds.right)
-    ys, more_ys = _lines({y for _, y in points}, reach, bounds.bottom, bounds.top)
+def roadmap_for(points: Collection[Point], clearance: float, bounds: Bounds) -> Roadmap:
+    """A roadmap that covers these points and their surroundings."""
+    xs, more_xs = _lines({x for x, _ in points}, clearance, bounds.left, bounds.right)
+    ys, more_ys = _lines({y for _, y in points}, clearance, bounds.bottom, bounds.top)
     # The plain grid is kept as well, since further lines would break its diagonals.
     return _roadmap(frozenset({(xs, ys), (more_xs, more_ys)}))
 
 
-def _lines(places: set[float], reach: float, low: float, high: float) -> tuple[_Lines, _Lines]:
+def _lines(places: set[float], clearance: float, low: float, high: float) -> tuple[_Lines, _Lines]:
     """Along one axis: the half squares; and those with the limits and the aisles between rows of slots."""
     steps = range(-2 * _SURROUNDINGS, 2 * _SURROUNDINGS + 1)
     halves = {(round(2 * place) + step) / 2 for place in places for step in steps}
-    aisles = {(near + far) / 2 for near, far in pairwise(sorted(places)) if far - near >= 2 * reach}
+    aisles = {(near + far) / 2 for near, far in pairwise(sorted(places)) if far - near >= 2 * clearance}
     limits = {limit for limit in (low, high) if min(halves) < limit < max(halves)}
     plain, full = (
         tuple(sorted(line for line in lines if low <= line <= high))

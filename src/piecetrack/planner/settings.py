@@ -1,4 +1,4 @@
-"""A gantry's measurements, and the way from squares to its own coordinates."""
+"""A gantry's measurements, and converting from squares to its own coordinates."""
 
 from dataclasses import dataclass
 
@@ -25,6 +25,7 @@ class GantrySettings:
     dwell: float = 0
     """Seconds at rest with the magnet on, at each end of a drag."""
     overshoot: float = 0
+    """How far the magnet goes past the end of a drag, since the piece trails behind it."""
     port: str | None = None
     baud: int = 115200
 

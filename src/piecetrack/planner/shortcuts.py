@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from piecetrack.planner.clearing import Space
+from piecetrack.planner.clearing import RouteFinder
 from piecetrack.planner.drags import Drag, Point
 from piecetrack.planner.geometry import touches
 
 
-def shortened(space: Space, before: Mapping[str, Point], drags: Sequence[Drag], first: str) -> list[Drag]:
+def shortened(
+    finder: RouteFinder, before: Mapping[str, Point], drags: Sequence[Drag], first: str
+) -> list[Drag]:
     """Leave a piece where it is until its next drag, if it is in nobody's way, and make one drag of the two.
 
     The piece `first` is never kept waiting.
@@ -19,11 +21,11 @@ def shortened(space: Space, before: Mapping[str, Point], drags: Sequence[Drag], 
         if later is None or piece == first:
             continue
         between, end = kept[index + 1 : later], kept[later].path[-1]
-        if any(touches(start, drag.path, space.reach) for drag in between):
+        if any(touches(start, drag.path, finder.clearance) for drag in between):
             continue
         pieces = {**before, **{name: path[-1] for name, path in kept[:later]}, piece: start}
         if start == end:
             kept[index : later + 1] = between
-        elif route := space.route(pieces, piece, end, pinned=pieces):
+        elif route := finder.route(pieces, piece, end, pinned=pieces):
             kept[index : later + 1] = [*between, Drag(piece, route.path)]
     return kept

@@ -9,10 +9,10 @@ from piecetrack.games import FREE
 from piecetrack.games.protocol import Action
 from piecetrack.record.game import Game, Move
 from piecetrack.record.setup import Setup
-from piecetrack.simulator.hands import Hands, Piece
+from piecetrack.simulator.between_moves import adjust_or_lift
+from piecetrack.simulator.hands import SimulatedHands, SimulatedPiece
 from piecetrack.simulator.moves import make_move
-from piecetrack.simulator.players import Ply, Script
-from piecetrack.simulator.slips import fidget
+from piecetrack.simulator.players import PlyTiming, Script
 
 _STEP = re.compile(r"([a-z]\d+)([a-z]\d+)?")
 
@@ -21,34 +21,42 @@ def side_of(piece: str) -> str:
     return piece.partition(":")[0].casefold()
 
 
-class FreeSet:
-    """The pieces as sensors see them. Sides take turns at light and dark, and names at the FEN letters."""
+class FreePieceSet:
+    """The pieces of a game with no rules, as sensors see them.
+
+    The sides are light and dark alternately, and each name of a piece gets the next FEN letter.
+    """
 
     def __init__(self, setup: Setup) -> None:
         sides = sorted(dict.fromkeys(map(side_of, setup.pieces)), key=lambda s: (s != "white", s == "black"))
         names = {piece: piece.partition(":")[2].rstrip("0123456789") for piece in setup.pieces}
         kinds = list(dict.fromkeys(names.values()))
-        self.pieces: dict[str, Piece] = {}
+        self.pieces: dict[str, SimulatedPiece] = {}
         for piece, name in names.items():
             letters = b"pnbrqk" if sides.index(side_of(piece)) % 2 else b"PNBRQK"
-            self.pieces[piece] = Piece(letters[kinds.index(name) % len(letters)], piece)
+            self.pieces[piece] = SimulatedPiece(letters[kinds.index(name) % len(letters)], piece)
         self.colours = {kind: "w" if chr(kind).isupper() else "b" for kind, _ in self.pieces.values()}
         self.start = {setup.layout.numbers[at]: self.pieces[name] for name, at in setup.start_cells.items()}
 
 
 class FreePlayers:
-    def __init__(self, setup: Setup, box: FreeSet, hands: Hands) -> None:
-        self.plies: list[Ply] = []
+    """The players of a game with no rules. `plies` gathers the timing of every move that they make."""
+
+    def __init__(self, setup: Setup, piece_set: FreePieceSet, hands: SimulatedHands) -> None:
+        self.plies: list[PlyTiming] = []
         self._setup = setup
-        self._box = box
+        self._piece_set = piece_set
         self._hands = hands
-        # With no rules to lean on, storage is the only witness of some captures.
+        # With no rules, some captures show only in storage, so these players always use it properly.
         hands.habits = self._habits = replace(hands.habits, skip_storage=0, wrong_slot=0)
 
     def play(self, script: Script) -> Game:
-        """A lone cell in the script sets up the next piece, unless the pieces have start cells."""
+        """Play the game, and return its true record.
+
+        A lone cell in the script sets up the next piece, unless the pieces have start cells.
+        """
         hands, setup = self._hands, self._setup
-        for cell, piece in self._box.start.items():
+        for cell, piece in self._piece_set.start.items():
             if cell not in hands.standing:
                 self._place(piece, cell)
         waiting = [] if setup.start_cells else list(setup.pieces)
@@ -56,10 +64,10 @@ class FreePlayers:
         moves: list[Move] = []
         for number, name in enumerate(script.moves, 1):
             cells = self._cells(name)
-            if cause := self._objection(cells, waiting):
+            if cause := self._why_impossible(cells, waiting):
                 raise SetupError("moves", f"move {name!r}, number {number} of the game, {cause}")
             if len(cells) == 1:
-                self._place(self._box.pieces[waiting.pop(0)], cells[0])
+                self._place(self._piece_set.pieces[waiting.pop(0)], cells[0])
                 placed, began_ms = self._position(), hands.now
             else:
                 moves.append(self._move(*cells))
@@ -76,12 +84,12 @@ class FreePlayers:
         )
 
     def _cells(self, name: str) -> list[int]:
-        """Empty unless the name is one or two cells of the grid."""
+        """The one or two cells of the grid that a move names, or none if it is malformed."""
         found, numbers = _STEP.fullmatch(name), self._hands.layout.numbers
         names = [cell for cell in found.groups() if cell] if found else []
         return [numbers[cell] for cell in names] if all(cell in numbers for cell in names) else []
 
-    def _objection(self, cells: list[int], waiting: list[str]) -> str | None:
+    def _why_impossible(self, cells: list[int], waiting: list[str]) -> str | None:
         standing = self._hands.standing
         if not cells:
             return "is not one or two cells of this board, such as a1 or a1b2"
@@ -103,7 +111,7 @@ class FreePlayers:
     def _position(self) -> dict[str, str]:
         return {self._hands.layout.names[cell]: self._name(cell) for cell in self._hands.on_board()}
 
-    def _place(self, piece: Piece, cell: int) -> None:
+    def _place(self, piece: SimulatedPiece, cell: int) -> None:
         self._hands.pause(1200, 4000)
         self._hands.put_down(piece, cell)
 
@@ -114,17 +122,17 @@ class FreePlayers:
         captured = tuple(map(self._name, taken))
         if taken:
             self._choose_how_to_capture(origin, target)
-        fidget(hands)
+        adjust_or_lift(hands)
         hands.think()
         began_ms = hands.now
         done_ms = make_move(hands, Action("", ((origin, target, hands.standing[origin].kind),), taken))
-        self.plies.append(Ply(began_ms, done_ms, hands.now, target))
+        self.plies.append(PlyTiming(began_ms, done_ms, hands.now, target))
         return Move("".join(ends), ("x" if taken else "-").join(ends), piece, captured, done_ms, done_ms)
 
     def _choose_how_to_capture(self, origin: int, target: int) -> None:
-        """Only the ways in docs/free-games.md."""
+        """Limit the habits to the ways of capturing that this board can follow: see docs/free-games.md."""
         hands, habits, sensor, storage = self._hands, self._habits, self._setup.sensor, self._setup.storage
-        one, other = (self._box.colours[hands.standing[cell].kind] for cell in (origin, target))
+        one, other = (self._piece_set.colours[hands.standing[cell].kind] for cell in (origin, target))
         told_apart = sensor in (Sensor.COLOUR, Sensor.PIECE) and one != other
         if sensor == Sensor.TOUCH or not (told_apart or storage == Storage.SLOTS):
             habits = replace(habits, push_off=0)

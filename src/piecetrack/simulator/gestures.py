@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Motion(Enum):
+    """What a hand does to a piece at a cell."""
+
     GRIP = auto()
     """A hand takes hold of the piece where it stands."""
     LEAVE = auto()
@@ -12,9 +14,12 @@ class Motion(Enum):
     ARRIVE = auto()
     """The piece reaches the cell, in a hand."""
     RELEASE = auto()
+    """The hand lets go of the piece."""
 
 
 class Gesture(NamedTuple):
+    """One motion, at one time and cell, of a piece of this `kind`."""
+
     ms: int
     motion: Motion
     cell: int
@@ -22,7 +27,7 @@ class Gesture(NamedTuple):
 
 
 class Caption(NamedTuple):
-    """Something untidy that hands or sensors did, from `ms` on."""
+    """A description of something untidy that hands or sensors did, from `ms` on."""
 
     ms: int
     text: str

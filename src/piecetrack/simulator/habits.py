@@ -6,6 +6,8 @@ from random import Random
 
 
 class Style(StrEnum):
+    """How untidy and how quick the players are."""
+
     TIDY = "tidy"
     CLUB = "club"
     BLITZ = "blitz"
@@ -13,21 +15,29 @@ class Style(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Habits:
-    """All but the first two are chances: for each move, capture or game, as the name suggests."""
+    """How often the players of one game do each thing.
 
-    slowness: float
+    All but the first two fields are probabilities: for each move, capture or game, as the name suggests.
+    """
+
+    duration_factor: float
     """What the duration of every movement is multiplied by."""
     think_ms: float
     """The median time between moves."""
     victim_first: float
+    """The captured piece is lifted before the one that captures it."""
     rook_first: float
     swap_promoted: float
+    """A promoted pawn is swapped for the new piece."""
     slide: float = 0
     push_off: float = 0
+    """The capturing piece pushes its victim off the square."""
     overlap: float = 0
+    """The reply is begun before the move has landed."""
     adjust: float = 0
     put_back: float = 0
     try_square: float = 0
+    """A piece is rested on a square without being let go."""
     knock_over: float = 0
     take_back: float = 0
     illegal_move: float = 0
@@ -36,23 +46,27 @@ class Habits:
     show_result: float = 0
     set_up_again: float = 0
     touch_down: float = 0
+    """In a multiple jump, the piece touches the squares on the way."""
     stack: float = 0
+    """A man is crowned by stacking another on it."""
     nudge: float = 0
+    """A piece that comes in lands on the next cell first."""
     reply_while_clearing: float = 0
     sweep: float = 0
+    """The board is swept clear before it is set up again."""
 
 
 _Range = tuple[float, float]
 
 _TIDY: dict[str, _Range] = {
-    "slowness": (0.8, 1.7),
+    "duration_factor": (0.8, 1.7),
     "think_ms": (2500, 15000),
     "victim_first": (0.1, 0.9),
     "rook_first": (0.05, 0.5),
     "swap_promoted": (0.3, 1),
 }
 _CLUB: dict[str, _Range] = _TIDY | {
-    "slowness": (0.65, 1.6),
+    "duration_factor": (0.65, 1.6),
     "think_ms": (1800, 15000),
     "slide": (0.05, 0.7),
     "push_off": (0.15, 0.9),
@@ -68,7 +82,7 @@ _CLUB: dict[str, _Range] = _TIDY | {
     "set_up_again": (0.2, 0.6),
 }
 _BLITZ: dict[str, _Range] = _CLUB | {
-    "slowness": (0.4, 0.85),
+    "duration_factor": (0.4, 0.85),
     "think_ms": (400, 2500),
     "swap_promoted": (0.1, 0.8),
     "push_off": (0.6, 0.95),
@@ -79,15 +93,26 @@ _BLITZ: dict[str, _Range] = _CLUB | {
 }
 _RANGES = {Style.TIDY: _TIDY, Style.CLUB: _CLUB, Style.BLITZ: _BLITZ}
 
-_TIDY_LONG: dict[str, _Range] = {"touch_down": (0.1, 0.9), "stack": (0.5, 1)}
-_CLUB_LONG = _TIDY_LONG | {"nudge": (0.01, 0.08), "reply_while_clearing": (0.1, 0.5), "sweep": (0.5, 1)}
-_BLITZ_LONG = _CLUB_LONG | {"touch_down": (0, 0.6), "nudge": (0.03, 0.12), "reply_while_clearing": (0.4, 0.9)}
-_LONG_RANGES = {Style.TIDY: _TIDY_LONG, Style.CLUB: _CLUB_LONG, Style.BLITZ: _BLITZ_LONG}
+_TIDY_COMPOUND: dict[str, _Range] = {"touch_down": (0.1, 0.9), "stack": (0.5, 1)}
+_CLUB_COMPOUND = _TIDY_COMPOUND | {
+    "nudge": (0.01, 0.08),
+    "reply_while_clearing": (0.1, 0.5),
+    "sweep": (0.5, 1),
+}
+_BLITZ_COMPOUND = _CLUB_COMPOUND | {
+    "touch_down": (0, 0.6),
+    "nudge": (0.03, 0.12),
+    "reply_while_clearing": (0.4, 0.9),
+}
+_COMPOUND_RANGES = {Style.TIDY: _TIDY_COMPOUND, Style.CLUB: _CLUB_COMPOUND, Style.BLITZ: _BLITZ_COMPOUND}
 
 
-def draw_habits(style: Style, dice: Random, long_dice: Random) -> Habits:
-    """The habits of long moves have their own dice, so that changing them changes no game of chess."""
+def draw_habits(style: Style, rng: Random, compound_rng: Random) -> Habits:
+    """Random habits of this style.
+
+    Those of compound moves have their own generator, so that changing them changes no game of chess.
+    """
     return Habits(
-        **{name: dice.uniform(*bounds) for name, bounds in _RANGES[style].items()},
-        **{name: long_dice.uniform(*bounds) for name, bounds in _LONG_RANGES[style].items()},
+        **{name: rng.uniform(*bounds) for name, bounds in _RANGES[style].items()},
+        **{name: compound_rng.uniform(*bounds) for name, bounds in _COMPOUND_RANGES[style].items()},
     )

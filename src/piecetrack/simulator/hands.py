@@ -12,86 +12,97 @@ from piecetrack.simulator.habits import Habits
 _SHORTEST_HOLD_MS = 70  # not even a blitz player closes or opens a hand faster
 
 
-class Piece(NamedTuple):
+class SimulatedPiece(NamedTuple):
+    """A physical piece. `kind` is a byte, as in `games.protocol`."""
+
     kind: int
     slot: str | None
     """Where it belongs when it is off the board."""
 
 
-class Hands:
-    """Each method acts at `now`, records its gestures, and moves `now` on."""
+class SimulatedHands:
+    """The players' hands, and the pieces that they move.
 
-    def __init__(self, layout: Layout, standing: Mapping[int, Piece], habits: Habits, dice: Random) -> None:
+    Each method acts at the time `now`, appends to `gestures`, and moves `now` on.
+    """
+
+    def __init__(
+        self, layout: Layout, standing: Mapping[int, SimulatedPiece], habits: Habits, rng: Random
+    ) -> None:
         self.layout = layout
         self.standing = dict(standing)
         """The piece on each cell, slots included."""
         self.habits = habits
-        self.dice = dice
+        self.rng = rng
         self.now = 0
         self.gestures: list[Gesture] = []
         self.captions: list[Caption] = []
-        self._stored: list[tuple[Piece, int | None]] = []
+        self._stored: list[tuple[SimulatedPiece, int | None]] = []
         self._last_used: dict[int, int] = {}
         self._no_landing_before = 0
 
     def chance(self, probability: float) -> bool:
-        return self.dice.random() < probability
+        """True, with this probability."""
+        return self.rng.random() < probability
 
     def pause(self, shortest_ms: float, longest_ms: float) -> None:
-        self.now += round(self.dice.uniform(shortest_ms, longest_ms) * self.habits.slowness)
+        self.now += round(self.rng.uniform(shortest_ms, longest_ms) * self.habits.duration_factor)
 
     def think(self) -> None:
-        self.now += 100 + round(self.habits.think_ms * self.dice.lognormvariate(0, 0.9))
+        self.now += 100 + round(self.habits.think_ms * self.rng.lognormvariate(0, 0.9))
 
     def last_used(self, cell: int) -> int:
+        """The time of the last gesture on a cell."""
         return self._last_used.get(cell, 0)
 
-    def say(self, text: str, *cells: int) -> None:
+    def caption(self, text: str, *cells: int) -> None:
+        """Describe what is happening now. The names of `cells` fill the `{}` in `text`."""
         self.captions.append(Caption(self.now, text.format(*(self.layout.names[cell] for cell in cells))))
 
     def start_early(self, ms: int) -> None:
         """The other player's hand sets off at `ms`, but lands nothing until this one has finished."""
         self._no_landing_before, self.now = self.now, ms
 
-    def on_board(self) -> dict[int, Piece]:
+    def on_board(self) -> dict[int, SimulatedPiece]:
         return {cell: piece for cell, piece in self.standing.items() if cell < self.layout.grid_size}
 
-    def pick_up(self, cell: int) -> Piece:
-        self._do(Motion.GRIP, cell, self.standing[cell])
+    def pick_up(self, cell: int) -> SimulatedPiece:
+        self._add_gesture(Motion.GRIP, cell, self.standing[cell])
         self._hold(100, 450)
-        return self.dislodge(cell)
+        return self.remove_from(cell)
 
-    def dislodge(self, cell: int) -> Piece:
+    def remove_from(self, cell: int) -> SimulatedPiece:
+        """The piece leaves its cell at once, whether or not a hand has gripped it."""
         piece = self.standing.pop(cell)
-        self._do(Motion.LEAVE, cell, piece)
+        self._add_gesture(Motion.LEAVE, cell, piece)
         return piece
 
-    def put_down(self, piece: Piece, cell: int) -> int:
-        """Returns when it landed."""
+    def put_down(self, piece: SimulatedPiece, cell: int) -> int:
+        """Put a piece in hand on a cell, and let go. Returns when it landed."""
         landed = self._arrive(piece, cell)
         self._let_go(piece, cell)
         return landed
 
-    def push_off(self, piece: Piece, cell: int) -> tuple[Piece, int]:
+    def push_off(self, piece: SimulatedPiece, cell: int) -> tuple[SimulatedPiece, int]:
         """Shove another piece off its cell with this one. Returns the other, and when this one landed."""
         if self.chance(0.25):  # the cell is bare for an instant, which a scan may or may not catch
-            victim = self.dislodge(cell)
+            victim = self.remove_from(cell)
             self.pause(5, 60)
             return victim, self.put_down(piece, cell)
         landed = self._arrive(piece, cell)
         self.pause(5, 90)
-        victim = self.dislodge(cell)
+        victim = self.remove_from(cell)
         self._let_go(piece, cell)
         return victim, landed
 
-    def rest_on(self, piece: Piece, cell: int, shortest_ms: float, longest_ms: float) -> None:
+    def touch_down(self, piece: SimulatedPiece, cell: int, shortest_ms: float, longest_ms: float) -> None:
         """Bring a piece to a cell and take it away again, never letting go."""
         self._arrive(piece, cell)
         self.pause(shortest_ms, longest_ms)
-        self._do(Motion.LEAVE, cell, piece)
+        self._add_gesture(Motion.LEAVE, cell, piece)
 
     def touch(self, cell: int) -> None:
-        self._do(Motion.GRIP, cell, self.standing[cell])
+        self._add_gesture(Motion.GRIP, cell, self.standing[cell])
         self._let_go(self.standing[cell], cell)
 
     def turn_over(self, cell: int, kind: int) -> int:
@@ -101,64 +112,65 @@ class Hands:
         self.pause(200, 800)
         return self.put_down(piece._replace(kind=kind), cell)
 
-    def stack(self, piece: Piece, cell: int) -> None:
+    def stack(self, piece: SimulatedPiece, cell: int) -> None:
         """What stands on the cell becomes `piece`, without leaving it."""
         self._arrive(piece, cell)
-        self.dislodge(cell)
+        self.remove_from(cell)
         self._let_go(piece, cell)
 
     def sweep(self) -> None:
         """Push everything off the board with the side of a hand, a few columns at a time."""
-        columns, width = self.layout.columns, self.dice.randint(3, 6)
+        columns, width = self.layout.columns, self.rng.randint(3, 6)
         for first in range(0, columns, width):
             for cell in sorted(c for c in self.on_board() if first <= c % columns < first + width):
-                self._do(Motion.GRIP, cell, self.standing[cell])
+                self._add_gesture(Motion.GRIP, cell, self.standing[cell])
                 self.pause(5, 60)
-                self.dislodge(cell)
+                self.remove_from(cell)
             self.pause(400, 1500)
 
-    def travel(self, piece: Piece, origin: int, target: int) -> None:
+    def travel(self, piece: SimulatedPiece, origin: int, target: int) -> None:
         """Bring a piece in hand to just short of its target, through the air or along the board."""
         route = self._route(origin, target)
         if not self.chance(self.habits.slide) or any(cell in self.standing for cell in route[1:-1]):
             self.pause(180 + 30 * len(route), 450 + 90 * len(route))
             return
         if len(route) > 2:
-            self.say("slides from {} to {}", origin, target)
+            self.caption("slides from {} to {}", origin, target)
         for here, there in pairwise(route):
             self.pause(10, 70)
             corners = self._corners(here, there)
             if corners and self.chance(0.15):
-                self.rest_on(piece, self.dice.choice(corners), 15, 70)
+                self.touch_down(piece, self.rng.choice(corners), 15, 70)
             if there != target:
-                self.rest_on(piece, there, 40, 220)
+                self.touch_down(piece, there, 40, 220)
 
     def carry(self, origin: int, target: int) -> int:
+        """Move a piece from one cell to another. Returns when it landed."""
         piece = self.pick_up(origin)
         self.travel(piece, origin, target)
         return self.put_down(piece, target)
 
-    def store(self, piece: Piece) -> None:
+    def store(self, piece: SimulatedPiece) -> None:
         """Put away a piece in hand: by way of the pad, in a slot, or just on the table."""
         self.pause(250, 900)
         storage = range(self.layout.grid_size, len(self.layout.names))
         slot = None
         if storage and self.chance(self.habits.skip_storage):
-            self.say("leaves the piece on the table")
+            self.caption("leaves the piece on the table")
         elif PAD in self.layout.numbers:
-            self.rest_on(piece, self.layout.numbers[PAD], 180, 500)
+            self.touch_down(piece, self.layout.numbers[PAD], 180, 500)
         elif storage:
             slot = self._slot_for(piece, [cell for cell in storage if cell not in self.standing])
             if slot is not None:
                 self.put_down(piece, slot)
         self._stored.append((piece, slot))
 
-    def fetch(self, kind: int) -> Piece:
+    def fetch(self, kind: int) -> SimulatedPiece:
         """Take in hand the last piece of this kind to be put away, or else a spare."""
         self.pause(250, 900)
         entry = next((entry for entry in reversed(self._stored) if entry[0].kind == kind), None)
         if entry is None:
-            return Piece(kind, None)
+            return SimulatedPiece(kind, None)
         self._stored.remove(entry)
         piece, slot = entry
         if slot is not None:
@@ -166,22 +178,24 @@ class Hands:
             self.pause(250, 700)
         return piece
 
-    def arrange(self, wanted: Mapping[int, Piece]) -> None:
+    def arrange(self, wanted: Mapping[int, SimulatedPiece]) -> None:
         """Make the board look like `wanted`, a piece at a time. Any piece of the right kind will do."""
         while True:
             board = self.on_board()
-            astray = [c for c, piece in board.items() if c not in wanted or wanted[c].kind != piece.kind]
+            misplaced = [c for c, piece in board.items() if c not in wanted or wanted[c].kind != piece.kind]
             vacant = [cell for cell in wanted if cell not in board]
-            if not astray and not vacant:
+            if not misplaced and not vacant:
                 break
-            ways = [(c, target) for c in astray for target in vacant if wanted[target].kind == board[c].kind]
+            ways = [
+                (c, target) for c in misplaced for target in vacant if wanted[target].kind == board[c].kind
+            ]
             if ways:
-                self.carry(*self.dice.choice(ways))
+                self.carry(*self.rng.choice(ways))
             elif vacant:
-                target = self.dice.choice(vacant)
+                target = self.rng.choice(vacant)
                 self.put_down(self.fetch(wanted[target].kind), target)
             else:
-                self.store(self.pick_up(self.dice.choice(astray)))
+                self.store(self.pick_up(self.rng.choice(misplaced)))
             self.pause(100, 600)
         self.standing.update(wanted)
 
@@ -191,12 +205,12 @@ class Hands:
                 self.pick_up(slot)
         self._stored.clear()
 
-    def _slot_for(self, piece: Piece, free: list[int]) -> int | None:
+    def _slot_for(self, piece: SimulatedPiece, free: list[int]) -> int | None:
         own = self.layout.numbers.get(piece.slot or "")
         if free and self.chance(self.habits.wrong_slot):
             # Mostly a slot close to the right one.
-            slot = min(free, key=lambda cell: (cell == own, abs(cell - (own or 0)) * self.dice.random()))
-            self.say("puts the piece in the wrong slot, {}", slot)
+            slot = min(free, key=lambda cell: (cell == own, abs(cell - (own or 0)) * self.rng.random()))
+            self.caption("puts the piece in the wrong slot, {}", slot)
             return slot
         return own if own in free else None
 
@@ -205,7 +219,7 @@ class Hands:
         columns = self.layout.columns
         (row, column), (to_row, to_column) = divmod(origin, columns), divmod(target, columns)
         steps = max(abs(to_row - row), abs(to_column - column), 1)
-        lean = self.dice.choice((-0.01, 0.01))  # decides a line that runs between two cells
+        lean = self.rng.choice((-0.01, 0.01))  # decides a line that runs between two cells
         return [
             round(row + (to_row - row) * step / steps + lean) * columns
             + round(column + (to_column - column) * step / steps + lean)
@@ -220,14 +234,14 @@ class Hands:
         corners = (here + to_column - column, there + column - to_column)
         return [cell for cell in corners if cell not in self.standing]
 
-    def _arrive(self, piece: Piece, cell: int) -> int:
+    def _arrive(self, piece: SimulatedPiece, cell: int) -> int:
         self.now = max(self.now, self._no_landing_before)
-        self._do(Motion.ARRIVE, cell, piece)
+        self._add_gesture(Motion.ARRIVE, cell, piece)
         return self.now
 
-    def _let_go(self, piece: Piece, cell: int) -> None:
+    def _let_go(self, piece: SimulatedPiece, cell: int) -> None:
         self._hold(90, 400)
-        self._do(Motion.RELEASE, cell, piece)
+        self._add_gesture(Motion.RELEASE, cell, piece)
         self.standing[cell] = piece
 
     def _hold(self, shortest_ms: float, longest_ms: float) -> None:
@@ -235,7 +249,7 @@ class Hands:
         self.pause(shortest_ms, longest_ms)
         self.now = max(self.now, earliest)
 
-    def _do(self, motion: Motion, cell: int, piece: Piece) -> None:
+    def _add_gesture(self, motion: Motion, cell: int, piece: SimulatedPiece) -> None:
         # Two hands may be at work, but never on the same cell.
         self.now = self._last_used[cell] = max(self.now, self.last_used(cell) + 1)
         self.gestures.append(Gesture(self.now, motion, cell, piece.kind))

@@ -1,19 +1,22 @@
 """The ways in which hands make a move. A move is an `Action`, so these serve any game."""
 
 from piecetrack.games.protocol import Action, Carry
-from piecetrack.simulator.hands import Hands, Piece
-from piecetrack.simulator.long_moves import is_long, make_long_move
+from piecetrack.simulator.compound_moves import is_compound, make_compound_move
+from piecetrack.simulator.hands import SimulatedHands, SimulatedPiece
 
 
-def make_move(hands: Hands, action: Action, *, by_way_of: int | None = None) -> int:
-    """Returns when the board first showed the whole move. `by_way_of` is a cell tried before the target."""
+def make_move(hands: SimulatedHands, action: Action, *, by_way_of: int | None = None) -> int:
+    """Make the move, and return when the board first showed all of it.
+
+    `by_way_of` is a cell that the piece is tried on before it goes to its target.
+    """
     carries = [carry for carry in action.carries if carry[0] != carry[1] or len(action.carries) == 1]
     if len(carries) > 1 or action.result:
         return _move_together(hands, carries, action.taken)
-    if is_long(action):
-        return make_long_move(hands, action)
+    if is_compound(action):
+        return make_compound_move(hands, action)
     origin, target, kind = carries[0]
-    victims = hands.dice.sample(action.taken, len(action.taken))
+    victims = hands.rng.sample(action.taken, len(action.taken))
     pushed = target in victims and hands.chance(hands.habits.push_off)
     if pushed:
         victims.remove(target)
@@ -26,7 +29,7 @@ def make_move(hands: Hands, action: Action, *, by_way_of: int | None = None) -> 
     # A pawn that stays a pawn can stand for the usual promotion only.
     swap = action.choice is not None and (action.choice > 0 or hands.chance(hands.habits.swap_promoted))
     if swap and hands.chance(0.5):
-        hands.say("takes the pawn away, and puts the new piece straight on {}", target)
+        hands.caption("takes the pawn away, and puts the new piece straight on {}", target)
         hands.store(piece)
         piece, swap = hands.fetch(kind), False
     else:
@@ -36,7 +39,7 @@ def make_move(hands: Hands, action: Action, *, by_way_of: int | None = None) -> 
         victims.remove(target)
         done = _replace(hands, piece, target)
     elif pushed:
-        hands.say("pushes the victim off {}", target)
+        hands.caption("pushes the victim off {}", target)
         victim, done = hands.push_off(piece, target)
         hands.store(victim)
     else:
@@ -49,13 +52,14 @@ def make_move(hands: Hands, action: Action, *, by_way_of: int | None = None) -> 
     return done
 
 
-def try_square(hands: Hands, piece: Piece, origin: int, cell: int) -> None:
+def try_square(hands: SimulatedHands, piece: SimulatedPiece, origin: int, cell: int) -> None:
+    """Rest a piece in hand on a cell, as a player who is still deciding does."""
     hands.travel(piece, origin, cell)
-    hands.say("tries {} without letting go", cell)
-    hands.rest_on(piece, cell, 250, 1800)
+    hands.caption("tries {} without letting go", cell)
+    hands.touch_down(piece, cell, 250, 1800)
 
 
-def _remove(hands: Hands, cell: int) -> int:
+def _remove(hands: SimulatedHands, cell: int) -> int:
     victim = hands.pick_up(cell)
     lifted = hands.now
     hands.store(victim)
@@ -63,7 +67,7 @@ def _remove(hands: Hands, cell: int) -> int:
     return lifted
 
 
-def _replace(hands: Hands, piece: Piece, cell: int) -> int:
+def _replace(hands: SimulatedHands, piece: SimulatedPiece, cell: int) -> int:
     """With the capturer in hand, lift the victim and land in its place."""
     victim = hands.pick_up(cell)
     if hands.chance(0.3):  # with the other hand, which is free to put it away at once
@@ -76,27 +80,27 @@ def _replace(hands: Hands, piece: Piece, cell: int) -> int:
     return landed
 
 
-def _swap(hands: Hands, cell: int, kind: int) -> None:
+def _swap(hands: SimulatedHands, cell: int, kind: int) -> None:
     hands.pause(200, 1500)
-    hands.say("swaps the pawn on {} for the new piece", cell)
+    hands.caption("swaps the pawn on {} for the new piece", cell)
     hands.store(hands.pick_up(cell))
     hands.put_down(hands.fetch(kind), cell)
 
 
-def _move_together(hands: Hands, carries: list[Carry], in_the_way: tuple[int, ...]) -> int:
+def _move_together(hands: SimulatedHands, carries: list[Carry], in_the_way: tuple[int, ...]) -> int:
     """Castling and the like: one piece after another, or all in hand at once."""
     for cell in in_the_way:
         _remove(hands, cell)
     if len(carries) > 1 and hands.chance(hands.habits.rook_first):
         carries.reverse()
-        hands.say("starts with the piece on {}, not the one on {}", carries[0][0], carries[-1][0])
+        hands.caption("starts with the piece on {}, not the one on {}", carries[0][0], carries[-1][0])
     done = hands.now
     if carries[0][1] in hands.standing or hands.chance(0.2):
         in_hand = []
         for origin, target, _ in carries:
             in_hand.append((hands.pick_up(origin), target))
             hands.pause(0, 300)
-        for piece, target in hands.dice.sample(in_hand, len(in_hand)):
+        for piece, target in hands.rng.sample(in_hand, len(in_hand)):
             hands.pause(200, 600)
             done = hands.put_down(piece, target)
         return done

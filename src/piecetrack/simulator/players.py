@@ -8,10 +8,10 @@ from piecetrack.core.layout import OFF
 from piecetrack.core.pieces import PieceMap, Shift
 from piecetrack.games.protocol import PASS, Action, Position, Rules
 from piecetrack.record.game import Game, Move
-from piecetrack.simulator.hands import Hands, Piece
-from piecetrack.simulator.long_moves import is_long
+from piecetrack.simulator.between_moves import handle_between_moves, legal_moves, quiet_targets
+from piecetrack.simulator.compound_moves import is_compound
+from piecetrack.simulator.hands import SimulatedHands, SimulatedPiece
 from piecetrack.simulator.moves import make_move
-from piecetrack.simulator.slips import legal_moves, slip_up, squares_to_try
 
 
 class Script(NamedTuple):
@@ -21,8 +21,8 @@ class Script(NamedTuple):
     result: str = "*"
 
 
-class Ply(NamedTuple):
-    """When the hands were busy with a move, and where its piece landed."""
+class PlyTiming(NamedTuple):
+    """When the hands began a move, completed it on the board and came to rest; and its target cell."""
 
     began_ms: int
     done_ms: int
@@ -30,32 +30,36 @@ class Ply(NamedTuple):
     target: int
 
 
-def starting_pieces(rules: Rules) -> dict[int, Piece]:
-    pieces: dict[int, Piece] = {}
+def starting_pieces(rules: Rules) -> dict[int, SimulatedPiece]:
+    """The piece on each cell at the start, each with a slot of its own if the game has slots."""
+    pieces: dict[int, SimulatedPiece] = {}
     unclaimed = list(rules.slots)
     for name, cell in rules.pieces.items():
         if cell != OFF:
             slot = next((slot for slot in unclaimed if slot == name or rules.could_be(name, slot)), None)
             if slot is not None:
                 unclaimed.remove(slot)
-            pieces[cell] = Piece(rules.board[cell], slot)
+            pieces[cell] = SimulatedPiece(rules.board[cell], slot)
     return pieces
 
 
 class Players:
-    def __init__(self, game: str, rules: Rules, hands: Hands) -> None:
-        self.plies: list[Ply] = []
+    """The two players of a game with rules. `plies` gathers the timing of every move that they make."""
+
+    def __init__(self, game: str, rules: Rules, hands: SimulatedHands) -> None:
+        self.plies: list[PlyTiming] = []
         self._game = game
         self._rules = rules
         self._hands = hands
 
     def set_up(self) -> None:
+        """Put the pieces in their starting places, from wherever they are."""
         hands = self._hands
         hands.pause(2000, 12000)
-        hands.say("sets the pieces up")
+        hands.caption("sets the pieces up")
         wanted = starting_pieces(self._rules)
         if len(hands.on_board()) > len(wanted) and hands.chance(hands.habits.sweep):
-            hands.say("sweeps the board clear")
+            hands.caption("sweeps the board clear")
             hands.sweep()
         hands.arrange(wanted)
         hands.empty_slots()
@@ -63,28 +67,28 @@ class Players:
     def play(self, script: Script) -> Game:
         """Play a game from the start, and return its true record."""
         hands, position = self._hands, self._rules.start
-        whereabouts = PieceMap(self._rules.pieces)
+        pieces = PieceMap(self._rules.pieces)
         began_ms = hands.now
         hands.pause(1500, 6000)
         moves: list[Move] = []
         previous = None
         for name in script.moves:
-            action = _named(position, name, len(moves) + 1)
+            action = _action_named(position, name, len(moves) + 1)
             done_ms = self._take_turn(position, action, previous)
             after = position.after(action)
-            piece, captured = _follow(whereabouts, action, self._rules.sides[position.turn])
+            piece, captured = _apply_move(pieces, action, self._rules.sides[position.turn])
             text = position.text(action, after)
             moves.append(Move(name.partition(":")[0], text, piece, captured, done_ms, done_ms))
             position, previous = after, action
 
         result = position.result()
         claimed = script.result if result == "*" else result
-        if hands.chance(hands.habits.show_result) and self._show(position, claimed):
+        if hands.chance(hands.habits.show_result) and self._show_result(position, claimed):
             result = claimed
         return Game(
             game=self._game,
             moves=tuple(moves),
-            position={hands.layout.names[c]: piece for piece, c in whereabouts.cells.items() if c != OFF},
+            position={hands.layout.names[c]: piece for piece, c in pieces.cells.items() if c != OFF},
             off=tuple(piece for move in moves for piece in move.captured),
             result=result,
             start=self._rules.fen,
@@ -99,33 +103,34 @@ class Players:
             hands.think()
             return hands.now
         # The last move is still in the other player's hands only if nothing has happened since.
-        if slip_up(hands, position) or previous is PASS:
+        if handle_between_moves(hands, position) or previous is PASS:
             previous = None
         free_ms = hands.now
         independent = previous is not None and not (previous.cells | previous.path) & action.cells
         if previous and previous.taken and not previous.origins and hands.chance(habits.reply_while_clearing):
             landed = hands.last_used(self.plies[-1].target)
-            hands.now = hands.dice.randint(landed, max(landed, self.plies[-1].done_ms))
-            hands.say("replies while the captured pieces are being taken off")
+            hands.now = hands.rng.randint(landed, max(landed, self.plies[-1].done_ms))
+            hands.caption("replies while the captured pieces are being taken off")
         elif independent and hands.chance(habits.overlap):
             last = self.plies[-1]
-            hands.start_early(max(last.began_ms + 100, last.done_ms - hands.dice.randint(150, 600)))
-            hands.say("starts the reply before the move has landed")
+            hands.start_early(max(last.began_ms + 100, last.done_ms - hands.rng.randint(150, 600)))
+            hands.caption("starts the reply before the move has landed")
         else:
             hands.think()
 
         tried = None
-        if not is_long(action) and hands.chance(habits.try_square / 2):
-            others = [cell for cell in squares_to_try(position, origin) if cell != target]
-            tried = hands.dice.choice(others) if others else None
+        if not is_compound(action) and hands.chance(habits.try_square / 2):
+            others = [cell for cell in quiet_targets(position, origin) if cell != target]
+            tried = hands.rng.choice(others) if others else None
         began_ms = hands.now
         done_ms = make_move(hands, action, by_way_of=tried)
         if origin == OFF:
             hands.now = max(hands.now, free_ms)
-        self.plies.append(Ply(began_ms, done_ms, hands.now, target))
+        self.plies.append(PlyTiming(began_ms, done_ms, hands.now, target))
         return done_ms
 
-    def _show(self, position: Position, result: str) -> bool:
+    def _show_result(self, position: Position, result: str) -> bool:
+        """Show the result with a gesture, if the game has one. Returns whether it does."""
         hands = self._hands
         cells = range(hands.layout.grid_size)
         everything = (1 << len(cells)) - 1
@@ -134,13 +139,13 @@ class Players:
             return False
         fewest = min(len(way.taken) for way in ways)
         hands.pause(1500, 10000)
-        hands.say(f"shows {result} with the kings")
-        make_move(hands, hands.dice.choice([way for way in ways if len(way.taken) == fewest]))
-        hands.now += hands.dice.randint(3000, 8000)
+        hands.caption(f"shows {result} with the kings")
+        make_move(hands, hands.rng.choice([way for way in ways if len(way.taken) == fewest]))
+        hands.now += hands.rng.randint(3000, 8000)
         return True
 
 
-def _named(position: Position, name: str, ply: int) -> Action:
+def _action_named(position: Position, name: str, ply: int) -> Action:
     offered = {action.name: action for action in (*legal_moves(position), position.passing) if action}
     if name not in offered:
         alike = [other for other in offered if other.startswith(f"{name}:")]
@@ -149,12 +154,12 @@ def _named(position: Position, name: str, ply: int) -> Action:
     return offered[name]
 
 
-def _follow(whereabouts: PieceMap, action: Action, side: str) -> tuple[str, tuple[str, ...]]:
+def _apply_move(pieces: PieceMap, action: Action, side: str) -> tuple[str, tuple[str, ...]]:
     """Apply a move, and return who made it and who was taken."""
     if action is PASS:
         return "", ()
-    newcomer = f"{side}:{1 + sum(name.startswith(f'{side}:') for name in whereabouts.cells)}"
+    newcomer = f"{side}:{1 + sum(name.startswith(f'{side}:') for name in pieces.cells)}"
     ways = [*((origin, target) for origin, target, _ in action.carries), *((c, OFF) for c in action.taken)]
-    shifts = [Shift(whereabouts.piece_at(origin) or newcomer, origin, target) for origin, target in ways]
-    whereabouts.apply(shifts)
+    shifts = [Shift(pieces.piece_at(origin) or newcomer, origin, target) for origin, target in ways]
+    pieces.apply(shifts)
     return shifts[0].piece, tuple(shift.piece for shift in shifts[len(action.carries) :])

@@ -1,4 +1,4 @@
-"""What sensors make of gestures: a signal for each cell, and the readings that scanning them gives."""
+"""Simulated sensors: gestures become a signal for each cell, and scanning the signals gives readings."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -23,6 +23,7 @@ class Signal:
         return self.changes[bisect_right(self.changes, ms, key=_time) - 1][1]
 
     def next_change(self, ms: int) -> int:
+        """When the state next changes after `ms`, or `FOREVER`."""
         later = self.changes[bisect_right(self.changes, ms, key=_time) :]
         state = self.at(ms)
         return next((when for when, other in later if other != state), FOREVER)
@@ -34,7 +35,7 @@ class Signal:
         self.changes[span] = [(start, state), *resumed]
 
     def scanned(self, period_ms: int) -> Iterator[tuple[int, str]]:
-        """What changes and changes back between two scans is never seen."""
+        """The changes that scans at this period report. One that is undone between two scans is missed."""
         seen = {-(-ms // period_ms) * period_ms: state for ms, state in self.changes}
         lost = sorted(self.lost)
         last = "0"
@@ -48,7 +49,7 @@ class Signal:
                 yield ms, state
 
 
-def sense(
+def ideal_signals(
     sensor: Sensor,
     layout: Layout,
     colours: Mapping[int, str],
@@ -81,26 +82,27 @@ def sense(
     return signals
 
 
-def bounce(signals: Iterable[Signal], dice: Random) -> None:
+def add_bounce(signals: Iterable[Signal], rng: Random) -> None:
     """Let contacts chatter just after they change. Some boards do it far more than others."""
-    how_often = dice.uniform(0.01, 0.2)
+    how_often = rng.uniform(0.01, 0.2)
     for signal in signals:
         changes = [*signal.changes, (FOREVER, "0")]
         for (_, before), (ms, _), (following, _) in zip(changes, changes[1:], changes[2:], strict=False):
-            if dice.random() < how_often:
-                start = ms + dice.randint(3, 35)
-                end = start + dice.randint(3, 40)
+            if rng.random() < how_often:
+                start = ms + rng.randint(3, 35)
+                end = start + rng.randint(3, 40)
                 if end + 80 < following:  # chatter dies down; it doesn't swallow the whole change
                     signal.force(before, start, end)
 
 
-def scan(signals: Sequence[Signal], names: Sequence[str], period_ms: int, dice: Random) -> list[Reading]:
+def scan(signals: Sequence[Signal], names: Sequence[str], period_ms: int, rng: Random) -> list[Reading]:
+    """The readings of all the signals, in order of time. `names` has the cell of each signal."""
     readings = [
         Reading(ms, name, state)
         for signal, name in zip(signals, names, strict=True)
         for ms, state in signal.scanned(period_ms)
     ]
-    dice.shuffle(readings)  # the rows of one scan come in no particular order
+    rng.shuffle(readings)  # the rows of one scan come in no particular order
     return sorted(readings, key=lambda reading: reading.ms)
 
 

@@ -1,7 +1,7 @@
-"""Hands and faulty sensors, so that anyone can work without a board.
+"""Running a simulation, from the moves of some games to the readings of a board.
 
-Players turn moves into gestures, sensors turn gestures into signals, faults distort the signals, and a
-scan turns them into readings. Only the players see a game, and only through `games.protocol`.
+Players turn moves into gestures, sensors turn gestures into signals, faults distort the signals, and a scan
+turns them into readings. Only the players see a game, and only through `games.protocol`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,28 +14,27 @@ from piecetrack.core.readings import Reading, Sensor
 from piecetrack.games import FREE
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
-from piecetrack.simulator.faults import Failure, FaultInjector
-from piecetrack.simulator.free_players import FreePlayers, FreeSet
+from piecetrack.simulator.faults import FaultInjector, SimulatedFault
+from piecetrack.simulator.free_players import FreePieceSet, FreePlayers
 from piecetrack.simulator.gestures import Caption, Gesture
 from piecetrack.simulator.habits import Habits, Style, draw_habits
-from piecetrack.simulator.hands import Hands
+from piecetrack.simulator.hands import SimulatedHands
 from piecetrack.simulator.players import Players, Script, starting_pieces
-from piecetrack.simulator.random_games import random_script
-from piecetrack.simulator.sensors import bounce, scan, sense
-
-__all__ = ["Caption", "Failure", "Script", "Simulation", "Style", "random_script", "simulate"]
+from piecetrack.simulator.sensors import add_bounce, ideal_signals, scan
 
 _SCAN_PERIODS_MS = (5, 10, 16, 20, 25, 33, 50, 64)
 
 
 @dataclass(frozen=True)
 class Simulation:
+    """The readings of a simulated board, and the truth that lies behind them."""
+
     setup: Setup
     readings: tuple[Reading, ...]
     games: tuple[Game, ...]
     """What was really played. A result is `*` unless the board showed it, by the kings or by the rules."""
     faults: tuple[Fault, ...]
-    """The sensors that failed for good, named as in the readings."""
+    """The sensors that have a lasting fault, named as in the readings."""
     captions: tuple[Caption, ...]
     """Each untidy thing that happened, in order. Squares are in the game's own orientation."""
     gestures: tuple[Gesture, ...]
@@ -47,7 +46,7 @@ def simulate(
     setup: Setup | None = None,
     *,
     style: Style | str = Style.CLUB,
-    faults: Iterable[Failure | str] = (),
+    faults: Iterable[SimulatedFault | str] = (),
     rotation: int = 0,
     scan_ms: int | None = None,
     from_empty: bool = False,
@@ -58,28 +57,29 @@ def simulate(
     if scan_ms is not None and scan_ms < 1:
         raise SetupError("scan_ms", f"a scan takes at least 1 ms, not {scan_ms}")
     layout, sensor = setup.layout, Sensor(setup.sensor)
-    names = _turned_names(layout, rotation)
-    # Separate dice, so that adding a fault or changing the scan leaves the handling as it was.
+    names = _sensor_names(layout, rotation)
+    # Separate generators, so that adding a fault or changing the scan leaves the handling as it was.
+    # The names are part of their seeds.
     parts = "hands", "long moves", "sensors", "faults"
-    hand_dice, long_dice, sensor_dice, fault_dice = (Random(f"{seed} {part}") for part in parts)
+    hand_rng, compound_rng, sensor_rng, fault_rng = (Random(f"{seed} {part}") for part in parts)
 
     def habits() -> Habits:
-        drawn = draw_habits(Style(style), hand_dice, long_dice)
+        drawn = draw_habits(Style(style), hand_rng, compound_rng)
         # Players know that a board which tells pieces apart must be shown the new one.
         return replace(drawn, swap_promoted=1) if sensor is Sensor.PIECE else drawn
 
-    box = FreeSet(setup) if setup.game == FREE else None
-    start = {} if from_empty else box.start if box else starting_pieces(setup.rules)
-    hands = Hands(layout, start, habits(), hand_dice)
+    piece_set = FreePieceSet(setup) if setup.game == FREE else None
+    start = {} if from_empty else piece_set.start if piece_set else starting_pieces(setup.rules)
+    hands = SimulatedHands(layout, start, habits(), hand_rng)
     games: list[Game] = []
     players: Players | FreePlayers
-    if box:
+    if piece_set:
         scripts = list(scripts)
         if len(scripts) > 1:
             raise SetupError("moves", "a trace holds only one game with no rules")
         if rotation:
             raise SetupError("rotation", "a game with no rules has no way round but the board's")
-        players = FreePlayers(setup, box, hands)
+        players = FreePlayers(setup, piece_set, hands)
         games += map(players.play, scripts)
     else:
         players = Players(setup.game, setup.rules, hands)
@@ -92,27 +92,27 @@ def simulate(
             players.set_up()
 
     kinds = {cell: piece.kind for cell, piece in start.items()}
-    signals = sense(sensor, layout, (box or setup.rules).colours, kinds, hands.gestures)
-    bounce(signals, sensor_dice)
-    gremlin = FaultInjector(signals, layout, players.plies, fault_dice)
-    for failure in _in_order([Failure(fault) for fault in faults]):
-        gremlin.strike(failure)
+    signals = ideal_signals(sensor, layout, (piece_set or setup.rules).colours, kinds, hands.gestures)
+    add_bounce(signals, sensor_rng)
+    injector = FaultInjector(signals, layout, players.plies, fault_rng)
+    for fault in _lasting_last([SimulatedFault(fault) for fault in faults]):
+        injector.inject(fault)
     return Simulation(
         setup=setup,
-        readings=tuple(scan(signals, names, scan_ms or sensor_dice.choice(_SCAN_PERIODS_MS), sensor_dice)),
+        readings=tuple(scan(signals, names, scan_ms or sensor_rng.choice(_SCAN_PERIODS_MS), sensor_rng)),
         games=tuple(games),
-        faults=tuple(Fault(names[cell], kind) for cell, kind in gremlin.faulty),
-        captions=tuple(sorted(hands.captions + gremlin.captions, key=lambda caption: caption.ms)),
+        faults=tuple(Fault(names[cell], kind) for cell, kind in injector.faulty),
+        captions=tuple(sorted(hands.captions + injector.captions, key=lambda caption: caption.ms)),
         gestures=tuple(sorted(hands.gestures, key=lambda gesture: gesture.ms)),
     )
 
 
-def _in_order(failures: Sequence[Failure]) -> list[Failure]:
+def _lasting_last(faults: Sequence[SimulatedFault]) -> list[SimulatedFault]:
     """Lasting faults come last, so that no jolt revives a dead sensor."""
-    return sorted(failures, key=lambda failure: failure in (Failure.DEAD, Failure.STUCK))
+    return sorted(faults, key=lambda fault: fault in (SimulatedFault.DEAD, SimulatedFault.STUCK))
 
 
-def _turned_names(layout: Layout, rotation: int) -> list[str]:
+def _sensor_names(layout: Layout, rotation: int) -> list[str]:
     """For each cell of the game, the name of the sensor under it."""
     turns = {90 * quarter: cells for quarter, cells in enumerate(layout.rotations) if cells}
     if rotation not in turns:

@@ -1,4 +1,4 @@
-"""Follows a decoder's events, and tells each in words."""
+"""Describing a decoder's events in words, one after another."""
 
 from functools import partial
 
@@ -11,17 +11,19 @@ from piecetrack.record.setup import Setup
 
 
 class Narrator:
+    """Keeps the moves that the events have announced, since the description of an event may name one."""
+
     def __init__(self, setup: Setup) -> None:
         self._games: list[list[Move]] = [[]]
         self._rules = None if setup.game == FREE else setup.rules
 
     @property
     def moves(self) -> list[Move]:
-        """The game in progress, as told so far."""
+        """The moves of the game in progress, as announced so far."""
         return self._games[-1]
 
     def tell(self, event: Event) -> Entry:
-        """Put the next event into words. Only a `Noted` may be left untold."""
+        """Describe the next event. All must be passed, in order, except that a `Noted` may be skipped."""
         match event:
             case Began():
                 self._games.append([])

@@ -1,4 +1,4 @@
-"""A progress bar that stays away from short work, pipes and logs."""
+"""A progress bar that appears only on a terminal, and only once the work has taken a second."""
 
 import sys
 import time
@@ -12,7 +12,7 @@ from piecetrack.formats.trace import Trace
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE_S = 1.0
+_DELAY_S = 1.0
 _REDRAW_S = 0.1
 
 
@@ -21,11 +21,11 @@ class ProgressBar:
 
     def __init__(self, traces: int) -> None:
         self._traces = traces
-        self._due = time.monotonic() + _PATIENCE_S
+        self._due = time.monotonic() + _DELAY_S
         self._bar: Progress | None = None
 
     def watch(self, trace: Trace, path: str, done: int) -> Iterable[Reading]:
-        """The readings of a trace that `done` others came before."""
+        """Pass on a trace's readings, updating the bar meanwhile. `done` traces came before this one."""
         return self._watched(trace, path, done) if sys.stderr.isatty() else trace
 
     def hide(self) -> None:

@@ -1,4 +1,4 @@
-"""Readings and conclusions, merged into one account that is short enough to read."""
+"""The timeline of `piecetrack explain`: readings and events, merged and folded to a readable length."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,8 +11,8 @@ from piecetrack.formats.phrases import clock
 from piecetrack.record.events import Event, Noted
 from piecetrack.terminal.narrator import Narrator
 
-_CHANGES_SHOWN = 6  # of one cell between two conclusions; a capture with contact bounce makes as many
-_CELLS_SHOWN = 8  # of one scan
+_MAX_CHANGES = 6  # shown for one cell between two events; a capture with contact bounce makes as many
+_MAX_CELLS = 8  # named for the first scan
 _KINDS = {"p": "pawn", "n": "knight", "b": "bishop", "r": "rook", "q": "queen", "k": "king"}
 _STATES = {
     Sensor.PRESENCE: {"0": "empty", "1": "occupied"},
@@ -28,55 +28,58 @@ _STATES = {
 
 
 def timeline(decoder: Decoder, readings: Iterable[Reading]) -> Iterator[Entry]:
-    """Feed the decoder to the end. Memory stays constant however long a sensor flickers."""
+    """Feed the decoder all the readings, and yield the lines. A flickering sensor takes no more memory."""
     narrator = Narrator(decoder.setup)
-    backlog = _Backlog(Sensor(decoder.setup.sensor))
+    pending = _PendingReadings(Sensor(decoder.setup.sensor))
 
-    def told(events: list[Event]) -> Iterator[Entry]:
+    def entries_for(events: list[Event]) -> Iterator[Entry]:
         for event in events:
-            if not backlog.absorbs(event):
-                if not backlog.is_after(event.at_ms):
-                    yield from backlog.flush()
+            if not pending.is_repeat(event):
+                if not pending.is_after(event.at_ms):
+                    yield from pending.flush()
                 yield narrator.tell(event)
 
     for reading in readings:
-        yield from told(decoder.feed(*reading))
-        backlog.add(reading)
-    yield from told(decoder.finish())
-    yield from backlog.flush()
+        yield from entries_for(decoder.feed(*reading))
+        pending.add(reading)
+    yield from entries_for(decoder.finish())
+    yield from pending.flush()
 
 
-class _Backlog:
-    """What was read since the last conclusion."""
+class _PendingReadings:
+    """The readings since the last event, which have not been shown yet."""
 
     def __init__(self, sensor: Sensor) -> None:
         self._states = _STATES[sensor]
         self._readings: list[Reading] = []
         self._changes: Counter[str] = Counter()
         self._latest: dict[str, Reading] = {}
-        self._note: tuple[tuple[str, ...], str] | None = None
+        self._last_note: tuple[tuple[str, ...], str] | None = None
         self._first_scan = True
 
     def add(self, reading: Reading) -> None:
         self._changes[reading.cell] += 1
         self._latest[reading.cell] = reading
-        if self._changes[reading.cell] <= _CHANGES_SHOWN:
+        if self._changes[reading.cell] <= _MAX_CHANGES:
             self._readings.append(reading)
 
     def is_after(self, ms: int) -> bool:
-        """An event may be dated back, as is the start of a game on pads that were silent until now."""
+        """Whether they all come after `ms`. An event may be dated back, as the start is on touch pads."""
         return bool(self._readings) and self._readings[0].ms > ms
 
-    def absorbs(self, event: Event) -> bool:
+    def is_repeat(self, event: Event) -> bool:
         """Whether the event only repeats the last one, as it does for each blink of a bad sensor."""
-        previous, self._note = self._note, (event.cells, event.reason) if isinstance(event, Noted) else None
-        return previous is not None and previous == self._note
+        previous, self._last_note = (
+            self._last_note,
+            (event.cells, event.reason) if isinstance(event, Noted) else None,
+        )
+        return previous is not None and previous == self._last_note
 
     def flush(self) -> Iterator[Entry]:
         began: dict[str, int] = {}
         plain = []
         for reading in self._readings:
-            if self._changes[reading.cell] > _CHANGES_SHOWN:
+            if self._changes[reading.cell] > _MAX_CHANGES:
                 began.setdefault(reading.cell, reading.ms)
             else:
                 plain.append(reading)
@@ -91,7 +94,7 @@ class _Backlog:
 
     def _scan(self, scan: list[Reading]) -> str:
         first, self._first_scan = self._first_scan, False
-        if first and len(scan) > _CELLS_SHOWN:
+        if first and len(scan) > _MAX_CELLS:
             return f"first scan: {sum(reading.state != '0' for reading in scan)} cells are occupied"
         cells: dict[str, list[str]] = {}
         for reading in sorted(scan):

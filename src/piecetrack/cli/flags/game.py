@@ -16,17 +16,20 @@ from piecetrack.record.setup import Setup
 
 
 class GameFlags(TypedDict):
+    """The values of `--game`, `--start` and `--pieces`."""
+
     game: str | None
     start: str | None
     pieces: str | None
 
 
 def game_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """A decorator that adds the flags of `GameFlags` to a command."""
     games = (
         f"What is played: {', '.join(GAMES)}; a free game's FILE.toml; or your own rules, as module:Class."
     )
     options = [
-        click.option("--game", metavar="GAME", callback=loaded, help=games),
+        click.option("--game", metavar="GAME", callback=import_own_rules, help=games),
         click.option("--start", metavar="FEN", help="The position that play starts from; in Go, a handicap."),
         click.option("--pieces", metavar="NAMES", help="A free game's pieces, in the order of setting up."),
     ]
@@ -35,7 +38,8 @@ def game_flags(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def from_file(game: str | None) -> Setup | None:
+def setup_from_file(game: str | None) -> Setup | None:
+    """The set-up in the game file that `--game` names, or None if it names no file."""
     if game is None or not _is_file(game):
         return None
     from piecetrack.formats.game_file import read_game_file
@@ -44,12 +48,13 @@ def from_file(game: str | None) -> Setup | None:
 
 
 def setup_from(flags: GameFlags, *, sensor: str, storage: str, size: tuple[int, int] | None) -> Setup:
+    """The set-up that the flags describe. Flags that don't fit together are a usage error."""
     game, start, pieces = flags["game"], flags["start"], tuple(piece_names((flags["pieces"] or "").split()))
     try:
-        if described := from_file(game):
-            if pieces or size not in (None, described.size):
+        if from_file := setup_from_file(game):
+            if pieces or size not in (None, from_file.size):
                 raise SetupError("pieces" if pieces else "size", f"{game} gives its own pieces and size")
-            return replace(described, sensor=sensor, storage=storage, start=start or described.start)
+            return replace(from_file, sensor=sensor, storage=storage, start=start or from_file.start)
         game = game or (FREE if pieces else "chess")
         return Setup(sensor=sensor, storage=storage, game=game, start=start, size=size, pieces=pieces)
     except SetupError as error:
@@ -60,8 +65,11 @@ def _is_file(game: str) -> bool:
     return game.lower().endswith(".toml")
 
 
-def loaded(context: click.Context, parameter: click.Parameter, game: str | None) -> str | None:
-    """Only this flag ever imports a module by name. A trace's header can't."""
+def import_own_rules(context: click.Context, parameter: click.Parameter, game: str | None) -> str | None:
+    """The callback of `--game`, which imports the module of a `module:Class`.
+
+    Only this flag ever imports a module by name. A trace's header can't.
+    """
     if game is None or _is_file(game):
         return game
     module, colon, _ = game.partition(":")

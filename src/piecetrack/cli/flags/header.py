@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import click
 
-from piecetrack.cli.flags.game import GameFlags, from_file, game_flags
+from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from_file
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
 from piecetrack.core.readings import Sensor, Storage
@@ -16,16 +16,19 @@ from piecetrack.record.setup import Setup
 SENSORS = click.Choice([sensor.value for sensor in Sensor], case_sensitive=False)
 STORAGES = click.Choice([storage.value for storage in Storage], case_sensitive=False)
 _OTHER_START = re.compile(r"^\d$|:|^([a-z]\d+|-)( |$)", re.IGNORECASE)
-"""A handicap, a FEN of draughts or Go, or a free game's cells."""
+"""A start that is not of chess: a handicap, a FEN of draughts or Go, or a free game's cells."""
 
 
 class HeaderFlags(GameFlags):
+    """The values of the flags that override a trace's header. Each is None if it was not given."""
+
     sensor: str | None
     storage: str | None
     size: str | None
 
 
 def header_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """A decorator that adds the flags of `HeaderFlags` to a command."""
     options = [
         click.option("--sensor", type=SENSORS, help="What the squares sense."),
         click.option("--storage", type=STORAGES, help="What senses the pieces that are off the board."),
@@ -36,15 +39,18 @@ def header_flags(command: Callable[..., None]) -> Callable[..., None]:
     return game_flags(command)
 
 
-def checked(flags: HeaderFlags) -> HeaderFlags:
-    """Spell out a game file, and refuse as a wrong call what would be wrong whatever a header said."""
-    if described := from_file(flags["game"]):
+def checked_header_flags(flags: HeaderFlags) -> HeaderFlags:
+    """The flags, with a game file replaced by what it says.
+
+    Flags that would be wrong whatever a trace's header said are a usage error.
+    """
+    if from_file := setup_from_file(flags["game"]):
         flags = flags.copy()
-        flags["game"], flags["start"] = FREE, flags["start"] or described.start
-        flags["size"] = flags["size"] or f"{described.layout.columns}x{described.layout.rows}"
-        flags["pieces"] = flags["pieces"] or " ".join(described.pieces)
+        flags["game"], flags["start"] = FREE, flags["start"] or from_file.start
+        flags["size"] = flags["size"] or f"{from_file.layout.columns}x{from_file.layout.rows}"
+        flags["pieces"] = flags["pieces"] or " ".join(from_file.pieces)
     game, start, size, pieces = flags["game"], flags["start"], flags["size"], flags["pieces"]
-    # What the flags leave open is filled in with whatever asks the least of them.
+    # To check the given flags, those not given are filled in with their most permissive values.
     if game is None and start is not None and not _OTHER_START.search(start):
         game = "chess960"
     if game is None and (size, pieces) == (None, None):

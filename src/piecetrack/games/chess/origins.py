@@ -63,7 +63,7 @@ def _candidates(board: chess.Board, colour: chess.Color) -> dict[int, set[str]]:
         at_start = 1 if squares & board.bishops else len(slots)
         promoted = _PAWN_SLOTS if (squares & ~board.kings).bit_count() > at_start else ()
         candidates.update((square, {*slots, *promoted}) for square in chess.scan_forward(squares))
-    candidates.update((square, {slot}) for square, slot in _unmoved(board, colour).items())
+    candidates.update((square, {slot}) for square, slot in _unmoved_pieces(board, colour).items())
 
     taken: set[str] = set()
     while newly_taken := set(_known(candidates).values()) - taken:
@@ -75,6 +75,7 @@ def _candidates(board: chess.Board, colour: chess.Color) -> dict[int, set[str]]:
 
 
 def _known(candidates: Mapping[int, set[str]]) -> dict[int, str]:
+    """The squares that have only one possible slot, and that slot."""
     forced = {square: min(slots) for square, slots in candidates.items() if len(slots) == 1}
     claims = Counter(forced.values())  # a composed position can force two pieces into one slot
     return {square: slot for square, slot in forced.items() if claims[slot] == 1}
@@ -97,7 +98,7 @@ def _like_pieces(board: chess.Board, colour: chess.Color) -> list[tuple[int, tup
     return [*groups, (first, ("B1",)), (second, ("B2",))]
 
 
-def _unmoved(board: chess.Board, colour: chess.Color) -> dict[int, str]:
+def _unmoved_pieces(board: chess.Board, colour: chess.Color) -> dict[int, str]:
     """The pieces of the back rank that are where they started."""
     home, front = (0, chess.BB_RANK_2) if colour == chess.WHITE else (56, chess.BB_RANK_7)
     own = board.occupied_co[colour]

@@ -1,4 +1,4 @@
-"""Chess and Chess960, told to the decoder as what the hands do."""
+"""The `Rules` and `Position` of chess and Chess960, on top of the `chess` library."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
@@ -34,6 +34,8 @@ _UNPLAYABLE = {
 
 
 class ChessRules:
+    """The `Rules` of chess or Chess960, from the usual start or a FEN."""
+
     size = (8, 8)
     slots = origins.SLOTS
     sides = ("white", "black")
@@ -63,6 +65,8 @@ class ChessRules:
 
 
 class ChessPosition:
+    """A `Position` of chess. Its `board` is shared, so must not be changed."""
+
     __slots__ = ("_competition", "board", "last", "movers", "turn")
 
     passing = None
@@ -89,11 +93,11 @@ class ChessPosition:
         # Castling is left out here: it targets the mover's own rook. After an illegal move a king may hang.
         allowed = chess.BB_ALL & ~self.movers & ~board.kings
         actions = []
-        if not mask & (board.pawns | board.kings) and self._is_free(origin):
+        if not mask & (board.pawns | board.kings) and self._king_is_safe_without(origin):
             occupied = board.occupied
             for target in chess.scan_reversed(board.attacks_mask(origin) & allowed):
                 actions.append(_action(origin, target, kind, target if occupied >> target & 1 else OFF, None))
-        elif mask & board.pawns & _FAR_FROM_PROMOTION[board.turn] and self._is_plain_pawn(origin):
+        elif mask & board.pawns & _FAR_FROM_PROMOTION[board.turn] and self._is_unrestricted_pawn(origin):
             actions = self._pawn_actions(origin, kind)
         else:
             passed = board.ep_square if board.pawns & mask else None
@@ -110,21 +114,21 @@ class ChessPosition:
     def entries(self, targets: int) -> Sequence[Action]:
         return ()
 
-    def _is_free(self, origin: int) -> bool:
-        """Whether the king is safe even without this piece. Then it needs no slow test of each move."""
+    def _king_is_safe_without(self, origin: int) -> bool:
+        """Whether the king is safe even without this piece, whose moves then need no test for check."""
         board = self.board
         king = (board.kings & self.movers).bit_length() - 1
         return not board.attackers_mask(not board.turn, king, board.occupied ^ 1 << origin)
 
-    def _is_plain_pawn(self, origin: int) -> bool:
-        """Whether a pawn is free, and has no capture en passant to consider."""
+    def _is_unrestricted_pawn(self, origin: int) -> bool:
+        """Whether a pawn can't expose its king, and has no capture en passant to consider."""
         passed = self.board.ep_square
         if passed is not None and chess.BB_PAWN_ATTACKS[self.board.turn][origin] >> passed & 1:
             return False
-        return self._is_free(origin)
+        return self._king_is_safe_without(origin)
 
     def _pawn_actions(self, origin: int, kind: int) -> list[Action]:
-        """The moves of a plain pawn that is far from promotion, in the order of `generate_legal_moves`."""
+        """The moves of an unrestricted pawn that can't promote, in the order of `generate_legal_moves`."""
         board = self.board
         victims = chess.BB_PAWN_ATTACKS[board.turn][origin] & board.occupied & ~self.movers & ~board.kings
         actions = [_action(origin, target, kind, target, None) for target in chess.scan_reversed(victims)]
@@ -154,7 +158,7 @@ class ChessPosition:
                 if other != target:
                     carries = (first, target, self.kind_at(first)), (second, other, self.kind_at(second))
                     in_the_way = (1 << target | 1 << other) & board.occupied & ~board.kings
-                    actions.append(_signal(carries, in_the_way))
+                    actions.append(_result_gesture(carries, in_the_way))
         return actions
 
     def forced(self, origin: int, target: int) -> Sequence[Action]:
@@ -174,10 +178,10 @@ class ChessPosition:
         king = chess.E1 if board.turn else chess.E8
         for towards in () if board.chess960 else (king + 2, king - 2):
             castling = _castling(king, towards, False)
-            (_, _, crown), (rook, _, tower) = castling.carries
+            (_, _, king_kind), (rook, _, rook_kind) = castling.carries
             if (
                 any(carry[:2] == (origin, target) for carry in castling.carries)
-                and (self.kind_at(king), self.kind_at(rook)) == (crown, tower)
+                and (self.kind_at(king), self.kind_at(rook)) == (king_kind, rook_kind)
                 and not board.occupied & chess.between(king, rook)
                 and not board.is_legal(chess.Move(king, towards))
             ):
@@ -205,7 +209,7 @@ class ChessPosition:
 
     def surprise(self, action: Action) -> float:
         if not action.legal:
-            return sense.MOST / 2
+            return sense.MAX_SURPRISE / 2
         if len(action.carries) > 1:
             return 0.0
         origin, target, _ = action.carries[0]
@@ -217,7 +221,7 @@ class ChessPosition:
         # Only what ends a game on the spot: players who overlook a dead position or a repetition play on.
         board = self.board
         unblocked = board.pawns & self.movers & ~(board.occupied >> 8 if board.turn else board.occupied << 8)
-        if unblocked and self._is_free(unblocked.bit_length() - 1):  # a pawn can move: nearly always
+        if unblocked and self._king_is_safe_without(unblocked.bit_length() - 1):  # a pawn can move
             return "*"
         if board.is_checkmate():
             return "0-1" if board.turn else "1-0"
@@ -303,7 +307,8 @@ def _castling(king: int, towards: int, chess960: bool) -> Action:
 
 
 @lru_cache(maxsize=256)
-def _signal(carries: tuple[Carry, Carry], in_the_way: int) -> Action:
+def _result_gesture(carries: tuple[Carry, Carry], in_the_way: int) -> Action:
+    """The kings put in the centre: on two light squares for `1-0`, two dark for `0-1`, or else a draw."""
     light = sum(chess.BB_LIGHT_SQUARES >> target & 1 for _, target, _ in carries)
     result = _RESULT_BY_LIGHT_SQUARES[light]
     return Action(result, carries, tuple(chess.scan_forward(in_the_way)), result=result)

@@ -31,7 +31,7 @@ COMPETITION = {
     "best recapture": 1.0,
     "worst threat": 0.6,
 }
-LEAST, MOST = -3.0, 4.0
+MIN_SURPRISE, MAX_SURPRISE = -3.0, 4.0
 """The limits of surprise. Players blunder, and find sacrifices that this model takes for blunders."""
 
 _VALUES = (0, 1, 3, 3, 5, 9, 100)  # by piece type
@@ -45,16 +45,17 @@ def surprise(board: chess.Board, origin: int, target: int, last: int | None, aga
     taken to be to a queen. Castling is not judged.
     """
     appeal: float = sum(map(mul, APPEAL.values(), move_features(board, origin, target, last)))
-    return max(LEAST, min(MOST, against - appeal))
+    return max(MIN_SURPRISE, min(MAX_SURPRISE, against - appeal))
 
 
 def competition(board: chess.Board, last: int | None) -> float:
+    """An estimate of the logarithm of exp(appeal), summed over all legal moves."""
     total: float = sum(map(mul, COMPETITION.values(), position_features(board, last)))
     return total
 
 
 def move_features(board: chess.Board, origin: int, target: int, last: int | None) -> tuple[float, ...]:
-    """In the order of `APPEAL`."""
+    """The features of a move, in the order of `APPEAL`."""
     side, kind = board.turn, board.piece_type_at(origin) or chess.PAWN
     value, victim = _VALUES[kind], _VALUES[board.piece_type_at(target) or 0]
     occupied = board.occupied ^ 1 << origin | 1 << target
@@ -65,8 +66,8 @@ def move_features(board: chess.Board, origin: int, target: int, last: int | None
         kind = chess.QUEEN
     won = victim + _VALUES[kind] - value - _exchange(board, not side, target, _VALUES[kind], occupied)
     attacked = _attacks(kind, side, target, occupied) & board.occupied_co[not side]
-    dearer = board.queens if value < 9 else 0
-    dearer |= (board.rooks if value < 5 else 0) | (board.knights | board.bishops if value < 3 else 0)
+    more_valuable = board.queens if value < 9 else 0
+    more_valuable |= (board.rooks if value < 5 else 0) | (board.knights | board.bishops if value < 3 else 0)
     advance = (target >> 3) - (origin >> 3)
     return (
         victim > 0,
@@ -74,7 +75,7 @@ def move_features(board: chess.Board, origin: int, target: int, last: int | None
         sqrt(won) if won > 0 else 0,
         sqrt(-won) if won < 0 else 0,
         sqrt(escaped),
-        won >= 0 and attacked & dearer != 0,
+        won >= 0 and attacked & more_valuable != 0,
         attacked & board.kings != 0,
         _CENTRALITY[target] - _CENTRALITY[origin],
         advance > 0 if side else advance < 0,
@@ -83,7 +84,7 @@ def move_features(board: chess.Board, origin: int, target: int, last: int | None
 
 
 def position_features(board: chess.Board, last: int | None) -> tuple[float, ...]:
-    """In the order of `COMPETITION`."""
+    """The features of a position, in the order of `COMPETITION`."""
     side = board.turn
     ours, theirs = _reach(board, side), _reach(board, not side)
     recapture = 0 if last is None else _best_gain(board, side, ours & 1 << last)
@@ -93,6 +94,7 @@ def position_features(board: chess.Board, last: int | None) -> tuple[float, ...]
 
 
 def _best_gain(board: chess.Board, side: chess.Color, squares: int) -> float:
+    """The square root of the most that `side` wins by an exchange on one of these squares."""
     best = 0
     for square in chess.scan_forward(squares & board.occupied_co[not side] & ~board.kings):
         stake = _VALUES[board.piece_type_at(square) or 0]
@@ -113,6 +115,7 @@ def _exchange(board: chess.Board, side: chess.Color, square: int, stake: int, oc
 
 
 def _reach(board: chess.Board, side: chess.Color) -> int:
+    """Every square that `side` attacks."""
     pawns = board.pawns & board.occupied_co[side]
     beside = (pawns & ~chess.BB_FILE_A) >> 1 | (pawns & ~chess.BB_FILE_H) << 1
     reach = beside << 8 if side else beside >> 8

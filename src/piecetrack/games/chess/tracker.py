@@ -1,4 +1,4 @@
-"""The chess face of piece identity: "the b8 knight is on d5"."""
+"""The library's `PieceTracker`, which follows each chess piece by name: "the b8 knight is on d5"."""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ SLOT_UNKNOWN: Final = -2
 
 
 class StartingSlot(IntEnum):
-    """A piece's home. Of like pieces, number 1 starts nearest the a-file."""
+    """A piece, named by where it starts. Of like pieces, number 1 starts nearest the a-file."""
 
     R1 = 0
     R2 = 1
@@ -96,9 +96,9 @@ class PieceTracker:
         if piece == name:
             return
         if piece in _SLOTS:
-            raise IdentityError(f"the piece on {_spell(square)} is already known to be {piece}")
+            raise IdentityError(f"the piece on {_square_name(square)} is already known to be {piece}")
         if name in self._captured:
-            raise IdentityError(f"{name} was captured on {_spell(self._captured[name])}")
+            raise IdentityError(f"{name} was captured on {_square_name(self._captured[name])}")
         self._pieces.rename(piece, name)
 
     def apply_move(
@@ -115,7 +115,7 @@ class PieceTracker:
         if not is_capture:
             self._pieces.apply([move])
             return
-        square = _victims_square(to_square, is_white, captured_square, captured_is_white)
+        square = _captured_square(to_square, is_white, captured_square, captured_is_white)
         victim = self._piece_of(not is_white, square)
         self._pieces.apply([move, Shift(victim, square, OFF)])
         self._captured[victim] = square
@@ -135,7 +135,7 @@ class PieceTracker:
         if not is_capture:
             self._pieces.apply([back])
             return
-        square = _victims_square(to_square, is_white, captured_square, captured_is_white)
+        square = _captured_square(to_square, is_white, captured_square, captured_is_white)
         victim = self._victim(not is_white, captured_slot, square)
         self._pieces.apply([back, Shift(victim, OFF, square)])
         self._captured.pop(victim, None)
@@ -183,13 +183,13 @@ class PieceTracker:
     def _piece_on(self, square: int) -> str:
         piece = self._pieces.piece_at(_square(square))
         if piece is None:
-            raise IdentityError(f"there is no piece on {_spell(square)}")
+            raise IdentityError(f"there is no piece on {_square_name(square)}")
         return piece
 
     def _piece_of(self, is_white: bool, square: int) -> str:
         piece = self._piece_on(square)
         if _is_white(piece) != bool(is_white):
-            raise IdentityError(f"{_spell(square)} holds {piece}, not a {_side(is_white)} piece")
+            raise IdentityError(f"{_square_name(square)} holds {piece}, not a {_side(is_white)} piece")
         return piece
 
     def _shift(self, origin: int, target: int, is_white: bool) -> Shift:
@@ -200,16 +200,16 @@ class PieceTracker:
             for piece, captured_on in reversed(self._captured.items()):
                 if captured_on == square and piece not in _SLOTS and _is_white(piece) == is_white:
                     return piece
-            raise IdentityError(f"no unknown {_side(is_white)} piece was captured on {_spell(square)}")
+            raise IdentityError(f"no unknown {_side(is_white)} piece was captured on {_square_name(square)}")
         piece = _name(is_white, slot)
         if self._pieces.cell_of(piece) != OFF:
             raise IdentityError(f"{piece} is still on the board")
         if self._captured.get(piece, square) != square:
-            raise IdentityError(f"{piece} was captured on {_spell(self._captured[piece])}, not there")
+            raise IdentityError(f"{piece} was captured on {_square_name(self._captured[piece])}, not there")
         return piece
 
 
-def _victims_square(to_square: int, is_white: bool, captured_square: int, captured_is_white: bool) -> int:
+def _captured_square(to_square: int, is_white: bool, captured_square: int, captured_is_white: bool) -> int:
     # The victim is always of the other side. False is also the default, so it is not held against black.
     if is_white and captured_is_white:
         raise IdentityError("white can't capture a white piece")
@@ -238,7 +238,7 @@ def _is_white(piece: str) -> bool:
     return piece.startswith("white")
 
 
-def _spell(square: int) -> str:
+def _square_name(square: int) -> str:
     return f"{'abcdefgh'[square % 8]}{8 - square // 8}"
 
 

@@ -4,26 +4,32 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from piecetrack.core.text import printable
+from piecetrack.formats.annotations import board_comments, moves_with_seconds
+from piecetrack.formats.parsed_game import ROSTER
 from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
-from piecetrack.formats.read_game import ROSTER
-from piecetrack.formats.remarks import timed, troubles
 from piecetrack.record.game import Game
 
 _WIDTH = 79
 _UNKNOWN = dict.fromkeys(ROSTER, "?") | {"Date": "????.??.??"}
 
 
-def written(game: Game, tags: Mapping[str, str], ply: int, rivals: Iterable[list[str]], end: str) -> str:
-    """`ply` counts those before the start, and `rivals` are each move's, in the game's notation."""
+def format_movetext(
+    game: Game, tags: Mapping[str, str], ply: int, alternatives: Iterable[list[str]], end: str
+) -> str:
+    """The tags and moves of a game, closed by `end` and a blank line.
+
+    `ply` is the number of plies before the game's start. `alternatives` has a list for each move, in the
+    game's notation.
+    """
     lines = [f'[{_tag_name(name)} "{_escaped(value)}"]' for name, value in {**_UNKNOWN, **tags}.items()]
-    return "\n".join([*lines, "", *_wrapped([*_words(game, ply, rivals), end]), "", ""])
+    return "\n".join([*lines, "", *_wrapped([*_words(game, ply, alternatives), end]), "", ""])
 
 
-def _words(game: Game, first: int, rivals: Iterable[list[str]]) -> Iterator[str]:
-    before, *after = troubles(game)
+def _words(game: Game, first: int, alternatives: Iterable[list[str]]) -> Iterator[str]:
+    before, *after = board_comments(game)
     yield from _comments(*before)
-    for ply, ((move, seconds), others, told) in enumerate(
-        zip(timed(game), rivals, after, strict=True), first
+    for ply, ((move, seconds), others, comments) in enumerate(
+        zip(moves_with_seconds(game), alternatives, after, strict=True), first
     ):
         number = f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
         yield f"{number} {move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
@@ -31,10 +37,11 @@ def _words(game: Game, first: int, rivals: Iterable[list[str]]) -> Iterator[str]
             yield from _comments(describe_doubt(others))
         if move.promotion_assumed:
             yield from _comments("the piece promoted to is assumed")
-        yield from _comments(*told)
+        yield from _comments(*comments)
 
 
 def _comments(*texts: str) -> Iterator[str]:
+    """Each text as a comment, word by word, without the characters that could close it or begin a command."""
     for text in texts:
         inert = printable(text).translate(str.maketrans("{}[]%", "()()?"))
         yield from f"{{{inert}}}".split()

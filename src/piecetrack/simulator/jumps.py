@@ -7,8 +7,8 @@ Hop = tuple[int, int | None]
 """Where the piece touches down, and the victim that it jumped to get there."""
 
 
-def hops(action: Action, columns: int) -> list[Hop]:
-    """The last one ends on the target."""
+def hops_of(action: Action, columns: int) -> list[Hop]:
+    """The hops of a move, in order. The last one ends on its target."""
     origin, target, _ = action.carries[0]
     stops = list(cells_in(action.stops))
 
@@ -35,12 +35,12 @@ def hops(action: Action, columns: int) -> list[Hop]:
 
 
 def distance(cell: int, other: int, columns: int) -> int:
-    """In king's moves."""
+    """The number of king's moves between two cells."""
     return max(abs(cell // columns - other // columns), abs(cell % columns - other % columns))
 
 
 def _between(here: int, there: int, columns: int) -> range:
-    """Empty unless the two share a row, a column or a diagonal."""
+    """The cells between two that share a row, a column or a diagonal. For any other two, none."""
     steps = distance(here, there, columns)
     if (
         not steps

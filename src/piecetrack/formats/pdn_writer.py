@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from piecetrack.formats.movetext import written
+from piecetrack.formats.movetext_writer import format_movetext
 from piecetrack.games import rules_for
 from piecetrack.games.protocol import Position, legal_actions
 from piecetrack.record.game import Game
@@ -21,17 +21,19 @@ def game_to_pdn(game: Game, tags: Mapping[str, str]) -> str:
     if rules.fen:
         header["FEN"] = rules.fen
     # The standard ends every game with *, since a result such as 1-1 looks like a move.
-    return written(game, {**header, **tags}, rules.start.ply, _rivals(game, rules.start), "*")
+    return format_movetext(game, {**header, **tags}, rules.start.ply, _alternatives(game, rules.start), "*")
 
 
-def _rivals(game: Game, position: Position) -> Iterator[list[str]]:
+def _alternatives(game: Game, position: Position) -> Iterator[list[str]]:
     for move in game.moves:
         actions = {position.text(action, position): action for action in legal_actions(position)}
-        rivals = []
-        for rival in move.alternatives:
-            texts = [text for text, each in actions.items() if rival in (each.name, each.name.split(":")[0])]
-            # One from a line that had already parted from this one keeps its cells.
-            rivals += [text for text in texts or [rival] if text != move.text]
-        yield list(dict.fromkeys(rivals))
+        alternatives = []
+        for alternative in move.alternatives:
+            texts = [
+                text for text, each in actions.items() if alternative in (each.name, each.name.split(":")[0])
+            ]
+            # One that is not legal here, as it follows a different earlier move, is named by its cells.
+            alternatives += [text for text in texts or [alternative] if text != move.text]
+        yield list(dict.fromkeys(alternatives))
         if move.text in actions:
             position = position.after(actions[move.text])

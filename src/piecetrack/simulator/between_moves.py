@@ -1,17 +1,17 @@
-"""Handling between moves. Each slip leaves the board as it found it."""
+"""What players do between moves: adjustments, accidents and takebacks. Each leaves the board as it was."""
 
 from collections.abc import Sequence
 
 from piecetrack.core.layout import cells_in
 from piecetrack.games.protocol import Action, Position
-from piecetrack.simulator.hands import Hands, Piece
+from piecetrack.simulator.hands import SimulatedHands, SimulatedPiece
 from piecetrack.simulator.moves import make_move, try_square
 
 
-def slip_up(hands: Hands, position: Position) -> bool:
+def handle_between_moves(hands: SimulatedHands, position: Position) -> bool:
     """Do what the players' habits lead to, which is mostly nothing. Returns whether they did anything."""
     habits = hands.habits
-    slips = (
+    handlings = (
         (habits.knock_over, _knock_over),
         (habits.adjust, _adjust),
         (habits.put_back, _put_back),
@@ -20,47 +20,49 @@ def slip_up(hands: Hands, position: Position) -> bool:
         (habits.take_back, _take_back),
     )
     before = hands.now
-    for probability, slip in slips:
+    for probability, handle in handlings:
         if hands.chance(probability):
             hands.pause(400, 3000)
-            slip(hands, position)
+            handle(hands, position)
     return hands.now > before
 
 
-def fidget(hands: Hands) -> None:
-    """The slips that need no rules to be told from a move."""
-    for probability, slip in ((hands.habits.adjust, _adjust_one), (hands.habits.put_back, _lift_one)):
+def adjust_or_lift(hands: SimulatedHands) -> None:
+    """Perhaps adjust a piece, or lift it and put it back. Even with no rules, neither looks like a move."""
+    for probability, handle in ((hands.habits.adjust, _adjust_one), (hands.habits.put_back, _lift_one)):
         if hands.chance(probability):
             hands.pause(400, 3000)
-            slip(hands, _any_piece(hands))
+            handle(hands, _any_piece(hands))
 
 
 def legal_moves(position: Position) -> list[Action]:
+    """Every legal move but a pass, once each."""
     offered = [action for cell in cells_in(position.movers) for action in position.actions_from(cell)]
     return list({action.name: action for action in (*offered, *position.entries(-1))}.values())
 
 
-def squares_to_try(position: Position, origin: int) -> list[int]:
+def quiet_targets(position: Position, origin: int) -> list[int]:
+    """The cells that the piece on `origin` can move to without capturing or castling."""
     actions = position.actions_from(origin)
     return [action.carries[0][1] for action in actions if len(action.carries) == 1 and not action.taken]
 
 
-def _any_piece(hands: Hands) -> int:
-    return hands.dice.choice(list(hands.on_board()))
+def _any_piece(hands: SimulatedHands) -> int:
+    return hands.rng.choice(list(hands.on_board()))
 
 
-def _own_piece(hands: Hands, position: Position) -> int:
-    return hands.dice.choice(list(cells_in(position.movers))) if position.movers else _any_piece(hands)
+def _own_piece(hands: SimulatedHands, position: Position) -> int:
+    return hands.rng.choice(list(cells_in(position.movers))) if position.movers else _any_piece(hands)
 
 
-def _adjust(hands: Hands, position: Position) -> None:
+def _adjust(hands: SimulatedHands, position: Position) -> None:
     if hands.on_board():
-        for _ in range(hands.dice.choice((1, 1, 1, 2, 3))):
+        for _ in range(hands.rng.choice((1, 1, 1, 2, 3))):
             _adjust_one(hands, _own_piece(hands, position) if hands.chance(0.7) else _any_piece(hands))
 
 
-def _adjust_one(hands: Hands, cell: int) -> None:
-    hands.say("adjusts the piece on {}", cell)
+def _adjust_one(hands: SimulatedHands, cell: int) -> None:
+    hands.caption("adjusts the piece on {}", cell)
     if hands.chance(0.2):
         hands.touch(cell)
     else:
@@ -70,72 +72,72 @@ def _adjust_one(hands: Hands, cell: int) -> None:
     hands.pause(150, 600)
 
 
-def _put_back(hands: Hands, position: Position) -> None:
+def _put_back(hands: SimulatedHands, position: Position) -> None:
     # A player who is about to bring a piece in has no cause to lift one.
     if position.movers and not position.entries(-1):
         _lift_one(hands, _own_piece(hands, position))
 
 
-def _lift_one(hands: Hands, cell: int) -> None:
-    hands.say("lifts the piece on {}, and puts it back", cell)
+def _lift_one(hands: SimulatedHands, cell: int) -> None:
+    hands.caption("lifts the piece on {}, and puts it back", cell)
     piece = hands.pick_up(cell)
     hands.pause(500, 4000)
     hands.put_down(piece, cell)
 
 
-def _try_and_put_back(hands: Hands, position: Position) -> None:
+def _try_and_put_back(hands: SimulatedHands, position: Position) -> None:
     if entries := [action for action in position.entries(-1) if not action.targets & _occupied(hands)]:
-        _, cell, kind = hands.dice.choice(entries).carries[0]
-        hands.say("tries {} without letting go", cell)
-        hands.rest_on(Piece(kind, None), cell, 250, 1800)
+        _, cell, kind = hands.rng.choice(entries).carries[0]
+        hands.caption("tries {} without letting go", cell)
+        hands.touch_down(SimulatedPiece(kind, None), cell, 250, 1800)
         return
     if not position.movers:
         return
     origin = _own_piece(hands, position)
-    if squares := squares_to_try(position, origin):
-        cell = hands.dice.choice(squares)
+    if squares := quiet_targets(position, origin):
+        cell = hands.rng.choice(squares)
         piece = hands.pick_up(origin)
         try_square(hands, piece, origin, cell)
         hands.travel(piece, cell, origin)
         hands.put_down(piece, origin)
 
 
-def _occupied(hands: Hands) -> int:
+def _occupied(hands: SimulatedHands) -> int:
     return sum(1 << cell for cell in hands.on_board())
 
 
-def _knock_over(hands: Hands, position: Position) -> None:
+def _knock_over(hands: SimulatedHands, position: Position) -> None:
     if not hands.on_board():
         return
     first = _any_piece(hands)
     around = list(cells_in(hands.layout.neighbours[first]))
     cells = [first, *(cell for cell in around if cell in hands.standing and hands.chance(0.15))]
     empty = [cell for cell in around if cell not in hands.standing]
-    hands.say("knocks over what stands on " + " and ".join("{}" for _ in cells), *cells)
+    hands.caption("knocks over what stands on " + " and ".join("{}" for _ in cells), *cells)
     fallen = []
     for cell in cells:
-        fallen.append((hands.dislodge(cell), cell))
+        fallen.append((hands.remove_from(cell), cell))
         hands.pause(10, 150)
     if empty and hands.chance(0.3):
-        hands.rest_on(fallen[0][0], hands.dice.choice(empty), 40, 400)
-    for piece, cell in hands.dice.sample(fallen, len(fallen)):
+        hands.touch_down(fallen[0][0], hands.rng.choice(empty), 40, 400)
+    for piece, cell in hands.rng.sample(fallen, len(fallen)):
         hands.pause(700, 3000)
         hands.put_down(piece, cell)
 
 
-def _illegal_entry(hands: Hands, entries: Sequence[Action]) -> None:
-    """Such as retaking a ko at once."""
+def _illegal_entry(hands: SimulatedHands, entries: Sequence[Action]) -> None:
+    """Put a piece where it may not come in, as in retaking a ko at once, and take it off again."""
     unavailable = _occupied(hands) | sum({action.targets for action in entries})
     if targets := [cell for cell in range(hands.layout.grid_size) if not unavailable >> cell & 1]:
-        target = hands.dice.choice(targets)
-        hands.say("makes an illegal move, on {}", target)
-        hands.put_down(Piece(entries[0].carries[0][2], None), target)
+        target = hands.rng.choice(targets)
+        hands.caption("makes an illegal move, on {}", target)
+        hands.put_down(SimulatedPiece(entries[0].carries[0][2], None), target)
         hands.pause(1000, 6000)
-        hands.say("undoes the illegal move")
+        hands.caption("undoes the illegal move")
         hands.pick_up(target)
 
 
-def _illegal_move(hands: Hands, position: Position) -> None:
+def _illegal_move(hands: SimulatedHands, position: Position) -> None:
     if entries := position.entries(-1):
         _illegal_entry(hands, entries)
         return
@@ -146,30 +148,30 @@ def _illegal_move(hands: Hands, position: Position) -> None:
     near = {cell for step in ring for cell in cells_in(hands.layout.neighbours[step])}
     legal = {target for action in position.actions_from(origin) for target in cells_in(action.targets)}
     if targets := sorted(near - legal - hands.standing.keys()):
-        target = hands.dice.choice(targets)
-        hands.say("makes an illegal move, {} to {}", origin, target)
+        target = hands.rng.choice(targets)
+        hands.caption("makes an illegal move, {} to {}", origin, target)
         hands.carry(origin, target)
         hands.pause(1000, 6000)
-        hands.say("undoes the illegal move")
+        hands.caption("undoes the illegal move")
         hands.carry(target, origin)
 
 
-def _take_back(hands: Hands, position: Position) -> None:
+def _take_back(hands: SimulatedHands, position: Position) -> None:
     earlier = []
-    for _ in range(hands.dice.choice((1, 1, 1, 1, 2, 2, 3))):
+    for _ in range(hands.rng.choice((1, 1, 1, 1, 2, 2, 3))):
         actions = legal_moves(position)
         if not actions:
             break
-        action = hands.dice.choice(actions)
+        action = hands.rng.choice(actions)
         after = position.after(action)
         text = position.text(action, after)
         earlier.append((text, action, hands.on_board()))
-        hands.say(f"plays {text}, and will regret it")
+        hands.caption(f"plays {text}, and will regret it")
         make_move(hands, action)
         hands.pause(1200, 6000)
         position = after
     for text, action, board in reversed(earlier):
-        hands.say(f"takes back {text}")
+        hands.caption(f"takes back {text}")
         origin, target, _ = action.carries[0]
         for cell, _ in action.turned:
             hands.turn_over(cell, board[origin if cell == target else cell].kind)

@@ -7,8 +7,8 @@ from sgfmill import sgf_grammar, sgf_properties
 
 from piecetrack.core.layout import cells_in
 from piecetrack.core.text import printable
+from piecetrack.formats.annotations import board_comments, moves_with_seconds
 from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
-from piecetrack.formats.remarks import timed, troubles
 from piecetrack.games.go import GoRules, point_text
 from piecetrack.games.protocol import PASS
 from piecetrack.record.game import Game
@@ -22,13 +22,17 @@ _Node = dict[str, list[bytes]]
 def game_to_sgf(game: Game, tags: Mapping[str, str]) -> str:
     rules = GoRules(game.start, game.size)
     side, points = rules.goban.side, rules.goban.layout.numbers
-    before, *after = troubles(game)
-    nodes = [_setup(rules) | dict(_facts(game, tags)) | _comment(*before)]
-    for ply, ((move, seconds), told) in enumerate(zip(timed(game), after, strict=True), rules.start.turn):
-        rivals = [point_text(points[name], side) if name in points else name for name in move.alternatives]
-        doubt = [] if move.sure else [describe_doubt(rivals)]
+    before, *after = board_comments(game)
+    nodes = [_setup(rules) | dict(_game_info(game, tags)) | _comment(*before)]
+    for ply, ((move, seconds), comments) in enumerate(
+        zip(moves_with_seconds(game), after, strict=True), rules.start.turn
+    ):
+        alternatives = [
+            point_text(points[name], side) if name in points else name for name in move.alternatives
+        ]
+        doubt = [] if move.sure else [describe_doubt(alternatives)]
         point = b"" if move.move == PASS.name else _point(points[move.move], side)
-        nodes.append({"BW"[ply % 2]: [point]} | _comment(hours_minutes_seconds(seconds), *doubt, *told))
+        nodes.append({"BW"[ply % 2]: [point]} | _comment(hours_minutes_seconds(seconds), *doubt, *comments))
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = nodes
     return f"{sgf_grammar.serialise_game_tree(tree).decode().rstrip()}\n\n"
@@ -47,7 +51,7 @@ def _setup(rules: GoRules) -> _Node:
     return node
 
 
-def _facts(game: Game, tags: Mapping[str, str]) -> Iterator[tuple[str, list[bytes]]]:
+def _game_info(game: Game, tags: Mapping[str, str]) -> Iterator[tuple[str, list[bytes]]]:
     others = []
     for name, value in tags.items():
         if name == "Date":  # SGF leaves out the parts that are unknown
