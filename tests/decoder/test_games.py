@@ -293,9 +293,13 @@ def test_a_listener_hears_which_squares_disagree_until_they_are_put_right(sensor
     board = Board(sensor)
     board.play(f"{OPEN_GAME} f1h4")
     board.wait(10_000)
-    told = [set(event.cells) for event in board.events_until(board.now) if isinstance(event, Disagreed)]
-    assert told[-1:] == [{"f1", "h4"}]
+    moves_and_pieces = [
+        set(event.cells) for event in board.events_until(board.now) if isinstance(event, Disagreed)
+    ]
+    assert moves_and_pieces[-1:] == [{"f1", "h4"}]
     board.take_back()
     board.wait(10_000)
-    told = [set(event.cells) for event in board.events_until(board.now) if isinstance(event, Disagreed)]
-    assert told[-1] == set()
+    moves_and_pieces = [
+        set(event.cells) for event in board.events_until(board.now) if isinstance(event, Disagreed)
+    ]
+    assert moves_and_pieces[-1] == set()

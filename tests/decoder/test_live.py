@@ -1,4 +1,4 @@
-"""What a live table hears, and when."""
+"""The events that a live table gets, and when."""
 
 import subprocess
 import sys

@@ -37,8 +37,8 @@ three_sensors = pytest.mark.parametrize("sensor", SENSORS)
 def handled(setup, handling):
     """`-c3` lifts, `c3` puts down and `c3=b` does so in that colour; a comma is a think."""
     start = dict(zip(setup.layout.names, setup.rules.board, strict=False))
-    look = {cell: setup.rules.colours[kind] for cell, kind in start.items() if kind != ord("0")}
-    readings = [] if setup.sensor == "touch" else [(0, cell, state) for cell, state in look.items()]
+    states = {cell: setup.rules.colours[kind] for cell, kind in start.items() if kind != ord("0")}
+    readings = [] if setup.sensor == "touch" else [(0, cell, state) for cell, state in states.items()]
     ms, hand = 5000, "b"
     for word in handling.replace(",", " , ").split():
         cell, _, colour = word.lstrip("-").partition("=")
@@ -46,11 +46,11 @@ def handled(setup, handling):
         if word == ",":
             continue
         if word[0] == "-":
-            hand = look.pop(cell) if "=" not in word else hand
+            hand = states.pop(cell) if "=" not in word else hand
         else:
-            look[cell] = colour or hand
+            states[cell] = colour or hand
         pulse = [(ms, cell, "1"), (ms + 200, cell, "0")]
-        readings += pulse if setup.sensor == "touch" else [(ms, cell, look.get(cell, "0"))]
+        readings += pulse if setup.sensor == "touch" else [(ms, cell, states.get(cell, "0"))]
     if setup.sensor == "presence":
         readings = [(ms, cell, "0" if state == "0" else "1") for ms, cell, state in readings]
     (game,) = follow(setup, readings)[1]
@@ -158,8 +158,8 @@ def obey(table, sensed):
             return
         instruction = view.instructions[0]
         kind = next((figure.kind for figure in view.figures if figure.name == instruction.piece), "")
-        look = table.setup.rules.colours[ord(kind)] if table.setup.sensor == "colour" and kind else "1"
-        for cell, state in (instruction.origin, "0"), (instruction.target, look):
+        landed = table.setup.rules.colours[ord(kind)] if table.setup.sensor == "colour" and kind else "1"
+        for cell, state in (instruction.origin, "0"), (instruction.target, landed):
             if cell and table.setup.sensor == "touch":
                 table.feed(table.now + 600, cell, "1")
                 table.feed(table.now + 200, cell, "0")

@@ -109,17 +109,17 @@ def test_events_come_in_order_and_replay_to_the_record(stream, sensor, storage):
 @every_stream
 def test_feeding_live_equals_decoding_whole(stream, sensor, storage):
     setup, readings, events, games = decoded(stream, sensor, storage)
-    decoder, dice, heard, now = Decoder(setup), Random(1), [], 0
+    decoder, dice, live_events, now = Decoder(setup), Random(1), [], 0
     for reading in readings:
         for ms in sorted(dice.randint(now, reading.ms) for _ in range(dice.randrange(4))):
-            heard += decoder.wait(ms)
-        heard += decoder.feed(*reading)
+            live_events += decoder.wait(ms)
+        live_events += decoder.feed(*reading)
         now = reading.ms
         if dice.random() < 0.1:
             decoder.games()  # looking at the record must not change it
-    heard += decoder.wait(now + dice.randrange(5000))
-    heard += decoder.finish()
-    assert heard == events
+    live_events += decoder.wait(now + dice.randrange(5000))
+    live_events += decoder.finish()
+    assert live_events == events
     assert decoder.games() == games
 
 

@@ -100,10 +100,10 @@ def test_one_sweep_finds_any_dead_or_stuck_cell_but_a_corner():
     ],
 )
 def test_silence_at_an_edge_needs_a_second_sweep_or_the_user_s_word(dead, summary):
-    swept, told = Matrix(dead=dead).sweep(), Matrix(dead=dead).sweep()
+    swept, declared = Matrix(dead=dead).sweep(), Matrix(dead=dead).sweep()
     assert swept.found == [] and "press Enter" in swept.diagnosis.instruction()
-    told.diagnosis.declare_all_tried()
-    assert swept.sweep().found == told.found == [summary]
+    declared.diagnosis.declare_all_tried()
+    assert swept.sweep().found == declared.found == [summary]
 
 
 @pytest.mark.parametrize("way", [8, 9])

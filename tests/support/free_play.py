@@ -58,7 +58,7 @@ def play(rows, sensor="touch", storage="none"):
     return game
 
 
-def told(game):
+def moves_and_pieces(game):
     return [(move.move, move.piece, *move.captured) for move in game.moves]
 
 

@@ -1,4 +1,4 @@
-"""Handling written by hand: what each kind of sensor reads as pieces are lifted and put down.
+"""Handling scripted step by step: what each kind of sensor reads as pieces are lifted and put down.
 
 The board knows no rules and shares nothing with the simulator. Squares are given in the game's own
 orientation, pieces as FEN letters, and moves as UCI.
@@ -226,7 +226,7 @@ class Board:
         return [event for event in follow(self.setup, self.readings)[0] if isinstance(event, kind)]
 
     def events_until(self, ms):
-        """What a live table has been told by this time, with no end of the trace to help."""
+        """The events that a live table has had by this time, with no end of the trace to help."""
         decoder = Decoder(self.setup)
         return [event for row in self.readings for event in decoder.feed(*row)] + decoder.wait(ms)
 

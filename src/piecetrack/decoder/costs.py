@@ -1,17 +1,19 @@
-"""What each kind of unusual handling or sensor failure costs a line.
+"""What each kind of unusual handling or sensor failure costs a hypothesis.
 
-A price is the negative natural logarithm of how often the thing happens, set against ordinary play, which
-is free: 3 is about one time in 20, and 7 one time in 1,000. The reason is what a user is told.
+A cost is the negative natural logarithm of how often the thing happens, compared with ordinary play, which is
+free: 3 is about one time in 20, and 7 one time in 1,000.
 """
 
 
 class Cost(float):
+    """A cost with the reason that users are shown. Two are equal only if they are the same object."""
+
     reason: str
 
     def __new__(cls, cost: float, reason: str) -> "Cost":
-        price = super().__new__(cls, cost)
-        price.reason = reason
-        return price
+        instance = super().__new__(cls, cost)
+        instance.reason = reason
+        return instance
 
     # Two reasons may cost the same.
     __eq__ = object.__eq__
@@ -19,12 +21,12 @@ class Cost(float):
     __hash__ = object.__hash__
 
 
-SHAKY = 10.0
-"""A move that needs this much excusing is unsure, even if no rival was found."""
+UNSURE_COST = 10.0
+"""A move whose own costs reach this is unsure, even if no rival was found."""
 MARGIN = 4.2
-"""A line this close to the best is a rival: it is kept up to date, and makes the plies it disputes unsure."""
+"""A hypothesis this close to the best is a rival: it stays active, and makes the plies it disputes unsure."""
 
-# Hands. Several are set just above MARGIN, so that passing up a plain move puts a line to sleep.
+# Hands. Several are set just above MARGIN, so that a hypothesis that ignores a plain move is pruned.
 PUSHED_OFF = Cost(1.0, "the victim's square never emptied, so the victim was pushed off")
 VICTIM_LATE = Cost(1.0, "the victim was still on the board when the capturer landed")
 TURNED_LATE = Cost(1.0, "pieces had yet to be turned over when the move landed")
@@ -69,7 +71,7 @@ OUT_OF_TURN = Cost(3.0, "the same side moved twice")
 WRONG_SLOT = Cost(4.8, "a piece went to a slot that is not its own")
 IDLE_PAD = Cost(3.0, "the off-board pad fired with no capture")
 
-# Sensors. A line pays once for a cell that disagrees with it, and less to blame the same cell again.
+# Sensors. A hypothesis pays once for a cell that disagrees with it, and less to blame the same cell again.
 UNSEEN = Cost(6.5, "the landing was not read")
 UNLIFTED = Cost(8.5, "the lift was not read")
 UNTOUCHED = Cost(8.0, "a pad did not fire")
@@ -78,13 +80,13 @@ MISPLACED_DIAGONALLY = Cost(10.0, "the piece was read on a square that touches i
 MISTAKEN = Cost(6.0, "the piece was read as another")
 NOT_SWAPPED = Cost(0.5, "the promoted piece still reads as what it was")
 BLAMED_AGAIN = Cost(1.5, "a sensor that had failed before read nothing")
-NO_NEWS = Cost(1.0, "one of its squares was already misread")
+ALREADY_MISREAD = Cost(1.0, "one of its squares was already misread")
 LAPSED = Cost(4.0, "play went on while a square disagreed")
 FLICKER = Cost(0.3, "a sensor flickered")
 JOLT = Cost(0.5, "the table was jolted")
 GAP = Cost(1.0, "several moves were read at once")
 GAP_PLY = Cost(2.2, "the move was not seen, and is inferred from the position after it")
-LEFT_ASTRAY = Cost(5.0, "a piece was left where no legal move takes it")
+LEFT_MISPLACED = Cost(5.0, "a piece was left where no legal move takes it")
 UNCONFIRMED = Cost(5.0, "an illegal move stands, unless its piece is being read on the next square")
 NEVER_SEEN = Cost(3.0, "the readings ended while a square disagreed")
 WRONG_AT_START = Cost(2.0, "a square disagrees with the starting position")
@@ -94,12 +96,12 @@ TURNED = Cost(4.0, "the board lies another way round")
 ENDS_CHANGED = Cost(1.5, "the players changed colours between games")
 SIGNAL = Cost(1.0, "the result was shown with the kings")
 SAME_GESTURE = Cost(10.0, "the other king had only just been moved")
-HOMING = Cost(4.5, "the last move took a piece to its starting square")
+BACK_TO_START = Cost(4.5, "the last move took a piece to its starting square")
 NEW_GAME = Cost(2.0, "the pieces stand at the start again")
 CLEARING = Cost(6.0, "the pieces are being set up or put away")
 CLEARING_AFTER_RESULT = Cost(1.0, "the game is over, so nothing more is recorded")
-HASTE = Cost(8.0, "clearing began with no pause after the last move")
-DAWDLING = Cost(5.0, "clearing was interrupted")
+CLEARING_AT_ONCE = Cost(8.0, "clearing began with no pause after the last move")
+CLEARING_INTERRUPTED = Cost(5.0, "clearing was interrupted")
 CLEARED = Cost(1.5, "a piece was put on a starting square")
 CLEARED_WRONGLY = Cost(4.5, "a piece was put on the starting square of another kind")
 PICKED_UP = Cost(0.2, "a piece was picked up")
@@ -113,6 +115,6 @@ REJOINED_BLIND = Cost(3.0, "play went on from the last known position")
 RESTORED = Cost(10.0, "an earlier position was set up again")
 
 
-def ramp(price: float, value: float, free: float, full: float) -> float:
-    """A share of `price`: none at `free`, all at `full`. People's timings have no sharp edges."""
-    return price * min(1.0, max(0.0, (value - free) / (full - free)))
+def ramp(penalty: float, value: float, free: float, full: float) -> float:
+    """A share of `penalty`: none at `free`, all at `full`. People's timings have no sharp limits."""
+    return penalty * min(1.0, max(0.0, (value - free) / (full - free)))

@@ -1,4 +1,4 @@
-"""Readings and time in; moves, withdrawals, doubts and faults out."""
+"""The public decoder. It checks the readings, and passes them to the follower for the kind of game."""
 
 from collections.abc import Iterable
 

@@ -9,13 +9,17 @@ from piecetrack.record.game import Game
 class Follower(Protocol):
     """What follows one board. Its input has been checked, and its time never goes back."""
 
-    def feed(self, ms: int, cell: int, state: str) -> list[Event]: ...
+    def feed(self, ms: int, cell: int, state: str) -> list[Event]:
+        """Take one reading, and return what has been concluded before its time."""
 
-    def wait(self, ms: int) -> list[Event]: ...
+    def wait(self, ms: int) -> list[Event]:
+        """Nothing else was read before `ms`."""
 
-    def finish(self) -> list[Event]: ...
+    def finish(self) -> list[Event]:
+        """The readings have ended."""
 
-    def games(self) -> list[Game]: ...
+    def games(self) -> list[Game]:
+        """Every game so far that has a move or a placed piece."""
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
         """Start from what each cell reads. This or `resume` comes before the first `feed`.
@@ -24,14 +28,14 @@ class Follower(Protocol):
         """
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        """Go on from this game, or if it is `over` await the next.
+        """Go on from this game, or if it is `over` wait for the next.
 
         `still` are the cells that have long read as they do: their differences from the game are no move.
         """
 
     @property
     def due(self) -> float:
-        """`wait` has nothing to say until after this time."""
+        """`wait` has nothing to do until after this time."""
 
-    def sitting(self) -> list[Game]:
-        """Like `games`, with those that have only begun."""
+    def begun_games(self) -> list[Game]:
+        """Like `games`, but with those that have no move yet."""

@@ -1,4 +1,4 @@
-"""The lines that have accounted for every step up to one, and how like lines merge there."""
+"""A frame of the search: the hypotheses that explain every step up to a given one."""
 
 from collections.abc import Hashable
 from math import inf
@@ -8,32 +8,40 @@ from piecetrack.decoder.rivals import merged
 from piecetrack.decoder.steps import Step
 
 BEAM = 24
-"""The most lines extended over one step."""
+"""The most rival hypotheses that are extended over one step."""
 
 
 class Frame:
-    __slots__ = ("before", "board", "floor", "lines", "number", "slack", "step")
+    """The hypotheses after one step, of which no two are in the same state."""
 
-    def __init__(self, number: int, step: Step, before: bytes) -> None:
+    __slots__ = ("best_cost", "board_after", "board_before", "hypotheses", "number", "slack", "step")
+
+    def __init__(self, number: int, step: Step, board: bytes) -> None:
         self.number = number
         self.step = step
-        self.lines: dict[Hashable, Hypothesis] = {}
-        self.floor = inf
-        """The cost of the cheapest line."""
+        self.hypotheses: dict[Hashable, Hypothesis] = {}
+        self.best_cost = inf
         self.slack = 0.0
-        """What the true line paid here on top of that, and got back when its piece moved on."""
-        self.before = self.board = before
-        """The position that led before the step, and after it."""
+        """A cost that hypotheses paid at this step, and that was refunded when the piece moved on."""
+        self.board_before = self.board_after = board
+        """The leader's position before the step, and after it."""
 
-    def admit(self, line: Hypothesis) -> Hypothesis | None:
-        """Add a line, or merge it with its like. Returns the line to extend, if there is anything new."""
-        key = line.ply.node.key, line.wrong, line.overdue, line.excused, line.suspect, line.mode
-        known = self.lines.setdefault(key, line)
-        if known is not line:
-            line = merged(known, line)
-            if line is known:
+    def add(self, hypothesis: Hypothesis) -> Hypothesis | None:
+        """Add a hypothesis, or merge it with one in the same state. Returns the result, if it is new."""
+        key = (
+            hypothesis.ply.node.key,
+            hypothesis.wrong,
+            hypothesis.overdue,
+            hypothesis.excused,
+            hypothesis.suspect,
+            hypothesis.mode,
+        )
+        known = self.hypotheses.setdefault(key, hypothesis)
+        if known is not hypothesis:
+            hypothesis = merged(known, hypothesis)
+            if hypothesis is known:
                 return None
-            self.lines[key] = line
-        if line.cost < self.floor:
-            self.floor = line.cost
-        return line
+            self.hypotheses[key] = hypothesis
+        if hypothesis.cost < self.best_cost:
+            self.best_cost = hypothesis.cost
+        return hypothesis

@@ -1,4 +1,7 @@
-"""A line: one possible account of the readings so far. Lines never change, and share their past."""
+"""A hypothesis and its plies. Once in a frame they never change, so hypotheses can share their past.
+
+A set of cells is a bit mask, numbered as in `core/layout.py`.
+"""
 
 from copy import copy
 from typing import Final, NamedTuple
@@ -8,21 +11,23 @@ from piecetrack.games.positions import Node
 from piecetrack.games.protocol import PASS, Action
 from piecetrack.record.game import UnexplainedKind
 
-# What the players are doing. Plain ints, because an enum's members are slow to reach.
+# The modes: what the players are doing. Plain ints, because an enum's members are slow to reach.
 PLAYING: Final = 0
 UNDERWAY: Final = 1
 """In the middle of a move of several pieces."""
 UNDOING: Final = 2
+"""Taking moves back."""
 CLEARING: Final = 3
-"""Setting up or putting away. From here on a line is adrift: it records no moves."""
+"""Setting up or putting away. In this mode and the next a hypothesis is out of play: it records no moves."""
 LOST: Final = 4
+"""No legal game fits the readings."""
 
 Doubts = frozenset[tuple[int, Action | None]]
-"""What rivals that have since merged with a line played instead, by `Ply.index`. None: no move at all."""
+"""What merged rivals played instead, by `Ply.index`. An action of None means no move at all."""
 
 
 class Anomaly(NamedTuple):
-    """Readings that a line leaves unexplained."""
+    """Readings that a hypothesis leaves unexplained. It becomes an `Unexplained` in the record."""
 
     ms: int
     cells: int
@@ -31,36 +36,39 @@ class Anomaly(NamedTuple):
 
 
 class Ply:
-    """A move as one line saw it, or the start of a game. The chain runs back through earlier games."""
+    """A move as one hypothesis saw it, or the start of a game. Its parents run back through earlier games."""
 
     __slots__ = (
         "_surprise",
+        "anomalies",
         "costs",
-        "done",
+        "done_ms",
         "ending",
         "history",
         "index",
         "lifted",
         "node",
         "parent",
-        "troubles",
         "undone",
     )
 
     def __init__(
-        self, parent: "Ply | None", node: Node, lifted: int, done: int, costs: tuple[Cost, ...] = ()
+        self, parent: "Ply | None", node: Node, lifted: int, done_ms: int, costs: tuple[Cost, ...] = ()
     ) -> None:
         self.parent = parent
         self.node = node
         self.lifted = lifted
-        self.done = done
+        """When the piece was picked up."""
+        self.done_ms = done_ms
+        """When it landed."""
         self.costs = costs
+        """What had to be assumed about hands and sensors."""
         self.index: int = parent.index + 1 if parent else 0
         what = node.action.name if node.action else node.rotation.degrees
         self.history: int = hash((parent.history if parent else 0, what))
-        """Equal for lines that have recorded the same moves."""
-        self.troubles: tuple[Anomaly, ...] = ()
-        """What went unexplained after this ply, and was then left behind."""
+        """A hash that is equal for hypotheses that have recorded the same moves."""
+        self.anomalies: tuple[Anomaly, ...] = ()
+        """What went unexplained after this ply, before play went on."""
         self.ending: Ending | None = None
         """At the start of a game: how the one before it ended."""
         self.undone: Ply | None = None
@@ -69,7 +77,7 @@ class Ply:
 
     @property
     def surprise(self) -> float:
-        """How oddly everything so far was played. Only asked for when lines compete."""
+        """How unlikely all the moves so far are as play. It is worked out only when hypotheses compete."""
         plies = []
         ply = self
         while ply._surprise is None and ply.parent:  # a game is too long to recurse over
@@ -89,24 +97,28 @@ class Ply:
     def taken_back(self) -> "Ply":
         assert self.parent
         parent = self.parent
-        twin = copy(parent.parent if parent.node.action is PASS and parent.parent else parent)
-        twin.undone = self.undone or self
-        return twin
+        duplicate = copy(parent.parent if parent.node.action is PASS and parent.parent else parent)
+        duplicate.undone = self.undone or self
+        return duplicate
 
-    def troubled(self, trouble: Anomaly) -> "Ply":
-        twin = copy(self)
-        twin.troubles = (*self.troubles[-3:], trouble)  # bounded, whatever the noise
-        return twin
+    def with_anomaly(self, anomaly: Anomaly) -> "Ply":
+        duplicate = copy(self)
+        duplicate.anomalies = (*self.anomalies[-3:], anomaly)  # bounded, whatever the noise
+        return duplicate
 
 
 class Ending(NamedTuple):
-    troubles: tuple[Anomaly, ...]
+    """What was left unexplained at the end of a game, and the sensors then taken to be dead or stuck."""
+
+    anomalies: tuple[Anomaly, ...]
     dead: int
     stuck: int
 
 
 class Hypothesis:
-    __slots__ = ("cost", "doubts", "excused", "mode", "note", "overdue", "ply", "since", "suspect", "wrong")
+    """One explanation of the readings so far: the last ply, and how the board differs from its position."""
+
+    __slots__ = ("anomaly", "cost", "doubts", "excused", "mode", "note", "overdue", "ply", "suspect", "wrong")
 
     def __init__(
         self,
@@ -119,25 +131,25 @@ class Hypothesis:
         suspect: int = 0,
         mode: int = PLAYING,
         note: Cost | None = None,
-        since: Anomaly | None = None,
+        anomaly: Anomaly | None = None,
     ) -> None:
         self.ply = ply
         self.cost = cost
         self.doubts = doubts
         self.wrong = wrong
-        """Cells that disagree with the position; on touch pads, touches not yet accounted for."""
+        """Cells that disagree with the position. On pads: touched pieces that may yet move."""
         self.overdue = overdue
-        """Those that have lasted through a silence; on touch pads, every touch since the last move."""
+        """Wrong cells that have lasted through a silence. On pads: every touch since the last move."""
         self.excused = excused
-        """Those that the line has paid to overlook; on touch pads, where a hand may still be busy."""
+        """Wrong cells whose cost has been paid. On pads: where a hand may still be busy."""
         self.suspect = suspect
-        """Sensors that the line has blamed, and that have not worked since."""
+        """Sensors that it has blamed, and that have not worked since."""
         self.mode = mode
         self.note = note
-        """What the line made of the last step, if that was no move."""
-        self.since = since
-        """When and where it went adrift."""
+        """How it explained the last step, if that was no move."""
+        self.anomaly = anomaly
+        """When and where it went out of play."""
 
-    def doubting(self, doubts: Doubts) -> "Hypothesis":
+    def with_doubts(self, doubts: Doubts) -> "Hypothesis":
         masks = self.wrong, self.overdue, self.excused, self.suspect
-        return Hypothesis(self.ply, self.cost, doubts, *masks, self.mode, self.note, self.since)
+        return Hypothesis(self.ply, self.cost, doubts, *masks, self.mode, self.note, self.anomaly)

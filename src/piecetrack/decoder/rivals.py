@@ -1,6 +1,7 @@
-"""Judging between lines: which leads, and which others cast doubt on it.
+"""Comparing hypotheses: which one leads, and which others cast doubt on it.
 
-Game sense chooses among lines that the readings leave close. It never dismisses one that fits them as well.
+*Surprise* is how unlikely the moves are as play, such as failing to recapture. It chooses among hypotheses
+whose costs are close, but never dismisses one that fits the readings as well as the best.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,45 +12,52 @@ from piecetrack.decoder.hypothesis import Doubts, Hypothesis, Ply
 from piecetrack.games.protocol import Action
 
 _AS_GOOD = 1.0
-"""A line that costs no more than this extra fits the readings as well."""
+"""A hypothesis that costs no more than this extra fits the readings as well."""
 _DISMISSED = MARGIN + 0.8
-"""A line that fits less well is no rival once cost and surprise together leave it this far behind."""
+"""One that fits less well is no rival once cost and surprise together leave it this far behind."""
 
 
 def most_plausible(
-    lines: Sequence[Hypothesis], cost: Callable[[Hypothesis], float] = attrgetter("cost")
+    hypotheses: Sequence[Hypothesis], cost: Callable[[Hypothesis], float] = attrgetter("cost")
 ) -> Hypothesis:
-    """The best by evidence and game sense together; of equals, the first."""
+    """The best by cost and surprise together. Of equals, the first."""
     finalists: dict[int, Hypothesis] = {}
-    for line in lines:
-        best = finalists.setdefault(line.ply.index, line)
-        if best is not line and cost(line) + line.ply.surprise < cost(best) + best.ply.surprise - 1e-9:
-            finalists[line.ply.index] = line
+    for hypothesis in hypotheses:
+        best = finalists.setdefault(hypothesis.ply.index, hypothesis)
+        if (
+            best is not hypothesis
+            and cost(hypothesis) + hypothesis.ply.surprise < cost(best) + best.ply.surprise - 1e-9
+        ):
+            finalists[hypothesis.ply.index] = hypothesis
     candidates = list(finalists.values())
     totals = [
-        cost(line) + surprise for line, surprise in zip(candidates, _surprises(candidates), strict=True)
+        cost(hypothesis) + surprise
+        for hypothesis, surprise in zip(candidates, _surprises(candidates), strict=True)
     ]
     return candidates[totals.index(min(totals))]
 
 
 def casts_doubt(best: Hypothesis, other: Hypothesis, behind: float) -> bool:
-    """Whether a line that costs `behind` more than the best is still a rival."""
+    """Whether a hypothesis that costs `behind` more than the best is still a rival."""
     if not _AS_GOOD < behind <= MARGIN:
         return behind <= MARGIN
     ours, theirs = _surprises((best, other))
     return behind + theirs - ours <= _DISMISSED
 
 
-def _surprises(lines: Sequence[Hypothesis]) -> list[float]:
-    """Up to the last ply that is a move in all: sense says which move was made, never whether one was."""
-    shared = min(line.ply.index - (not line.ply.node.action or bool(line.ply.node.shown)) for line in lines)
-    plies = [line.ply.back_to(shared) for line in lines]
+def _surprises(hypotheses: Sequence[Hypothesis]) -> list[float]:
+    """Counted up to the last ply that is a move in all, so that making fewer moves is no advantage."""
+    shared = min(
+        hypothesis.ply.index - (not hypothesis.ply.node.action or bool(hypothesis.ply.node.shown))
+        for hypothesis in hypotheses
+    )
+    plies = [hypothesis.ply.back_to(shared) for hypothesis in hypotheses]
     alike = all(ply.history == plies[0].history for ply in plies)
     return [0.0 if alike else ply.surprise for ply in plies]
 
 
 def merged(known: Hypothesis, new: Hypothesis) -> Hypothesis:
-    """The better of two lines in the same state, with the doubts that the other casts on it."""
+    """The better of two hypotheses in the same state, with the doubts that the other casts on it."""
     if abs(known.cost - new.cost) > MARGIN:
         return new if new.cost < known.cost else known
     if known.ply.history == new.ply.history:
@@ -60,7 +68,7 @@ def merged(known: Hypothesis, new: Hypothesis) -> Hypothesis:
         if not casts_doubt(winner, loser, loser.cost - winner.cost):
             return winner
         doubts = winner.doubts | loser.doubts | disputed(winner.ply, loser.ply)
-    return winner if len(doubts) == len(winner.doubts) else winner.doubting(doubts)
+    return winner if len(doubts) == len(winner.doubts) else winner.with_doubts(doubts)
 
 
 def disputed(ours: Ply, theirs: Ply) -> Doubts:

@@ -1,4 +1,4 @@
-"""How following a game with rules begins: from the first readings, from a known scan, or in mid-game."""
+"""Follows a game with rules: starts the search from a known scan or in mid-game, and feeds it."""
 
 from math import inf
 
@@ -9,10 +9,10 @@ from piecetrack.decoder.live_pass import LivePass
 from piecetrack.decoder.model.evidence import Evidence, occupied
 from piecetrack.decoder.model.occupancy import OccupancyEvidence
 from piecetrack.decoder.model.touch import TouchEvidence
-from piecetrack.decoder.occupancy_steps import OccupancyStepper
+from piecetrack.decoder.occupancy_steps import OccupancyStepBuilder
 from piecetrack.decoder.record_builder import RecordBuilder
 from piecetrack.decoder.search import Search
-from piecetrack.decoder.touch_steps import TouchStepper
+from piecetrack.decoder.touch_steps import TouchStepBuilder
 from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
@@ -21,22 +21,28 @@ from piecetrack.record.setup import Setup
 
 
 class RulesFollower:
+    """The `Follower` for games with rules."""
+
     def __init__(self, rules: Rules, setup: Setup) -> None:
         self._layout = layout = setup.layout
         sensor = Sensor(setup.sensor)
         model = TouchEvidence if sensor is Sensor.TOUCH else OccupancyEvidence
         self._evidence: Evidence = model(rules, layout, sensor)
         self._record_builder = RecordBuilder(setup.game, rules, layout)
-        self._watch: LivePass | None = None
+        self._live_pass: LivePass | None = None
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
         if not self._evidence.sees_position:
             state = bytes([EMPTY]) * len(state)
-        lines = self._evidence.first_lines(state, ms)
-        lines = [line for line in lines if not (strict and line.mode == PLAYING and line.wrong)]
-        self._watch = watch = self._watching(ms, state, lines)
+        hypotheses = self._evidence.first_hypotheses(state, ms)
+        hypotheses = [
+            hypothesis
+            for hypothesis in hypotheses
+            if not (strict and hypothesis.mode == PLAYING and hypothesis.wrong)
+        ]
+        self._live_pass = live_pass = self._new_live_pass(ms, state, hypotheses)
         if at_once:
-            watch.announce(ms, [])
+            live_pass.announce(ms, [])
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
         evidence, layout = self._evidence, self._layout
@@ -45,7 +51,7 @@ class RulesFollower:
         suspect = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
         if isinstance(evidence, OccupancyEvidence):
             # Start from what the game expects. Whatever differs is then a scan like any other.
-            expected = bytearray(node.board.translate(evidence.look) + state[layout.grid_size :])
+            expected = bytearray(node.board.translate(evidence.state_of_kind) + state[layout.grid_size :])
             differing = evidence.differences(node.board, state)
             if node.action and differing & node.action.cells & ~suspect and not over:
                 # The last move stands against the sensors, which must have put a piece elsewhere.
@@ -57,66 +63,71 @@ class RulesFollower:
             expected = bytearray([EMPTY]) * len(state)
             state = bytes(expected)
             wrong, excused = 0, node.action.targets if node.action else 0
-        line = Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)
-        self._watch = watch = self._watching(ms, bytes(expected), [line])
-        watch.announcer.recall(plies, game)
+        hypothesis = Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)
+        self._live_pass = live_pass = self._new_live_pass(ms, bytes(expected), [hypothesis])
+        live_pass.announcer.restore(plies, game)
         for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
             for cell in cells_in(ply.node.action.bystanders if ply.node.action else 0):
-                watch.stepper.when[cell] = ms
+                live_pass.step_builder.changed_ms[cell] = ms
         for fault in game.faults:
             if fault.kind == "flickering":
-                watch.stepper.flicker.restore(layout.numbers[fault.cell], ms)
+                live_pass.step_builder.flicker.restore(layout.numbers[fault.cell], ms)
         for cell, value in enumerate(state):
-            watch.stepper.read(ms, cell, value)
+            live_pass.step_builder.feed(ms, cell, value)
 
     @property
     def due(self) -> float:
-        return self._watch.due if self._watch else inf
+        return self._live_pass.due if self._live_pass else inf
 
     @property
     def last_ply(self) -> Ply | None:
         """The last thing done on the board, which may be an illegal move. None until a game has begun."""
-        told = self._watch.announcer.told if self._watch else []
-        return told[-1].ply if told else None
+        announced = self._live_pass.announcer.announced if self._live_pass else []
+        return announced[-1].ply if announced else None
 
     def feed(self, ms: int, cell: int, state: str) -> list[Event]:
         events = self.wait(ms)
-        if self._watch:
-            self._watch.stepper.read(ms, cell, ord(state))
+        if self._live_pass:
+            self._live_pass.step_builder.feed(ms, cell, ord(state))
         return events
 
     def wait(self, ms: float) -> list[Event]:
-        return self._watch.until(ms) if self._watch else []
+        return self._live_pass.until(ms) if self._live_pass else []
 
     def finish(self) -> list[Event]:
         events = self.wait(inf)
-        if self._watch:
-            self._watch.take(self._watch.stepper.closing(), events)
+        if self._live_pass:
+            self._live_pass.take(self._live_pass.step_builder.final_step(), events)
         return events
 
     def games(self) -> list[Game]:
-        return [game for game in self.sitting() if game.moves]
+        return [game for game in self.begun_games() if game.moves]
 
-    def sitting(self) -> list[Game]:
-        return self._watch.games() if self._watch else []
+    def begun_games(self) -> list[Game]:
+        return self._live_pass.games() if self._live_pass else []
 
-    def _watching(self, ms: int, state: bytes, lines: list[Hypothesis]) -> LivePass:
+    def _new_live_pass(self, ms: int, state: bytes, hypotheses: list[Hypothesis]) -> LivePass:
         evidence = self._evidence
-        stepper = (OccupancyStepper if evidence.sees_position else TouchStepper)(self._layout, state, ms)
-        for line in lines:  # plies from before the first scan count as made at it, in no known order
-            for cell in cells_in(line.wrong & ~line.excused if line.mode == PLAYING else 0):
-                stepper.when[cell] = ms
-        return LivePass(stepper, evidence, Search(evidence, lines), self._record_builder)
+        step_builder = (OccupancyStepBuilder if evidence.sees_position else TouchStepBuilder)(
+            self._layout, state, ms
+        )
+        for (
+            hypothesis
+        ) in hypotheses:  # plies from before the first scan count as made at it, in no known order
+            for cell in cells_in(hypothesis.wrong & ~hypothesis.excused if hypothesis.mode == PLAYING else 0):
+                step_builder.changed_ms[cell] = ms
+        return LivePass(step_builder, evidence, Search(evidence, hypotheses), self._record_builder)
 
     def _plies(self, game: Game, ms: int, over: bool) -> list[Ply]:
+        """The plies of a stored game, with what went unexplained in it before `ms`."""
         root = next(root for root in self._evidence.start_nodes if root.rotation.degrees == game.rotation)
         plies = [Ply(None, root, game.began_ms, game.began_ms)]
         for node, move in zip(replay_moves(root, game.moves, self._layout)[1:], game.moves, strict=True):
             plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
         for gap in game.unexplained:
             if gap.at_ms < ms:  # later ones will be found again
-                ply = next((ply for ply in reversed(plies) if ply.done <= gap.at_ms), plies[0])
-                ply.troubles += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
+                ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
+                ply.anomalies += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
         node = plies[-1].node
         if over:
             shown = Action(game.result, PASS.carries, result=game.result)  # with no gesture

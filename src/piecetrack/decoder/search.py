@@ -1,8 +1,23 @@
-"""The search: many lines, of which only a few are awake.
+"""A Viterbi beam search for the game that best explains a board's readings.
 
-Lines within `MARGIN` of the best are extended at every step. Dearer ones are not even made, and sleep until
-the best line runs into trouble. In ordinary play that leaves one line. Lines that reach the same state merge,
-and a close loser leaves its moves behind as doubts.
+The readings arrive as *steps* (`steps.py`): one scan's changes, or a silence. A *hypothesis* is one
+explanation of all the steps so far: a series of moves, and a reason for every change that was no move. Each
+reason has a *cost*, the negative logarithm of how often it happens (`costs.py`). Plain play is free. The
+evidence model (`model/`) extends a hypothesis over a step, and gives its *successors*. The hypotheses that
+have explained the same steps form a *frame* (`frame.py`).
+
+- Merging. Hypotheses of a frame that reach the same state are merged. If the loser was close, the moves in
+  which it differed stay on the winner as *doubts*, which make those moves unsure (`rivals.py`).
+- Pruning. Only successors within `MARGIN` of the best cost are built, and at most `BEAM` of those stay
+  active. In ordinary play that leaves one. The best is the *leader*, whose moves are announced
+  (`live_pass.py`).
+- Backtracking. A pruned branch is not lost, but *deferred*: the search keeps where it forks and what it would
+  cost. When the leader has to pay more than usual, its *excess* cost grows, and deferred branches that could
+  now win are resumed and extended over the stored frames (`backtracker.py`). So a misread is mended as soon
+  as later moves contradict it.
+
+A hypothesis is *in play* while it records moves. It is *out of play* while it takes the pieces to be cleared
+away, or has lost track of the game.
 """
 
 from collections import deque
@@ -10,7 +25,7 @@ from functools import reduce
 from math import inf
 from operator import attrgetter, or_
 
-from piecetrack.decoder.backtracker import MAX_TROUBLE, Backtracker
+from piecetrack.decoder.backtracker import MAX_EXCESS, Backtracker
 from piecetrack.decoder.costs import ADJUSTED, FLICKER, HELD, JOLT, MARGIN, PUSHED_OFF, PUT_BACK
 from piecetrack.decoder.frame import BEAM, Frame
 from piecetrack.decoder.hypothesis import CLEARING, Hypothesis, Ply
@@ -20,135 +35,149 @@ from piecetrack.decoder.steps import Step
 
 _EVERYDAY = ADJUSTED, HELD, PUT_BACK, FLICKER, JOLT
 _EVERYDAY_SHARE = 0.34
-"""How much of the price of everyday handling counts as trouble."""
-_ORDINARY = 1.8
-"""Clearing the board costs this much a step, which is no trouble at all."""
-_CALMING = 0.85
-"""How much of the trouble is left after each step."""
+"""The share of the cost of everyday handling that counts as excess."""
+_CLEARING_STEP_COST = 1.8
+"""What a step usually costs while the board is being cleared. Only more than this is excess."""
+_EXCESS_DECAY = 0.85
+"""The share of the excess that is left after each step."""
 _STREAK = 6
-"""So many troubled steps running suggest that nobody is playing any more."""
-_LONG_ADRIFT = 12
-"""After this many steps adrift, no old sleeper is going to do better."""
+"""This many steps in a row with excess suggest that nobody is playing any more."""
+_LONG_OUT_OF_PLAY = 12
+"""Once the leader has been out of play for this many steps, no old branch is going to do better."""
 
 _cost = attrgetter("cost")
 
 
 class Search:
-    def __init__(self, evidence: Evidence, lines: list[Hypothesis]) -> None:
+    """The active hypotheses, which each step extends, merges and prunes."""
+
+    def __init__(self, evidence: Evidence, hypotheses: list[Hypothesis]) -> None:
         self._evidence = evidence
         self._backtracker = Backtracker(evidence)
         self._count = 0
-        self._trouble = 0.0
-        self._sore_spots: deque[int] = deque([0], maxlen=3)
-        self._escort: Hypothesis | None = None
-        self._adrift = self._streak = 0
-        self._floor = min(line.cost for line in lines)
-        self.awake = lines
-        self.leader = min(lines, key=_cost)
+        self._excess = 0.0
+        self._costly_cells: deque[int] = deque([0], maxlen=3)
+        """The cells involved in each of the last few steps that added to the excess."""
+        self._in_play: Hypothesis | None = None
+        self._steps_out_of_play = self._streak = 0
+        self._best_cost = min(hypothesis.cost for hypothesis in hypotheses)
+        self.active = hypotheses
+        self.leader = min(hypotheses, key=_cost)
 
-    def take(self, step: Step) -> None:
+    def advance(self, step: Step) -> None:
         before = self.leader
-        column = Frame(self._count, step, before.ply.node.board)
+        frame = Frame(self._count, step, before.ply.node.board)
         self._count += 1
-        self._backtracker.open(column)
-        self._extend_awake(column)
+        self._backtracker.add_frame(frame)
+        self._extend_active(frame)
         if not step.brief | step.crossed:
-            self._trouble *= _CALMING
-        if column.floor > self._floor or self._escort:
-            self._weigh_trouble(column)
+            self._excess *= _EXCESS_DECAY
+        if frame.best_cost > self._best_cost or self._in_play:
+            self._track_excess(frame)
         elif step.changed:
             self._streak = 0
-        self._elect(column)
+        self._prune(frame)
         leader = self.leader
-        if before.mode < CLEARING and (leader.mode == CLEARING or _began_anew(before.ply, leader.ply)):
-            self._backtracker.seek_pauses()  # the last few moves may have been the first of the clearing
-            self._elect(column)
+        if before.mode < CLEARING and (leader.mode == CLEARING or _began_new_game(before.ply, leader.ply)):
+            self._backtracker.resume_at_pauses()  # the last few moves may have been the first of the clearing
+            self._prune(frame)
         elif leader.excused or leader.suspect:
             blamed = self._evidence.blamed
             if cells := blamed(leader) & ~blamed(before):
-                # An earlier failure might explain as much, but only a line that is awake casts doubt.
-                self._backtracker.seek_failures(
-                    reduce(or_, self._sore_spots, cells | _move_on(cells, leader.ply))
+                # An earlier failure might explain as much, but only an active hypothesis casts doubt.
+                self._backtracker.resume_sensor_failures(
+                    reduce(or_, self._costly_cells, cells | _recent_move_cells(cells, leader.ply))
                 )
-                self._elect(column)
+                self._prune(frame)
 
-    def _extend_awake(self, column: Frame) -> None:
-        """Raise the limit until it lies `MARGIN` above the best continuation."""
-        evidence, step = self._evidence, column.step
-        limit = self._floor + MARGIN
-        pending = [(line.cost, column, step.changed, line, -inf) for line in self.awake]
+    def _extend_active(self, frame: Frame) -> None:
+        """Build successors, raising the cost limit until it lies `MARGIN` above the best of them."""
+        evidence, step = self._evidence, frame.step
+        limit = self._best_cost + MARGIN
+        pending = [(hypothesis.cost, frame, step.changed, hypothesis, -inf) for hypothesis in self.active]
         while True:
-            for n, (cost, _, _, line, tried) in enumerate(pending):
+            for n, (cost, _, _, hypothesis, tried) in enumerate(pending):
                 if cost <= limit:
-                    for offer in evidence.extend(line, step, limit):
-                        if offer.cost > tried:
-                            column.admit(offer)
-                    pending[n] = evidence.next_cost, column, step.changed | evidence.at_stake, line, limit
-            if column.floor + MARGIN <= limit + 1e-9:
+                    for successor in evidence.extend(hypothesis, step, limit):
+                        if successor.cost > tried:
+                            frame.add(successor)
+                    cells = step.changed | evidence.deferred_cells
+                    pending[n] = evidence.next_cost, frame, cells, hypothesis, limit
+            if frame.best_cost + MARGIN <= limit + 1e-9:
                 break
             limit = (
-                column.floor + MARGIN if column.lines else max(limit + 2, min(each[0] for each in pending))
+                frame.best_cost + MARGIN
+                if frame.hypotheses
+                else max(limit + 2, min(each[0] for each in pending))
             )
-        for sleeper in pending:
-            if sleeper[0] < inf:
-                self._backtracker.all.append(sleeper)
+        for branch in pending:
+            if branch[0] < inf:
+                self._backtracker.deferred.append(branch)
 
-    def _weigh_trouble(self, column: Frame) -> None:
-        best = min(column.lines.values(), key=_cost)
-        self._extend_escort(column, best)
-        rise = column.floor - self._floor
+    def _track_excess(self, frame: Frame) -> None:
+        """Add this step's unusual cost to the excess, and backtrack if there is enough of it."""
+        best = min(frame.hypotheses.values(), key=_cost)
+        self._keep_one_in_play(frame, best)
+        rise = frame.best_cost - self._best_cost
         if best.mode == CLEARING or rise <= PUSHED_OFF:
-            rise -= _ORDINARY
+            rise -= _CLEARING_STEP_COST
         elif best.note in _EVERYDAY:
             rise *= _EVERYDAY_SHARE
-        long_adrift = self._adrift >= _LONG_ADRIFT
-        if rise > (MARGIN - _ORDINARY if long_adrift else 0):
-            self._sore_spots.append(column.step.changed | self.leader.wrong & ~self.leader.excused)
-            self._trouble = min(self._trouble + rise, MAX_TROUBLE)
+        long_out_of_play = self._steps_out_of_play >= _LONG_OUT_OF_PLAY
+        if rise > (MARGIN - _CLEARING_STEP_COST if long_out_of_play else 0):
+            self._costly_cells.append(frame.step.changed | self.leader.wrong & ~self.leader.excused)
+            self._excess = min(self._excess + rise, MAX_EXCESS)
             self._streak += 1
             if self._streak % _STREAK == 0 and best.mode < CLEARING:
-                self._backtracker.seek_pauses()
-            if self._trouble > 1.2:
-                self._backtracker.wake(self._trouble, reduce(or_, self._sore_spots), young_only=long_adrift)
+                self._backtracker.resume_at_pauses()
+            if self._excess > 1.2:
+                self._backtracker.resume_cheaper(
+                    self._excess, reduce(or_, self._costly_cells), recent_only=long_out_of_play
+                )
 
-    def _extend_escort(self, column: Frame, best: Hypothesis) -> None:
-        """While the best line is adrift, keep one line in play however dear it is."""
-        line = self._escort if self.leader.mode >= CLEARING else self.leader
-        self._escort = None
-        if line and best.mode >= CLEARING:
-            offers = self._evidence.extend(line, column.step, line.cost + 2 * MARGIN)
-            playing = min((offer for offer in offers if offer.mode < CLEARING), key=_cost, default=None)
-            if playing and playing.cost < column.floor + MAX_TROUBLE:
-                self._escort = playing
-                column.admit(playing)
+    def _keep_one_in_play(self, frame: Frame, best: Hypothesis) -> None:
+        """While the best hypothesis is out of play, keep one that is in play, even beyond the margin."""
+        hypothesis = self._in_play if self.leader.mode >= CLEARING else self.leader
+        self._in_play = None
+        if hypothesis and best.mode >= CLEARING:
+            successors = self._evidence.extend(hypothesis, frame.step, hypothesis.cost + 2 * MARGIN)
+            playing = min(
+                (successor for successor in successors if successor.mode < CLEARING), key=_cost, default=None
+            )
+            if playing and playing.cost < frame.best_cost + MAX_EXCESS:
+                self._in_play = playing
+                frame.add(playing)
 
-    def _elect(self, column: Frame) -> None:
-        lines = list(column.lines.values())
-        self._floor = column.floor
-        if len(lines) > 1:
-            lines.sort(key=_cost)
-            rivals = [line for line in lines if line.cost <= column.floor + MARGIN]
-            others = lines[len(rivals) :]
-            if len({line.ply.history for line in rivals}) > 1:
-                step, debt = column.step, self._evidence.debt
-                # Once the hands are still, a line that accounts for the whole board has the edge.
-                cost = (lambda line: line.cost + debt(line, step) / 2) if step.silent else _cost
+    def _prune(self, frame: Frame) -> None:
+        """Choose the leader, and cut its rivals down to `BEAM`. Those that are cut become doubts."""
+        hypotheses = list(frame.hypotheses.values())
+        self._best_cost = frame.best_cost
+        if len(hypotheses) > 1:
+            hypotheses.sort(key=_cost)
+            rivals = [hypothesis for hypothesis in hypotheses if hypothesis.cost <= frame.best_cost + MARGIN]
+            others = hypotheses[len(rivals) :]
+            if len({hypothesis.ply.history for hypothesis in rivals}) > 1:
+                step, final_cost = frame.step, self._evidence.final_cost
+                # Once the hands are still, prefer a hypothesis that explains the whole board.
+                cost = (lambda each: each.cost + final_cost(each, step) / 2) if step.silent else _cost
                 rivals.insert(0, rivals.pop(rivals.index(most_plausible(rivals, cost))))
             if len(rivals) > BEAM:
-                cut = frozenset().union(*(disputed(rivals[0].ply, line.ply) for line in rivals[BEAM:]))
-                rivals = [line.doubting(line.doubts | cut) for line in rivals[:BEAM]]
-            lines = rivals + others
-        self.awake = lines
-        self.leader = leader = lines[0]
-        column.board = leader.ply.node.board
-        self._adrift = self._adrift + 1 if leader.mode >= CLEARING else 0
+                cut = frozenset().union(
+                    *(disputed(rivals[0].ply, hypothesis.ply) for hypothesis in rivals[BEAM:])
+                )
+                rivals = [hypothesis.with_doubts(hypothesis.doubts | cut) for hypothesis in rivals[:BEAM]]
+            hypotheses = rivals + others
+        self.active = hypotheses
+        self.leader = leader = hypotheses[0]
+        frame.board_after = leader.ply.node.board
+        self._steps_out_of_play = self._steps_out_of_play + 1 if leader.mode >= CLEARING else 0
 
 
-def _began_anew(before: Ply, now: Ply) -> bool:
+def _began_new_game(before: Ply, now: Ply) -> bool:
     return now.node.action is None and now.index > before.index
 
 
-def _move_on(cells: int, last: Ply) -> int:
+def _recent_move_cells(cells: int, last: Ply) -> int:
     """The cells of a move just made, if it touches these."""
     for back in range(3):
         action = last.back_to(last.index - back).node.action

@@ -1,4 +1,4 @@
-"""What really stands on the board, where that may differ from the game."""
+"""Which piece really stands on each sensor, where that may differ from the game."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,10 +19,12 @@ from piecetrack.table.sensor_state import SensorState
 
 
 def looks_of(history: History) -> bytes:
+    """What a sensor reads for each kind of piece. Empty in a game with no rules."""
     return states_by_kind(history.rules, history.setup.sensor) if history.rules else b""
 
 
 def blind_cells(history: History) -> int:
+    """The cells whose sensors the game takes to be faulty."""
     return history.setup.layout.mask_of(fault.cell for fault in history.game.faults)
 
 
@@ -35,6 +37,7 @@ def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
 def believing(
     history: History, sensor_state: SensorState, standing: Mapping[int, str], ms: int
 ) -> GuidedHands:
+    """A tracker of the hands that starts with these pieces on these cells."""
     hands = GuidedHands(Sensor(history.setup.sensor), looks_of(history), sensor_state.grid)
     hands.kinds = dict(history.last.kinds)
     hands.believe(standing, blind_cells(history), ms)
@@ -52,11 +55,10 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
     if ply is None:
         return believing(history, sensor_state, {}, ms)
     grid, node = sensor_state.layout.grid_size, ply.node
-    since = min(max(ply.done + BOUNCE_MS, reading_log.start_ms), ms)
+    since = min(max(ply.done_ms + BOUNCE_MS, reading_log.start_ms), ms)
     tidied = node.action.bystanders | node.action.restless if node.action else 0
-    for at, cell, _ in reading_log.after(
-        since
-    ):  # taking victims off, and turning pieces, are part of the move
+    # Taking victims off, and turning pieces, are part of the move.
+    for at, cell, _ in reading_log.after(since):
         if cell < grid and not tidied >> cell & 1:
             break
         since = at

@@ -1,8 +1,8 @@
-"""Keeps the record of play: a follower, the tape that it has heard, and a sheet for each game it has seen.
+"""Keeps a table's record of play: a follower, the log of its readings, and a stored game for each game seen.
 
 Whenever the record is changed from outside, by a correction or a restart, the follower is replaced. The new
-one goes on from the last move that must stand, and hears the rest of the tape again. Events are the
-differences between sheets, so what is announced is exactly what is stored.
+one goes on from the last move that must stand, and is fed the rest of the log again. Events are the
+differences between versions of a stored game, so what is announced is exactly what is stored.
 """
 
 from dataclasses import replace
@@ -22,33 +22,40 @@ from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
 """A move is over this long after it lands."""
-_STILL_MS = 3000
+_STEADY_MS = 3000
+"""A cell that has not changed for this long is no part of a move in progress."""
 _FINAL_MS = 20_000
-_UNDER_WAY = 10
-"""After so many plies a game was no false start, and the one before it can be let go."""
+"""A sure move that ended the game this long ago can no longer be taken back by hand."""
+_ESTABLISHED_PLIES = 10
+"""After this many plies a game was no false start, so the one before it is no longer followed."""
 _LASTING_TAGS = ("Event", "Site")
 
 
 class Recorder:
+    """Feeds a follower, and keeps the stored games equal to what it concludes."""
+
     def __init__(self, stored_game: StoredGame, reading_log: ReadingLog) -> None:
         self.stored_games = [stored_game]
+        """The games that the follower may still revise. The last is the game in progress."""
         self.reading_log = reading_log
         self.edition = 0
-        """Goes up whenever the tape changes other than by growing."""
+        """Goes up whenever the reading log changes other than by growing."""
         self.unsaved: dict[int, StoredGame] = {}
+        """The games that have changed since the journal last emptied this, by number."""
         self.events: list[Event] = []
         self.disagreed: tuple[str, ...] = ()
+        """The cells that differed from the game when the hands were last still."""
         self.follower: Follower | None = None
         """None while the board is being handled for another purpose."""
         self._history = History(stored_game.setup, stored_game.game)
         self.strict = False
         """Whether the players asked for this game, so that what stands on the board is left from another."""
         self.previous: StoredGame | None = None
-        """The last game to be put away."""
+        """The last played game that is no longer followed."""
         self._set_aside: dict[int, Move] = {}
         """The user's moves that a correction has made illegal. Another may bring them back."""
         self._withdrawn = 0
-        """Moves that left the first sheet before this follower's time."""
+        """How many moves had been withdrawn from the first game before this follower began."""
 
     @property
     def stored_game(self) -> StoredGame:
@@ -84,11 +91,12 @@ class Recorder:
                 return
             self.hear(events, ms)
             idle = self.follower.due == inf and not self.events
-            if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _UNDER_WAY:
+            if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _ESTABLISHED_PLIES:
                 self.reading_log.forget_until(self.stored_game.game.began_ms)
                 self.restore(self.stored_game, ms)
 
     def hear(self, events: list[Event], ms: int) -> None:
+        """Take the follower's events, and bring the stored games up to date with it."""
         self.events += [event for event in events if isinstance(event, Noted | Placed)]
         self._sync(ms)
         for event in events:
@@ -112,11 +120,11 @@ class Recorder:
         self.edition += 1
         self.previous = self.stored_games[-2] if len(self.stored_games) > 1 else self.previous
         del self.stored_games[:-1]
-        self._adopt([stored_game], ms)
+        self._replace_games([stored_game], ms)
 
     def amend(self, stored_game: StoredGame, ms: int) -> None:
         """Change something that does not concern the follower."""
-        self._adopt([*self.stored_games[:-1], stored_game], ms)
+        self._replace_games([*self.stored_games[:-1], stored_game], ms)
 
     def amend_last_played(self, stored_game: StoredGame) -> None:
         """Change the game before this one, which is over."""
@@ -134,14 +142,14 @@ class Recorder:
         self.restore(self.stored_game, ms, exactly=True)
 
     def restore(self, stored_game: StoredGame, ms: int, *, exactly: bool = False) -> None:
-        """Follow this game. Every move stays, and unless `exactly` the tape may add more."""
+        """Follow this game. Every move stays, and unless `exactly` the logged readings may add more."""
         self.hold(stored_game, ms)
         history, moves = self.history, stored_game.game.moves
         if history.rules and not stored_game.closed:
             # Decoding as much as possible again brings back the rivals of unsure moves.
             fixed = self._fixed(stored_game)
             follower = self._replay(history, max(fixed) + 1 if fixed else None, ms)
-            first, *others = follower.sitting() or [unplayed(stored_game.setup, ms)]
+            first, *others = follower.begun_games() or [unplayed(stored_game.setup, ms)]
             agrees = (
                 shared_plies(moves, first.moves) == len(moves) and first.rotation == stored_game.game.rotation
             )
@@ -156,6 +164,7 @@ class Recorder:
             self.hear(self.follower.finish(), ms)
 
     def closing(self, stored_game: StoredGame, ms: int) -> StoredGame:
+        """The same game, marked as ended after its last move."""
         return (
             stored_game
             if stored_game.closed
@@ -170,21 +179,24 @@ class Recorder:
             stored_game.closed and stored_game.game.result != self.history.game_until(len(moves)).result
         )
         confirmed = {each for each in stored_game.confirmed if each < ply} | {ply}
-        rulings = self._set_aside | {each: moves[each] for each in self._fixed(stored_game) if each >= 0}
+        corrections = self._set_aside | {each: moves[each] for each in self._fixed(stored_game) if each >= 0}
         self._set_aside = {}
         decoded = None
-        for each, ruling in sorted(rulings.items()):  # later rulings stand wherever they are still legal
+        # Later corrections stand wherever they are still legal.
+        for each, correction in sorted(corrections.items()):
             if each <= ply:
                 continue
             if each > len(history.game.moves) and decoded is None:
-                decoded = History(stored_game.setup, self._redo(history, ms).sitting()[0], history)
-            if again := _again(decoded or history, each, ruling):
+                decoded = History(
+                    stored_game.setup, self._decode_after(history, ms).begun_games()[0], history
+                )
+            if again := _same_move_in(decoded or history, each, correction):
                 history, decoded = with_move(decoded or history, each, again), None
                 confirmed.add(each)
             else:
-                self._set_aside[each] = ruling
-        follower = self._redo(history, ms)
-        game = follower.sitting()[0]
+                self._set_aside[each] = correction
+        follower = self._decode_after(history, ms)
+        game = follower.begun_games()[0]
         game = replace(
             game, withdrawn=stored_game.game.withdrawn + len(moves) - shared_plies(moves, game.moves)
         )
@@ -199,11 +211,11 @@ class Recorder:
                 changed if game.result != "*" else replace(changed, closed_ms=None), ms, exactly=True
             )
 
-    def _redo(self, history: History, ms: int) -> Follower:
+    def _decode_after(self, history: History, ms: int) -> Follower:
         return self._replay(history, len(history.game.moves), ms, reopened=True)
 
     def since(self, game: Game, ms: int) -> int:
-        """When the game's last move was over, as near as the tape goes."""
+        """When the game's last move was over, or the start of the reading log if that is later."""
         done = game.moves[-1].done_ms + BOUNCE_MS if game.moves else game.began_ms
         return min(max(done, self.reading_log.start_ms), ms)
 
@@ -217,16 +229,16 @@ class Recorder:
         return has_stood and any(isinstance(event, Withdrawn) for event in events)
 
     def _fixed(self, stored_game: StoredGame) -> set[int]:
-        """The plies that can't be decoded again: the user's own, and those from before the tape."""
-        untaped = {
+        """The plies that can't be decoded again: the user's own, and those older than the reading log."""
+        before_log = {
             ply for ply, move in enumerate(stored_game.game.moves) if move.done_ms < self.reading_log.start_ms
         }
-        return untaped | stored_game.confirmed
+        return before_log | stored_game.confirmed
 
     def _replay(
         self, history: History, plies: int | None, ms: int, *, reopened: bool = False, overruled: bool = False
     ) -> Follower:
-        """A follower that takes so many plies as given, or not even the start, and has heard the rest."""
+        """A follower that is given this many plies (None: not even the start), and is fed the rest."""
         stored_game, reading_log = self.stored_game, self.reading_log
         follower: Follower
         if history.rules:
@@ -242,7 +254,7 @@ class Recorder:
             follower.begin(since, reading_log.state_at(since), strict=self.strict and not stored_game.begun)
         else:
             state = reading_log.state_at(since)
-            still = -1 if overruled else ~differences(reading_log.state_at(since - _STILL_MS), state)
+            still = -1 if overruled else ~differences(reading_log.state_at(since - _STEADY_MS), state)
             follower.resume(game, since, state, over=stored_game.closed and not reopened, still=still)
         until = stored_game.closed_ms if reopened and stored_game.closed_ms is not None else ms
         for row in reading_log.after(since):
@@ -254,17 +266,18 @@ class Recorder:
     def _follow(self, follower: Follower, ms: int) -> None:
         self.follower = follower
         self._withdrawn = sum(
-            self.stored_game.game.withdrawn - game.withdrawn for game in follower.sitting()[:1]
+            self.stored_game.game.withdrawn - game.withdrawn for game in follower.begun_games()[:1]
         )
         self._sync(ms)
 
     def _sync(self, ms: int) -> None:
+        """Copy the follower's games into the stored games."""
         follower = self.follower
         if follower is None or (isinstance(follower, FreeFollower) and not follower.is_settled):
             return
         first = self.stored_games[0]
         stored_games: list[StoredGame] = []
-        for index, game in enumerate(follower.sitting()):
+        for index, game in enumerate(follower.begun_games()):
             if index < len(self.stored_games):
                 stored_game = self.stored_games[index]
             else:
@@ -278,9 +291,8 @@ class Recorder:
             if not stored_game.closed and (game != stored_game.game or begun != stored_game.begun):
                 kept = shared_plies(stored_game.game.moves, game.moves)
                 confirmed = frozenset(ply for ply in stored_game.confirmed if ply < kept)
-                if len(confirmed) < len(
-                    stored_game.confirmed
-                ):  # taken back by hand, which the tape can't replay
+                # A confirmed move was taken back by hand, which decoding the log again would not repeat.
+                if len(confirmed) < len(stored_game.confirmed):
                     confirmed |= {max(kept - 1, START)}
                 stored_game = replace(stored_game, game=game, begun=begun, confirmed=confirmed)
             stored_games.append(stored_game)
@@ -289,9 +301,10 @@ class Recorder:
             first = replace(
                 first, game=start, begun=False, confirmed=frozenset({START} if first.confirmed else ())
             )
-        self._adopt(stored_games or [first], ms)
+        self._replace_games(stored_games or [first], ms)
 
-    def _adopt(self, stored_games: list[StoredGame], ms: int) -> None:
+    def _replace_games(self, stored_games: list[StoredGame], ms: int) -> None:
+        """Make these the stored games, and emit the differences as events."""
         old = self.stored_games
         for gone in reversed(old[len(stored_games) :]):
             self.unsaved[gone.number] = empty = voided(gone)
@@ -302,7 +315,7 @@ class Recorder:
                 continue
             at_ms = before.at_ms if stored_game.game is before.game else ms
             self.unsaved[stored_game.number] = stored_games[index] = replace(stored_game, at_ms=at_ms)
-            if index >= min(len(old), len(stored_games)) - 1:  # events speak only of the game in progress
+            if index >= min(len(old), len(stored_games)) - 1:  # events concern only the game in progress
                 self.events += [Began(ms)] * (stored_game.begun and not before.begun)
                 self.events += changes(before.game, stored_game.game, ms)
                 self.events += [FalseStart(ms)] * (before.begun and not stored_game.begun)
@@ -310,12 +323,12 @@ class Recorder:
 
 
 def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
-    """Those that hold for the next game too. The players may well have changed."""
+    """The tags that hold for the next game too. The players may well have changed."""
     lasting = () if "GameId" in stored_game.tags else _LASTING_TAGS  # an online game's site is its own
     return {name: value for name, value in stored_game.tags.items() if name in lasting}
 
 
-def _again(history: History, ply: int, move: Move) -> Move | None:
+def _same_move_in(history: History, ply: int, move: Move) -> Move | None:
     """The same move in another game, if it can be played there."""
     try:
         if ply <= len(history.game.moves):

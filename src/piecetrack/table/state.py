@@ -1,4 +1,4 @@
-"""A table's moving parts, and how readings and time reach them. `Table` adds the commands."""
+"""The state of a table, and how readings and time change it. The commands in `commands/` work on it too."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,12 +24,14 @@ from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.view import View
 
 _SCAN_MS = 100
-"""Rows this close together, at the very beginning, are the first scan."""
+"""A live board's first rows belong to one scan if they are this close together."""
 _READY_MS = 3000
 """Pieces that have stood at the start for this long are ready for the next game."""
 
 
 class LoggedCommand(NamedTuple):
+    """A command that succeeded, as the journal stores it."""
+
     ms: int
     name: str
     arguments: dict[str, object]
@@ -43,12 +45,12 @@ class ResumePoint:
     home: Setup
     reading_log: ReadingLog
     state: bytes | None
-    """None until the board has been heard from."""
+    """What each cell reads, or None before the board's first scan."""
     in_place: frozenset[int] | None = None
-    """Away from play: the cells that are known to match the game."""
+    """While the players are being guided: the cells that are known to match the game."""
 
     def catch_up(self, rows: Sequence[Row]) -> None:
-        """Take in what was read after the bookmark was made."""
+        """Take in what was read after this resume point was made."""
         if not rows:
             return
         state = bytearray(self.state or self.reading_log.start)
@@ -62,16 +64,18 @@ class ResumePoint:
 
 
 class TableState:
+    """Sends readings to the recorder during play, and to the guidance while pieces are being arranged."""
+
     def __init__(self, home: Setup, number: int = 1, ms: int = 0) -> None:
         self.home = home
-        """What a new game is, unless the players say otherwise."""
+        """The setup of a new game, unless the players ask for another."""
         self.now = ms
         self.sensor_state = SensorState(home.layout)
         self.guidance: Guidance | None = None
         self.expected: Expected | None = None
         self.has_magnet = False
         self.carrying = False
-        """Whether the magnet is at work, so that readings tell nothing of what hands do."""
+        """Whether the magnet is moving pieces, so that the readings are not caused by hands."""
         self.has_gap = False
         """Whether readings may have been missed since the last whole scan."""
         self.log: list[Reading | LoggedCommand] | None = None
@@ -87,6 +91,7 @@ class TableState:
 
     @property
     def due(self) -> float:
+        """`advance` has nothing to do until after this time."""
         guide = self.guidance.guide.hands.due if self.guidance else inf
         scan = self._first_scan.due if self._first_scan else inf
         return min(self.recorder.due, guide, scan, self._settled_ms, self._ready_ms)
@@ -127,7 +132,7 @@ class TableState:
         )
 
     def end_carry(self, standing: Mapping[int, str]) -> None:
-        """The magnet has stopped, and should have left the pieces so. The sensors have the last word."""
+        """The magnet has stopped, and should have left the pieces so. The sensors overrule that."""
         self.carrying = False
         if guidance := self.guidance:
             hands = guidance.guide.hands
@@ -150,7 +155,7 @@ class TableState:
         return events
 
     def advance(self, ms: int) -> bool:
-        """Do what fell due before `ms`. Says whether there was anything."""
+        """Do what fell due before `ms`. Returns whether there was anything."""
         busy = ms > self.due
         if busy and self._first_scan and ms > self._first_scan.due:
             self.now = max(self.now, int(self._first_scan.due))
@@ -170,12 +175,13 @@ class TableState:
         return busy
 
     def read(self, cell: int, state: str) -> None:
+        """Take one reading, at the time `now`."""
         sensor_state, ms = self.sensor_state, self.now
         if self._first_scan and self._joins_first_scan(self._first_scan, cell, state):
             return
         if sensor_state.state[cell] == ord(state):
             return
-        self._note(cell, state)
+        self._store_reading(cell, state)
         if not self._flickers(cell):
             self._settled_ms = ms + view_builder.SETTLED_MS
         self.recorder.feed(ms, cell, state)
@@ -185,6 +191,7 @@ class TableState:
         self._ready_ms = min(self._ready_ms, ms + _READY_MS) if self._next_game() else inf
 
     def scan(self, states: dict[int, str]) -> None:
+        """Take a reading of every cell. Those left out read `0`."""
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
         changed = [(cell, state) for cell, state in cells if self.sensor_state.state[cell] != ord(state)]
         first, gap, self.has_gap = self._first_scan is not None, self.has_gap, False
@@ -195,11 +202,11 @@ class TableState:
             setup, self.sensor_state = self._next_game(after_a_gap=True), before
             if setup:
                 for cell, state in changed:
-                    self._note(cell, state)
+                    self._store_reading(cell, state)
                 self.begin(setup)
                 return
         for cell, state in changed:
-            (self._note if first else self.read)(cell, state)
+            (self._store_reading if first else self.read)(cell, state)
         if first:
             self._end_first_scan(self.now)
 
@@ -231,15 +238,16 @@ class TableState:
         self.recorder.open(stored_game, self.now, bytes(self.sensor_state.state))
 
     def refit(self, home: Setup) -> None:
+        """Begin again on an empty board of another kind."""
         self.home = home
         self._first_scan = None if home.sensor == Sensor.TOUCH else FirstScan(home, _SCAN_MS)
-        for cell, look in enumerate(bytes(self.sensor_state.state)):
-            if look != EMPTY:
-                self._note(cell, "0")
+        for cell, state in enumerate(bytes(self.sensor_state.state)):
+            if state != EMPTY:
+                self._store_reading(cell, "0")
         self.begin(home)
 
     def leave_play(self, hands: GuidedHands | None = None) -> Guidance:
-        """Stop recording. The caller says where the detour leads."""
+        """Stop recording, and begin guiding. The caller says which position to guide to."""
         recorder = self.recorder
         if self.guidance is None or hands:
             hands = hands or physical_position.after_play(recorder, self.sensor_state, self.now)
@@ -256,6 +264,7 @@ class TableState:
         return self.guidance
 
     def lead_to_game(self, guidance: Guidance, mode: Mode = Mode.MATCHING, *, same_game: bool = True) -> None:
+        """Guide the pieces to the last position of the game in progress."""
         stored_game = self.recorder.stored_game
         guidance.lead_to(
             mode, stored_game, self.recorder.history, len(stored_game.game.moves), same_game=same_game
@@ -279,7 +288,7 @@ class TableState:
 
     @property
     def edition(self) -> tuple[int, int]:
-        """Changes whenever an earlier bookmark, and the readings since, no longer suffice."""
+        """Changes whenever an earlier resume point, and the readings since, no longer suffice."""
         return self.recorder.edition, self.recorder.stored_game.number
 
     def resume_point(self) -> ResumePoint:
@@ -291,22 +300,22 @@ class TableState:
             in_place = guidance.in_place(recorder.history) if same_game else frozenset()
         return ResumePoint(recorder.stored_game.number, self.home, recorder.reading_log, state, in_place)
 
-    def resume(self, stored_game: StoredGame, mark: ResumePoint) -> None:
+    def resume(self, stored_game: StoredGame, point: ResumePoint) -> None:
+        """Go on with this game after a restart."""
         self.sensor_state = SensorState(stored_game.setup.layout)
-        if mark.state is not None:
-            self.sensor_state.state[:] = mark.state
+        if point.state is not None:
+            self.sensor_state.state[:] = point.state
             self._first_scan = None
         self.has_gap = True
-        self.recorder = recorder = Recorder(stored_game, mark.reading_log)
-        if (
-            stored_game.game.result != "*"
-        ):  # whatever this decoder makes of it, a finished game stays as it is
+        self.recorder = recorder = Recorder(stored_game, point.reading_log)
+        # Whatever this decoder makes of it, a finished game stays as it is.
+        if stored_game.game.result != "*":
             recorder.restore(recorder.closing(stored_game, self.now), self.now)
-        elif mark.in_place is None:
+        elif point.in_place is None:
             recorder.restore(stored_game, self.now)
         else:
             recorded = physical_position.as_recorded(recorder.history, self.sensor_state)
-            known = {cell: piece for cell, piece in recorded.items() if cell in mark.in_place}
+            known = {cell: piece for cell, piece in recorded.items() if cell in point.in_place}
             self._guide_from(known, Mode.MATCHING if stored_game.begun else Mode.SET_UP)
         self._view = None
 
@@ -319,7 +328,7 @@ class TableState:
             Fault(self.sensor_state.layout.names[cell], "flickering") in self.recorder.stored_game.game.faults
         )
 
-    def _note(self, cell: int, state: str) -> None:
+    def _store_reading(self, cell: int, state: str) -> None:
         self.sensor_state.read(self.now, cell, state)
         if self.log is not None:
             self.log.append(Reading(self.now, self.sensor_state.layout.names[cell], state))
@@ -332,7 +341,7 @@ class TableState:
             self._end_first_scan(self.now - 1, scan)
             return False
         if self.sensor_state.state[cell] != ord(state):
-            self._note(cell, state)
+            self._store_reading(cell, state)
         return True
 
     def _end_first_scan(self, ms: int, scan: FirstScan | None = None) -> None:
@@ -348,7 +357,7 @@ class TableState:
         if start and rows:
             for cell, state in (*enumerate(start.decode()), *(row[1:] for row in rows)):
                 if sensor_state.state[cell] != ord(state):
-                    self._note(cell, state)
+                    self._store_reading(cell, state)
             self._settled_ms = rows[-1][0] + view_builder.SETTLED_MS
             recorder.reading_log = ReadingLog(rows[0][0] - 1, start)
         else:

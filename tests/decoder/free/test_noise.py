@@ -13,11 +13,11 @@ from free_play import (
     board,
     flicker,
     follow,
+    moves_and_pieces,
     play,
     set_up,
     steps,
     taps,
-    told,
 )
 
 from piecetrack.decoder.decoder import Decoder
@@ -33,7 +33,7 @@ def test_an_empty_cell_flickering_throughout(sensor, on, off):
     moves = taps("a1 a5 d4 d5", at=30_000) if sensor == "touch" else steps("-a1 +a5 -d4 +d5", at=30_000)
     rows = [(ms + 10_000, cell, state) for ms, cell, state in set_up(sensor)] + moves
     events, (game,) = follow(rows + flicker("f2", 0, 60_000, on, off), board(sensor))
-    assert (game.placed, told(game)) == (START, [("a1a5", KING), ("d4d5", IMP)])
+    assert (game.placed, moves_and_pieces(game)) == (START, [("a1a5", KING), ("d4d5", IMP)])
     assert game.faults == (Fault("f2", "flickering"),)
     assert len(events) < 30
 
@@ -44,14 +44,14 @@ def test_a_flickering_cell_keeps_its_piece_until_it_really_moves(on, off):
         flicker("d4", 8000, 40_000, on, off, "01") + steps("-a1 +a5", at=30_000) + steps("-d4 +f7", at=42_000)
     )
     game = play(rows, "presence")
-    assert (told(game), game.off) == ([("a1a5", KING), ("d4f7", IMP)], ())
+    assert (moves_and_pieces(game), game.off) == ([("a1a5", KING), ("d4f7", IMP)], ())
     assert game.faults == (Fault("d4", "flickering"),)
 
 
 def test_a_move_made_by_a_flicker_is_withdrawn_and_the_cell_recovers():
     rows = flicker("f2", 8000, 12_000, 80, 80) + taps("a1 f2", at=30_000)
     events, (game,) = follow(set_up("touch") + rows, board())
-    assert told(game) == [("a1f2", KING)]
+    assert moves_and_pieces(game) == [("a1f2", KING)]
     assert [event.cleared for event in events if isinstance(event, Faulted)] == [False, True]
 
 
@@ -156,7 +156,12 @@ def test_random_tidy_games_decode_exactly(sensor):
             position[target] = position.pop(origin)
             expected.append((origin + target, piece, *([victim] if victim else [])))
         game = play(rows, sensor, "offboard")
-        assert (told(game), game.position, game.sure, game.withdrawn) == (expected, position, True, 0), seed
+        assert (moves_and_pieces(game), game.position, game.sure, game.withdrawn) == (
+            expected,
+            position,
+            True,
+            0,
+        ), seed
 
 
 def test_set_up_moves_and_asides_add_up_to_the_position():

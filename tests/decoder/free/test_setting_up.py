@@ -14,11 +14,11 @@ from free_play import (
     board,
     follow,
     in_order,
+    moves_and_pieces,
     set_up,
     started,
     steps,
     taps,
-    told,
 )
 
 from piecetrack.core.errors import IdentityError
@@ -73,7 +73,7 @@ def test_pieces_that_appear_in_one_scan_are_a_guess(sensor):
 def test_a_large_board_with_like_pieces():
     setup = board(pieces=("red:pawn", "red:pawn"), size=(26, 30))
     (game,) = decode(taps("x26 o1 x26 z30"), setup)
-    assert told(game) == [("x26z30", "red:pawn1")]
+    assert moves_and_pieces(game) == [("x26z30", "red:pawn1")]
 
 
 # Live use

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from free_play import IMP, KING, OGRE, ROOK, board, follow, steps, taps, told
+from free_play import IMP, KING, OGRE, ROOK, board, follow, moves_and_pieces, steps, taps
 
 from piecetrack.core.errors import IdentityError
 from piecetrack.decoder.decoder import Decoder
@@ -33,7 +33,7 @@ def with_start(sensor, storage="none"):
 def test_the_game_begins_from_its_start_cells(sensor, rows):
     events, (game,) = follow(rows, with_start(sensor))
     assert (game.placed, game.off, game.asides, game.sure) == (STANDING, (OGRE,), (), True)
-    assert (told(game), game.start, game.size) == ([("a1a2", KING)], "a1 b1 d4 -", (5, 6))
+    assert (moves_and_pieces(game), game.start, game.size) == ([("a1a2", KING)], "a1 b1 d4 -", (5, 6))
     assert sum(isinstance(event, Began) for event in events) == 1
 
 
@@ -54,5 +54,5 @@ def test_a_piece_that_begins_off_comes_in_by_name_and_a_victim_is_no_aside():
         decoder.feed(*row)
     decoder.finish()
     (game,) = decoder.games()
-    assert (told(game), game.placed) == ([("a1d4", KING, IMP)], STANDING)
+    assert (moves_and_pieces(game), game.placed) == ([("a1d4", KING, IMP)], STANDING)
     assert game.asides == (Aside(0, OGRE, "e6"), Aside(1, ROOK, None))

@@ -1,7 +1,7 @@
 """Games with no rules: touch pads."""
 
 import pytest
-from free_play import IMP, KING, OGRE, ROOK, START, board, follow, play, set_up, taps, told
+from free_play import IMP, KING, OGRE, ROOK, START, board, follow, moves_and_pieces, play, set_up, taps
 
 from piecetrack.record.events import Doubted, Moved, Noted, Withdrawn
 
@@ -20,7 +20,7 @@ from piecetrack.record.events import Doubted, Moved, Noted, Withdrawn
 )
 def test_touches(cells, moves, length, gap):
     game = play(taps(cells, length=length, gap=gap))
-    assert told(game) == moves
+    assert moves_and_pieces(game) == moves
     assert game.sure
 
 
@@ -30,7 +30,7 @@ def test_touches(cells, moves, length, gap):
 def test_a_slide_is_one_move(length, gap):
     crossings = taps("a2 a3 a4", at=10_300 + gap, length=length, gap=gap)
     game = play(taps("a1", length=300) + crossings + taps("a5", at=crossings[-1][0] + gap, length=400))
-    assert (told(game), game.withdrawn, game.sure) == ([("a1a5", KING)], 0, True)
+    assert (moves_and_pieces(game), game.withdrawn, game.sure) == ([("a1a5", KING)], 0, True)
 
 
 @pytest.mark.parametrize(("gap", "moves"), [(250, ["a1a3"]), (400, ["a1a2", "a2a3"])])
@@ -51,7 +51,7 @@ def test_a_slide_may_slow_towards_its_end(gap, moves):
 )
 def test_a_slide_survives_a_stutter(between):
     game = play(sorted(taps("a1") + between + taps("a3 a4", at=10_520, gap=20)))
-    assert told(game) == [("a1a4", KING)]
+    assert moves_and_pieces(game) == [("a1a4", KING)]
 
 
 def test_a_slide_there_and_back_is_no_move():
@@ -61,7 +61,7 @@ def test_a_slide_there_and_back_is_no_move():
 
 def test_a_slide_may_graze_another_piece():
     game = play(taps("b1 c2 c3", gap=20) + taps("d4", at=10_660, length=70) + taps("c5", at=10_750))
-    assert told(game) == [("b1c5", ROOK)]
+    assert moves_and_pieces(game) == [("b1c5", ROOK)]
 
 
 def test_a_slide_that_lingers_revises_its_move():
@@ -81,14 +81,14 @@ def test_bounce_is_one_touch(bounce):
     for ms, cell, state in taps("a1 d4 off d4", length=300, gap=600):
         rows += [(ms, cell, state), (ms + bounce, cell, "10"[int(state)]), (ms + 2 * bounce, cell, state)]
     game = play(rows, storage="offboard")
-    assert (told(game), game.off, game.faults) == ([("a1d4", KING, IMP)], (IMP,), ())
+    assert (moves_and_pieces(game), game.off, game.faults) == ([("a1d4", KING, IMP)], (IMP,), ())
 
 
 @pytest.mark.parametrize(("storage", "place"), [("offboard", "off"), ("slots", IMP)])
 @pytest.mark.parametrize("order", ["d4 {} a1 d4", "a1 d4 {} d4", "a1 d4 d4 {}", "a1 d4 d4 {} d4"])
 def test_a_capture_with_storage_in_any_order(order, storage, place):
     game = play(taps(order.format(place)), storage=storage)
-    assert (told(game), game.off, game.sure) == ([("a1d4", KING, IMP)], (IMP,), True)
+    assert (moves_and_pieces(game), game.off, game.sure) == ([("a1d4", KING, IMP)], (IMP,), True)
     assert game.moves[0].text == "a1xd4"
 
 
@@ -97,27 +97,27 @@ def test_a_capture_with_storage_in_any_order(order, storage, place):
 )
 def test_a_slide_into_the_victim_is_one_capture(storage, then):
     game = play(taps("a1 b2 c3 d4", gap=20) + taps(then, at=11_400), storage=storage)
-    assert told(game) == [("a1d4", KING, IMP)]
+    assert moves_and_pieces(game) == [("a1d4", KING, IMP)]
 
 
 def test_a_piece_taken_off_is_no_move():
     events, (game,) = follow(set_up("touch") + taps("a1 d4 off a2 d4"), board(storage="offboard"))
-    assert (told(game), game.off) == ([("a1a2", KING), ("a2d4", KING)], (IMP,))
+    assert (moves_and_pieces(game), game.off) == ([("a1a2", KING), ("a2d4", KING)], (IMP,))
     assert any(isinstance(event, Noted) and "off the board" in event.reason for event in events)
 
 
 def test_the_pad_hands_back_one_piece_after_another():
     game = play(taps("a1 d4 h8 off off e5"), storage="offboard")
-    assert (told(game), game.off) == ([("a1e5", KING)], (OGRE, IMP))
+    assert (moves_and_pieces(game), game.off) == ([("a1e5", KING)], (OGRE, IMP))
 
 
 def test_a_wrong_slot_is_forgiven():
-    assert told(play(taps(f"d4 {OGRE} a1 d4"), storage="slots")) == [("a1d4", KING, IMP)]
+    assert moves_and_pieces(play(taps(f"d4 {OGRE} a1 d4"), storage="slots")) == [("a1d4", KING, IMP)]
 
 
 def test_a_capture_with_no_pad_is_unsure():
     game = play(taps("a1 d4 d4 e5"))
-    assert told(game) == [("a1d4", KING, IMP), ("d4e5", KING)]
+    assert moves_and_pieces(game) == [("a1d4", KING, IMP), ("d4e5", KING)]
     assert [move.sure for move in game.moves] == [False, True]
 
 

@@ -11,7 +11,7 @@ from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.debounce import BOUNCE_MS
 from piecetrack.decoder.flicker import FlickerDetector, FlickerReport
-from piecetrack.decoder.free.timing import NEVER, STEADY
+from piecetrack.decoder.free.timing import NEVER, STEADY_MS
 
 _LONGEST_BURST_MS = 1000
 """A burst that goes on for longer is passed on unfinished. By then its cell is usually found to flicker."""
@@ -29,7 +29,7 @@ class CellChange(NamedTuple):
     before: str
     after: str
     late: bool = False
-    """From a flickering cell, so it really happened at least `STEADY` ago."""
+    """From a flickering cell, so it really happened at least `STEADY_MS` ago."""
 
 
 class Recovered(NamedTuple):
@@ -113,26 +113,26 @@ class Contacts:
         if not self._scans or self._scans[-1].ms != ms:
             self._scans.append(_Scan(ms, ms + BOUNCE_MS + 1))
         if quarantine := self._quarantines.get(cell):
-            quarantine.unsteady = ms - quarantine.changed_ms < STEADY
+            quarantine.unsteady = ms - quarantine.changed_ms < STEADY_MS
             quarantine.changed_ms = ms
         else:
             self._healthy_change_ms = ms
             self._scans[-1].bursts[cell] = self._bursts[cell] = _Burst(ms, ms, before, state)
 
     def expire(self, now: int) -> tuple[list[CellChange], list[FlickerReport | Recovered]]:
-        """What is settled at `now`, which is not before `due`: one scan's changes, and news of sensors."""
+        """What is settled at `now`, which is not before `due`: one scan's changes, and sensors' notices."""
         changes: list[CellChange] = []
-        news: list[FlickerReport | Recovered] = []
+        notices: list[FlickerReport | Recovered] = []
         if self._scans and self._scans[0].due <= now:
             for report in self._flicker.wait(now):
                 if report.cell not in self._quarantines:
                     changes += self._quarantine(report, now)
-                    news.append(report)
+                    notices.append(report)
             for cell, burst in sorted(self._scans.popleft().bursts.items()):
                 if self._bursts[cell] is burst:
                     del self._bursts[cell]
                 changes.append(CellChange(burst.ms, burst.until, cell, burst.before, burst.after))
-            return changes, news
+            return changes, notices
         for cell in sorted(self._quarantines):
             if self._quarantine_due(cell) > now:
                 continue
@@ -143,8 +143,8 @@ class Contacts:
             else:
                 del self._quarantines[cell]
                 self._flicker.rearm(cell)
-                news.append(Recovered(cell))
-        return changes, news
+                notices.append(Recovered(cell))
+        return changes, notices
 
     def _quarantine(self, report: FlickerReport, now: int) -> list[CellChange]:
         """Stop believing a cell at once. Returns any change to the state that it is taken to be in."""
@@ -165,6 +165,8 @@ class Contacts:
         if self._raw[cell] == quarantine.believed:
             return quarantine.changed_ms + quarantine.recovery_ms
         # A trace may be cut off in mid-flicker, so an unsteady cell is believed only while a hand is at work.
-        if self._touch or (quarantine.unsteady and self._healthy_change_ms < quarantine.changed_ms - STEADY):
+        if self._touch or (
+            quarantine.unsteady and self._healthy_change_ms < quarantine.changed_ms - STEADY_MS
+        ):
             return NEVER
-        return max(quarantine.changed_ms + STEADY, self._healthy_change_ms + 1)
+        return max(quarantine.changed_ms + STEADY_MS, self._healthy_change_ms + 1)

@@ -1,6 +1,6 @@
-"""Runs the parts of a game with no rules on one clock.
+"""Follows a game with no rules, by running its parts on one clock.
 
-    readings -> contacts -> hands -> scoresheet -> events
+    readings -> Contacts -> PresenceHands or TouchHands -> FreeRecordBuilder -> events
 
 Nothing is concluded when a reading arrives, only at a deadline that readings have set. So neither the order
 of a scan's rows nor how often the caller waits can change the outcome.
@@ -23,17 +23,19 @@ from piecetrack.record.setup import Setup
 
 
 class FreeFollower:
-    """Follows a game with no rules. Its input has been checked, and its time never goes back."""
+    """The `Follower` for games with no rules."""
 
     def __init__(self, setup: Setup) -> None:
         touch = setup.sensor == Sensor.TOUCH
-        self._sheet = sheet = FreeRecordBuilder(setup)
+        self._builder = builder = FreeRecordBuilder(setup)
         self._contacts = Contacts(setup.layout, setup.sensor)
-        self._hands = TouchHands(sheet, setup.storage == Storage.OFFBOARD) if touch else PresenceHands(sheet)
-        self._heard_ms = 0
+        self._hands = (
+            TouchHands(builder, setup.storage == Storage.OFFBOARD) if touch else PresenceHands(builder)
+        )
+        self._now = 0
         size = len(setup.layout.names)
         self._start_detector = (
-            StartDetector(set(sheet.start.values()), size) if sheet.start and not touch else None
+            StartDetector(set(builder.start.values()), size) if builder.start and not touch else None
         )
 
     @property
@@ -43,7 +45,7 @@ class FreeFollower:
     @property
     def asked_for(self) -> str | None:
         """The piece that goes to the next empty cell to fire: one being set up, or brought back."""
-        return self._sheet.asked_for()
+        return self._builder.asked_for()
 
     @property
     def missing(self) -> list[int]:
@@ -58,22 +60,22 @@ class FreeFollower:
     @property
     def is_settled(self) -> bool:
         """Whether every move has been announced."""
-        return self._sheet.due == NEVER
+        return self._builder.due == NEVER
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
-        """Pieces that stand already are nobody's, unless on a start cell."""
+        """Pieces that already stand on the board are ignored, unless they are on a start cell."""
         self._assume(ms, state)
         if self._start_detector:
             self._start_detector.states = list(state.decode())
             if not self._start_detector.missing:
                 self._end_start_detector(self._start_detector)
         else:
-            self._take_start_as_read()
+            self._assume_start_on_pads()
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
         self._start_detector = None
-        layout, hands = self._sheet.layout, self._hands
-        self._sheet.recall(game)
+        layout, hands = self._builder.layout, self._hands
+        self._builder.restore(game)
         if isinstance(hands, TouchHands):
             self._assume(ms, state)
             if game.moves and game.moves[-1].piece in game.position.values():
@@ -81,17 +83,22 @@ class FreeFollower:
             return
         # Start from what the game expects. Whatever differs is then a scan like any other.
         sensed, grid = state.decode(), layout.names[: layout.grid_size]
-        strays = (look for cell, look in zip(grid, sensed, strict=False) if cell not in game.position)
-        guess = next((look for look in strays if look != "0"), "1")
-        expected = [look if at >= len(grid) or still >> at & 1 else "0" for at, look in enumerate(sensed)]
+        strays = (
+            piece_state for cell, piece_state in zip(grid, sensed, strict=False) if cell not in game.position
+        )
+        guess = next((piece_state for piece_state in strays if piece_state != "0"), "1")
+        expected = [
+            piece_state if at >= len(grid) or still >> at & 1 else "0"
+            for at, piece_state in enumerate(sensed)
+        ]
         for cell, piece in game.position.items():
             at = layout.numbers[cell]
-            hands.looks[piece] = expected[at] = sensed[at].replace("0", guess)
+            hands.piece_states[piece] = expected[at] = sensed[at].replace("0", guess)
         self._assume(ms, "".join(expected).encode())
-        for at, look in enumerate(sensed):
-            self._contacts.feed(ms, at, look)
+        for at, piece_state in enumerate(sensed):
+            self._contacts.feed(ms, at, piece_state)
 
-    def sitting(self) -> list[Game]:
+    def begun_games(self) -> list[Game]:
         return self.games()
 
     def feed(self, ms: int, cell: int, state: str) -> list[Event]:
@@ -100,78 +107,78 @@ class FreeFollower:
         return events
 
     def wait(self, ms: int) -> list[Event]:
-        self._heard_ms = ms
-        self._take_start_as_read()
+        self._now = ms
+        self._assume_start_on_pads()
         return self._run(ms)
 
     def finish(self) -> list[Event]:
         return self._run(NEVER // 2)
 
     def games(self) -> list[Game]:
-        return self._sheet.games()
+        return self._builder.games()
 
     def bring_back(self, piece: str) -> list[Event]:
         """Ask for a piece that is off. Raises `IdentityError` for any other."""
-        sheet = self._sheet
-        if piece not in sheet.pieces:
+        builder = self._builder
+        if piece not in builder.pieces:
             raise IdentityError(f"there is no piece {piece}")
         if self._start_detector:
             raise IdentityError("the game has not begun: fill its start cells first")
-        self._take_start_as_read()
-        cell = sheet.board.cell_of(piece)
+        self._assume_start_on_pads()
+        cell = builder.board.cell_of(piece)
         if cell != OFF and not self._hands.is_holding(piece):
-            raise IdentityError(f"{piece} is not off the board: it stands on {sheet.layout.names[cell]}")
-        sheet.now = self._heard_ms
+            raise IdentityError(f"{piece} is not off the board: it stands on {builder.layout.names[cell]}")
+        builder.now = self._now
         self._hands.let_go(piece)
-        sheet.ask_for(piece)
-        return sheet.take_events()
+        builder.ask_for(piece)
+        return builder.take_events()
 
     def _assume(self, ms: int, state: bytes) -> None:
-        self._heard_ms = self._sheet.now = ms
+        self._now = self._builder.now = ms
         if isinstance(self._hands, PresenceHands):
             self._contacts.assume(ms, state.decode())
 
-    def _take_start_as_read(self) -> None:
+    def _assume_start_on_pads(self) -> None:
         """Pads can't show that the pieces stand ready."""
-        if self._sheet.start and not (self._start_detector or self._sheet.is_open):
-            self._sheet.stand_ready()
+        if self._builder.start and not (self._start_detector or self._builder.has_begun):
+            self._builder.begin_at_start()
 
     def _end_start_detector(self, start_detector: StartDetector) -> None:
-        sheet, stood = self._sheet, "".join(start_detector.states)
+        builder, stood = self._builder, "".join(start_detector.states)
         assert isinstance(self._hands, PresenceHands)
         self._start_detector = None
-        self._hands.looks = {piece: stood[cell] for piece, cell in sheet.start.items()}
-        self._contacts.assume(sheet.now, stood)
-        sheet.stand_ready()
+        self._hands.piece_states = {piece: stood[cell] for piece, cell in builder.start.items()}
+        self._contacts.assume(builder.now, stood)
+        builder.begin_at_start()
 
     def _deadlines(self) -> tuple[int, int, int]:
         contacts, hands = self._contacts, self._hands
-        # The hands may not take silence for granted while an earlier change is still bouncing.
-        return hands.due if hands.due <= contacts.horizon else NEVER, contacts.due, self._sheet.due
+        # The hands must not assume silence while an earlier change is still bouncing.
+        return hands.due if hands.due <= contacts.horizon else NEVER, contacts.due, self._builder.due
 
     def _run(self, until: int) -> list[Event]:
-        sheet, hands = self._sheet, self._hands
+        builder, hands = self._builder, self._hands
         if self._start_detector and self._start_detector.due <= until:
-            sheet.now = self._start_detector.due - 1
+            builder.now = self._start_detector.due - 1
             self._end_start_detector(self._start_detector)
         while True:
             hands_due, contacts_due, _ = deadlines = self._deadlines()
             due = min(deadlines)
             if due > until:
-                return sheet.take_events()
-            sheet.now = max(sheet.now, due)
+                return builder.take_events()
+            builder.now = max(builder.now, due)
             if due == hands_due:
                 hands.expire()
             elif due == contacts_due:
                 self._settle()
             else:
-                sheet.announce()
+                builder.announce()
 
     def _settle(self) -> None:
-        changes, news = self._contacts.expire(self._sheet.now)
-        for item in news:
-            self._sheet.fault(item.cell, cleared=isinstance(item, Recovered))
+        changes, notices = self._contacts.expire(self._builder.now)
+        for item in notices:
+            self._builder.fault(item.cell, cleared=isinstance(item, Recovered))
             if not isinstance(item, Recovered):
-                self._hands.distrust(item)
+                self._hands.handle_flicker(item)
         if changes:
-            self._hands.see(changes)
+            self._hands.feed(changes)

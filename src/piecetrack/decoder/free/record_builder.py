@@ -1,4 +1,4 @@
-"""The record of a game with no rules, and the events that tell of it. It knows nothing of sensors."""
+"""Builds the record of a game with no rules, and its events. It knows nothing of sensors."""
 
 from dataclasses import replace
 
@@ -11,16 +11,17 @@ from piecetrack.record.events import Began, Doubted, Event, Faulted, Moved, Note
 from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind
 from piecetrack.record.setup import Setup
 
-_MOST_UNEXPLAINED = 100
+_MAX_UNEXPLAINED = 100
 """Enough to show what is wrong, without growing for as long as a broken board is left on."""
 
 
 def are_opposed(piece: str, other: str) -> bool:
+    """Whether two pieces belong to different sides."""
     return piece.partition(":")[0].casefold() != other.partition(":")[0].casefold()
 
 
 class FreeRecordBuilder:
-    """A move changes the position at once. Only the last one can be unannounced, or be revised."""
+    """The position and the moves. A move counts at once, but the last may be unannounced or revised."""
 
     def __init__(self, setup: Setup) -> None:
         self.layout = setup.layout
@@ -34,13 +35,16 @@ class FreeRecordBuilder:
         self._moves: list[Move] = []
         self._events: list[Event] = []
         self._asides: list[Aside] = []
-        """Those before the last move. Later ones are how the board differs from `_after_move`."""
+        """The asides before the last move. Later ones are how the board differs from `_after_move`."""
         self._after_move = self.board.copy()
         self._waiting = dict.fromkeys(() if self.start else setup.pieces)
+        """The pieces that have yet to be set up, in order."""
         self._named: dict[str, int] = {}
+        """The pieces that the user has asked to bring back, and when."""
         self._placed: dict[str, int] = {}
         self._off: dict[str, None] = {}
         self._vacated: dict[str, tuple[int, int]] = {}
+        """For each piece that may be a victim: the cell that it left, and after how many plies."""
         self._faults: dict[Fault, None] = {}
         self._unexplained: list[Unexplained] = []
         self._began_ms = 0
@@ -59,11 +63,11 @@ class FreeRecordBuilder:
         return bool(self._waiting) and not self._moves
 
     @property
-    def is_open(self) -> bool:
+    def has_begun(self) -> bool:
         """Whether any piece has been set up."""
         return bool(self._placed)
 
-    def stand_ready(self) -> None:
+    def begin_at_start(self) -> None:
         """Begin with the pieces on their start cells."""
         self._placed = dict(self.start)
         self.board = PieceMap(self._as_placed())
@@ -71,7 +75,7 @@ class FreeRecordBuilder:
         self._began_ms = self.now
         self._events.append(Began(self.now))
 
-    def recall(self, game: Game) -> None:
+    def restore(self, game: Game) -> None:
         """Take up a game where it was left."""
         numbers = self.layout.numbers
         standing = {piece: numbers[cell] for cell, piece in game.position.items()}
@@ -84,7 +88,7 @@ class FreeRecordBuilder:
         self._asides = list(game.asides)
         self._rewind()
         # A piece that has gone off since the last move may yet turn out to be the next one's victim.
-        for piece, cell in self._accounted.cells.items():
+        for piece, cell in self._recorded_board.cells.items():
             if cell != OFF and piece not in standing:
                 self._vacated[piece] = cell, self.plies
         self._off = {piece: None for piece in game.off if piece not in self._waiting}
@@ -103,7 +107,7 @@ class FreeRecordBuilder:
         (row, column), (y, x) = divmod(cell, self.layout.columns), divmod(other, self.layout.columns)
         return max(abs(row - y), abs(column - x))
 
-    def spell(self, origin: int, target: int) -> str:
+    def move_name(self, origin: int, target: int) -> str:
         return self.layout.names[origin] + self.layout.names[target]
 
     def asked_for(self, ms: int = NEVER) -> str | None:
@@ -151,7 +155,7 @@ class FreeRecordBuilder:
         if cell != OFF:
             self._vacated.pop(piece, None)
 
-    def expose(self, piece: str) -> None:
+    def mark_vacated(self, piece: str) -> None:
         """A piece has left its cell. An opponent that ends the next move there has captured it."""
         self._vacated.pop(piece, None)
         self._vacated[piece] = (self.board.cell_of(piece), self.plies)
@@ -160,7 +164,7 @@ class FreeRecordBuilder:
         cell = self.board.cell_of(piece)
         if cell != OFF:
             if piece not in self._vacated:
-                self.expose(piece)
+                self.mark_vacated(piece)
             self.put(piece, OFF)
             self.note(f"{piece} is off the board: {why}", cell)
 
@@ -185,7 +189,7 @@ class FreeRecordBuilder:
         self.due = max(due, self.now)
         self._record(
             Move(
-                move=self.spell(origin, target),
+                move=self.move_name(origin, target),
                 text=("x" if captured else "-").join(self.layout.names[cell] for cell in (origin, target)),
                 piece=piece,
                 captured=captured,
@@ -198,6 +202,7 @@ class FreeRecordBuilder:
         )
 
     def reschedule(self, due: int) -> None:
+        """Change when the last move will be announced, if it has not been."""
         if self.due != NEVER:
             self.due = max(due, self.now)
             self._moves[-1] = replace(self._moves[-1], at_ms=self.due)
@@ -218,7 +223,7 @@ class FreeRecordBuilder:
         self.due = NEVER
         return move
 
-    def spare(self, victim: str) -> None:
+    def undo_capture(self, victim: str) -> None:
         """The last move did not capture this piece after all."""
         if self._moves and victim in self._moves[-1].captured:
             move = self.retract()
@@ -226,8 +231,8 @@ class FreeRecordBuilder:
             self.due = self.now
             self.reschedule(self.now)
 
-    def judge(self, doubt: str | None, alternatives: tuple[str, ...] = ()) -> None:
-        """Cast doubt on the last move, or (None) lift it."""
+    def set_doubt(self, doubt: str | None, alternatives: tuple[str, ...] = ()) -> None:
+        """Make the last move unsure for this reason, or with None make it sure."""
         reasons = (doubt,) if doubt else ()
         self._moves[-1] = replace(self._moves[-1], sure=not doubt, alternatives=alternatives, reasons=reasons)
         if self.due == NEVER:
@@ -236,21 +241,21 @@ class FreeRecordBuilder:
     def note(self, reason: str, *cells: int) -> None:
         self._events.append(Noted(self.now, tuple(self.layout.names[cell] for cell in cells), reason))
 
-    def puzzle(self, ms: int, kind: UnexplainedKind, reason: str, *cells: int) -> Unexplained:
+    def add_unexplained(self, ms: int, kind: UnexplainedKind, reason: str, *cells: int) -> Unexplained:
         """Record readings that leave the game unsure."""
         entry = Unexplained(ms, tuple(self.layout.names[cell] for cell in cells), reason, kind=kind)
-        if len(self._unexplained) < _MOST_UNEXPLAINED:
+        if len(self._unexplained) < _MAX_UNEXPLAINED:
             self._unexplained.append(entry)
         self.note(reason, *cells)
         return entry
 
-    def solve(self, entry: Unexplained | None) -> None:
+    def remove_unexplained(self, entry: Unexplained | None) -> None:
         if entry in self._unexplained:
             self._unexplained.remove(entry)
 
     def placed_together(self, ms: int, cells: list[int]) -> None:
         if len(cells) > 1:
-            self.puzzle(
+            self.add_unexplained(
                 ms, "ambiguous", "these cells fired in one scan, so which piece is which is a guess", *cells
             )
 
@@ -265,7 +270,7 @@ class FreeRecordBuilder:
         return events
 
     def games(self) -> list[Game]:
-        if not self.is_open:
+        if not self.has_begun:
             return []
         names = self.layout.names
         game = Game(
@@ -288,12 +293,12 @@ class FreeRecordBuilder:
         return dict.fromkeys(self.pieces, OFF) | self._placed
 
     @property
-    def _accounted(self) -> PieceMap:
+    def _recorded_board(self) -> PieceMap:
         """The position that the last move left, or else the set-up."""
         return self._after_move if self._moves else PieceMap(self._as_placed())
 
     def _asides_to(self, board: PieceMap) -> list[Aside]:
-        return free_replay.asides_between(self._accounted, board, self.plies, self.layout)
+        return free_replay.asides_between(self._recorded_board, board, self.plies, self.layout)
 
     def _record(self, move: Move) -> None:
         """Add a move that the board shows already. Whatever else has changed came before it."""

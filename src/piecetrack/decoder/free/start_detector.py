@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from piecetrack.decoder.free.timing import CROSSING, NEVER
+from piecetrack.decoder.free.timing import CROSSING_MS, NEVER
 
 
 class StartDetector:
@@ -23,4 +23,4 @@ class StartDetector:
         if self.missing:
             self.due = NEVER
         elif changed and cell in self._cells:
-            self.due = ms + 1 + CROSSING  # the piece may only be crossing the last cell
+            self.due = ms + 1 + CROSSING_MS  # the piece may only be crossing the last cell

@@ -1,16 +1,16 @@
-"""How long hands and sensors take. All are milliseconds."""
+"""How long hands and sensors take, in games with no rules."""
 
 NEVER = 1 << 200
 """The deadline of something that waits for nothing."""
 
-STEP = 150
+SLIDE_GAP_MS = 150
 """The longest gap between two cells of a slide."""
 
-CROSSING = 280
+CROSSING_MS = 280
 """The longest that a piece covers a presence sensor in passing."""
 
-ANNOUNCE = 1400
+ANNOUNCE_MS = 1400
 """The longest that a move waits to be announced."""
 
-STEADY = 1500
+STEADY_MS = 1500
 """How long a flickering cell must hold a state to be believed."""

@@ -1,8 +1,7 @@
-"""What every kind of sensor shares: how a line is extended, and what happens between games.
+"""What all evidence models share: extending a hypothesis, and ending and beginning games.
 
-An evidence model offers each way in which a line could account for a step. Ways that cost more than the
-search will pay are not worked out; the model only says what the cheapest of them would cost, so that the
-search can come back for them.
+A model builds a successor for each way in which a hypothesis could explain a step. It skips those that cost
+more than the search's limit, and only notes the cost of the cheapest, so that the search can come back later.
 """
 
 from abc import ABC, abstractmethod
@@ -19,49 +18,54 @@ from piecetrack.games.positions import Node
 from piecetrack.games.protocol import EMPTY, Action, Rules
 from piecetrack.record.game import UnexplainedKind
 
-MOST_OVERDUE = 6
-"""For so many plies, victims may still be being taken off."""
+MAX_CLEANUP_PLIES = 6
+"""For this many plies after a capture, its victims may still be being taken off."""
 
 
 class Evidence(ABC):
+    """The evidence model for one kind of sensor. `extend` is its entry point."""
+
     sees_position: bool
+    """Whether the sensors show where pieces stand, which pads do not."""
 
     def __init__(self, rules: Rules, layout: Layout, sensor: Sensor) -> None:
         self.rules = rules
         self.layout = layout
-        self.look = states_by_kind(rules, sensor)
+        self.state_of_kind = states_by_kind(rules, sensor)
+        """What a sensor reads for each kind of piece."""
         self.starts = StartPositions(rules, layout, sensor)
         self.start_nodes = self.starts.nodes
-        self.homes = {root.rotation: occupied(root.board) for root in self.start_nodes}
-        self._starts = {root.rotation: root.board for root in self.start_nodes}
+        self.start_cells = {root.rotation: occupied(root.board) for root in self.start_nodes}
+        self._start_boards = {root.rotation: root.board for root in self.start_nodes}
         self.limit = inf
         self.next_cost = inf
         self.effort = 0
-        """Roughly how many positions the last extension looked at."""
-        self.at_stake = 0
-        """Cells where the continuations that were not worked out would put a piece."""
-        self.offers: list[Hypothesis] = []
+        """Roughly how many positions the last extension examined."""
+        self.deferred_cells = 0
+        """Cells where the successors that were not built would put a piece."""
+        self.successors: list[Hypothesis] = []
 
-    def extend(self, line: Hypothesis, step: Step, limit: float) -> list[Hypothesis]:
-        """The line's continuations that cost no more than `limit`. Sets `next_cost` for the rest."""
+    def extend(self, hypothesis: Hypothesis, step: Step, limit: float) -> list[Hypothesis]:
+        """The successors that cost no more than `limit`. Sets `next_cost` to the cheapest of the rest."""
         self.limit = limit
         self.next_cost = inf
-        self.at_stake = self.effort = 0
-        self.offers = []
-        if step.last:
-            cost = line.cost + self.debt(line, step)
-            if self.affords(cost):
-                self.offers.append(line.doubting(line.doubts))
-                self.offers[0].cost, self.offers[0].note = cost, None
-        elif line.mode >= CLEARING:
-            self._drift(line, step)
+        self.deferred_cells = self.effort = 0
+        self.successors = []
+        if step.is_final:
+            cost = hypothesis.cost + self.final_cost(hypothesis, step)
+            if self.within_limit(cost):
+                self.successors.append(hypothesis.with_doubts(hypothesis.doubts))
+                self.successors[0].cost, self.successors[0].note = cost, None
+        elif hypothesis.mode >= CLEARING:
+            self._extend_out_of_play(hypothesis, step)
         else:
-            self._follow(line, step)
+            self._extend_in_play(hypothesis, step)
             if step.changed:
-                self._give_up(line, step)
-        return self.offers
+                self._leave_play(hypothesis, step)
+        return self.successors
 
-    def affords(self, cost: float) -> bool:
+    def within_limit(self, cost: float) -> bool:
+        """Whether a successor of this cost should be built now. If not, it counts for `next_cost`."""
         if cost <= self.limit:
             return True
         if cost < self.next_cost:
@@ -69,55 +73,60 @@ class Evidence(ABC):
         return False
 
     @abstractmethod
-    def first_lines(self, state: bytes, ms: int) -> list[Hypothesis]: ...
+    def first_hypotheses(self, state: bytes, ms: int) -> list[Hypothesis]:
+        """The ways to explain the board's first state."""
 
     @abstractmethod
-    def disagreement(self, line: Hypothesis, step: Step) -> int:
-        """The cells on which board and line differ."""
+    def disagreement(self, hypothesis: Hypothesis, step: Step) -> int:
+        """The cells on which the board and the hypothesis differ."""
 
     @abstractmethod
-    def blamed(self, line: Hypothesis) -> int:
-        """The cells whose sensors the line takes to be wrong."""
+    def blamed(self, hypothesis: Hypothesis) -> int:
+        """The cells whose sensors the hypothesis takes to be wrong."""
 
     @abstractmethod
-    def debt(self, line: Hypothesis, step: Step) -> float:
-        """What the line would owe if nothing more were ever read."""
+    def final_cost(self, hypothesis: Hypothesis, step: Step) -> float:
+        """What the hypothesis would still have to pay if the readings ended here."""
 
     @abstractmethod
-    def loose_ends(self, line: Hypothesis, step: Step) -> int:
-        """The cells whose readings the line has neither explained nor laid at a sensor's door."""
+    def unexplained_cells(self, hypothesis: Hypothesis, step: Step) -> int:
+        """The cells whose readings the hypothesis has neither explained nor blamed on a sensor."""
 
     @abstractmethod
-    def _follow(self, line: Hypothesis, step: Step) -> None:
-        """Offer the ways to go on with the game."""
+    def _extend_in_play(self, hypothesis: Hypothesis, step: Step) -> None:
+        """Add the successors that go on with the game."""
 
     @abstractmethod
-    def _drift(self, line: Hypothesis, step: Step) -> None:
-        """Offer the ways to stay adrift, to rejoin the game, and to begin a new one."""
+    def _extend_out_of_play(self, hypothesis: Hypothesis, step: Step) -> None:
+        """Add the successors that stay out of play, rejoin the game, or begin a new one."""
 
     @abstractmethod
-    def _drifted(
-        self, line: Hypothesis, step: Step, cost: float, mode: int, since: Anomaly | None
+    def _out_of_play(
+        self, hypothesis: Hypothesis, step: Step, cost: float, mode: int, anomaly: Anomaly | None
     ) -> Hypothesis:
-        """The line after a step spent adrift."""
+        """The successor for a step spent out of play."""
 
-    def ending(self, line: Hypothesis, step: Step) -> Ending:
+    def ending(self, hypothesis: Hypothesis, step: Step) -> Ending:
         """What there is to report if the game ends here."""
-        troubles: tuple[Anomaly, ...] = ()
-        if line.mode == LOST and line.since and not line.ply.node.shown:
-            troubles = (line.since,)
-        elif line.mode == CLEARING and line.since and self._is_not_tidying(line.ply.node, step):
-            troubles = (line.since._replace(reason=costs.LOST.reason, kind="lost-track"),)
-        elif line.mode < CLEARING and (cells := self.loose_ends(line, step)):
-            troubles = (
-                self._misplacement(line.ply, cells, step)
-                or self.trouble(cells, step, costs.NEVER_SEEN, "board-differs"),
+        anomalies: tuple[Anomaly, ...] = ()
+        if hypothesis.mode == LOST and hypothesis.anomaly and not hypothesis.ply.node.shown:
+            anomalies = (hypothesis.anomaly,)
+        elif (
+            hypothesis.mode == CLEARING
+            and hypothesis.anomaly
+            and self._is_not_tidying(hypothesis.ply.node, step)
+        ):
+            anomalies = (hypothesis.anomaly._replace(reason=costs.LOST.reason, kind="lost-track"),)
+        elif hypothesis.mode < CLEARING and (cells := self.unexplained_cells(hypothesis, step)):
+            anomalies = (
+                self._misplacement(hypothesis.ply, cells, step)
+                or self.anomaly(cells, step, costs.NEVER_SEEN, "board-differs"),
             )
-        return Ending(troubles, line.suspect & ~step.filled, line.suspect & step.filled)
+        return Ending(anomalies, hypothesis.suspect & ~step.filled, hypothesis.suspect & step.filled)
 
     def _is_not_tidying(self, node: Node, step: Step) -> bool:
         """Whether pieces have gone to cells where neither the game nor the start has any, as in play."""
-        elsewhere = step.filled & ~occupied(node.board) & ~self.homes[node.rotation]
+        elsewhere = step.filled & ~occupied(node.board) & ~self.start_cells[node.rotation]
         going_on = bool(node.action) and not node.shown and node.position.result() == "*"
         return self.sees_position and going_on and elsewhere.bit_count() > 2
 
@@ -128,7 +137,7 @@ class Evidence(ABC):
         while ply and (action := ply.node.action):
             if action.targets & cells and {costs.MISPLACED, costs.MISPLACED_DIAGONALLY} & {*ply.costs}:
                 return Anomaly(
-                    ply.done,
+                    ply.done_ms,
                     action.origins | cells & step.filled,
                     costs.UNCONFIRMED.reason,
                     "misplaced-piece",
@@ -136,122 +145,129 @@ class Evidence(ABC):
             ply = ply.parent
         return None
 
-    def _give_up(self, line: Hypothesis, step: Step) -> None:
-        """The end of the game, and losing track of it, each compete as one more line."""
-        node = line.ply.node
+    def _leave_play(self, hypothesis: Hypothesis, step: Step) -> None:
+        """Add the successors in which the board is being cleared, and in which the game is lost track of."""
+        node = hypothesis.ply.node
         entry: float = costs.CLEARING_AFTER_RESULT if node.shown else costs.CLEARING
-        if not self.affords(line.cost + entry):
+        if not self.within_limit(hypothesis.cost + entry):
             return
-        # The first piece to go home often makes a legal move. What gives it away is the pause before it.
+        # The first piece put back at the start often makes a legal move. Only the pause before it differs.
         if node.shown:  # the other king may still be on its way
-            entry += ramp(costs.HASTE, step.gap, 2500, 1500) / 2
-        elif step.gap < 2.2 * step.patience and node.position.result() == "*":
-            entry += ramp(costs.HASTE, step.gap / step.patience, 2.2, 1.0)
-        entry += costs.HOMING if self._is_homing(node) else 0.0
-        cells = self.loose_ends(line, step) | step.changed
-        for mode, price, cost in (CLEARING, costs.CLEARING, entry), (LOST, costs.LOST, costs.LOST):
-            if not self.affords(line.cost + cost):
+            entry += ramp(costs.CLEARING_AT_ONCE, step.gap, 2500, 1500) / 2
+        elif step.gap < 2.2 * step.silence_ms and node.position.result() == "*":
+            entry += ramp(costs.CLEARING_AT_ONCE, step.gap / step.silence_ms, 2.2, 1.0)
+        entry += costs.BACK_TO_START if self._returns_to_start(node) else 0.0
+        cells = self.unexplained_cells(hypothesis, step) | step.changed
+        for mode, penalty, cost in (CLEARING, costs.CLEARING, entry), (LOST, costs.LOST, costs.LOST):
+            if not self.within_limit(hypothesis.cost + cost):
                 continue
-            adrift = self._drifted(
-                line, step, line.cost + cost, mode, self.trouble(cells, step, price, "lost-track")
+            successor = self._out_of_play(
+                hypothesis,
+                step,
+                hypothesis.cost + cost,
+                mode,
+                self.anomaly(cells, step, penalty, "lost-track"),
             )
-            adrift.note = price
-            if self.affords(adrift.cost):
-                self.offers.append(adrift)
+            successor.note = penalty
+            if self.within_limit(successor.cost):
+                self.successors.append(successor)
 
-    def _is_homing(self, node: Node) -> bool:
+    def _returns_to_start(self, node: Node) -> bool:
         """Whether the last move did nothing but take pieces to starting squares of their kind."""
-        action, start = node.action, self._starts[node.rotation]
+        action, start = node.action, self._start_boards[node.rotation]
         if action is None or action.taken or action.result:
             return False
         return all(start[target] == kind != start[origin] for origin, target, kind in action.carries)
 
     def _before_tidying(self, ply: Ply) -> Ply:
-        while ply.parent and self._is_homing(ply.node):
+        while ply.parent and self._returns_to_start(ply.node):
             ply = ply.parent
         return ply
 
-    def _homing_price(self, node: Node, origin: int | None, target: int) -> float:
+    def _clearing_cost(self, node: Node, origin: int | None, target: int) -> float:
         """What it costs to clear a piece to this cell. Once several have moved, its origin tells nothing."""
-        kind = self._starts[node.rotation][target]
+        kind = self._start_boards[node.rotation][target]
         if kind == EMPTY:
             return costs.CLEARED_ODDLY
         return (
             costs.CLEARED if origin is None or node.board[origin] in (kind, EMPTY) else costs.CLEARED_WRONGLY
         )
 
-    def _stay_adrift(self, line: Hypothesis, step: Step) -> Hypothesis:
-        cost, since = line.cost, line.since
-        if step.changed and line.mode == CLEARING and line.ply.node.action:
-            share = 0.3 if line.overdue or line.ply.node.shown else 1.0
-            cost += share * ramp(costs.DAWDLING, step.gap / step.patience, 1.2, 2.6)
-        if since and step.ms - since.ms < 2000:  # the rest of the gesture that went wrong
-            since = since._replace(cells=since.cells | step.changed & ~step.brief)
-        adrift = self._drifted(line, step, cost, line.mode, since)
-        adrift.overdue = int(
-            line.overdue or cost > line.cost + 2
-        )  # whoever dawdles once may well do so again
-        if self.affords(adrift.cost):
-            self.offers.append(adrift)
-        return adrift
+    def _stay_out_of_play(self, hypothesis: Hypothesis, step: Step) -> Hypothesis:
+        cost, anomaly = hypothesis.cost, hypothesis.anomaly
+        if step.changed and hypothesis.mode == CLEARING and hypothesis.ply.node.action:
+            share = 0.3 if hypothesis.overdue or hypothesis.ply.node.shown else 1.0
+            cost += share * ramp(costs.CLEARING_INTERRUPTED, step.gap / step.silence_ms, 1.2, 2.6)
+        if anomaly and step.ms - anomaly.ms < 2000:  # the rest of the gesture that went wrong
+            anomaly = anomaly._replace(cells=anomaly.cells | step.changed & ~step.brief)
+        successor = self._out_of_play(hypothesis, step, cost, hypothesis.mode, anomaly)
+        # Whoever interrupts the clearing once may well do so again.
+        successor.overdue = int(hypothesis.overdue or cost > hypothesis.cost + 2)
+        if self.within_limit(successor.cost):
+            self.successors.append(successor)
+        return successor
 
-    def _begin(self, line: Hypothesis, step: Step, root: Node, cost: float, wrong: int = 0) -> None:
-        """Offer a new game. The last one is kept as it stood before the tidying, unless it had no move."""
-        if turn := (root.rotation.degrees - line.ply.node.rotation.degrees) % 360:
-            cost += costs.ENDS_CHANGED if turn == 180 and line.ply.index else costs.TURNED
-        if not self.affords(cost):
+    def _begin(self, hypothesis: Hypothesis, step: Step, root: Node, cost: float, wrong: int = 0) -> None:
+        """Add a successor that begins a new game. The last, if it has moves, ends before the tidying."""
+        if turn := (root.rotation.degrees - hypothesis.ply.node.rotation.degrees) % 360:
+            cost += costs.ENDS_CHANGED if turn == 180 and hypothesis.ply.index else costs.TURNED
+        if not self.within_limit(cost):
             return
-        last = self._before_tidying(line.ply) if line.mode < CLEARING else line.ply
+        last = self._before_tidying(hypothesis.ply) if hypothesis.mode < CLEARING else hypothesis.ply
         last = last.undone or last  # undoing that ends like this was tidying too
-        began = self.homecoming(step)
+        began = self.ready_ms(step)
         if last.node.action:
             start = Ply(last, root, began, began)
-            start.ending = self.ending(line, step) if line.mode >= CLEARING else Ending((), 0, 0)
+            start.ending = self.ending(hypothesis, step) if hypothesis.mode >= CLEARING else Ending((), 0, 0)
         else:
             start = Ply(last.parent, root, began, began)
             start.ending = last.ending
-        doubts = before(line.doubts, min(start.index, line.ply.index + 1))
-        self.offers.append(Hypothesis(start, cost, doubts, wrong, 0, wrong, line.suspect | wrong, PLAYING))
+        doubts = doubts_before(hypothesis.doubts, min(start.index, hypothesis.ply.index + 1))
+        self.successors.append(
+            Hypothesis(start, cost, doubts, wrong, 0, wrong, hypothesis.suspect | wrong, PLAYING)
+        )
 
     @staticmethod
-    def homecoming(step: Step) -> int:
+    def ready_ms(step: Step) -> int:
+        """When the last piece reached its starting square."""
         return step.ms if step.changed else step.ms - step.gap
 
     @staticmethod
-    def trouble(cells: int, step: Step, price: Cost, kind: UnexplainedKind) -> Anomaly:
-        times = [step.when[cell] for cell in cells_in(cells) if step.when[cell] >= 0]
-        return Anomaly(min(times, default=step.ms), cells, price.reason, kind)
+    def anomaly(cells: int, step: Step, penalty: Cost, kind: UnexplainedKind) -> Anomaly:
+        times = [step.changed_ms[cell] for cell in cells_in(cells) if step.changed_ms[cell] >= 0]
+        return Anomaly(min(times, default=step.ms), cells, penalty.reason, kind)
 
     def illegal_moves(self, node: Node, origins: int, target: int, cost: float) -> list[tuple[Action, float]]:
-        """Those that put one of these pieces on `target`, each with its price."""
+        """The illegal moves that put one of these pieces on `target`, each with its cost."""
         overlooked = costs.ILLEGAL_AGAIN if node.lawless else costs.IN_CHECK
         moves: list[tuple[Action, float]] = []
-        for origin in cells_in(origins if origins and self.affords(cost + overlooked) else 0):
+        for origin in cells_in(origins if origins and self.within_limit(cost + overlooked) else 0):
             extra = 0.0 if node.movers >> origin & 1 else costs.OUT_OF_TURN
             for action in node.position.forced(origin, target):
                 moves.append((action, (overlooked if action.oversight else costs.ILLEGAL) + extra))
         return moves
 
     @staticmethod
-    def signal_price(ply: Ply, action: Action, lifted: int) -> float:
-        """A king that had just reached the centre, or a piece just taken out of its way, made no move."""
+    def signal_cost(ply: Ply, action: Action, lifted: int) -> float:
+        """The cost of showing the result. It is higher if the last move may be part of that gesture."""
         last = ply.node.action
         if last and (
             any(origin == target == last.carries[0][1] for origin, target, _ in action.carries)
             or (last.origins & action.targets and costs.PUSHED_OFF in ply.costs)
         ):
-            return costs.SIGNAL + ramp(costs.SAME_GESTURE, lifted - ply.done, 15_000, 5000)
+            return costs.SIGNAL + ramp(costs.SAME_GESTURE, lifted - ply.done_ms, 15_000, 5000)
         return costs.SIGNAL
 
 
 def occupied(board: bytes) -> int:
+    """The cells that hold a piece."""
     return differences(board, bytes([EMPTY]) * len(board))
 
 
-def turned_price(root: Node) -> float:
+def turned_cost(root: Node) -> float:
     return costs.TURNED if root.rotation.degrees else 0.0
 
 
-def before(doubts: Doubts, index: int) -> Doubts:
+def doubts_before(doubts: Doubts, index: int) -> Doubts:
     """The doubts that remain when the record is cut back to before this ply."""
     return frozenset(doubt for doubt in doubts if doubt[0] < index)

@@ -4,16 +4,17 @@ from piecetrack.core.layout import cells_in
 from piecetrack.games.positions import Node
 
 MAX_UNSEEN = 4
+"""The most plies in a row that can be inferred."""
 _MAX_POSITIONS = 600
 """A bound on the work for one gap. Real gaps need far fewer; noise would take any number."""
 
 
-def bridges(
-    start: Node, wrong: int, excused: int, plies: int, state: bytes, look: bytes
+def find_missed_plies(
+    start: Node, wrong: int, excused: int, plies: int, state: bytes, state_of_kind: bytes
 ) -> tuple[list[tuple[tuple[Node, ...], int]], int]:
     """Each series of exactly `plies` moves after which only excused cells disagree, with those cells.
 
-    Also returns how many positions were looked at.
+    Also returns how many positions were examined.
     """
     found = []
     budget = _MAX_POSITIONS
@@ -30,7 +31,7 @@ def bridges(
                     continue
                 after = wrong & ~action.cells
                 for cell, kind in action.changes:
-                    after |= (look[kind] != state[cell]) << cell
+                    after |= (state_of_kind[kind] != state[cell]) << cell
                 if (after & ~excused).bit_count() > room:
                     continue
                 child = node.after(action)

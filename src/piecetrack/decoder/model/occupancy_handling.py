@@ -1,4 +1,4 @@
-"""One line meets one step from a level sensor: what does the handling cost that no move accounts for?"""
+"""On occupancy sensors: the cost of the changes in a step that no move explains."""
 
 from typing import NamedTuple
 
@@ -6,16 +6,16 @@ from piecetrack.core.layout import cells_in
 from piecetrack.decoder import costs
 from piecetrack.decoder.costs import Cost
 from piecetrack.decoder.hypothesis import PLAYING, UNDERWAY, UNDOING, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence, before
-from piecetrack.decoder.model.storage import storage_price
+from piecetrack.decoder.model.evidence import Evidence, doubts_before
+from piecetrack.decoder.model.storage import storage_cost
 from piecetrack.decoder.steps import Step
 
-_JOLTED = 4
+_JOLT_CELLS = 4
 """With this many pieces missing at once, no hands are holding them."""
 
 
-class Account(NamedTuple):
-    """A line in the making."""
+class PartialHypothesis(NamedTuple):
+    """A successor that is still being built. Its masks are those of `Hypothesis`."""
 
     ply: Ply
     cost: float
@@ -25,130 +25,148 @@ class Account(NamedTuple):
     excused: int
     suspect: int
     depth: int
+    """How many plies have been played or taken back in this step."""
 
 
 class Handling:
-    __slots__ = ("accounted", "fresh", "line", "model", "news", "start", "step", "underway")
+    """The state of extending one hypothesis over one step. `Attempt` adds the moves."""
 
-    def __init__(self, model: Evidence, line: Hypothesis, step: Step) -> None:
+    __slots__ = ("explained", "hypothesis", "model", "new_cells", "start", "step", "underway", "unexcused")
+
+    def __init__(self, model: Evidence, hypothesis: Hypothesis, step: Step) -> None:
         self.model = model
-        self.line = line
+        self.hypothesis = hypothesis
         self.step = step
         self.underway: Cost | None = None
-        self.accounted = False
+        """Set if the step may be part of a longer move or takeback, to the cost of that."""
+        self.explained = False
         """Whether a move or a takeback has made the whole board agree."""
 
-        board, look, changed = line.ply.node.board, model.look, step.changed
-        wrong = line.wrong & ~changed
+        board, state_of_kind, changed = hypothesis.ply.node.board, model.state_of_kind, step.changed
+        wrong = hypothesis.wrong & ~changed
         for edge in step.edges:
-            if look[board[edge.cell]] != edge.value:
+            if state_of_kind[board[edge.cell]] != edge.value:
                 wrong |= 1 << edge.cell
-        cost = line.cost
-        if step.tried and line.note is costs.STRAY and step.tried & line.wrong & ~wrong & ~line.excused:
+        cost = hypothesis.cost
+        if (
+            step.tried
+            and hypothesis.note is costs.STRAY
+            and step.tried & hypothesis.wrong & ~wrong & ~hypothesis.excused
+        ):
             cost -= costs.STRAY - (costs.RESTED if step.rested else costs.TRIED)
-        if (loose := line.wrong & ~line.excused & ~changed) and changed & wrong & ~step.filled:
-            last = line.ply.node.action
-            undoing = line.mode == UNDOING and last and not (loose | changed) & ~last.cells
-            if loose & step.filled and line.mode != UNDERWAY and not undoing:
+        if (loose := hypothesis.wrong & ~hypothesis.excused & ~changed) and changed & wrong & ~step.filled:
+            last = hypothesis.ply.node.action
+            undoing = hypothesis.mode == UNDOING and last and not (loose | changed) & ~last.cells
+            if loose & step.filled and hypothesis.mode != UNDERWAY and not undoing:
                 cost += costs.OVERLOOKED
-            elif loose.bit_count() >= 3 and ((loose | changed) & ~line.ply.node.takeable).bit_count() > 3:
+            elif (
+                loose.bit_count() >= 3 and ((loose | changed) & ~hypothesis.ply.node.takeable).bit_count() > 3
+            ):
                 cost += costs.CROWDED
         # An unseen piece that shows up at last needs no explaining, but may be a capturer landing on it.
         landed = changed & step.filled
-        excused = line.excused & ~changed
-        self.fresh = wrong & ~excused
-        """Cells that disagree with the line, and that it has not paid to overlook."""
-        self.news = landed | self.fresh & ~(line.overdue & ~changed)
-        self.start = Account(line.ply, cost, wrong, landed, excused, line.suspect & ~changed, 0)
+        excused = hypothesis.excused & ~changed
+        self.unexcused = wrong & ~excused
+        """Cells that disagree with the hypothesis, and whose cost it has not paid."""
+        self.new_cells = landed | self.unexcused & ~(hypothesis.overdue & ~changed)
+        """Cells that could show a move that has not been tried at an earlier step."""
+        self.start = PartialHypothesis(
+            hypothesis.ply, cost, wrong, landed, excused, hypothesis.suspect & ~changed, 0
+        )
 
-    def _toll(self, account: Account) -> tuple[float, Cost | None]:
-        """What the cells that were landed on cost, since no move has claimed them."""
-        step, line = self.step, self.line
-        unclaimed, wrong = account.unclaimed, account.wrong
-        toll = 0.0
+    def _idle_cost(self, partial: PartialHypothesis) -> tuple[float, Cost | None]:
+        """The cost of the landings that no move has claimed, and their likeliest explanation."""
+        step, hypothesis = self.step, self.hypothesis
+        unclaimed, wrong = partial.unclaimed, partial.wrong
+        idle_cost = 0.0
         note = None
         if strays := unclaimed & wrong & ~step.brief:
-            note = self.underway if self.underway and not account.depth else costs.STRAY
-            toll = note * strays.bit_count()
-        last = line.ply.node.action
+            note = self.underway if self.underway and not partial.depth else costs.STRAY
+            idle_cost = note * strays.bit_count()
+        last = hypothesis.ply.node.action
         restless = unclaimed & ~wrong & last.restless if last else 0
         note = note if note or not restless else costs.TURNING
-        if back := unclaimed & ~wrong & ~line.excused & ~step.brief & ~restless:
-            missing = self.fresh & ~step.filled
-            if (missing | back).bit_count() >= _JOLTED or line.note is costs.JOLT:
+        if back := unclaimed & ~wrong & ~hypothesis.excused & ~step.brief & ~restless:
+            missing = self.unexcused & ~step.filled
+            if (missing | back).bit_count() >= _JOLT_CELLS or hypothesis.note is costs.JOLT:
                 note = costs.JOLT
-            elif not back & ~step.flickering:
+            elif not back & ~step.noisy:
                 note = costs.FLICKER
-            elif not back & ~line.overdue:
+            elif not back & ~hypothesis.overdue:
                 note = costs.PUT_BACK
-                toll += costs.TWO_HANDS if missing & ~line.overdue else 0.0
-            elif self.underway is costs.UNDERWAY and not account.depth:
+                idle_cost += costs.TWO_HANDS if missing & ~hypothesis.overdue else 0.0
+            elif self.underway is costs.UNDERWAY and not partial.depth:
                 note = costs.UNDERWAY
             else:
                 note = costs.ADJUSTED
-                toll += costs.TWO_HANDS if missing else 0.0
+                idle_cost += costs.TWO_HANDS if missing else 0.0
             if missing and note in (costs.ADJUSTED, costs.PUT_BACK):
-                node = line.ply.node
+                node = hypothesis.ply.node
                 moves = (
                     action for cell in cells_in(missing & node.movers) for action in node.actions_from(cell)
                 )
-                toll += costs.PASSED_UP if any(action.targets & back for action in moves) else 0.0
-            toll += note
-        return toll, note
+                idle_cost += costs.PASSED_UP if any(action.targets & back for action in moves) else 0.0
+            idle_cost += note
+        return idle_cost, note
 
-    def _settle(self, account: Account, takeback: Cost | None = None) -> None:
-        """Charge for whatever is left over, and offer the line."""
-        model, step, line = self.model, self.step, self.line
-        ply, cost, wrong, unclaimed, excused, suspect, depth = account
+    def _finish(self, partial: PartialHypothesis, takeback: Cost | None = None) -> None:
+        """Charge for whatever is left over, and add the successor."""
+        model, step, hypothesis = self.model, self.step, self.hypothesis
+        ply, cost, wrong, unclaimed, excused, suspect, depth = partial
         note = None
         if unclaimed:
-            toll, note = self._toll(account)
-            cost += toll
-        fresh = wrong & ~excused
-        overdue = line.overdue & fresh & ~step.changed
+            idle_cost, note = self._idle_cost(partial)
+            cost += idle_cost
+        unexcused = wrong & ~excused
+        overdue = hypothesis.overdue & unexcused & ~step.changed
         if depth:
             mode = UNDOING if takeback else PLAYING
-            self.accounted = self.accounted or not fresh
-        elif line.mode == UNDOING or note is costs.TAKEBACK_UNDERWAY:
+            self.explained = self.explained or not unexcused
+        elif hypothesis.mode == UNDOING or note is costs.TAKEBACK_UNDERWAY:
             mode = UNDOING
         elif self.underway is costs.TAKEBACK_UNDERWAY:
-            mode = line.mode
+            mode = hypothesis.mode
         else:
             mode = (
                 UNDERWAY
-                if self.underway or (line.mode == UNDERWAY and fresh and not unclaimed & ~step.brief)
+                if self.underway
+                or (hypothesis.mode == UNDERWAY and unexcused and not unclaimed & ~step.brief)
                 else PLAYING
             )
-        if fresh and step.silent:
-            held = (fresh & ~step.filled).bit_count() - (fresh & step.filled).bit_count()
-            if held > 0 and fresh & ~overdue & ~step.filled:
+        if unexcused and step.silent:
+            held = (unexcused & ~step.filled).bit_count() - (unexcused & step.filled).bit_count()
+            if held > 0 and unexcused & ~overdue & ~step.filled:
                 note = costs.HELD
-                cost += costs.HELD * min(held, (fresh & ~overdue & ~step.filled).bit_count(), _JOLTED)
-            if mode == UNDERWAY and fresh & ~overdue & step.filled:
+                cost += costs.HELD * min(held, (unexcused & ~overdue & ~step.filled).bit_count(), _JOLT_CELLS)
+            if mode == UNDERWAY and unexcused & ~overdue & step.filled:
                 cost += costs.STALLED
-            overdue = fresh
+            overdue = unexcused
         lapsed = 0
-        if fresh and depth:
+        if unexcused and depth:
             lapsed = sum(
-                1 << cell for cell in cells_in(fresh) if step.ms - step.when[cell] > 1.3 * step.patience
+                1 << cell
+                for cell in cells_in(unexcused)
+                if step.ms - step.changed_ms[cell] > 1.3 * step.silence_ms
             )
             cost += costs.LAPSED * lapsed.bit_count()
             excused |= lapsed
             suspect |= lapsed
             overdue &= ~lapsed
             if lapsed & step.filled and lapsed & ~step.filled:
-                cost += costs.LEFT_ASTRAY
-                ply = ply.troubled(model.trouble(lapsed, step, costs.LEFT_ASTRAY, "stray-piece"))
-        if step.stored and (price := storage_price(model.rules, model.layout, step.stored, ply.node, fresh)):
-            note = price
-            cost += price
-        if note is None and not depth and line.note is costs.STRAY and not step.changed:
+                cost += costs.LEFT_MISPLACED
+                ply = ply.with_anomaly(model.anomaly(lapsed, step, costs.LEFT_MISPLACED, "stray-piece"))
+        if step.stored and (
+            penalty := storage_cost(model.rules, model.layout, step.stored, ply.node, unexcused)
+        ):
+            note = penalty
+            cost += penalty
+        if note is None and not depth and hypothesis.note is costs.STRAY and not step.changed:
             note = costs.STRAY  # still standing there, and it may yet be lifted again
-        if model.affords(cost):
-            doubts = before(line.doubts, ply.index + 1) if takeback else line.doubts
+        if model.within_limit(cost):
+            doubts = doubts_before(hypothesis.doubts, ply.index + 1) if takeback else hypothesis.doubts
             excuses = sum(ply.costs) + costs.LAPSED * lapsed.bit_count() if depth and not takeback else 0.0
-            if excuses >= costs.SHAKY or (lapsed and suspect & wrong & ~lapsed):
+            if excuses >= costs.UNSURE_COST or (lapsed and suspect & wrong & ~lapsed):
                 doubts |= {(ply.index, None)}
-            model.offers.append(
+            model.successors.append(
                 Hypothesis(ply, cost, doubts, wrong, overdue, excused, suspect, mode, takeback or note)
             )

@@ -1,4 +1,4 @@
-"""What storage says about captures."""
+"""The evidence that slots and the off-board pad give about captures."""
 
 from piecetrack.core.layout import OFF, PAD, Layout
 from piecetrack.decoder import costs
@@ -7,10 +7,11 @@ from piecetrack.games.positions import Node
 from piecetrack.games.protocol import Rules
 
 
-def storage_price(rules: Rules, layout: Layout, cell: int, node: Node, in_hand: int) -> Cost | None:
-    """What a line pays when a storage cell gains a piece: nothing if it has such a piece to spare.
+def storage_cost(rules: Rules, layout: Layout, cell: int, node: Node, in_hand: int) -> Cost | None:
+    """The cost of a storage cell gaining a piece: none if such a piece is off the board or in hand.
 
-    A slot left unused costs nothing, and one used wrongly costs every line the same. Both are forgiven.
+    An unused slot costs nothing, and a wrongly used one costs every hypothesis the same, so neither changes
+    the game.
     """
     slot = layout.names[cell]
     if slot == PAD:

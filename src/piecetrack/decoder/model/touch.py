@@ -6,8 +6,8 @@ A touch on a piece is free while it may yet begin a move, and is paid for as an 
 from piecetrack.core.layout import cells_in
 from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, LOST, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence, occupied, turned_price
-from piecetrack.decoder.model.touch_moves import Contact
+from piecetrack.decoder.model.evidence import Evidence, occupied, turned_cost
+from piecetrack.decoder.model.touch_moves import TouchAttempt
 from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY
@@ -17,93 +17,99 @@ _HALF_SET_UP = 24
 
 
 class TouchEvidence(Evidence):
+    """The evidence model for touch pads."""
+
     sees_position = False
 
-    def first_lines(self, state: bytes, ms: int) -> list[Hypothesis]:
+    def first_hypotheses(self, state: bytes, ms: int) -> list[Hypothesis]:
         playing = [
-            Hypothesis(Ply(None, root, ms, ms), turned_price(root), frozenset()) for root in self.start_nodes
+            Hypothesis(Ply(None, root, ms, ms), turned_cost(root), frozenset()) for root in self.start_nodes
         ]
         setting_up = [
-            Hypothesis(line.ply, line.cost + costs.CLEARING, frozenset(), home, mode=CLEARING)
-            for line, home in zip(playing, self.homes.values(), strict=True)
+            Hypothesis(
+                hypothesis.ply, hypothesis.cost + costs.CLEARING, frozenset(), start_cells, mode=CLEARING
+            )
+            for hypothesis, start_cells in zip(playing, self.start_cells.values(), strict=True)
         ]
         return playing + setting_up
 
-    def disagreement(self, line: Hypothesis, step: Step) -> int:
-        return line.since.cells if line.since else self.loose_ends(line, step)
+    def disagreement(self, hypothesis: Hypothesis, step: Step) -> int:
+        return hypothesis.anomaly.cells if hypothesis.anomaly else self.unexplained_cells(hypothesis, step)
 
-    def blamed(self, line: Hypothesis) -> int:
-        return line.suspect
+    def blamed(self, hypothesis: Hypothesis) -> int:
+        return hypothesis.suspect
 
-    def loose_ends(self, line: Hypothesis, step: Step) -> int:
+    def unexplained_cells(self, hypothesis: Hypothesis, step: Step) -> int:
         """A piece that was last put on an empty cell, and where it came from."""
-        board = line.ply.node.board
-        touches = sorted(cells_in(line.overdue & ~step.flickering), key=step.when.__getitem__)
+        board = hypothesis.ply.node.board
+        touches = sorted(cells_in(hypothesis.overdue & ~step.noisy), key=step.changed_ms.__getitem__)
         pieces = [cell for cell in touches if board[cell] != EMPTY]
         return 1 << pieces[-1] | 1 << touches[-1] if pieces and pieces[-1] != touches[-1] else 0
 
-    def debt(self, line: Hypothesis, step: Step) -> float:
-        if line.mode >= CLEARING:
-            return costs.NEVER_SEEN if line.wrong and not line.ply.node.shown else 0.0
-        if not line.overdue:
+    def final_cost(self, hypothesis: Hypothesis, step: Step) -> float:
+        if hypothesis.mode >= CLEARING:
+            return costs.NEVER_SEEN if hypothesis.wrong and not hypothesis.ply.node.shown else 0.0
+        if not hypothesis.overdue:
             return 0.0
-        return costs.NEVER_SEEN * self.loose_ends(line, step).bit_count()
+        return costs.NEVER_SEEN * self.unexplained_cells(hypothesis, step).bit_count()
 
-    def _follow(self, line: Hypothesis, step: Step) -> None:
+    def _extend_in_play(self, hypothesis: Hypothesis, step: Step) -> None:
         if step.changed:
-            Contact(self, line, step).touch(step.edges[0].cell)
-        elif line.wrong or line.excused or step.stored:
-            Contact(self, line, step).pause()
-        elif self.affords(line.cost):
-            self.offers.append(line)
+            TouchAttempt(self, hypothesis, step).touch(step.edges[0].cell)
+        elif hypothesis.wrong or hypothesis.excused or step.stored:
+            TouchAttempt(self, hypothesis, step).pause()
+        elif self.within_limit(hypothesis.cost):
+            self.successors.append(hypothesis)
 
-    def _drifted(
-        self, line: Hypothesis, step: Step, cost: float, mode: int, since: Anomaly | None
+    def _out_of_play(
+        self, hypothesis: Hypothesis, step: Step, cost: float, mode: int, anomaly: Anomaly | None
     ) -> Hypothesis:
-        """Its `wrong` cells are those that setting up again must still touch, and `excused` those it may."""
-        node = line.ply.node
-        untouched, standing = line.wrong, line.excused
-        if line.mode < CLEARING:
-            untouched = differences(node.board, self._starts[node.rotation]) & ~line.overdue
+        """Here `wrong` holds the cells that setting up must still touch, and `excused` those that it may."""
+        node = hypothesis.ply.node
+        untouched, standing = hypothesis.wrong, hypothesis.excused
+        if hypothesis.mode < CLEARING:
+            untouched = differences(node.board, self._start_boards[node.rotation]) & ~hypothesis.overdue
             standing = occupied(node.board)
-        if step.changed & ~step.brief & ~step.flickering:
+        if step.changed & ~step.brief & ~step.noisy:
             if mode == LOST:
                 cost += costs.STILL_LOST
             elif step.changed & untouched:
                 cost += costs.PICKED_UP
             elif step.changed & standing:
                 cost += costs.CLEARED
-            elif step.changed & self.homes[node.rotation] or node.board[step.edges[0].cell] != EMPTY:
+            elif step.changed & self.start_cells[node.rotation] or node.board[step.edges[0].cell] != EMPTY:
                 cost += costs.CLEARED_BY_TOUCH
             else:
                 cost += costs.CLEARED_ODDLY
         keep = ~step.changed
         return Hypothesis(
-            line.ply,
+            hypothesis.ply,
             cost,
-            line.doubts,
+            hypothesis.doubts,
             untouched & keep,
             0,
             standing & keep,
-            line.suspect & keep,
+            hypothesis.suspect & keep,
             mode,
             None,
-            since,
+            anomaly,
         )
 
-    def _drift(self, line: Hypothesis, step: Step) -> None:
+    def _extend_out_of_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Pads can't confirm a position, so after each pause the moves that follow must."""
-        completes = line.wrong and not line.wrong & ~step.changed
-        line = self._stay_adrift(line, step)
+        completes = hypothesis.wrong and not hypothesis.wrong & ~step.changed
+        hypothesis = self._stay_out_of_play(hypothesis, step)
         if step.silent or completes:
-            half_set_up = not line.ply.node.action and line.wrong.bit_count() <= _HALF_SET_UP
+            half_set_up = not hypothesis.ply.node.action and hypothesis.wrong.bit_count() <= _HALF_SET_UP
             most = 1 if half_set_up else 8
-            cost = line.cost + costs.NOT_CLEARED * min(line.wrong.bit_count(), most)
+            cost = hypothesis.cost + costs.NOT_CLEARED * min(hypothesis.wrong.bit_count(), most)
             for root in self.start_nodes:
-                self._begin(line, step, root, cost)
-        cost = line.cost + costs.REJOINED_BLIND
-        if step.silent and line.mode == LOST and line.since and self.affords(cost):
-            ply = line.ply.troubled(line.since)
-            self.offers.append(
-                Hypothesis(ply, cost, line.doubts, suspect=line.suspect, note=costs.REJOINED_BLIND)
+                self._begin(hypothesis, step, root, cost)
+        cost = hypothesis.cost + costs.REJOINED_BLIND
+        if step.silent and hypothesis.mode == LOST and hypothesis.anomaly and self.within_limit(cost):
+            ply = hypothesis.ply.with_anomaly(hypothesis.anomaly)
+            self.successors.append(
+                Hypothesis(
+                    ply, cost, hypothesis.doubts, suspect=hypothesis.suspect, note=costs.REJOINED_BLIND
+                )
             )

@@ -1,7 +1,7 @@
-"""What is wrong with a board's sensors, from their readings alone. There is no I/O, and time is an argument.
+"""Finds what is wrong with a board's sensors, from their readings alone. It does no I/O.
 
-A cell that never changes may be broken, or may just not have been tried. So it stays untested until a
-`sweep` shows that a piece went over it, or the user says so. Flicker and ghosts give themselves away.
+A cell that never changes may be broken, or may just not have been tried. So it stays untested until a sweep
+shows that a piece went over it, or the user says so. Flicker and ghosting show in any readings.
 """
 
 from collections.abc import Iterator
@@ -11,19 +11,21 @@ from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.flicker import FlickerDetector
 from piecetrack.hardware.board import Board, reading_order, storage_cells
-from piecetrack.hardware.diagnosis.findings import Finding, Trouble, findings_of
-from piecetrack.hardware.diagnosis.ghosts import GhostWatch
+from piecetrack.hardware.diagnosis.findings import Defect, Finding, findings_of
+from piecetrack.hardware.diagnosis.ghosts import GhostDetector
 from piecetrack.hardware.diagnosis.sweep import Sweep
 
-__all__ = ["Diagnosis", "Finding", "Health", "Trouble"]
-
 _FIRST_SCAN_MS = 250
+"""A cell that comes on this soon after the first reading was on already."""
 _ALL_ON_MS = 2000
+"""A board that reads full for this long from the start is probably inverted."""
 _LONGEST_TOUCH_MS = 10_000
-_MOSTLY = 0.7
+_MOST_SQUARES = 0.7
 
 
 class Health(StrEnum):
+    """What is known about one cell's sensor."""
+
     UNTESTED = "untested"
     GOOD = "good"
     DEAD = "dead"
@@ -32,6 +34,8 @@ class Health(StrEnum):
 
 
 class Diagnosis:
+    """Takes a board's readings, and gives each cell's health, the findings, and the next test to do."""
+
     def __init__(self, board: Board) -> None:
         squares = reading_order(board.size)
         self.squares = tuple(cell for cell in squares if cell in board.wiring)
@@ -44,11 +48,13 @@ class Diagnosis:
         self._sweep = Sweep(places, board.size)
         self._layout = Layout(*board.size, self.storage)
         self._flicker = FlickerDetector(self._layout, board.sensor)
-        self._ghosts = GhostWatch(board)
+        self._ghosts = GhostDetector(board)
         self._began: int | None = None
         self._ms = 0
-        self._alive: set[str] = set()
+        self._changed: set[str] = set()
+        """The cells that have changed since the first scan."""
         self._worked: set[str] = set()
+        """The cells that have been on and gone off again."""
         self._tried_all = False
 
     def feed(self, ms: int, cell: str, state: str) -> None:
@@ -61,13 +67,13 @@ class Diagnosis:
         on, was_on = state != "0", self.states[cell] != "0"
         self.states[cell] = state
         first_scan = on and ms - self._began < _FIRST_SCAN_MS
-        if first_scan and cell not in self._alive and not self._touch:
+        if first_scan and cell not in self._changed and not self._touch:
             self._flicker.assume(ms, state.encode(), self._layout.numbers[cell])
         self._flicker.feed(ms, self._layout.numbers[cell], ord(state))
         if on == was_on:
             return
         if not first_scan:
-            self._alive.add(cell)
+            self._changed.add(cell)
         if not on:
             self._worked.add(cell)
         if cell not in self._flickering:
@@ -75,8 +81,8 @@ class Diagnosis:
             if not first_scan:
                 had_swept = self._sweep.seen
                 self._sweep.change(ms, cell, on)
-                if self._sweep.seen and not had_swept:  # to have come on before the sweep is no excuse
-                    self._alive &= self._sweep.visited
+                if self._sweep.seen and not had_swept:  # a cell that came on before the sweep may be stuck
+                    self._changed &= self._sweep.visited
 
     def wait(self, ms: int) -> None:
         self._ms = ms
@@ -84,11 +90,12 @@ class Diagnosis:
         self._ghosts.wait(ms, self._worked)
 
     def declare_all_tried(self) -> None:
-        """The user's word that a piece has been on every cell and off again. It counts only if asked for."""
+        """The user says that a piece has been on and off every cell. It counts only near the end."""
         self._tried_all |= self._nearly_done
 
     @property
     def heard(self) -> bool:
+        """Whether any reading has come."""
         return self._began is not None
 
     def health(self) -> dict[str, Health]:
@@ -101,7 +108,7 @@ class Diagnosis:
                 health[cell] = Health.FLICKERING
             elif cell in self._worked:
                 health[cell] = Health.GOOD
-            elif cell not in self._alive and (self._tried_all or cell in passed or (held and on)):
+            elif cell not in self._changed and (self._tried_all or cell in passed or (held and on)):
                 health[cell] = Health.STUCK if on else Health.DEAD
             else:
                 health[cell] = Health.STUCK if cell in self._sweep.latched else Health.UNTESTED
@@ -133,13 +140,13 @@ class Diagnosis:
 
     def _findings(self) -> Iterator[Finding]:
         if self._inverted:
-            yield from findings_of(Trouble.INVERTED, self.squares, self._board)
+            yield from findings_of(Defect.INVERTED, self.squares, self._board)
         health = self.health()
-        for trouble in (Trouble.DEAD, Trouble.STUCK, Trouble.FLICKERING):
+        for defect in (Defect.DEAD, Defect.STUCK, Defect.FLICKERING):
             yield from findings_of(
-                trouble, [cell for cell in health if health[cell] == trouble.value], self._board
+                defect, [cell for cell in health if health[cell] == defect.value], self._board
             )
-        yield from findings_of(Trouble.GHOSTING, sorted(self._ghosts.haunted), self._board)
+        yield from findings_of(Defect.GHOSTING, sorted(self._ghosts.ghosting), self._board)
 
     @property
     def _flickering(self) -> set[str]:
@@ -153,10 +160,10 @@ class Diagnosis:
     def _inverted(self) -> bool:
         on = sum(self.states[cell] != "0" for cell in self.squares)
         # Two ranks that ghost can make the whole board read full, but not from the first scan on.
-        unchanged = sum(self.states[cell] != "0" and cell not in self._alive for cell in self.squares)
+        unchanged = sum(self.states[cell] != "0" and cell not in self._changed for cell in self.squares)
         return self._age >= _ALL_ON_MS and on > 0.9 * len(self.squares) and unchanged > on / 2
 
     @property
     def _nearly_done(self) -> bool:
         worked = len(self._worked.intersection(self.squares))
-        return worked >= (_MOSTLY if not self._sweep.seen else 0.4) * len(self.squares)
+        return worked >= (_MOST_SQUARES if not self._sweep.seen else 0.4) * len(self.squares)

@@ -1,4 +1,4 @@
-"""Faults in words. Cells that fail together are put down to the wire or the chip that they share."""
+"""Describes defects. Cells that fail together are put down to the wire or chip that they share."""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -12,7 +12,9 @@ _MOST_LONE = 3  # cells that get a finding each
 _MULTIPLEXER_INPUTS = 16
 
 
-class Trouble(StrEnum):
+class Defect(StrEnum):
+    """A kind of thing that can be wrong with sensors."""
+
     DEAD = "dead"
     STUCK = "stuck"
     FLICKERING = "flickering"
@@ -21,7 +23,9 @@ class Trouble(StrEnum):
 
 
 class Finding(NamedTuple):
-    trouble: Trouble
+    """One defect, the cells that have it, and what to do about it."""
+
+    defect: Defect
     cells: tuple[str, ...]
     summary: str
     advice: str
@@ -31,19 +35,19 @@ class Finding(NamedTuple):
 
 
 _SWITCH_ADVICE = {
-    Trouble.DEAD: "Check its joints and its diode's direction, and try a stronger magnet or the other pole.",
-    Trouble.STUCK: "Unless a piece stands there, look for a solder bridge, a stuck reed or a stray magnet.",
-    Trouble.FLICKERING: "Look for a loose joint, a missing pull-up resistor or a piece far off centre.",
+    Defect.DEAD: "Check its joints and its diode's direction, and try a stronger magnet or the other pole.",
+    Defect.STUCK: "Unless a piece stands there, look for a solder bridge, a stuck reed or a stray magnet.",
+    Defect.FLICKERING: "Look for a loose joint, a missing pull-up resistor or a piece far off centre.",
 }
 _PAD_ADVICE = {
-    Trouble.DEAD: "Check the pad's wire, or lower the touch threshold.",
-    Trouble.STUCK: "Look for a short from the pad's wire, and restart the board with no hand near it.",
-    Trouble.FLICKERING: "Shorten the pad's wire, keep it clear of the others, or raise the touch threshold.",
+    Defect.DEAD: "Check the pad's wire, or lower the touch threshold.",
+    Defect.STUCK: "Look for a short from the pad's wire, and restart the board with no hand near it.",
+    Defect.FLICKERING: "Shorten the pad's wire, keep it clear of the others, or raise the touch threshold.",
 }
 _SHARED_ADVICE = {
-    Trouble.DEAD: "Check the wire, pin or chip that they share, and its number in the firmware.",
-    Trouble.STUCK: "Look for a short on the wire that they share, or its missing pull-up resistor.",
-    Trouble.FLICKERING: "Check the connector and the pull-up resistor that they share, or scan more slowly.",
+    Defect.DEAD: "Check the wire, pin or chip that they share, and its number in the firmware.",
+    Defect.STUCK: "Look for a short on the wire that they share, or its missing pull-up resistor.",
+    Defect.FLICKERING: "Check the connector and the pull-up resistor that they share, or scan more slowly.",
 }
 
 
@@ -54,33 +58,34 @@ def matrix_width(board: Board) -> int:
     return PADS_PER_CHIP if board.sensor == Sensor.TOUCH else board.size[0]
 
 
-def findings_of(trouble: Trouble, cells: Sequence[str], board: Board) -> Iterator[Finding]:
+def findings_of(defect: Defect, cells: Sequence[str], board: Board) -> Iterator[Finding]:
+    """The findings for all the cells that have this defect."""
     if not cells:
         return
-    if trouble == Trouble.INVERTED:
+    if defect == Defect.INVERTED:
         advice = "If the board is empty, its channels are inverted: run `piecetrack calibrate`."
-        yield Finding(trouble, tuple(cells), "Nearly every square reads occupied", advice)
-    elif trouble == Trouble.GHOSTING:
+        yield Finding(defect, tuple(cells), "Nearly every square reads occupied", advice)
+    elif defect == Defect.GHOSTING:
         advice = "Every switch of a matrix needs its own diode, and all must point the same way."
-        yield Finding(trouble, tuple(cells), f"Ghosting: one piece switches {listed(cells)} together", advice)
+        yield Finding(defect, tuple(cells), f"Ghosting: one piece switches {listed(cells)} together", advice)
     else:
         failed, left = set(cells), set(cells)
         for name, line in _lines(board):
             if len(line) >= _SHORTEST_LINE and failed.issuperset(line) and len(left.intersection(line)) > 1:
                 left -= set(line)
-                yield Finding(trouble, tuple(line), f"{name} is {trouble}", _SHARED_ADVICE[trouble])
-        advice = (_PAD_ADVICE if board.sensor == Sensor.TOUCH else _SWITCH_ADVICE)[trouble]
+                yield Finding(defect, tuple(line), f"{name} is {defect}", _SHARED_ADVICE[defect])
+        advice = (_PAD_ADVICE if board.sensor == Sensor.TOUCH else _SWITCH_ADVICE)[defect]
         lone = tuple(cell for cell in cells if cell in left)
         if len(lone) > _MOST_LONE:
-            yield Finding(trouble, lone, f"Each of {' '.join(lone)} is {trouble}", advice)
+            yield Finding(defect, lone, f"Each of {' '.join(lone)} is {defect}", advice)
             return
         for cell in lone:
             channel = f" (channel {board.channels.index(cell)})" if cell in board.channels else ""
-            yield Finding(trouble, (cell,), f"{cell}{channel} is {trouble}", advice)
+            yield Finding(defect, (cell,), f"{cell}{channel} is {defect}", advice)
 
 
 def _lines(board: Board) -> Iterator[tuple[str, list[str]]]:
-    """Cells with a wire or a chip in common, under the most telling name first."""
+    """Groups of cells with a wire or a chip in common, the most specific name first."""
     wiring, width = board.wiring, matrix_width(board)
 
     def electrical(name: str, channels: range) -> tuple[str, list[str]]:

@@ -1,8 +1,8 @@
-"""Ghosts: in a matrix with no diodes, three closed corners of a rectangle make the fourth read closed.
+"""Ghosting: in a matrix with no diodes, three closed corners of a rectangle make the fourth read closed.
 
-So one piece switches several cells in the same scan, and other pieces stand opposite them, the same number
-of channels away. That holds whatever the matrix's width. Two hands can do the same by chance, but not to
-the same cells again and again.
+So one piece switches several cells in the same scan, and other pieces stand opposite them, the same number of
+channels away. That holds whatever the matrix's width. Two hands can do the same by chance, but not to the
+same cells again and again.
 """
 
 from collections import Counter
@@ -15,17 +15,20 @@ from piecetrack.hardware.diagnosis.findings import matrix_width
 _SAME_SCAN_MS = 15
 _STEADY_MS = 150
 _REPEATS = 3
-_CROWD = 6  # cells that come on at once. No hand does that
+_TOO_MANY_AT_ONCE = 6  # cells that come on at once. No hand does that
 
 
-class GhostWatch:
+class GhostDetector:
+    """Collects the cells that ghost, or else finds proof that the matrix has diodes."""
+
     def __init__(self, board: Board) -> None:
-        self.haunted: set[str] = set()
+        self.ghosting: set[str] = set()
         self._wiring = board.wiring
         self._channels = {cell: channel for channel, cell in enumerate(board.wiring) if cell}
         self._width = matrix_width(board)
         self._on: set[int] = set()
         self._group: set[int] = set()
+        """The channels that have changed in the current scan."""
         self._ms = 0
         self._seen: Counter[frozenset[int]] = Counter()
         self._last_seen: dict[frozenset[int], int] = {}
@@ -33,6 +36,7 @@ class GhostWatch:
         self._has_diodes = False
 
     def change(self, ms: int, cell: str, on: bool, *, counts: bool) -> None:
+        """Take one change. Unless it `counts`, it only updates which channels are on."""
         if (channel := self._channels.get(cell)) is not None:
             (self._on.add if on else self._on.discard)(channel)
             if counts:
@@ -48,8 +52,8 @@ class GhostWatch:
             self._has_diodes = any(self._cell(channel) in working for channel in self._missing_ghosts())
 
     def trial(self, working: Collection[str]) -> tuple[str, ...]:
-        """Three corners to stand pieces on, or none if the matter is settled."""
-        if self._has_diodes or self.haunted:
+        """Three corners to stand pieces on, or none if it is known whether there are diodes."""
+        if self._has_diodes or self.ghosting:
             return ()
         for first in range(len(self._wiring)):
             corners = [self._cell(first + step) for step in (0, 1, 2 * self._width, 2 * self._width + 1)]
@@ -65,9 +69,11 @@ class GhostWatch:
             return
         self._seen[group] += 1
         self._last_seen[group] = self._ms
-        crowd = came and len(group) >= _CROWD and not self._has_diodes and not self._missing_ghosts()
-        if crowd or self._seen[group] >= _REPEATS:
-            self.haunted |= {cell for channel in group if (cell := self._cell(channel))}
+        too_many = (
+            came and len(group) >= _TOO_MANY_AT_ONCE and not self._has_diodes and not self._missing_ghosts()
+        )
+        if too_many or self._seen[group] >= _REPEATS:
+            self.ghosting |= {cell for channel in group if (cell := self._cell(channel))}
 
     def _has_opposite(self, group: frozenset[int]) -> bool:
         others = self._on - group

@@ -12,19 +12,22 @@ _PAUSE_MS = 20_000  # long enough to slide along a dead row
 _LONGEST_GAP = 2  # silent squares in a row
 _UNDER_PIECE = 3  # the latest squares of a stroke may still sense it
 _SHORTEST_STROKE = 4
-_PROOF = 14  # different squares in one stroke
-_MOSTLY = 0.7
+_SWEEP_SQUARES = 14  # a stroke over this many different squares is a sweep
+_MOST_SQUARES = 0.7
 
 
 class Sweep:
+    """Follows the strokes of a piece, and knows which squares a sweep has visited or passed over."""
+
     def __init__(self, places: Mapping[str, tuple[int, int]], size: tuple[int, int]) -> None:
         self.seen = False
+        """Whether any stroke has been long enough to be a sweep."""
         self.latched: set[str] = set()
         """Squares that came on under the piece, and stayed on when it had gone."""
         self._places = places
         self._cells = {place: cell for cell, place in places.items()}
         self._size = size
-        self._proof = max(_SHORTEST_STROKE, min(_PROOF, len(places) // 2))
+        self._sweep_squares = max(_SHORTEST_STROKE, min(_SWEEP_SQUARES, len(places) // 2))
         self._on: set[str] = set()
         self._stroke: list[str] = []
         self._unproven: list[str] = []
@@ -53,7 +56,7 @@ class Sweep:
         """Squares between swept ones. One at an edge may lie beyond the sweep, until that is done twice."""
         missed = set(self._places) - self.visited
         twice = sum(visits > 1 for visits in self._visits.values())
-        if twice >= max(_MOSTLY * len(self._places), len(self._visits) - _UNDER_PIECE):
+        if twice >= max(_MOST_SQUARES * len(self._places), len(self._visits) - _UNDER_PIECE):
             return missed
         return {cell for cell in missed if self._is_enclosed(cell, 1, 0) or self._is_enclosed(cell, 0, 1)}
 
@@ -67,7 +70,7 @@ class Sweep:
         if len(self._stroke) >= _SHORTEST_STROKE and len(staying) < _UNDER_PIECE:
             self._unproven += self._stroke[self._credited :]
             self._credited = len(self._stroke)
-            self._proven |= len(set(self._stroke)) >= self._proof
+            self._proven |= len(set(self._stroke)) >= self._sweep_squares
         if self._proven:
             self.seen = True
             self._visits.update(self._unproven)
