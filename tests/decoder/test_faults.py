@@ -176,12 +176,20 @@ def test_a_capture_and_its_recapture_may_both_go_unseen(sensor):
     assert set(game.off) == {"black:P4", "white:P5"}
 
 
-@scanning_sensors
-def test_a_gap_too_long_to_bridge_never_gives_a_sure_game(sensor):
+@pytest.mark.parametrize(
+    ("sensor", "unseen"),
+    [
+        *((sensor, "g1f3 b8c6 f1c4 g8f6 d2d3 f8c5") for sensor in ("presence", "colour", "piece")),
+        *((sensor, "g1f3 d7d6 f1c4 c8g4 f3d4 b8c6 d4f5 a7a6") for sensor in ("presence", "colour", "piece")),
+        # Eight pieces that each move once can do so in very many orders, which takes the search seconds.
+        ("piece", "g1f3 b8c6 f1c4 g8f6 d2d3 f8c5 b1c3 d7d6"),
+    ],
+)
+def test_a_gap_too_long_to_bridge_never_gives_a_sure_game(sensor, unseen):
     board = Board(sensor)
     board.play("e2e4 e7e5")
     with board.unseen():
-        board.play("g1f3 b8c6 f1c4 g8f6 d2d3 f8c5 b1c3 d7d6")
+        board.play(unseen)
     board.play("h2h3 h7h6")
     game = board.game()
     assert moves_of(game).startswith("e2e4 e7e5")

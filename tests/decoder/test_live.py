@@ -125,6 +125,7 @@ def test_two_decoders_in_one_process_share_nothing():
     assert [decoder.games() for decoder in decoders] == alone
 
 
+@pytest.mark.slow
 def test_the_decoder_imports_no_chess():
     program = """
 import importlib, pkgutil, sys

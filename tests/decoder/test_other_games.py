@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -57,9 +58,14 @@ def handled(setup, handling):
     return game
 
 
+@cache
+def script_for(name, seed, plies):
+    return random_script(GAMES[name], seed, plies)
+
+
 def played(name, sensor, seed=1, plies=50):
     setup = replace(GAMES[name], sensor=sensor)
-    script = random_script(setup, seed, plies)
+    script = script_for(name, seed, plies)
     # Only a colour sensor can see a pass that nothing forced.
     voluntary = "pass" in script.moves and setup.game == "go" and sensor != "colour"
     script = script._replace(moves=script.moves[: script.moves.index("pass")]) if voluntary else script
@@ -211,6 +217,7 @@ def run(*arguments, folder=EXAMPLES):
     return subprocess.run(command, capture_output=True, text=True, cwd=folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["morris:Morris", "skirmish.toml"])
 def test_the_examples_from_the_command(tmp_path, game):
     trace = tmp_path / "game.csv"
@@ -219,6 +226,7 @@ def test_the_examples_from_the_command(tmp_path, game):
     assert len(json.loads(decoded.stdout)["moves"]) == 30
 
 
+@pytest.mark.slow
 def test_a_trace_cannot_import_a_module(tmp_path):
     (tmp_path / "trap.py").write_text("open('sprung', 'w')")
     (tmp_path / "game.csv").write_text("# game: trap:Game\n1000,a1,1\n")
@@ -237,6 +245,7 @@ def test_rules_are_found_by_entry_point(tmp_path, monkeypatch):
     assert game.position == {"a1": "white:1", "d2": "black:1"} and "white:1 a1" in game_to_text(game)
 
 
+@pytest.mark.slow
 def test_stored_games_are_listed_without_their_rules(tmp_path):
     with Journal(tmp_path, GAMES["morris"]) as journal:
         journal.table.scan(0, {})

@@ -38,7 +38,9 @@ class Matrix:
                 break
             closed = paths
         for cell, wires in self.wires.items():
-            self.diagnosis.feed(self.ms, cell, str(int(wires in closed)))
+            state = "01"[wires in closed]
+            if not self.ms or state != self.diagnosis.states[cell]:  # after the first scan, only changes
+                self.diagnosis.feed(self.ms, cell, state)
         self.ms += then
         self.diagnosis.wait(self.ms)
 

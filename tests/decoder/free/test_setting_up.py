@@ -121,6 +121,7 @@ def test_a_table_can_show_what_is_asked_for_and_in_hand():
     assert follower.asked_for == KING
 
 
+@pytest.mark.slow
 def test_chess_is_not_imported():
     code = "import sys, piecetrack.decoder.free.follower; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

@@ -54,6 +54,8 @@ class Sweep:
 
     def passed_over(self) -> set[str]:
         """Squares between swept ones. One at an edge may lie beyond the sweep, until that is done twice."""
+        if not self._visits:
+            return set()
         missed = set(self._places) - self.visited
         twice = sum(visits > 1 for visits in self._visits.values())
         if twice >= max(_MOST_SQUARES * len(self._places), len(self._visits) - _UNDER_PIECE):
