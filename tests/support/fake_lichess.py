@@ -1,4 +1,4 @@
-"""Lichess on a loopback port: the Board API and broadcast push, with their quirks and failures.
+"""A fake Lichess on a loopback port: the Board API and broadcast push, with their quirks and failures.
 
 with FakeLichess() as lichess:
     ...  # connect to lichess.url with TOKEN
@@ -30,6 +30,8 @@ _TICK = 0.02
 
 
 class Refusal(Exception):
+    """Makes the request fail with that text and status."""
+
     def __init__(self, text, status=400):
         self.text, self.status = text, status
 
@@ -54,7 +56,7 @@ class FakeGame:
         wait_until(lambda: self.moves == moves, lambda: f"{self.moves!r} is not {moves!r}")
 
     def play(self, moves):
-        """For either side, as on the website."""
+        """Make moves for either side, as on the website."""
         with self.site.lock:
             for move in moves.split():
                 self.board.push_uci(move)
@@ -62,11 +64,11 @@ class FakeGame:
             if self.board.is_checkmate():
                 self.end("mate", chess.COLOR_NAMES[not self.board.turn])
             else:
-                self.tell()
+                self.send()
 
     def offer(self, what):
         self.offers.add(OTHER[self.side][0] + what)
-        self.tell()
+        self.send()
 
     def take_back(self, plies, quietly=False):
         with self.site.lock:
@@ -74,21 +76,21 @@ class FakeGame:
                 self.board.pop()
             self.offers.clear()
             if not quietly:
-                self.tell()
+                self.send()
 
     def go_away(self, seconds=0):
         self.gone = not seconds
-        self.tell({"type": "opponentGone", "gone": True, "claimWinInSeconds": seconds})
+        self.send({"type": "opponentGone", "gone": True, "claimWinInSeconds": seconds})
 
     def end(self, status, winner=None):
         with self.site.lock:
             self.status, self.winner = status, winner
-            self.tell()
+            self.send()
             for stream in self.streams:
                 stream.put(None)
-            self.site.tell({"type": "gameFinish", "game": {"gameId": self.id, "fullId": self.id + "wxyz"}})
+            self.site.send({"type": "gameFinish", "game": {"gameId": self.id, "fullId": self.id + "wxyz"}})
 
-    def tell(self, message=None):
+    def send(self, message=None):
         with self.site.lock:
             for stream in self.streams:
                 stream.put(message or self.state())
@@ -108,7 +110,7 @@ class FakeGame:
         players = {self.side: {"id": "ann", "name": "Ann"}, OTHER[self.side]: opponent}
         return full | players | {"initialFen": self.fen or "startpos"}
 
-    def announcement(self):
+    def start_event(self):
         game = {"gameId": self.id, "fullId": self.id + "wxyz"}
         more = {"color": self.side, "variant": {"key": self.variant}, "compat": {"board": True}}
         return {"type": "gameStart", "game": game if self.site.terse else game | more}
@@ -126,7 +128,7 @@ class FakeGame:
         elif action in ("draw", "takeback"):
             if detail == "no" or theirs not in self.offers:
                 self.offers = self.offers - {theirs} | ({mine} if detail == "yes" else set())
-                self.tell()
+                self.send()
             elif action == "draw":
                 self.end("draw")
             else:
@@ -140,9 +142,9 @@ class FakeGame:
 
 
 class FakeLichess:
-    """`requests` holds each path asked for, `seeks` the forms of open seeks, `round` the broadcast's games.
+    """`requests` holds each requested path, `seeks` the forms of open seeks, `round` the broadcast's games.
 
-    While `down`, it hangs up on everything. While `frozen`, it holds connections and says nothing.
+    While `down`, it hangs up on everything. While `frozen`, it holds connections and sends nothing.
     With `terse`, events have only the fields that are guaranteed. `reject` is a per-game error for pushes.
     """
 
@@ -153,7 +155,7 @@ class FakeLichess:
         self.games, self.challenges = {}, {}
         self.lock = threading.RLock()
         self._events, self._failures, self._ids = None, [], 0
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _RequestHandler)
         self._server.site = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(_TICK,), daemon=True).start()
@@ -172,7 +174,7 @@ class FakeLichess:
             game = FakeGame(self, id or self._id(), side, moves, variant, fen, ai, minutes)
             self.games[game.id] = game
             self.seeks.clear()
-            self.tell(game.announcement())
+            self.send(game.start_event())
         return game
 
     def challenge(self, variant="standard", challenger="bob"):
@@ -180,17 +182,18 @@ class FakeLichess:
             id = self._id()
             terms = {"variant": {"key": variant}, "rated": False, "timeControl": {"show": "10+0"}}
             self.challenges[id] = {"id": id, "challenger": {"id": challenger, "name": self.opponent}, **terms}
-            self.tell({"type": "challenge", "challenge": self.challenges[id]})
+            self.send({"type": "challenge", "challenge": self.challenges[id]})
         return id
 
     def fail(self, part, how, times=1, text="no", headers=()):
-        """Spoil the next requests with `part` in their path.
+        """Fail the next requests with `part` in their path.
 
-        `how` is a status, or `lost` (hang up, and do nothing), or `unanswered` (do it, then hang up).
+        `how` is a status, `lost` (hang up, and do nothing), `unanswered` (do it, then hang up),
+        or `truncated` (do it, then hang up in the middle of the answer).
         """
         self._failures += [(part, how, text, dict(headers))] * times
 
-    def asked(self, part):
+    def requests_to(self, part):
         return [path for path in self.requests if part in path]
 
     def round_moves(self):
@@ -199,7 +202,7 @@ class FakeLichess:
     def wait_for_round(self, *games):
         wait_until(lambda: self.round_moves() == list(games), lambda: f"the round has {self.round_moves()}")
 
-    def tell(self, message):
+    def send(self, message):
         if self._events:
             self._events.put(message)
 
@@ -216,13 +219,13 @@ class FakeLichess:
             case "GET", ["account"]:
                 return {"id": "ann", "username": "Ann"}
             case "GET", ["stream", "event"]:
-                self.tell(None)
+                self.send(None)
                 self._events = SimpleQueue()
                 for game in self.games.values():
                     if game.status == "started":
-                        self.tell(game.announcement())
+                        self.send(game.start_event())
                 for challenge in self.challenges.values():
-                    self.tell({"type": "challenge", "challenge": challenge})
+                    self.send({"type": "challenge", "challenge": challenge})
                 return self._events
             case "GET", ["board", "game", "stream", id] if id in self.games:
                 game, stream = self.games[id], SimpleQueue()
@@ -236,7 +239,7 @@ class FakeLichess:
                 if float(form["time"]) * 60 + 40 * int(form["increment"]) < 480:
                     raise Refusal({"global": ["Invalid time control"]})
                 self.seeks.append(form)
-                return _Seeking(self, form)
+                return _SeekStream(self, form)
             case "POST", ["challenge", "ai"]:
                 side = "white" if form["color"] == "white" else "black"
                 minutes = int(form.get("clock.limit", 0)) // 60
@@ -244,7 +247,7 @@ class FakeLichess:
             case "POST", ["challenge", id, "accept"] if id in self.challenges:
                 self.start(variant=self.challenges.pop(id)["variant"]["key"], id=id)
             case "POST", ["challenge", id, "decline"] if id in self.challenges:
-                self.tell({"type": "challengeDeclined", "challenge": self.challenges.pop(id)})
+                self.send({"type": "challengeDeclined", "challenge": self.challenges.pop(id)})
             case "POST", ["broadcast", "round", id, "push"] if id == ROUND:
                 return self._push(body)
             case _:
@@ -256,21 +259,23 @@ class FakeLichess:
         return f"game{self._ids:04}"
 
     def _push(self, text):
-        source, told, claimed, games = io.StringIO(text), [], set(), list(self.round)
+        source, results, claimed, games = io.StringIO(text), [], set(), list(self.round)
         while game := chess.pgn.read_game(source):
             tags, error = dict(game.headers), self.reject or (game.errors and str(game.errors[0]))
-            told.append({"tags": tags} | ({"error": error} if error else {"moves": len(_boards(game)) - 1}))
+            results.append(
+                {"tags": tags} | ({"error": error} if error else {"moves": len(_boards(game)) - 1})
+            )
             if error or any(re.fullmatch(".?|unknown", tags[side], re.I) for side in ("White", "Black")):
                 continue
             same = (n for n, old in enumerate(games) if n not in claimed and _is_same(old, game))
             place = next(same, len(games))
             games[place : place + 1] = [game]
             claimed.add(place)
-        if len(told) > 100:
+        if len(results) > 100:
             raise Refusal("Too many games")
         self.round = games
         self.pushes.append(text)
-        return {"games": told}
+        return {"games": results}
 
 
 def _boards(game):
@@ -287,7 +292,7 @@ def _is_same(old, new):
     return agree("Event", "Site", "Round") and (agree("Board", "White", "Black") or ours == theirs)
 
 
-class _Seeking(SimpleQueue):
+class _SeekStream(SimpleQueue):
     """A stream with no lines, which ends when its seek does."""
 
     def __init__(self, site, form):
@@ -297,7 +302,7 @@ class _Seeking(SimpleQueue):
         return super().get(timeout=timeout) if self.form in self.site.seeks else None
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _RequestHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -334,13 +339,15 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(refusal.status, {"error": refusal.text}, {})
             return
         if isinstance(answer, dict):
-            if how != "unanswered":
+            if how == "truncated":
+                self._head(200, {"Content-Length": 100})
+            elif how != "unanswered":
                 self._reply(200, answer, {})
             return
         try:
             self._stream(site, answer)
         finally:
-            if isinstance(answer, _Seeking):
+            if isinstance(answer, _SeekStream):
                 with suppress(ValueError):
                     site.seeks.remove(answer.form)
 

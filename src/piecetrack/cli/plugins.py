@@ -9,7 +9,7 @@ from piecetrack.cli.flags.plugins import PluginFlags
 from piecetrack.hardware.board import Board
 from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
 from piecetrack.plugins.gantry.plugin import GantryPlugin
-from piecetrack.plugins.lichess.plugin import LichessPlugin
+from piecetrack.plugins.lichess.disabled import DisabledLichessPlugin
 from piecetrack.plugins.virtual.commands import FitMagnet
 from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
 from piecetrack.server.session import Session
@@ -20,7 +20,12 @@ async def start_plugins(
 ) -> None:
     """The engine, the gantry and Lichess are always there, so that their commands can say what they need."""
     url = flags["lichess_url"]
-    lichess = LichessPlugin(session, url if flags["lichess"] else None)
+    if flags["lichess"]:
+        from piecetrack.plugins.lichess.plugin import LichessPlugin  # httpx is slow to import
+
+        lichess: LichessPlugin | DisabledLichessPlugin = LichessPlugin(session, url)
+    else:
+        lichess = DisabledLichessPlugin()
     engine = EnginePlugin(session, flags["engine_path"], lambda: lichess.playing)
     gantry = GantryPlugin(session, board.slots)
     await session.add_plugin(engine)

@@ -1,4 +1,4 @@
-"""Pushing a live table's games to a stand-in for Lichess."""
+"""Pushing a live table's games to a fake Lichess."""
 
 from dataclasses import replace
 
@@ -22,10 +22,12 @@ def lichess():
 
 @pytest.fixture
 def broadcast(lichess, tmp_path, monkeypatch):
-    def broadcast(round_id=ROUND, token=TOKEN, pace=QUICK, **more):
+    def broadcast(round_id=ROUND, token=TOKEN, timing=QUICK, **more):
         monkeypatch.setenv("LICHESS_TOKEN", token)
         return LiveTable(
-            tmp_path, lambda session: BroadcastPlugin(session, lichess.url, round_id, tmp_path, pace), **more
+            tmp_path,
+            lambda session: BroadcastPlugin(session, lichess.url, round_id, tmp_path, timing),
+            **more,
         )
 
     return broadcast
@@ -88,7 +90,7 @@ def test_games_from_before_the_round_are_not_pushed(lichess, broadcast, result):
     with broadcast("elsewher") as table:
         table.carry("d2d4 d7d5 c2c4 e7e6")
         table.execute("set_result", result=result)
-    with broadcast(pace=replace(QUICK, catch_up=60)) as table:
+    with broadcast(timing=replace(QUICK, grace_period=60)) as table:
         table.carry("e2e4")
     assert lichess.round_moves() == ["e4"]
 
@@ -96,7 +98,7 @@ def test_games_from_before_the_round_are_not_pushed(lichess, broadcast, result):
 def test_a_game_under_way_is_pushed_without_waiting_for_a_move(lichess, broadcast):
     with broadcast("elsewher") as table:
         table.carry("d2d4")
-        table.heard("no such id")
+        table.wait_for_message("no such id")
     with broadcast(standing=None):
         lichess.wait_for_round("d4")
 
@@ -112,7 +114,7 @@ def test_another_game_than_chess_is_not_pushed(lichess, broadcast):
 
 def test_a_silent_server_stalls_nothing_and_gets_one_request_at_a_time(lichess, broadcast):
     lichess.frozen = True
-    with broadcast(pace=replace(QUICK, request=60)) as table:
+    with broadcast(timing=replace(QUICK, request_timeout=60)) as table:
         table.carry("e2e4")
         wait_until(lambda: lichess.requests)
         table.carry("e7e5 g1f3 b8c6")
@@ -127,11 +129,11 @@ def test_a_silent_server_stalls_nothing_and_gets_one_request_at_a_time(lichess, 
 def test_a_failed_push_is_shown_and_made_again(lichess, broadcast, how):
     lichess.frozen = how == "frozen"
     lichess.fail("/push", how, times=3)
-    with broadcast(pace=replace(QUICK, rate_limit=0.01, request=0.2)) as table:
+    with broadcast(timing=replace(QUICK, rate_limit_wait=0.01, request_timeout=0.2)) as table:
         table.carry("e2e4")
-        table.heard("tried again")
+        table.wait_for_message("tried again")
         lichess.frozen = False
-        table.heard("up to date again")
+        table.wait_for_message("up to date again")
         assert lichess.round_moves() == ["e4"]
 
 
@@ -139,14 +141,14 @@ def test_nothing_is_sent_after_a_429_even_on_closing(lichess, broadcast):
     lichess.fail("/push", 429)
     with broadcast() as table:
         table.carry("e2e4")
-        table.heard("waiting 60 s")
+        table.wait_for_message("waiting 60 s")
         table.carry("e7e5")
     assert len(lichess.requests) == 1
     assert "is behind" in table.messages[-1]
 
 
 def test_closing_pushes_what_is_pending(lichess, broadcast):
-    with broadcast(pace=replace(QUICK, between_pushes=60)) as table:
+    with broadcast(timing=replace(QUICK, push_interval=60)) as table:
         table.carry("e2e4")
         lichess.wait_for_round("e4")
         table.carry("e7e5")
@@ -157,13 +159,31 @@ def test_an_error_inside_a_200_is_shown_as_text_without_the_token(lichess, broad
     lichess.reject = f"bad\x1b[2J {TOKEN}"
     with broadcast() as table:
         table.carry("e2e4")
-        table.heard("rejected game 1: bad?[2J [token]")
+        table.wait_for_message("rejected game 1: bad?[2J [token]")
         assert "rejected game 1" in table.plugin_status()["broadcast"]
 
 
 def test_a_wrong_token_is_reported_and_kept_out_of_everything(broadcast, tmp_path):
     with broadcast(token="lip_wrong") as table:
         table.carry("e2e4")
-        table.heard("does not accept the token")
+        table.wait_for_message("does not accept the token")
+        status = table.plugin_status()["broadcast"]
     stored = [path.read_text() for path in tmp_path.iterdir()]
-    assert "lip_wrong" not in "".join([*table.messages, table.plugin.status()["broadcast"], *stored])
+    assert "lip_wrong" not in "".join([*table.messages, status, *stored])
+
+
+def test_stopping_gives_up_on_a_silent_server(lichess, broadcast):
+    lichess.frozen = True
+    with broadcast(timing=replace(QUICK, request_timeout=3600)) as table:
+        table.carry("e2e4")
+    assert "is behind" in table.messages[-1]
+
+
+def test_a_bug_in_a_push_is_logged_and_play_is_still_recorded(broadcast, monkeypatch, caplog):
+    monkeypatch.setattr("piecetrack.plugins.lichess.round_games.game_to_pgn", lambda *_: 1 / 0)
+    with broadcast() as table:
+        table.carry("e2e4")
+        table.wait_for_message("The broadcast failed (ZeroDivisionError) and is off")
+        table.carry("e7e5")
+        table.wait_for("e2e4 e7e5")
+    assert "Traceback" in caplog.text and "1 / 0" in caplog.text

@@ -1,231 +1,148 @@
-"""Pushing a table's games to a broadcast round as they grow."""
+"""The plug-in that pushes a table's games to a round of a Lichess broadcast as they are played."""
 
 import asyncio
-import threading
-import time
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from piecetrack.core.errors import PiecetrackError
-from piecetrack.formats.pgn import game_to_pgn
-from piecetrack.games import CHESS
-from piecetrack.plugins.lichess.access import checked_id, token_from_environment
-from piecetrack.plugins.lichess.bridge import ThreadBridge
-from piecetrack.plugins.lichess.client import Client, Json, Pace, RateLimitError, mapping
-from piecetrack.plugins.lichess.roster import Roster
-from piecetrack.record.stored_game import StoredGame, voided
+from piecetrack.plugins.lichess.client import JsonObject, LichessClient, RateLimitError, as_object
+from piecetrack.plugins.lichess.round_games import RoundGames
+from piecetrack.plugins.lichess.round_ids import RoundIdFile
+from piecetrack.plugins.lichess.tasks import BackgroundTasks, wait_for_event
+from piecetrack.plugins.lichess.timing import Timing
+from piecetrack.plugins.lichess.validation import checked_id, token_from_environment
+from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.plugin import Plugin
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
 
-_MOST_GAMES = 100
-_PARTING_SECONDS = 3
-_SLOWEST_SECONDS = 8
+_log = logging.getLogger(__name__)
 
-
-class Broadcaster:
-    """A face of the runner. It only notes what it is shown, and a thread of its own pushes that."""
-
-    def __init__(
-        self,
-        url: str,
-        token: str,
-        round_id: str,
-        earlier: Callable[[], Sequence[StoredGame]],
-        folder: Path,
-        say: Callable[[str], None],
-        pace: Pace | None = None,
-    ) -> None:
-        self._round = checked_id(round_id, "round")
-        self._roster = Roster(folder, round_id)
-        try:
-            self._roster.load()
-        except OSError as error:
-            raise PiecetrackError(f"{self._roster.path} can't be read: {error.strerror}") from None
-        self._client = Client(url, token, pace or Pace())
-        self._earlier, self._say = earlier, say
-        self._lock = threading.Lock()
-        self._wake, self._closing = threading.Event(), threading.Event()
-        # Shared with the table's thread:
-        self._news: dict[int, StoredGame] = {}
-        self._inherited: StoredGame | None = None
-        self._current: StoredGame | None = None
-        self._connected_at: float | None = None
-        # The pusher's own:
-        self._stored_games: dict[int, StoredGame] = {}
-        self._read_before = 0
-        self._texts: dict[int, tuple[StoredGame, str]] = {}
-        self._pushed = ""
-        self._gap = self._client.pace.between_pushes
-        self._progress = "waiting for a move"
-        self._troubles: list[str] = []
-        self._behind = False
-        self._thread = threading.Thread(target=self._run, name="lichess broadcast", daemon=True)
-        self._thread.start()
-
-    def __call__(self, update: Update) -> None:
-        with self._lock:
-            self._current = update.stored_game
-            self._inherited = self._inherited or update.stored_game
-            if self._connected_at is None and update.connection.connected:
-                self._connected_at = time.monotonic()
-            self._news |= {
-                stored_game.number: stored_game
-                for stored_game in (update.last_played, update.stored_game)
-                if stored_game
-            }
-        self._wake.set()
-
-    def status(self) -> str:
-        return f"Broadcast {self._round}: {'; '.join(self._troubles) or self._progress}"
-
-    def close(self) -> None:
-        if self._closing.is_set():
-            return
-        self._closing.set()
-        self._wake.set()
-        self._thread.join(_PARTING_SECONDS)
-        if self._behind:
-            self._say(f"Broadcast {self._round} is behind: run with it again to push the rest")
-
-    def _run(self) -> None:
-        pace, failures = self._client.pace, 0
-        while True:
-            last = self._closing.is_set()
-            self._wake.clear()
-            try:
-                pushed, failures = self._push(), 0
-            except PiecetrackError as error:
-                if isinstance(error, RateLimitError):
-                    self._gap = min(2 * self._gap, _SLOWEST_SECONDS)
-                if not last:
-                    self._report([f"{error}. The games are kept, and the push is tried again"])
-                self._closing.wait(max(pace.retry(failures), self._client.embargo))
-                failures += 1
-            else:
-                self._closing.wait(self._gap if pushed else 0)
-                if not self._closing.is_set():
-                    self._wake.wait(pace.catch_up)
-            if last:
-                self._client.close()
-                return
-
-    def _push(self) -> bool:
-        self._gather()
-        members = [
-            stored_game
-            for number, stored_game in sorted(self._stored_games.items())
-            if number in self._roster.ids
-        ]
-        # Lichess matches games by order as well, so all go every time.
-        stored_games = [stored_game for stored_game in members if stored_game.game.game in CHESS][
-            -_MOST_GAMES:
-        ]
-        text = "".join(map(self._pgn, stored_games))
-        if not text or (text == self._pushed and not self._behind):
-            return False
-        self._behind = True
-        troubles = self._save_roster()
-        answer = self._client.request("POST", f"/api/broadcast/round/{self._round}/push", text=text)
-        self._pushed, self._behind = text, False
-        self._progress = (
-            f"game {stored_games[-1].number} is pushed up to ply {len(stored_games[-1].game.moves)}"
-        )
-        self._report(troubles + self._complaints(stored_games, answer))
-        return True
-
-    def _gather(self) -> None:
-        with self._lock:
-            news, self._news = self._news, {}
-            inherited, current, connected_at = self._inherited, self._current, self._connected_at
-        if inherited is None or current is None:
-            return
-        self._stored_games |= news
-        for number, stored_game in self._stored_games.items():
-            if number > current.number and stored_game.game.moves:  # a false start
-                self._stored_games[number] = voided(stored_game)
-        if self._read_before != current.number:
-            # A game may have ended, or come and gone, between two bulletins.
-            if min([inherited.number, *self._roster.ids]) < current.number:
-                stored = self._earlier()
-                self._stored_games |= {
-                    stored_game.number: stored_game
-                    for stored_game in stored
-                    if stored_game.number < current.number
-                }
-            self._read_before = current.number
-        # A game left unfinished is resumed at first, and put away if the board then shows the start.
-        waited = connected_at is not None and time.monotonic() - connected_at > self._client.pace.catch_up
-        goes_on = waited and current.number == inherited.number and current.game.result == "*"
-        for number, stored_game in self._stored_games.items():
-            played_on = len(stored_game.game.moves) != len(inherited.game.moves)
-            is_new = number > inherited.number or (number == inherited.number and (goes_on or played_on))
-            if is_new and stored_game.game.moves and stored_game.game.game in CHESS:
-                self._roster.add(number)
-
-    def _pgn(self, stored_game: StoredGame) -> str:
-        written, text = self._texts.get(stored_game.number, (None, ""))
-        if written is not stored_game:
-            name = self._roster.ids[stored_game.number]
-            players = {side: _player(side, stored_game.tags.get(side, "")) for side in ("White", "Black")}
-            # A site of its own keeps it from being taken for another board's game with the same opening.
-            tags = {"Site": f"piecetrack {name}", **stored_game.tags, **players, "GameId": name}
-            text = game_to_pgn(stored_game.game, tags)
-            self._texts[stored_game.number] = stored_game, text
-        return text
-
-    def _save_roster(self) -> list[str]:
-        try:
-            self._roster.save()
-        except OSError as error:
-            return [f"{self._roster.path} can't be written ({error.strerror}), so a restart may double games"]
-        return []
-
-    def _complaints(self, stored_games: Sequence[StoredGame], answer: Json) -> list[str]:
-        games = answer.get("games")
-        if not isinstance(games, list):
-            return []
-        whole = len(games) == len(stored_games)
-        complaints = [] if whole else [f"Lichess lists {len(games)} of the {len(stored_games)} games pushed"]
-        for stored_game, game in zip(stored_games, games, strict=False):
-            if error := self._client.text(mapping(game).get("error")):
-                complaints.append(
-                    f"Lichess rejected {f'game {stored_game.number}' if whole else 'one'}: {error}"
-                )
-        return complaints
-
-    def _report(self, troubles: list[str]) -> None:
-        before, self._troubles = self._troubles, troubles
-        for trouble in troubles:
-            if trouble not in before:
-                self._say(f"Broadcast {self._round}: {trouble}")
-        if before and not troubles:
-            self._say(f"Broadcast {self._round} is up to date again")
-
-
-def _player(side: str, name: str) -> str:
-    """Lichess removes names of one character and `unknown`, and then drops the game."""
-    if name.lower() in ("", "?", "unknown"):
-        return side
-    return name if len(name) > 1 else f"{side} {name}"
+_FINAL_PUSH_SECONDS = 3
+_LONGEST_INTERVAL_SECONDS = 8
+"""Each 429 doubles the time between pushes, up to this."""
 
 
 class BroadcastPlugin(Plugin):
+    """Pushes the round's games whenever they change, and once more as it stops.
+
+    Making one raises `PiecetrackError` if `LICHESS_TOKEN`, the round's id or the address is unfit.
+    """
+
     name = "broadcast"
 
     def __init__(
-        self, session: Session, url: str, round_id: str, folder: Path, pace: Pace | None = None
+        self, session: Session, url: str, round_id: str, folder: Path, timing: Timing | None = None
     ) -> None:
-        say = ThreadBridge(session).say
-        self._broadcaster = Broadcaster(
-            url, token_from_environment(), round_id, session.store.games, folder, say, pace
-        )
+        token = token_from_environment()
+        self._session = session
+        self._round_id = checked_id(round_id, "round")
+        self._client = LichessClient(url, token, timing or Timing())
+        self._id_file = RoundIdFile(folder, round_id)
+        self._games = RoundGames(session.store, self._id_file, self._client.timing.grace_period)
+        self._tasks = BackgroundTasks()
+        self._changed, self._stopping, self._finished = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._pushed_pgn = ""
+        self._is_behind = False
+        """Whether a push has been begun, and has not succeeded."""
+        self._progress = "waiting for a move"
+        self._errors: list[str] = []
+
+    async def start(self) -> None:
+        try:
+            await asyncio.to_thread(self._id_file.load)
+        except OSError as error:
+            raise PiecetrackError(f"{self._id_file.path} can't be read: {error.strerror}") from None
+        await self._client.open()
+
+    async def run(self) -> None:
+        self._tasks.start(self._push_until_stopped()).add_done_callback(lambda _: self._finished.set())
+        await self._tasks.raise_first_error()
 
     def on_update(self, update: Update) -> None:
-        self._broadcaster(update)
+        self._games.on_update(update)
+        self._changed.set()
 
-    def status(self) -> dict[str, object]:
-        return {"broadcast": self._broadcaster.status()}
+    def status(self) -> Mapping[str, object]:
+        return {"broadcast": f"Broadcast {self._round_id}: {'; '.join(self._errors) or self._progress}"}
 
     async def stop(self) -> None:
-        await asyncio.to_thread(self._broadcaster.close)
+        self._stopping.set()
+        self._changed.set()
+        await wait_for_event(self._finished, _FINAL_PUSH_SECONDS)
+        await self._tasks.cancel_all()
+        await self._client.close()
+        if self._is_behind:
+            self._session.notify(f"Broadcast {self._round_id} is behind: run with it again to push the rest")
+
+    async def _push_until_stopped(self) -> None:
+        timing = self._client.timing
+        interval, failures, is_last = timing.push_interval, 0, False
+        while not is_last:
+            is_last = self._stopping.is_set()
+            self._changed.clear()
+            try:
+                has_pushed, failures = await self._push_if_changed(), 0
+            except PiecetrackError as error:
+                _log.info("a push to round %s failed: %r", self._round_id, str(error))
+                if isinstance(error, RateLimitError):
+                    interval = min(2 * interval, _LONGEST_INTERVAL_SECONDS)
+                if not is_last:
+                    self._set_errors([f"{error}. The games are kept, and the push is tried again"])
+                await wait_for_event(self._stopping, self._client.retry_delay(failures))
+                failures += 1
+            else:
+                if has_pushed:
+                    await wait_for_event(self._stopping, interval)
+                if not self._stopping.is_set():
+                    # A resumed game joins the round once some time has passed, even with no update.
+                    await wait_for_event(self._changed, timing.grace_period)
+
+    async def _push_if_changed(self) -> bool:
+        """Whether it pushed. All the games go each time, since Lichess also matches them by their order."""
+        games = await self._games.collect()
+        pgn = await self._games.to_pgn(games)
+        if not pgn or (pgn == self._pushed_pgn and not self._is_behind):
+            return False
+        self._is_behind = True
+        errors = await self._save_ids()
+        answer = await self._client.request("POST", f"/api/broadcast/round/{self._round_id}/push", text=pgn)
+        self._pushed_pgn, self._is_behind = pgn, False
+        self._progress = f"game {games[-1].number} is pushed up to ply {len(games[-1].game.moves)}"
+        _log.info("round %s: %s (games in the push: %d)", self._round_id, self._progress, len(games))
+        self._set_errors(errors + self._errors_in(answer, games))
+        self._session.plugin_status_changed()
+        return True
+
+    async def _save_ids(self) -> list[str]:
+        """Returns the error, if there is one: the push goes ahead all the same."""
+        id_file = self._id_file
+        try:
+            if not id_file.is_saved:
+                await asyncio.to_thread(id_file.save)
+        except OSError as error:
+            return [f"{id_file.path} can't be written ({error.strerror}), so a restart may double games"]
+        return []
+
+    def _errors_in(self, answer: JsonObject, games: Sequence[StoredGame]) -> list[str]:
+        """Lichess answers a push with 200 even if it rejects some of the games."""
+        results = answer.get("games")
+        if not isinstance(results, list):
+            return []
+        is_complete = len(results) == len(games)
+        errors = [] if is_complete else [f"Lichess lists {len(results)} of the {len(games)} games pushed"]
+        for stored_game, result in zip(games, results, strict=False):
+            if error := self._client.sanitize(as_object(result).get("error")):
+                which = f"game {stored_game.number}" if is_complete else "one"
+                errors.append(f"Lichess rejected {which}: {error}")
+        return errors
+
+    def _set_errors(self, errors: list[str]) -> None:
+        """The user is shown each error once, and is told when all have gone."""
+        earlier, self._errors = self._errors, errors
+        for error in errors:
+            if error not in earlier:
+                self._session.notify(f"Broadcast {self._round_id}: {error}")
+        if earlier and not errors:
+            self._session.notify(f"Broadcast {self._round_id} is up to date again")

@@ -1,49 +1,37 @@
-"""Requests to Lichess: one at a time, with timeouts, and none for a minute after a 429."""
+"""HTTP requests to Lichess: one at a time, with timeouts, and none for a minute after a 429."""
 
+import asyncio
 import json
+import logging
 import math
-import threading
+import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from ipaddress import ip_address
+from typing import Any, TypeVar
 
 import httpx
 
-from piecetrack.core.errors import CommandError
+from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.core.text import printable
-from piecetrack.plugins.lichess.access import checked_token, checked_url, is_loopback
+from piecetrack.plugins.lichess.timing import Timing
+from piecetrack.plugins.lichess.validation import checked_token
 
-Json = Mapping[str, Any]
+_log = logging.getLogger(__name__)
 
-LONGEST_MESSAGE = 1 << 20
-_LONGEST_TEXT = 200
-_CURES = {
+JsonObject = Mapping[str, Any]
+Form = Mapping[str, str]
+_Result = TypeVar("_Result")
+
+CLOSED = "the connection to Lichess has been closed"
+NO_ANSWER = "Lichess does not answer"
+_LONGEST_MESSAGE_BYTES = 1 << 20
+_LONGEST_SHOWN_TEXT = 200
+_STATUS_MESSAGES = {
     401: "Lichess does not accept the token in LICHESS_TOKEN",
     403: "Lichess forbids it: the token needs board:play to play, and study:write to broadcast",
     404: "Lichess knows no such id",
 }
-
-
-@dataclass(frozen=True)
-class Pace:
-    """Every wait, in seconds."""
-
-    request: float = 10
-    silence: float = 20
-    """A stream that has missed about three keep-alive lines is dead."""
-    first_retry: float = 1
-    longest_retry: float = 15
-    rate_limit: float = 60
-    between_pushes: float = 0.5
-    catch_up: float = 3
-    """For what is on its way to arrive: a board's first scan, a move's echo, a seek's game."""
-    replay: float = 0.3
-    """For the event stream to list the games that are running."""
-
-    def retry(self, failures: int) -> float:
-        return min(self.first_retry * (1 << min(failures, 20)), self.longest_retry)
 
 
 class LichessError(CommandError):
@@ -51,130 +39,222 @@ class LichessError(CommandError):
 
 
 class RefusedError(LichessError):
-    """Lichess understood, and said no."""
+    """Lichess refused the request, or its game can't be followed. Trying again would not help."""
 
 
 class RateLimitError(LichessError):
     """The request had no effect, and may be made again later."""
 
 
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+class LichessClient:
+    """Makes requests with one token, between `open` and `close`.
 
+    Every failure is a `LichessError`, whose text and chain of causes are free of the token.
+    """
 
-def parsed(data: bytes) -> Json:
-    """Empty unless it is a JSON object."""
-    try:
-        return mapping(json.loads(data))
-    except (ValueError, RecursionError):
-        return {}
+    _http: httpx.AsyncClient
 
-
-class Client:
-    def __init__(self, url: str, token: str, pace: Pace) -> None:
-        base = checked_url(url)
-        self.url = str(base).rstrip("/")
-        self.pace = pace
-        self.turn = threading.RLock()
-        """Held for the length of a request. Streams don't take it."""
+    def __init__(self, url: str, token: str, timing: Timing) -> None:
+        self._base_url = checked_url(url)
+        self.url = str(self._base_url).rstrip("/")
+        self.timing = timing
+        self.request_lock = asyncio.Lock()
+        """Held during each request, since Lichess asks for one at a time. Streams don't take it."""
         self._token = checked_token(token)
-        self._quiet_until = 0.0
-        self._account = ""
-        self._http = httpx.Client(
-            base_url=base,
-            headers={"Authorization": f"Bearer {token}", "User-Agent": "piecetrack"},
+        self._rate_limited_until = 0.0
+        self._account_id = ""
+
+    async def open(self) -> None:
+        self._http = await asyncio.to_thread(  # loading the TLS certificates is slow
+            httpx.AsyncClient,
+            base_url=self._base_url,
+            headers={"Authorization": f"Bearer {self._token}", "User-Agent": "piecetrack"},
             follow_redirects=False,
-            trust_env=not is_loopback(base),  # a proxy would be handed the token in the clear
+            trust_env=not _is_loopback(self._base_url),  # a proxy would be handed the token in the clear
         )
 
+    async def close(self) -> None:
+        await self._http.aclose()
+
     @property
-    def embargo(self) -> float:
+    def rate_limit_remaining(self) -> float:
         """Seconds until a request may be made."""
-        return max(self._quiet_until - time.monotonic(), 0)
+        return max(self._rate_limited_until - time.monotonic(), 0)
 
-    def text(self, value: object) -> str:
-        """Words from the server, made fit to show and to store."""
+    def retry_delay(self, earlier_failures: int) -> float:
+        """Seconds to wait after a failure. They cover any rate limit."""
+        return max(self.timing.retry_delay(earlier_failures), self.rate_limit_remaining)
+
+    def sanitize(self, value: object) -> str:
+        """Text from the server, made short, printable and free of the token."""
         text = printable(("" if value is None else str(value)).replace(self._token, "[token]"))
-        return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+        return text if len(text) <= _LONGEST_SHOWN_TEXT else text[:_LONGEST_SHOWN_TEXT] + "..."
 
-    def account(self) -> str:
+    async def account_id(self) -> str:
         """The id of the token's owner."""
-        self._account = self._account or str(self.request("GET", "/api/account").get("id", ""))
-        return self._account
+        if not self._account_id:
+            self._account_id = str((await self.request("GET", "/api/account")).get("id", ""))
+        return self._account_id
 
-    def request(
-        self, method: str, path: str, form: Mapping[str, str] | None = None, text: str | None = None
-    ) -> Json:
-        with self.turn, self.opened(method, path, self.pace.request, form, text) as response:
-            return parsed(self._body(response))
+    async def request(
+        self, method: str, path: str, form: Form | None = None, text: str | None = None
+    ) -> JsonObject:
+        async with self.request_lock:
+            return await self.request_with_lock_held(method, path, form, text)
 
-    @contextmanager
-    def opened(
+    async def request_with_lock_held(
+        self, method: str, path: str, form: Form | None = None, text: str | None = None
+    ) -> JsonObject:
+        """For a caller that takes `request_lock` itself, to check after the wait that it still wants to."""
+        return await self._send(method, path, form, text, self.timing.request_timeout, self._read_object)
+
+    async def read_stream(
         self,
         method: str,
         path: str,
-        silence: float,
-        form: Mapping[str, str] | None = None,
-        text: str | None = None,
-    ) -> Iterator[httpx.Response]:
-        """A successful response, still to be read. Any failure, then or later, is a `LichessError`."""
-        if self.embargo:
-            raise self._rate_limit()
+        form: Form | None = None,
+        *,
+        read_timeout: float,
+        on_open: Callable[[], None],
+        on_message: Callable[[JsonObject], Awaitable[None]] | None = None,
+    ) -> None:
+        """Read a long response with a JSON object on each line, until the server ends it."""
+
+        async def on_line(line: bytes) -> None:
+            if on_message and (message := _parse_object(line)):
+                await on_message(message)
+
+        async def read(response: httpx.Response) -> None:
+            _log.info("stream %s has opened", self.sanitize(path))
+            try:
+                on_open()
+                rest = b""
+                async for chunk in response.aiter_bytes():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    if len(rest) > _LONGEST_MESSAGE_BYTES:
+                        raise LichessError("a line from Lichess does not end")
+                    for line in lines:
+                        await on_line(line)
+                await on_line(rest)
+            finally:
+                _log.info("stream %s has closed", self.sanitize(path))
+
+        await self._send(method, path, form, None, read_timeout, read)
+
+    async def _send(
+        self,
+        method: str,
+        path: str,
+        form: Form | None,
+        text: str | None,
+        read_timeout: float,
+        read: Callable[[httpx.Response], Awaitable[_Result]],
+    ) -> _Result:
+        if self.rate_limit_remaining:
+            raise self._rate_limit_error()
         if self._http.is_closed:
-            raise LichessError("the connection to Lichess has been closed")
+            raise LichessError(CLOSED)
         headers = {} if text is None else {"Content-Type": "text/plain; charset=utf-8"}
-        timeout = httpx.Timeout(self.pace.request, read=silence)
+        timeout = httpx.Timeout(self.timing.request_timeout, read=read_timeout)
         try:
-            with self._http.stream(
+            async with self._http.stream(
                 method, path, data=form, content=text, headers=headers, timeout=timeout
             ) as response:
+                _log.info("%s %s: %d", method, self.sanitize(path), response.status_code)
                 if not response.is_success:
-                    raise self._failure(response)
-                yield response
-                return
+                    raise await self._error_for(response)
+                return await read(response)
         except httpx.TimeoutException:
-            cause = "Lichess does not answer"
+            cause = NO_ANSWER
         except httpx.ConnectError as error:
-            cause = f"Lichess can't be reached ({self.text(error)})"
+            cause = f"Lichess can't be reached ({self.sanitize(_connect_failure(error))})"
         except (httpx.HTTPError, httpx.InvalidURL, httpx.StreamError, OSError):
             cause = "the connection to Lichess broke"
-        raise LichessError(cause)  # out here, since the error that was caught holds the request's headers
+        _log.info("%s %s: %s", method, self.sanitize(path), cause)
+        # Raised out here, so that it has no link to the error that was caught, which holds the token.
+        raise LichessError(cause)
 
-    def close(self) -> None:
-        self._http.close()
-
-    def _body(self, response: httpx.Response) -> bytes:
-        body, deadline = b"", time.monotonic() + self.pace.request
-        for chunk in response.iter_bytes():
+    async def _read_object(self, response: httpx.Response) -> JsonObject:
+        body, deadline = b"", time.monotonic() + self.timing.request_timeout
+        async for chunk in response.aiter_bytes():
             body += chunk
-            if len(body) > LONGEST_MESSAGE or time.monotonic() > deadline:
+            if len(body) > _LONGEST_MESSAGE_BYTES or time.monotonic() > deadline:
                 raise LichessError("the answer from Lichess does not end")
-        return body
+        return _parse_object(body)
 
-    def _failure(self, response: httpx.Response) -> LichessError:
+    async def _error_for(self, response: httpx.Response) -> LichessError:
         status = response.status_code
         if status == 429:
-            asked = response.headers.get("Retry-After", "")
-            longer = int(asked) if asked.isdecimal() and len(asked) <= 4 else 0
-            self._quiet_until = time.monotonic() + max(self.pace.rate_limit, longer)
-            return self._rate_limit()
+            header = response.headers.get("Retry-After", "")
+            retry_after = int(header) if header.isdecimal() and len(header) <= 4 else 0
+            self._rate_limited_until = time.monotonic() + max(self.timing.rate_limit_wait, retry_after)
+            return self._rate_limit_error()
         if status < 400:
             return RefusedError(f"Lichess redirects elsewhere ({status}), and the token is not sent there")
         if status >= 500 or status == 408:
             return LichessError(f"Lichess is out of order ({status})")
-        said = self.text(_flat(parsed(self._body(response)).get("error")))
-        return RefusedError(f"{_CURES.get(status, 'Lichess refused')} ({said or status})")
+        reason = self.sanitize(_flatten_error((await self._read_object(response)).get("error")))
+        return RefusedError(f"{_STATUS_MESSAGES.get(status, 'Lichess refused')} ({reason or status})")
 
-    def _rate_limit(self) -> RateLimitError:
-        return RateLimitError(f"Lichess has had too many requests: waiting {math.ceil(self.embargo)} s")
+    def _rate_limit_error(self) -> RateLimitError:
+        seconds = math.ceil(self.rate_limit_remaining)
+        return RateLimitError(f"Lichess has had too many requests: waiting {seconds} s")
 
 
-def _flat(error: object) -> object:
-    """A refused form has a list of complaints for each field, and for the whole under `global`."""
+def checked_url(text: str) -> httpx.URL:
+    """The server's address, if the token can safely be sent there. No error quotes it."""
+    try:
+        url = httpx.URL(text)
+        is_valid = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 1 << 16
+    except (httpx.InvalidURL, ValueError):
+        is_valid = False
+    if not is_valid or url.userinfo or url.query or url.fragment:
+        raise PiecetrackError("the Lichess address must look like https://HOST or http://127.0.0.1:PORT")
+    if url.scheme == "http" and not _is_loopback(url):
+        raise PiecetrackError("plain http would expose the Lichess token: use https, or a loopback address")
+    return url
+
+
+def as_object(value: object) -> JsonObject:
+    """The value if it is a JSON object, and otherwise an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def _parse_object(data: bytes) -> JsonObject:
+    try:
+        return as_object(json.loads(data))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def _connect_failure(error: BaseException) -> BaseException:
+    """The system's reason, which httpx wraps in an error that says only that every attempt failed."""
+    cause: BaseException | None = error
+    while cause:
+        # Errors of TLS and of name lookup have numbers of their own, and their text needs no help.
+        if isinstance(cause, OSError) and cause.errno and type(cause).__module__ == "builtins":
+            return OSError(cause.errno, os.strerror(cause.errno))
+        cause = (
+            cause.exceptions[-1]
+            if isinstance(cause, ExceptionGroup)
+            else cause.__cause__ or cause.__context__
+        )
+    return error
+
+
+def _flatten_error(error: object) -> object:
+    """A refused form has a list of errors for each field, and one for the whole form under `global`."""
     if not isinstance(error, dict):
         return error
     return "; ".join(
-        str(complaint) if field == "global" else f"{field}: {complaint}"
-        for field, complaints in error.items()
-        for complaint in (complaints if isinstance(complaints, list) else [complaints])
+        str(message) if field == "global" else f"{field}: {message}"
+        for field, messages in error.items()
+        for message in (messages if isinstance(messages, list) else [messages])
     )

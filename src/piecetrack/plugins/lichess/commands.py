@@ -1,12 +1,13 @@
-"""What a player can ask of Lichess, from the page or the terminal."""
+"""The commands for playing on Lichess, from the page or the terminal."""
 
 from typing import NoReturn
 
 from piecetrack.core.errors import CommandError
+from piecetrack.plugins.lichess.validation import is_id
 from piecetrack.table.commands.command import Command, Syntax, parse_number
 
 
-def _first(words: str) -> str | None:
+def _first_word(words: str) -> str | None:
     return next(iter(words.split()), None)
 
 
@@ -30,9 +31,16 @@ def _typed_ai(words: str, _: object) -> Command:
 
 
 class LichessCommand(Command):
-    """The base of them all."""
+    """The base of the Lichess commands."""
 
     public = False
+
+    def arguments(self) -> dict[str, object]:
+        """These are logged, so text that can't be an id or a colour is hidden: it may be a pasted token."""
+        return {
+            key: "[hidden]" if isinstance(value, str) and not is_id(value) else value
+            for key, value in super().arguments().items()
+        }
 
 
 class JoinLichessGame(LichessCommand):
@@ -41,7 +49,7 @@ class JoinLichessGame(LichessCommand):
     name = "lichess_join"
     syntax = (
         Syntax("lichess ACTION", "join, accept, seek, ai, draw, takeback, resign...", _unknown_action),
-        Syntax("lichess join [ID]", None, lambda words, _: JoinLichessGame(game=_first(words))),
+        Syntax("lichess join [ID]", None, lambda words, _: JoinLichessGame(game=_first_word(words))),
     )
 
     game: str | None = None
@@ -51,7 +59,9 @@ class AcceptChallenge(LichessCommand):
     """Accept a challenge: by its id, or the only one."""
 
     name = "lichess_accept"
-    syntax = (Syntax("lichess accept [ID]", None, lambda words, _: AcceptChallenge(challenge=_first(words))),)
+    syntax = (
+        Syntax("lichess accept [ID]", None, lambda words, _: AcceptChallenge(challenge=_first_word(words))),
+    )
 
     challenge: str | None = None
 
@@ -61,7 +71,7 @@ class DeclineChallenge(LichessCommand):
 
     name = "lichess_decline"
     syntax = (
-        Syntax("lichess decline [ID]", None, lambda words, _: DeclineChallenge(challenge=_first(words))),
+        Syntax("lichess decline [ID]", None, lambda words, _: DeclineChallenge(challenge=_first_word(words))),
     )
 
     challenge: str | None = None
@@ -94,7 +104,7 @@ class OfferDraw(LichessCommand):
     """Offer or accept a draw, or decline one."""
 
     name = "lichess_draw"
-    syntax = (Syntax("lichess draw [no]", None, lambda words, _: OfferDraw(yes=_first(words) != "no")),)
+    syntax = (Syntax("lichess draw [no]", None, lambda words, _: OfferDraw(yes=_first_word(words) != "no")),)
 
     yes: bool = True
 
@@ -104,7 +114,7 @@ class OfferTakeback(LichessCommand):
 
     name = "lichess_takeback"
     syntax = (
-        Syntax("lichess takeback [no]", None, lambda words, _: OfferTakeback(yes=_first(words) != "no")),
+        Syntax("lichess takeback [no]", None, lambda words, _: OfferTakeback(yes=_first_word(words) != "no")),
     )
 
     yes: bool = True
@@ -124,11 +134,11 @@ class ClaimVictory(LichessCommand):
     syntax = (Syntax("lichess claim", None, lambda *_: ClaimVictory()),)
 
 
-class Leave(LichessCommand):
+class LeaveLichessGame(LichessCommand):
     """Cancel the seek, or stop following the game, which goes on at Lichess."""
 
     name = "lichess_leave"
-    syntax = (Syntax("lichess leave", None, lambda *_: Leave()),)
+    syntax = (Syntax("lichess leave", None, lambda *_: LeaveLichessGame()),)
 
 
 COMMANDS = (
@@ -141,5 +151,5 @@ COMMANDS = (
     OfferTakeback,
     Resign,
     ClaimVictory,
-    Leave,
+    LeaveLichessGame,
 )

@@ -1,96 +1,156 @@
 """The account's running games and the challenges to it, from the event stream."""
 
-import threading
-from collections.abc import Callable
+import asyncio
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
 from piecetrack.core.errors import CommandError
-from piecetrack.plugins.lichess.access import is_id
-from piecetrack.plugins.lichess.client import Client, Json, LichessError, RefusedError, mapping
+from piecetrack.plugins.lichess.client import (
+    CLOSED,
+    NO_ANSWER,
+    JsonObject,
+    LichessClient,
+    LichessError,
+    RefusedError,
+    as_object,
+)
 from piecetrack.plugins.lichess.remote import SIDES, VARIANTS, player_name
-from piecetrack.plugins.lichess.stream import OPENED, Stream
+from piecetrack.plugins.lichess.stream import ReconnectingStream
+from piecetrack.plugins.lichess.tasks import BackgroundTasks, wait_for_event
+from piecetrack.plugins.lichess.validation import is_id
+from piecetrack.server.session import Session
 
 
-class Entry(NamedTuple):
-    text: str
-    playable: bool
+class Listing(NamedTuple):
+    """A running game or a challenge."""
+
+    description: str
+    is_playable: bool
+    """Whether its variant and its speed allow it on a board."""
     side: str | None = None
+    """The account's, if Lichess has given it."""
 
 
 class Lobby:
-    """Its tables are replaced and never changed, so any thread may read them."""
+    """Keeps `games` and `challenges` by their ids, and announces each new challenge."""
 
-    def __init__(self, client: Client, say: Callable[[str], None], changed: Callable[[], None]) -> None:
-        self.games: dict[str, Entry] = {}
-        self.challenges: dict[str, Entry] = {}
-        self.trouble: str | None = None
-        self.tried = threading.Event()
-        self._client, self._say, self._changed = client, say, changed
-        self._told: set[str] = set()
-        self.stream = Stream(client, "/api/stream/event", self._hear, self._lost)
+    def __init__(self, session: Session, client: LichessClient, tasks: BackgroundTasks) -> None:
+        self.games: dict[str, Listing] = {}
+        self.challenges: dict[str, Listing] = {}
+        self.error: str | None = None
+        """Why the event stream is not open."""
+        self.attempted = asyncio.Event()
+        """Set once the first attempt to connect has succeeded or failed."""
+        self.changed = asyncio.Event()
+        """Set at each change. Whoever waits for it clears it."""
+        self._session, self._client = session, client
+        self._announced: set[str] = set()
+        self._stream = ReconnectingStream(
+            client,
+            tasks,
+            "/api/stream/event",
+            on_open=self._on_open,
+            on_message=self._on_message,
+            on_error=self._on_error,
+        )
 
-    def require(self) -> None:
-        """A game that began with the stream shut would go unnoticed."""
-        if not self.tried.wait(self._client.pace.request) or self.trouble:
-            raise CommandError(self.trouble or "Lichess does not answer")
+    def start(self) -> None:
+        self._stream.start()
 
-    def _hear(self, message: Json) -> None:
-        kind, text = message.get("type"), self._client.text
-        game, challenge = mapping(message.get("game")), mapping(message.get("challenge"))
-        name = text(game.get("gameId") or challenge.get("id"))
-        if message is OPENED:  # whatever still holds is told again
-            if self.trouble:
-                self._say("Lichess is connected again")
-            self.games, self.challenges, self.trouble = {}, {}, None
-            self.tried.set()
-        elif not is_id(name):
+    def close(self) -> None:
+        self._stream.close()
+        self.error = CLOSED
+        self.attempted.set()
+
+    async def require_connection(self) -> None:
+        """Raises `CommandError` unless the event stream is open. Without it, a new game goes unnoticed."""
+        if not await wait_for_event(self.attempted, self._client.timing.request_timeout) or self.error:
+            raise CommandError(self.error or NO_ANSWER)
+
+    async def only_game(self) -> str:
+        """Its id. Raises `CommandError` if there is none, or more than one."""
+        return await self._only(self.games, "running game")
+
+    async def only_challenge(self) -> str:
+        """Its id. Raises `CommandError` if there is none, or more than one."""
+        return await self._only(self.challenges, "challenge")
+
+    async def _only(self, listings: dict[str, Listing], kind: str) -> str:
+        await self.require_connection()
+        await asyncio.sleep(self._stream.requested_at + self._client.timing.event_replay - time.monotonic())
+        if len(listings) != 1:
+            choices = "; ".join(f"{key}: {listing.description}" for key, listing in listings.items())
+            raise CommandError(
+                f"say which {kind}, by its id: {choices}" if listings else f"there is no {kind}"
+            )
+        return next(iter(listings))
+
+    def _on_open(self) -> None:
+        # A new stream begins by listing every game and challenge that still exists.
+        self.games.clear()
+        self.challenges.clear()
+        earlier_error, self.error = self.error, None
+        if earlier_error:
+            self._session.notify("Lichess is connected again")
+        self.attempted.set()
+        self._on_change()
+
+    async def _on_message(self, message: JsonObject) -> None:
+        kind, sanitize = message.get("type"), self._client.sanitize
+        game, challenge = as_object(message.get("game")), as_object(message.get("challenge"))
+        game_id = sanitize(game.get("gameId") or challenge.get("id"))  # a challenge's game keeps its id
+        if not is_id(game_id):
             return
-        elif kind == "gameStart":
-            against = player_name(mapping(game["opponent"]), text) if "opponent" in game else None
+        if kind == "gameStart":
+            opponent = player_name(as_object(game["opponent"]), sanitize) if "opponent" in game else None
+            description = f"Game against {opponent}" if opponent else f"Game {game_id}"
             side = game["color"] if game.get("color") in SIDES else None
-            entry = Entry(f"Game against {against}" if against else f"Game {name}", _playable(game), side)
-            self.games, self.challenges = self.games | {name: entry}, _without(self.challenges, name)
+            self.games[game_id] = Listing(description, _is_playable(game), side)
+            self.challenges.pop(game_id, None)
         elif kind == "gameFinish":
-            self.games = _without(self.games, name)
-        elif kind == "challenge" and not self._is_own(challenge):
-            entry = Entry(self._terms(challenge), _playable(challenge))
-            self.challenges = self.challenges | {name: entry}
-            if name not in self._told:
-                self._told.add(name)
-                self._say(f"{entry.text}: `lichess accept {name}` or `lichess decline {name}`")
+            self.games.pop(game_id, None)
+        elif kind == "challenge" and not await self._is_outgoing(challenge):
+            description = self._describe(challenge)
+            self.challenges[game_id] = Listing(description, _is_playable(challenge))
+            if game_id not in self._announced:
+                self._announced.add(game_id)
+                self._session.notify(
+                    f"{description}: `lichess accept {game_id}` or `lichess decline {game_id}`"
+                )
         elif kind in ("challengeCanceled", "challengeDeclined"):
-            self.challenges = _without(self.challenges, name)
-        self._changed()
+            self.challenges.pop(game_id, None)
+        self._on_change()
 
-    def _is_own(self, challenge: Json) -> bool:
+    def _on_error(self, error: LichessError) -> None:
+        earlier_error, self.error, is_final = self.error, str(error), isinstance(error, RefusedError)
+        if is_final or not earlier_error:
+            outlook = "" if is_final else ". Reconnecting"
+            self._session.notify(f"No news of Lichess games and challenges: {error}{outlook}")
+        self.attempted.set()
+        self._on_change()
+
+    def _on_change(self) -> None:
+        self.changed.set()
+        self._session.plugin_status_changed()
+
+    async def _is_outgoing(self, challenge: JsonObject) -> bool:
         if "direction" not in challenge:
             with suppress(LichessError):
-                return mapping(challenge.get("challenger")).get("id") == self._client.account()
+                return as_object(challenge.get("challenger")).get("id") == await self._client.account_id()
         return challenge.get("direction") == "out"
 
-    def _terms(self, challenge: Json) -> str:
-        text, control = self._client.text, mapping(challenge.get("timeControl"))
+    def _describe(self, challenge: JsonObject) -> str:
+        sanitize, time_control = self._client.sanitize, as_object(challenge.get("timeControl"))
         terms = (
-            text(control.get("show") or control.get("type")),
+            sanitize(time_control.get("show") or time_control.get("type")),
             "rated" if challenge.get("rated") else "casual",
-            text(mapping(challenge.get("variant")).get("key")),
+            sanitize(as_object(challenge.get("variant")).get("key")),
         )
-        who = player_name(mapping(challenge.get("challenger")), text)
-        return f"{who} challenges you ({', '.join(filter(None, terms))})"
-
-    def _lost(self, error: LichessError) -> None:
-        before, self.trouble, final = self.trouble, str(error), isinstance(error, RefusedError)
-        if final or not before:
-            self._say(f"No news of Lichess games and challenges: {error}{'' if final else '. Reconnecting'}")
-        self.tried.set()
-        self._changed()
+        challenger = player_name(as_object(challenge.get("challenger")), sanitize)
+        return f"{challenger} challenges you ({', '.join(filter(None, terms))})"
 
 
-def _playable(told: Json) -> bool:
-    variant = str(mapping(told.get("variant")).get("key", "standard"))
-    return variant in VARIANTS and mapping(told.get("compat")).get("board") is not False
-
-
-def _without(entries: dict[str, Entry], name: str) -> dict[str, Entry]:
-    return {each: entry for each, entry in entries.items() if each != name}
+def _is_playable(game_or_challenge: JsonObject) -> bool:
+    variant = str(as_object(game_or_challenge.get("variant")).get("key", "standard"))
+    return variant in VARIANTS and as_object(game_or_challenge.get("compat")).get("board") is not False

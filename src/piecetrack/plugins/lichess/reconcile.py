@@ -1,4 +1,4 @@
-"""What to do next, given the table's record and the server's game. The server's is the truth."""
+"""Choosing the next step towards agreement between the record and Lichess, whose game is the true one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,37 +9,45 @@ from piecetrack.table.mode import Mode
 
 
 @dataclass(frozen=True)
-class Send:
+class SendMove:
+    """Send the player's move at this ply to Lichess."""
+
     ply: int
     move: str
 
 
 @dataclass(frozen=True)
-class Ask:
+class AwaitAnswer:
     """The move at this ply can't be sent until a question about it is answered."""
 
     ply: int
 
 
 @dataclass(frozen=True)
-class Expect:
+class ExpectReply:
+    """Show the opponent's move at this ply, for the player to copy."""
+
     ply: int
     move: str
 
 
 @dataclass(frozen=True)
-class Impose:
+class AdoptMoves:
+    """Replace the record's moves from this ply on with those of Lichess, and guide the board to match."""
+
     ply: int
     moves: tuple[str, ...]
-    why: str
+    reason: str
 
 
 @dataclass(frozen=True)
-class Finish:
+class RecordResult:
+    """The game is over and the board matches it, so set its result and stop following it."""
+
     result: str
 
 
-Step = Send | Ask | Expect | Impose | Finish
+SyncStep = SendMove | AwaitAnswer | ExpectReply | AdoptMoves | RecordResult
 
 
 def reconcile(
@@ -48,37 +56,41 @@ def reconcile(
     mode: Mode,
     *,
     settled: bool,
-    in_flight: bool = False,
-    struck: str | None = None,
-) -> Step | None:
-    """`in_flight`: a move was sent, and the server's list may not show it yet.
+    has_pending_move: bool = False,
+    removal_reason: str | None = None,
+) -> SyncStep | None:
+    """None if they agree, or if it is too early to act.
 
-    `struck`: why the server has dropped or refused a move, which on the record would look like a new one.
+    `settled`: the hands are still, and the board agrees with the record.
+    `has_pending_move`: a move was sent, and `remote` may not show it yet.
+    `removal_reason`: why Lichess has taken back or refused a move, which would otherwise look unsent.
     """
-    theirs = remote.moves
-    pairs = enumerate(zip(local, theirs, strict=False))
-    ply = next((n for n, (ours, name) in pairs if ours.move != name), min(len(local), len(theirs)))
-    missing, surplus = theirs[ply:], local[ply:]
-    mine = remote.mover(ply) == remote.side
-    playing = mode in (Mode.PLAY, Mode.OVER)
-    if mode is Mode.REVIEW or in_flight:
+    remote_moves = remote.moves
+    pairs = enumerate(zip(local, remote_moves, strict=False))
+    ply = next((n for n, (ours, theirs) in pairs if ours.move != theirs), min(len(local), len(remote_moves)))
+    missing, surplus = remote_moves[ply:], local[ply:]
+    is_own_turn = remote.side_to_move(ply) == remote.side
+    is_in_play = mode in (Mode.PLAY, Mode.OVER)
+    if mode is Mode.REVIEW or has_pending_move:
         return None
-    if struck:
-        return Impose(ply, missing, struck)
+    if removal_reason:
+        return AdoptMoves(ply, missing, removal_reason)
     if not (missing or surplus):
-        return Finish(remote.result) if remote.is_over and (playing or not theirs) else None
-    if mode is Mode.PLAY and len(missing) == 1 and not mine and not (surplus and settled):
-        return Expect(ply, missing[0])
-    if mine and not missing and not remote.is_over:
-        if not playing:
+        return RecordResult(remote.result) if remote.is_over and (is_in_play or not remote_moves) else None
+    if mode is Mode.PLAY and len(missing) == 1 and not is_own_turn and not (surplus and settled):
+        return ExpectReply(ply, missing[0])
+    if is_own_turn and not missing and not remote.is_over:
+        if not is_in_play:
             return None
         if not surplus[0].sure or surplus[0].promotion_assumed:
-            return Ask(ply)
-        return Send(ply, surplus[0].move) if settled else None
-    if playing and not settled:  # the hands may yet put it right
+            return AwaitAnswer(ply)
+        return SendMove(ply, surplus[0].move) if settled else None
+    if is_in_play and not settled:  # the hands may yet put it right
         return None
     if missing:
-        why = "Lichess has another move" if surplus else "Lichess has more moves"
+        reason = "Lichess has another move" if surplus else "Lichess has more moves"
     else:
-        why = "The game on Lichess ended before that move" if remote.is_over else "It is the opponent's turn"
-    return Impose(ply, missing, why)
+        reason = (
+            "The game on Lichess ended before that move" if remote.is_over else "It is the opponent's turn"
+        )
+    return AdoptMoves(ply, missing, reason)

@@ -1,4 +1,4 @@
-"""A game as Lichess tells it, with its moves spelled as the table spells them."""
+"""A game as Lichess has it, parsed from its stream, with the moves in the table's notation."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import chess
 
-from piecetrack.plugins.lichess.client import Json, LichessError, RefusedError, mapping
+from piecetrack.plugins.lichess.client import JsonObject, LichessError, RefusedError, as_object
 
 SIDES = ("white", "black")
 VARIANTS = {"standard": "chess", "fromPosition": "chess", "chess960": "chess960"}
-_UNTIMED = 2**31 - 1
-_GOING = ("created", "started")
-_VOID = ("aborted", "noStart", "unknownFinish")
-_ENDINGS = {
+"""The table's name for each Lichess variant that it can play."""
+_UNTIMED_MS = 2**31 - 1
+"""What Lichess gives as the time left in a game with no clock."""
+_IN_PROGRESS = ("created", "started")
+_NO_RESULT = ("aborted", "noStart", "unknownFinish")
+_STATUS_NAMES = {
     "mate": "checkmate",
     "resign": "resignation",
     "timeout": "a player left",
@@ -25,97 +27,106 @@ _ENDINGS = {
 
 @dataclass(frozen=True)
 class RemoteGame:
+    """One state of a Lichess game."""
+
     game: str
+    """`chess` or `chess960`."""
     start: str | None
+    """A FEN, or None for the usual start."""
     names: Mapping[str, str]
+    """The players, by side."""
     side: str
-    """The account's."""
+    """The side that the account plays."""
     moves: tuple[str, ...] = ()
     status: str = "started"
     winner: str | None = None
     offers: frozenset[tuple[str, str]] = frozenset()
     """Each is a side, and `draw` or `takeback`."""
-    times: Mapping[str, int] = field(default_factory=dict)
-    heard_at: float = 0
+    times_ms: Mapping[str, int] = field(default_factory=dict)
+    """The time that each side had left at `received_at`. Empty if there is no clock."""
+    received_at: float = 0
+    """By `time.monotonic`."""
 
     @property
-    def other(self) -> str:
+    def opponent_side(self) -> str:
         return SIDES[self.side == "white"]
 
     @property
     def opponent(self) -> str:
-        return self.names[self.other]
+        return self.names[self.opponent_side]
 
     @property
     def is_over(self) -> bool:
-        return self.status not in _GOING
+        return self.status not in _IN_PROGRESS
 
     @property
     def result(self) -> str:
         if self.winner:
             return "1-0" if self.winner == "white" else "0-1"
-        return "*" if self.status in _GOING + _VOID else "1/2-1/2"
+        return "*" if self.status in _IN_PROGRESS + _NO_RESULT else "1/2-1/2"
 
     @property
-    def ending(self) -> str:
-        how = _ENDINGS.get(self.status, self.status)
+    def outcome(self) -> str:
+        """The result and its cause, such as `1-0 (checkmate)`."""
+        how = _STATUS_NAMES.get(self.status, self.status)
         return how if self.result == "*" else f"{self.result} ({how})"
 
-    def mover(self, ply: int) -> str:
+    def side_to_move(self, ply: int) -> str:
         black_begins = self.start is not None and self.start.split()[1] == "b"
         return SIDES[(ply + black_begins) % 2]
 
     def clocks(self, now: float) -> dict[str, object] | None:
-        if not self.times:
+        """Each side's milliseconds, and the side whose clock is `running`."""
+        if not self.times_ms:
             return None
         # They start once both sides have moved.
-        running = None if self.is_over or len(self.moves) < 2 else self.mover(len(self.moves))
-        spent = int(1000 * (now - self.heard_at))
-        left = {side: max(ms - spent * (side == running), 0) for side, ms in self.times.items()}
+        running = None if self.is_over or len(self.moves) < 2 else self.side_to_move(len(self.moves))
+        spent = int(1000 * (now - self.received_at))
+        left = {side: max(ms - spent * (side == running), 0) for side, ms in self.times_ms.items()}
         return {**left, "running": running}
 
 
-def described(full: Json, side: str, text: Callable[[object], str]) -> RemoteGame:
-    """From a `gameFull` line. `text` makes the server's words safe."""
-    variant = str(mapping(full.get("variant")).get("key", "standard"))
+def parse_game_full(full: JsonObject, side: str, sanitize: Callable[[object], str]) -> RemoteGame:
+    """From a `gameFull` line. `sanitize` makes the server's text safe to show."""
+    variant = str(as_object(full.get("variant")).get("key", "standard"))
     if variant not in VARIANTS:
-        raise RefusedError(f"the game is {text(variant)}, and only chess and Chess960 can be followed")
+        raise RefusedError(f"the game is {sanitize(variant)}, and only chess and Chess960 can be followed")
     game, fen = VARIANTS[variant], str(full.get("initialFen", "startpos"))
     try:
         fen = _board(game, None if fen == "startpos" else fen).fen()
     except ValueError:
         raise RefusedError("the game starts from a position that can't be read") from None
     start = None if game == "chess" and fen == chess.STARTING_FEN else fen
-    names = {each: player_name(mapping(full.get(each)), text) for each in SIDES}
-    return updated(RemoteGame(game, start, names, side), mapping(full.get("state")), text)
+    names = {each: player_name(as_object(full.get(each)), sanitize) for each in SIDES}
+    return apply_game_state(RemoteGame(game, start, names, side), as_object(full.get("state")), sanitize)
 
 
-def updated(game: RemoteGame, state: Json, text: Callable[[object], str]) -> RemoteGame:
-    """From a `gameState` line, which holds the whole game."""
+def apply_game_state(game: RemoteGame, state: JsonObject, sanitize: Callable[[object], str]) -> RemoteGame:
+    """The game after a `gameState` line, which lists all of its moves."""
     board = _board(game.game, game.start)
     try:
         for name in state["moves"].split():
             board.push(board.parse_uci(name))  # which takes castling in either spelling
     except (ValueError, KeyError, AttributeError):
         raise LichessError("Lichess sent moves that can't be played") from None
-    times = {side: state.get(f"{side[0]}time") for side in SIDES}
-    timed = {side: ms for side, ms in times.items() if isinstance(ms, int) and abs(ms) < _UNTIMED}
+    times_ms = {side: state.get(f"{side[0]}time") for side in SIDES}
+    timed = {side: ms for side, ms in times_ms.items() if isinstance(ms, int) and abs(ms) < _UNTIMED_MS}
     status = str(state.get("status", "started"))
     return replace(
         game,
         moves=tuple(move.uci() for move in board.move_stack),
-        status=status if status in _GOING else text(status),
+        status=status if status in _IN_PROGRESS else sanitize(status),
         winner=state["winner"] if state.get("winner") in SIDES else None,
         offers=frozenset((s, o) for s in SIDES for o in ("draw", "takeback") if state.get(s[0] + o)),
-        times=timed if len(timed) == len(SIDES) else {},
-        heard_at=time.monotonic(),
+        times_ms=timed if len(timed) == len(SIDES) else {},
+        received_at=time.monotonic(),
     )
 
 
-def player_name(player: Json, text: Callable[[object], str]) -> str:
+def player_name(player: JsonObject, sanitize: Callable[[object], str]) -> str:
     level = player.get("aiLevel") or player.get("ai")
     name = player.get("name") or player.get("username") or player.get("id")
-    return text(name or (f"Lichess AI level {level}" if level else "Anonymous"))
+    return sanitize(name or (f"Lichess AI level {level}" if level else "Anonymous"))
 
 
 def _board(game: str, fen: str | None) -> chess.Board:

@@ -1,103 +1,91 @@
-"""Long responses of JSON lines: one that another thread can cut, and one that is opened again and again."""
+"""A stream of JSON messages from Lichess that is opened again whenever it breaks."""
 
-import socket
-import threading
+import asyncio
+import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 
-from piecetrack.plugins.lichess.client import (
-    LONGEST_MESSAGE,
-    Client,
-    Json,
-    LichessError,
-    RefusedError,
-    parsed,
-)
+from piecetrack.plugins.lichess.client import JsonObject, LichessClient, LichessError, RefusedError
+from piecetrack.plugins.lichess.tasks import BackgroundTasks, cancel
 
-OPENED: Json = {"type": "opened"}
-"""Comes before a connection's first line."""
+_log = logging.getLogger(__name__)
 
 
-class Call:
-    def __init__(self, client: Client) -> None:
-        self.is_cut = False
-        self._client = client
-        self._socket: socket.socket | None = None
-        self._lock = threading.Lock()
+class ReconnectingStream:
+    """Calls `on_open` for each connection, `on_message` for each line, and `on_error` for each failure.
 
-    def messages(
-        self, method: str, path: str, silence: float, form: Mapping[str, str] | None = None
-    ) -> Iterator[Json]:
-        with self._client.opened(method, path, silence, form) as response:
-            with self._lock:
-                if self.is_cut:
-                    return
-                self._socket = response.extensions["network_stream"].get_extra_info("socket")
-            try:
-                yield OPENED
-                rest = b""
-                for chunk in response.iter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    if len(rest) > LONGEST_MESSAGE:
-                        raise LichessError("a line from Lichess does not end")
-                    yield from filter(None, map(parsed, lines))
-                yield from filter(None, [parsed(rest)])
-            finally:
-                with self._lock:
-                    self._socket = None
-
-    def cut(self) -> None:
-        with self._lock, suppress(OSError):
-            self.is_cut = True
-            if self._socket:
-                self._socket.shutdown(socket.SHUT_RDWR)  # closing it would not wake its reader
-
-
-class Stream:
-    """`hear` and `lost` are called on its own thread. After a refusal it stops; otherwise it tries again."""
+    After a `RefusedError` it stops. After any other it waits, and connects again.
+    """
 
     def __init__(
-        self, client: Client, path: str, hear: Callable[[Json], None], lost: Callable[[LichessError], None]
+        self,
+        client: LichessClient,
+        tasks: BackgroundTasks,
+        path: str,
+        *,
+        on_message: Callable[[JsonObject], Awaitable[None]],
+        on_error: Callable[[LichessError], None],
+        on_open: Callable[[], None] = lambda: None,
     ) -> None:
-        self.opened_at = 0.0
-        """When the present connection was asked for, by `time.monotonic`."""
-        self._client, self._path, self._hear, self._lost = client, path, hear, lost
-        self._call = Call(client)
-        self._closed = threading.Event()
-        self.thread = threading.Thread(target=self._run, name="lichess stream", daemon=True)
+        self.requested_at = 0.0
+        """When the present connection was requested, by `time.monotonic`."""
+        self._client, self._tasks, self._path = client, tasks, path
+        self._on_open, self._on_message, self._on_error = on_open, on_message, on_error
+        self._task: asyncio.Task[None] | None = None
+        self._is_waiting_to_retry = False
+        self._failures = 0
 
-    def refresh(self) -> None:
-        """Connect anew, which makes the server tell everything again."""
-        self._call.cut()
+    def start(self) -> None:
+        self._task = self._tasks.start(self._run())
+
+    def reconnect(self) -> None:
+        """Replace the connection, so that the server sends its whole state again. No retry is hastened."""
+        if self._task and not self._is_waiting_to_retry:
+            self.close()
+            self.start()
 
     def close(self) -> None:
-        self._closed.set()
-        self._call.cut()
+        """No further message or error is delivered. A callback may call this."""
+        if self._task:
+            cancel(self._task)
+        self._task = None
 
-    def _run(self) -> None:
-        pace, failures = self._client.pace, 0
+    @property
+    def _is_current_task(self) -> bool:
+        """False in a task that has been cancelled, but has yet to notice."""
+        return asyncio.current_task() is self._task
+
+    async def _run(self) -> None:
         while True:
-            call = self._call = Call(self._client)
-            if self._closed.is_set():
+            self.requested_at, self._is_waiting_to_retry = time.monotonic(), False
+            error = await self._read_until_error()
+            if not self._is_current_task:
                 return
-            self.opened_at = time.monotonic()
-            error = self._listen(call)
-            if call.is_cut:
-                continue
-            self._lost(error)
+            self._is_waiting_to_retry = True
+            self._on_error(error)
             if isinstance(error, RefusedError):
                 return
-            # Two programs on one token close each other's streams, so only one that lasted counts as sound.
-            failures = 0 if time.monotonic() - self.opened_at > pace.silence else failures
-            self._closed.wait(max(pace.retry(failures), self._client.embargo))
-            failures += 1
+            # Two programs with one token close each other's streams, so only one that lasted is a success.
+            if time.monotonic() - self.requested_at > self._client.timing.stream_timeout:
+                self._failures = 0
+            delay = self._client.retry_delay(self._failures)
+            _log.debug("stream %s is tried again in %.1f s", self._client.sanitize(self._path), delay)
+            await asyncio.sleep(delay)
+            self._failures += 1
 
-    def _listen(self, call: Call) -> LichessError:
+    async def _read_until_error(self) -> LichessError:
         try:
-            for message in call.messages("GET", self._path, self._client.pace.silence):
-                if not call.is_cut:
-                    self._hear(message)
+            await self._client.read_stream(
+                "GET",
+                self._path,
+                read_timeout=self._client.timing.stream_timeout,
+                on_open=self._on_open,
+                on_message=self._deliver,
+            )
         except LichessError as error:
             return error
         return LichessError("Lichess closed the stream")
+
+    async def _deliver(self, message: JsonObject) -> None:
+        if self._is_current_task:
+            await self._on_message(message)
