@@ -1,4 +1,8 @@
-"""A pawn is lifted and never seen to land. It pushed a victim off, but which? The players can say."""
+"""Answer a question about an unsure move.
+
+After 1. e4 d5 2. a3 f5, the pawn on e4 is lifted, and no sensor sees it land. It must have pushed a
+victim off d5 or f5. The readings fit both captures, so the table asks the players which was played.
+"""
 
 from piecetrack import Table
 

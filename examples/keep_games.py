@@ -1,4 +1,4 @@
-"""Record to a folder. Run it again, and the game goes on where it stopped.
+"""Store a game in a folder. Each run plays two plies, and the second run resumes where the first stopped.
 
 python examples/keep_games.py FOLDER
 """
@@ -19,5 +19,5 @@ with Journal(sys.argv[1]) as journal:
         events = table.feed(table.now + 3000, move[:2], "0")
         events += table.feed(table.now + 500, move[2:], "1")
         events += table.wait(table.now + 1000)
-        journal.save()  # before anyone is told
+        journal.save()  # store the move before announcing it
         print(*(event.move.text for event in events if isinstance(event, Moved)))

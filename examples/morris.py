@@ -1,4 +1,7 @@
-"""Nine Men's Morris. In this folder: piecetrack run --port virtual --game morris:Morris"""
+"""The rules of Nine Men's Morris.
+
+To play it, run this in the folder that holds this file: piecetrack run --port virtual --game morris:Morris
+"""
 
 from piecetrack import Play, Rulebook
 
@@ -28,7 +31,7 @@ class Morris(Rulebook):
         man = f"{turn.side} man"
         own = {point for point, kind in turn.board.items() if kind == man}
         theirs = turn.board.keys() - own
-        # A man in a mill is safe, unless they all are.
+        # A man in a mill can't be taken, unless all of that side's men are in mills.
         victims = sorted(point for point in theirs if not in_mill(point, theirs)) or sorted(theirs)
         placing = len(turn.history) < PLACING_PLIES
         for target in (point for point in POINTS if point not in turn.board):

@@ -1,4 +1,7 @@
-"""Bring your own hardware loop. Replace `read_sensors`, `light` and `show` with calls to your board."""
+"""Follow a board whose sensors your own program reads.
+
+Replace `read_sensors`, `light` and `show` with calls to your hardware.
+"""
 
 from piecetrack import Moved, Table
 
@@ -7,7 +10,7 @@ CHANGES = {1000: "e2", 1500: "e4", 3000: "g8", 3600: "f6"}
 
 
 def read_sensors(ms):
-    """A pretend board, on which 1. e4 Nf6 is played."""
+    """Return the state of each occupied square. This pretend board plays 1. e4 Nf6."""
     OCCUPIED.symmetric_difference_update([CHANGES[ms]] if ms in CHANGES else [])
     return dict.fromkeys(OCCUPIED, "1")
 
@@ -21,7 +24,7 @@ def show(text):
 
 
 table, lit, shown = Table(), {}, None
-for ms in range(0, 5000, 20):  # on a real board: for ever, with ms from time.monotonic()
+for ms in range(0, 5000, 20):  # on a real board, loop for ever and take ms from time.monotonic()
     for event in table.scan(ms, read_sensors(ms)):
         if isinstance(event, Moved):
             print(event.move.text, "by", event.move.piece)
