@@ -14,6 +14,7 @@ import httpx
 
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.core.text import printable
+from piecetrack.plugins.lichess.name_lookup import look_up_names_on_daemon_threads
 from piecetrack.plugins.lichess.timing import Timing
 from piecetrack.plugins.lichess.validation import checked_token
 
@@ -65,6 +66,7 @@ class LichessClient:
         self._account_id = ""
 
     async def open(self) -> None:
+        look_up_names_on_daemon_threads()
         self._http = await asyncio.to_thread(  # loading the TLS certificates is slow
             httpx.AsyncClient,
             base_url=self._base_url,
