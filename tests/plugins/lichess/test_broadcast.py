@@ -5,19 +5,13 @@ from dataclasses import replace
 import chess
 import pytest
 from fake_boards import wait_until
-from fake_lichess import ROUND, TOKEN, FakeLichess
+from fake_lichess import ROUND, TOKEN
 from live_table import QUICK, LiveTable
 
 from piecetrack import Setup
 from piecetrack.plugins.lichess.broadcast import BroadcastPlugin
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def lichess():
-    with FakeLichess() as lichess:
-        yield lichess
 
 
 @pytest.fixture

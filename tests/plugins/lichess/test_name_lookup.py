@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 from fake_boards import wait_until
-from fake_lichess import TOKEN, FakeLichess
+from fake_lichess import TOKEN
 from live_table import QUICK, LiveTable
 
 from piecetrack.plugins.lichess.plugin import LichessPlugin
@@ -17,15 +17,14 @@ MOST_WORKER_THREADS = 32
 
 
 @pytest.fixture
-def open_table(tmp_path, monkeypatch):
+def open_table(lichess, tmp_path, monkeypatch):
     def open_table(getaddrinfo, timing=QUICK):
         monkeypatch.setenv("LICHESS_TOKEN", TOKEN)
         monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
         url = lichess.url.replace("127.0.0.1", "localhost")
         return LiveTable(tmp_path, lambda session: LichessPlugin(session, url, timing))
 
-    with FakeLichess() as lichess:
-        yield open_table
+    return open_table
 
 
 def test_a_failed_lookup_is_reported_and_made_again(open_table):

@@ -9,7 +9,7 @@ from dataclasses import replace
 import chess
 import pytest
 from fake_boards import wait_until
-from fake_lichess import TOKEN, FakeLichess
+from fake_lichess import TOKEN
 from live_table import QUICK, LiveTable
 
 from piecetrack import Setup
@@ -19,12 +19,6 @@ from piecetrack.plugins.lichess.disabled import DisabledLichessPlugin
 from piecetrack.plugins.lichess.plugin import LichessPlugin
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def lichess():
-    with FakeLichess() as lichess:
-        yield lichess
 
 
 @pytest.fixture
