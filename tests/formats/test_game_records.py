@@ -112,6 +112,26 @@ def test_sgf_names_in_any_encoding(encoding):
 
 
 @pytest.mark.parametrize(
+    ("declared", "name"),
+    [
+        ("GB2312", "古力"),
+        ("gbk", "柯洁"),
+        ("Big5", "林海峰"),
+        ("SJIS", "井山"),
+        ("Shift-JIS", "井山"),
+        ("EUC-JP", "井山"),
+        ("EUC-KR", "이세돌"),
+        ("ISO-8859-1", "Muñoz"),
+        ("windows-1251", "Иван"),
+    ],
+)
+def test_sgf_is_read_in_the_encoding_that_it_declares(declared, name):
+    for encoding in declared, "utf-8":
+        (game,) = read(f"(;CA[{declared}]PB[{name}]{';B[];W[]' * 40};B[aa])".encode(encoding))
+        assert game.tags == {"Black": name}
+
+
+@pytest.mark.parametrize(
     ("name", "text", "line", "cause"),
     [
         ("a.pdn", "1. 32-28 19-23\n2. 31-27", 2, "White's move 2, '31-27', is not legal: a capture is due"),

@@ -14,6 +14,10 @@ from piecetrack.games import CHESS, DRAUGHTS, GO
 from piecetrack.record.game import Game
 
 _MAX_BYTES = 1 << 24
+_SGF_CHARSET = re.compile(
+    rb"(?<![A-Z])CA\s*\[\s*((?i:shift.jis|sjis|cp932|euc-jp|euc-kr|gbk|gb2312|gb18030|big5|koi8-r"
+    rb"|iso-8859-[1-9]|windows-125[0-8]))\s*\]"
+)
 _SUFFIXES = dict.fromkeys(CHESS, ".pgn") | dict.fromkeys(DRAUGHTS, ".pdn") | {GO: ".sgf"}
 # The first named group to match gives the format. Comments and other tags may hold anything, and are skipped.
 _FORMAT_MARKER = re.compile(
@@ -69,7 +73,9 @@ def parse_games(name: str, content: bytes | str) -> Iterator[ParsedGame]:
     """
     if len(content) > _MAX_BYTES:
         raise FileError(name, None, f"the file is larger than {_MAX_BYTES >> 20} MB")
-    text = decode(content) if isinstance(content, bytes) else _normalised(content)
+    text = (
+        decode(content, _declared_encoding(content)) if isinstance(content, bytes) else _normalised(content)
+    )
     kind = PurePath(name).suffix.lower()
     if kind not in _SUFFIXES.values():
         markers = (marker.lastgroup for marker in _FORMAT_MARKER.finditer(text))
@@ -85,6 +91,12 @@ def parse_games(name: str, content: bytes | str) -> Iterator[ParsedGame]:
     from piecetrack.formats.pgn_reader import parse_pgn
 
     return parse_pgn(name, text)
+
+
+def _declared_encoding(data: bytes) -> str | None:
+    """What an SGF file's first `CA` names, if that is an encoding from before Unicode."""
+    found = _SGF_CHARSET.search(data)
+    return found[1].decode() if found else None
 
 
 def _normalised(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from piecetrack.core.errors import FileError
@@ -22,18 +22,25 @@ _FIRST_CHUNK = 256  # small, so that rows of digits don't outweigh the names in 
 _CHUNK = 1 << 15
 
 
-def _encoding(data: bytes) -> str:
+def _encoding(data: bytes, candidates: Sequence[str] = _ENCODINGS) -> str:
     """The encoding of all but the padding. What is not text gets `ascii`, for its reader to refuse."""
     import chardet  # slow to import, and many users of the library read no file
 
     length = len(data.rstrip(_PADDING.encode())) or 1
-    found = chardet.detect(data, max_bytes=length, include_encodings=_ENCODINGS, compat_names=False)
+    found = chardet.detect(
+        data, max_bytes=length, include_encodings=candidates, no_match_encoding=None, compat_names=False
+    )
     return found["encoding"] or "ascii"
 
 
-def decode(data: bytes) -> str:
-    """A whole file as text, with every line ending turned into `\\n`. It never fails."""
-    return io.TextIOWrapper(io.BytesIO(data), _encoding(data), errors="replace").read()
+def decode(data: bytes, declared: str | None = None) -> str:
+    """A whole file as text, with every line ending turned into `\\n`.
+
+    If the file `declared` an encoding, the choice is between that and UTF-8, since editors that save as UTF-8
+    leave the declaration as it was.
+    """
+    candidates = ("utf-8", "utf-8-sig", declared) if declared else _ENCODINGS
+    return io.TextIOWrapper(io.BytesIO(data), _encoding(data, candidates), errors="replace").read()
 
 
 class LineReader:

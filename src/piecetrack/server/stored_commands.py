@@ -55,9 +55,9 @@ class ImportGame(Command):
         game = replace(from_moves(setup, found.moves).game, result=found.result)
         return StoredGame(0, setup, game, found.tags, begun=True)
 
-    def _content(self) -> bytes:
+    def _content(self) -> bytes | str:
         if self.base64 is None:
-            return (self.text or "").encode(errors="replace")
+            return self.text or ""
         try:
             return b64decode(self.base64, validate=True)
         except ValueError:
