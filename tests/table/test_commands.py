@@ -6,7 +6,7 @@ import pytest
 from sitting import Sitting
 from staging import OPEN_GAME, PROMOTING, TWO_VICTIMS, every_sensor, moves_of, replay, scanning_sensors
 
-from piecetrack import CommandError, Doubted, Ended, Light
+from piecetrack import CommandError, Doubted, Ended, Light, Table
 from piecetrack.table.commands.for_plugins import ChangeBoard
 
 
@@ -278,3 +278,18 @@ def test_a_correction_does_not_revive_a_move_that_was_taken_back(sensor):
     board.take_back()
     board.tell("correct", 0, "d4")
     assert board.moves == "d2d4"
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("new_game", {"start": 5}),
+        ("set_up", {"pieces": 5}),
+        ("set_tags", {"tags": 5}),
+        ("take_back", {"plies": "some"}),
+        ("review", {"ply": 0, "game": "mine"}),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused(method, arguments):
+    with pytest.raises(CommandError, match="wrong type"):
+        getattr(Table(), method)(**arguments)

@@ -92,13 +92,13 @@ class Table:
         self, *, game: str | None = None, start: str | None = None, pieces: Sequence[str] = ()
     ) -> list[Event]:
         """Keep the game in progress, and wait for the pieces to stand at the start."""
-        return self._execute(NewGame, start=Start(game, start, tuple(pieces or ())))
+        return self._execute(NewGame, start=Start.validated(game, start, pieces))
 
     def set_up(
         self, *, game: str | None = None, start: str | None = None, pieces: Sequence[str] = ()
     ) -> list[Event]:
         """Begin a new game, and ask for its pieces one at a time."""
-        return self._execute(SetUp, start=Start(game, start, tuple(pieces or ())))
+        return self._execute(SetUp, start=Start.validated(game, start, pieces))
 
     def skip(self) -> list[Event]:
         """Take the piece that is asked for as moved, though the sensors did not see it."""
@@ -122,7 +122,7 @@ class Table:
 
     def set_tags(self, tags: Mapping[str, str]) -> list[Event]:
         """Name the players, the event and so on, as PGN does. An empty value removes a tag."""
-        return self._execute(SetTags, tags=dict(tags))
+        return self._execute(SetTags, tags=tags)
 
     def set_result(self, result: str) -> list[Event]:
         """End the game, or with `*` open it again. Before the first move, it is the last game's result."""

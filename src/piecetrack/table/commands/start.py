@@ -4,6 +4,9 @@ import random
 import re
 from dataclasses import dataclass, replace
 
+from pydantic import TypeAdapter, ValidationError
+
+from piecetrack.core.errors import CommandError
 from piecetrack.formats.headers import piece_names
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
@@ -19,6 +22,16 @@ class Start:
     game: str | None = None
     start: str | None = None
     pieces: tuple[str, ...] = ()
+
+    @classmethod
+    def validated(cls, game: object, start: object, pieces: object) -> "Start":
+        """From a program's arguments. Raises `CommandError` if one has the wrong type."""
+        try:
+            return TypeAdapter(cls).validate_python({"game": game, "start": start, "pieces": pieces or ()})
+        except ValidationError as error:
+            raise CommandError(
+                f"the {error.errors()[0]['loc'][0]} of a new game is of the wrong type"
+            ) from None
 
     def setup(self, usual: Setup) -> Setup:
         """This game on the usual game's board."""
