@@ -1,6 +1,6 @@
 """Kill `piecetrack run` at random moments, and check that no announced move is lost.
 
-python tests/kills.py --kills 200
+python tests/support/kills.py --kills 200
 """
 
 import argparse

@@ -49,7 +49,7 @@ class _Burst:
 
 
 @dataclass(slots=True)
-class _Scan:
+class _ScanChanges:
     """The bursts that began together. They are passed on together, once the last is over."""
 
     ms: int
@@ -74,7 +74,7 @@ class Contacts:
         self._touch = sensor == Sensor.TOUCH
         self._flicker = FlickerDetector(layout, sensor)
         self._raw = ["0"] * len(layout.names)
-        self._scans: deque[_Scan] = deque()
+        self._scans: deque[_ScanChanges] = deque()
         self._bursts: dict[int, _Burst] = {}
         self._quarantines: dict[int, _Quarantine] = {}
         self._last_recovery_ms: dict[int, int] = {}
@@ -111,7 +111,7 @@ class Contacts:
             return
         # A quarantined cell adds no burst, but the scan's deadline has the detector judge its change.
         if not self._scans or self._scans[-1].ms != ms:
-            self._scans.append(_Scan(ms, ms + BOUNCE_MS + 1))
+            self._scans.append(_ScanChanges(ms, ms + BOUNCE_MS + 1))
         if quarantine := self._quarantines.get(cell):
             quarantine.unsteady = ms - quarantine.changed_ms < STEADY_MS
             quarantine.changed_ms = ms

@@ -7,21 +7,21 @@ class _VirtualCommand(Command):
     public = False
 
 
-class Lift(_VirtualCommand):
+class LiftPiece(_VirtualCommand):
     """Pick up a piece, by its place in the list of the virtual board's pieces."""
 
     name = "virtual_lift"
     number: int
 
 
-class Slide(_VirtualCommand):
+class SlidePiece(_VirtualCommand):
     """Slide the piece in hand across a cell, or with null off the cells."""
 
     name = "virtual_slide"
     cell: str | None
 
 
-class Drop(_VirtualCommand):
+class DropPiece(_VirtualCommand):
     """Put the piece in hand on a cell, or with null beside the board."""
 
     name = "virtual_drop"

@@ -14,13 +14,13 @@ from piecetrack.plugins.virtual.board import VirtualBoard
 from piecetrack.plugins.virtual.commands import (
     ChangeSensors,
     ClearBoard,
-    Drop,
+    DropPiece,
     FitMagnet,
     FollowInstructions,
-    Lift,
+    LiftPiece,
     PlaceSpare,
     PlayDemo,
-    Slide,
+    SlidePiece,
     StopHands,
     ToggleSensor,
 )
@@ -69,9 +69,9 @@ class VirtualBoardPlugin(Plugin):
     def commands(self) -> Handlers:
         board, by_hand = self.board, self._by_hand
         return {
-            Lift: by_hand(lambda command: board.lift(command.number)),
-            Slide: by_hand(lambda command: board.slide(command.cell)),
-            Drop: by_hand(lambda command: board.drop(command.cell)),
+            LiftPiece: by_hand(lambda command: board.lift(command.number)),
+            SlidePiece: by_hand(lambda command: board.slide(command.cell)),
+            DropPiece: by_hand(lambda command: board.drop(command.cell)),
             PlaceSpare: by_hand(lambda command: board.place_spare(command.cell, command.label)),
             ToggleSensor: by_hand(lambda command: board.toggle_sensor(command.cell)),
             ClearBoard: by_hand(lambda _: board.clear()),
