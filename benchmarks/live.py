@@ -92,7 +92,7 @@ def lateness(live: Live, sensor: str, games: list[Script]) -> list[float]:
     time.sleep(1)
     if not 0 <= len(live.announced) - len(due) <= 2:
         raise SystemExit(f"{len(due)} moves fell due, but {len(live.announced)} were announced")
-    return sorted(1000 * (heard - when) for heard, when in zip(live.announced, due, strict=False))
+    return sorted(1000 * (announced - when) for announced, when in zip(live.announced, due, strict=False))
 
 
 def idle_percent(live: Live, scans_a_second: int) -> float:

@@ -84,8 +84,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from piecetrack.formats.game_records import game_to_text
-    from piecetrack.formats.pgn import game_to_pgn
+    from piecetrack.formats.game_records import game_to_pgn, game_to_text
     from piecetrack.storage.journal import Journal
     from piecetrack.table.questions import Question
     from piecetrack.table.table import Table
@@ -94,7 +93,7 @@ if TYPE_CHECKING:
 else:
     # These need slow imports. Type checkers must not see `__getattr__`, or any name would pass.
     _HOMES = {
-        "game_to_pgn": "formats.pgn",
+        "game_to_pgn": "formats.game_records",
         "game_to_text": "formats.game_records",
         "Journal": "storage.journal",
         "Question": "table.questions",

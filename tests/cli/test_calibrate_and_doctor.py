@@ -12,7 +12,7 @@ from random import Random
 
 import pytest
 from click.testing import CliRunner
-from fake_boards import PATIENCE, START, PtyBoard, SocketBoard
+from fake_boards import START, TIMEOUT_SECONDS, PtyBoard, SocketBoard
 from wirings import grid, walk
 
 from piecetrack.cli import main
@@ -39,7 +39,7 @@ def started(*arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE):
         text=True,
         env=os.environ | {"TERM": "xterm"},
         # A shell has its background jobs ignore Ctrl-C, and their children inherit that.
-        preexec_fn=lambda: (signal.signal(signal.SIGINT, signal.SIG_DFL), signal.alarm(3 * PATIENCE)),
+        preexec_fn=lambda: (signal.signal(signal.SIGINT, signal.SIG_DFL), signal.alarm(3 * TIMEOUT_SECONDS)),
     ) as process:
         try:
             yield process

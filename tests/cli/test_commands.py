@@ -20,7 +20,7 @@ from piecetrack.record.game import Move
 from piecetrack.record.setup import Setup
 from piecetrack.simulator import Script, simulate
 from piecetrack.terminal import progress
-from piecetrack.terminal.demo_screen import perform
+from piecetrack.terminal.demo_screen import play_demo
 from piecetrack.terminal.narrator import Narrator
 
 # 1. e4 d5 2. exd5, with no first scan.
@@ -202,7 +202,7 @@ def test_the_demo_goes_back_to_the_game_before_a_false_start(monkeypatch, capsys
     monkeypatch.setattr("time.sleep", lambda _: None)
     e4, e5 = Move("e2e4", "e4", "white:P5", (), 1, 1), Move("e7e5", "e5", "black:P5", (), 6, 6)
     events = [Began(0), Moved(1, 0, e4), Began(2), Moved(3, 0, e4), Withdrawn(4, 0, e4), FalseStart(5)]
-    perform([*events, Moved(6, 1, e5), Doubted(7, 0, False, ("e2e3",))], Narrator(Setup()))
+    play_demo([*events, Moved(6, 1, e5), Doubted(7, 0, False, ("e2e3",))], Narrator(Setup()))
     screen = capsys.readouterr().out
     assert "1... e5 by black:P5" in screen and "1. e4 is unsure" in screen
 

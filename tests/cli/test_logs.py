@@ -1,10 +1,10 @@
 """`--verbose` and `--log FILE`."""
 
 import pytest
-from browsing import address_of, fetch
+from browser_page import address_of, fetch
 from click.testing import CliRunner
 from fake_boards import START, PtyBoard
-from running import Run, rows
+from run_process import RunProcess, rows
 
 from piecetrack.cli import main
 
@@ -14,7 +14,10 @@ def test_a_log_shows_connections_commands_and_moves_and_no_secret(tmp_path, monk
     monkeypatch.setenv("LICHESS_TOKEN", "lip_token")
     path = tmp_path / "run.log"
     flags = "--listen", "0", "--allow-host", "club.example", "--log", str(path)
-    with PtyBoard(tmp_path, START) as board, Run(board.port, tmp_path / "data", *flags, typing=True) as run:
+    with (
+        PtyBoard(tmp_path, START) as board,
+        RunProcess(board.port, tmp_path / "data", *flags, typing=True) as run,
+    ):
         url, secret = address_of(run)
         run.wait_for("stand ready")
         board.send(rows("e2e4 e7e5"))
@@ -40,7 +43,7 @@ def test_a_log_shows_connections_commands_and_moves_and_no_secret(tmp_path, monk
 
 @pytest.mark.slow
 def test_verbose_logs_to_standard_error(tmp_path):
-    with Run("virtual", tmp_path, "--listen", "0", "--verbose") as run:
+    with RunProcess("virtual", tmp_path, "--listen", "0", "--verbose") as run:
         run.wait_for("INFO piecetrack.server.plugin: the virtual board has started")
         assert run.stop() == 0
 

@@ -14,8 +14,8 @@ import chess
 import pytest
 from fake_boards import START, PtyBoard, SocketBoard, wait_until
 from kills import kill_repeatedly
-from running import COMMAND, Run, rows, stored_games, stored_moves
-from staging import random_game
+from run_process import COMMAND, RunProcess, rows, stored_games, stored_moves
+from scripted_board import random_game
 
 from piecetrack import Journal, Setup
 from piecetrack.hardware.board import reading_order
@@ -49,7 +49,7 @@ def leds(**lit):
 
 
 def test_a_game_is_followed_shown_on_the_board_and_stored(board, tmp_path):
-    with Run(board.port, tmp_path / "data") as run:
+    with RunProcess(board.port, tmp_path / "data") as run:
         board.wait_for("T,White to move")
         board.send(b"\xff\x00boot noise\r\n" + rows("e2e4 e7e5").encode() + b"20000,62,0\n")
         board.wait_for(leds(f3="1", h3="1", e2="1"))
@@ -66,7 +66,7 @@ def test_a_whole_trace_at_full_speed(pty_board, tmp_path, sensor):
     games = [random_game(seed, 30) for seed in (1, 2)]
     played = simulate(map(Script, games), Setup(sensor=sensor, storage="slots"), style="tidy", seed=1)
     pty_board.scan = None
-    with Run(pty_board.port, tmp_path / "data", "--sensor", sensor, "--storage", "slots") as run:
+    with RunProcess(pty_board.port, tmp_path / "data", "--sensor", sensor, "--storage", "slots") as run:
         pty_board.send("".join("{},{},{}\n".format(*reading) for reading in played.readings))
         wait_until(lambda: len(run.announced()) == 30 and "\n".join(run.lines).count("stand ready") > 1)
         run.stop()
@@ -74,7 +74,7 @@ def test_a_whole_trace_at_full_speed(pty_board, tmp_path, sensor):
 
 
 def test_moves_made_while_the_cable_was_out_are_inferred(board, tmp_path):
-    with Run(board.port, tmp_path / "data") as run:
+    with RunProcess(board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
         board.send(rows("e2e4", ms=4_294_960_000))
         run.wait_for("1. e4")
@@ -88,12 +88,12 @@ def test_moves_made_while_the_cable_was_out_are_inferred(board, tmp_path):
 
 
 def test_a_killed_run_resumes_and_infers_what_it_missed(board, tmp_path):
-    with Run(board.port, tmp_path / "data") as run:
+    with RunProcess(board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
         board.send(rows("d2d4 d7d5"))
         run.wait_for("1... d5")
     board.scan = scan_after("d2d4 d7d5 c2c4")
-    with Run(board.port, run.folder) as run:
+    with RunProcess(board.port, run.folder) as run:
         run.wait_for("Game 1 goes on after 2 plies")
         run.wait_for("2. c4")
     assert stored_moves(run.folder) == ["d2d4 d7d5 c2c4"]
@@ -101,7 +101,7 @@ def test_a_killed_run_resumes_and_infers_what_it_missed(board, tmp_path):
 
 def test_a_liboard(pty_board, tmp_path):
     pty_board.scan = None
-    with Run(pty_board.port, tmp_path / "data", "--wire", "liboard") as run:
+    with RunProcess(pty_board.port, tmp_path / "data", "--wire", "liboard") as run:
         pty_board.send(bytes.fromhex("FFFF00000000FFFF"))
         run.wait_for("stand ready")
         pty_board.send(bytes.fromhex("FFFF00000000EFFF FFFF00001000EFFF"))
@@ -115,14 +115,14 @@ def test_a_board_file_gives_the_wiring(pty_board, tmp_path):
         f"channels = {[' '.join(f'{file}{rank}' for rank in range(1, 9)) for file in 'abcdefgh']}"
     )
     pty_board.scan = "11000011" * 8
-    with Run(pty_board.port, tmp_path / "data", "--board", str(path)) as run:
+    with RunProcess(pty_board.port, tmp_path / "data", "--board", str(path)) as run:
         run.wait_for("stand ready")
         pty_board.send("33,0\n35,1\n")
         run.wait_for("1. e4")
 
 
 def test_typed_commands(pty_board, tmp_path):
-    with Run(pty_board.port, tmp_path / "data", typing=True) as run:
+    with RunProcess(pty_board.port, tmp_path / "data", typing=True) as run:
         run.wait_for("stand ready")
         pty_board.send(rows("e2e4 d7d5 a2a3 f7f5") + "30000,e4,0\n" + rows("g8h6", ms=35_000))
         run.wait_for("3... Nh6")
@@ -147,9 +147,9 @@ def test_typed_commands(pty_board, tmp_path):
 
 
 def test_a_second_process_is_turned_away(pty_board, tmp_path):
-    with Run(pty_board.port, tmp_path / "data") as first:
+    with RunProcess(pty_board.port, tmp_path / "data") as first:
         first.wait_for("stand ready")
-        with Run(pty_board.port, first.folder) as second:
+        with RunProcess(pty_board.port, first.folder) as second:
             assert second.end() == 1
         assert "another piecetrack is recording" in second.lines[0]
         pty_board.send(rows("e2e4"))
@@ -162,7 +162,7 @@ def test_a_start_that_fails_leaves_the_game_to_be_resumed(pty_board, tmp_path, f
         journal.table.feed(5000, "e2", "0")
         journal.table.feed(5500, "e4", "1")
         journal.table.wait(9000)
-    with Run(pty_board.port, tmp_path / "data", "--sensor", "touch", *flags) as run:
+    with RunProcess(pty_board.port, tmp_path / "data", "--sensor", "touch", *flags) as run:
         assert run.end() == 1
     with Journal(tmp_path / "data") as journal:
         assert [move.text for move in journal.table.game.moves] == ["e4"]
@@ -170,9 +170,9 @@ def test_a_start_that_fails_leaves_the_game_to_be_resumed(pty_board, tmp_path, f
 
 def test_a_missing_port_is_an_error_unless_told_to_wait(pty_board, tmp_path):
     pty_board.unplug()
-    with Run(pty_board.port, tmp_path / "data") as run:
+    with RunProcess(pty_board.port, tmp_path / "data") as run:
         assert run.end() == 1 and "does not exist" in run.lines[0]
-    with Run(pty_board.port, tmp_path / "data", "--wait") as run:
+    with RunProcess(pty_board.port, tmp_path / "data", "--wait") as run:
         run.wait_for("does not exist")
         pty_board.plug_in()
         run.wait_for("stand ready")
@@ -181,7 +181,7 @@ def test_a_missing_port_is_an_error_unless_told_to_wait(pty_board, tmp_path):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit another process's files")
 @pytest.mark.parametrize("freed", [True, False])
 def test_no_move_is_announced_while_the_disk_is_full(pty_board, tmp_path, freed):
-    with Run(pty_board.port, tmp_path / "data") as run:
+    with RunProcess(pty_board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
         pty_board.send(rows("e2e4"))
         run.wait_for("1. e4")
@@ -256,7 +256,7 @@ def test_kills_at_random_moments_lose_no_announced_move(tmp_path):
 
 
 def test_what_the_board_says_is_passed_on_once(pty_board, tmp_path):
-    with Run(pty_board.port, tmp_path / "data") as run:
+    with RunProcess(pty_board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
         pty_board.send("# MPR121 3 is missing\n" * 3 + rows("e2e4"))
         run.wait_for("port       the board says 'MPR121 3 is missing'")
@@ -266,7 +266,7 @@ def test_what_the_board_says_is_passed_on_once(pty_board, tmp_path):
 
 def test_moves_that_were_held_up_keep_their_order_without_a_clock(pty_board, tmp_path):
     moves = "e2e4 e7e5 g1f3 b8c6 f1b5"
-    with Run(pty_board.port, tmp_path / "data") as run:
+    with RunProcess(pty_board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
         pty_board.send("".join(f"{move[:2]},0\n{move[2:]},1\n" for move in moves.split()))
         run.wait_for("3. Bb5")

@@ -1,11 +1,11 @@
 """The real command, against a fake Lichess."""
 
 import pytest
-from browsing import address_of, fetch
+from browser_page import address_of, fetch
 from fake_boards import START, PtyBoard
 from fake_lichess import ROUND, TOKEN, FakeLichess
 from programs import need_program
-from running import Run, rows, stored_games
+from run_process import RunProcess, rows, stored_games
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +25,7 @@ def board(tmp_path):
 
 def test_a_broadcast_grows_and_the_token_shows_nowhere(lichess, board, tmp_path):
     flags = "--broadcast", ROUND, "--lichess-url", lichess.url, "--listen", "0"
-    with Run(board.port, tmp_path / "data", *flags) as run:
+    with RunProcess(board.port, tmp_path / "data", *flags) as run:
         url, _ = address_of(run)
         board.send(rows("e2e4 e7e5"))
         lichess.wait_for_round("e4 e5")
@@ -38,7 +38,7 @@ def test_a_broadcast_grows_and_the_token_shows_nowhere(lichess, board, tmp_path)
 def test_a_game_is_played_with_the_engine_off(lichess, board, tmp_path):
     need_program("stockfish", "stockfish")
     flags = "--lichess", "--lichess-url", lichess.url, "--engine", "black"
-    with Run(board.port, tmp_path / "data", *flags, typing=True) as run:
+    with RunProcess(board.port, tmp_path / "data", *flags, typing=True) as run:
         run.wait_for("stand ready")
         game = lichess.start(side="white")
         run.wait_for("The engine is off during a Lichess game")
@@ -59,7 +59,7 @@ def test_a_game_is_played_with_the_engine_off(lichess, board, tmp_path):
 
 def test_a_missing_token_is_named(board, tmp_path, monkeypatch, lichess):
     monkeypatch.delenv("LICHESS_TOKEN")
-    with Run(board.port, tmp_path / "data", "--broadcast", ROUND, "--lichess-url", lichess.url) as run:
+    with RunProcess(board.port, tmp_path / "data", "--broadcast", ROUND, "--lichess-url", lichess.url) as run:
         assert run.end() == 1 and "LICHESS_TOKEN" in run.lines[-1]
 
 
@@ -73,14 +73,14 @@ def test_a_missing_token_is_named(board, tmp_path, monkeypatch, lichess):
 )
 def test_an_unfit_token_or_round_stops_the_run(board, tmp_path, monkeypatch, lichess, token, flags, cause):
     monkeypatch.setenv("LICHESS_TOKEN", token)
-    with Run(board.port, tmp_path / "data", *flags, "--lichess-url", lichess.url) as run:
+    with RunProcess(board.port, tmp_path / "data", *flags, "--lichess-url", lichess.url) as run:
         assert run.end() == 1 and cause in run.lines[-1]
     assert TOKEN not in "".join(run.lines) and lichess.requests == []
 
 
 def test_httpx_is_not_imported_without_lichess(board, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    with Run(board.port, tmp_path / "data") as run:
+    with RunProcess(board.port, tmp_path / "data") as run:
         run.wait_for("stand ready")
     imported = {line.rpartition("|")[2].strip() for line in run.lines}
     assert "asyncio" in imported and "httpx" not in imported
@@ -95,7 +95,7 @@ def test_the_fullest_log_shows_requests_and_failures_but_not_the_token(lichess, 
     lichess.fail("/move/", "lost")
     lichess.fail("/draw/", 400, text=f"Not now, {TOKEN}")
     lichess.fail("/resign", 500, text=TOKEN)
-    with Run(
+    with RunProcess(
         board.port, tmp_path / "data", *flags, "--verbose", "--verbose", "--log", str(log), typing=True
     ) as run:
         run.wait_for("Lichess is connected again")

@@ -1,7 +1,7 @@
 """Captures, however the hands make them, and what storage adds."""
 
 import pytest
-from staging import SENSORS, TWO_VICTIMS, Board, assert_sure, every_sensor, moves_of
+from scripted_board import SENSORS, TWO_VICTIMS, ScriptedBoard, assert_sure, every_sensor, moves_of
 
 from piecetrack.record.events import Doubted
 
@@ -23,7 +23,7 @@ def take(board, move, way, to=None):
 @either_victim
 @pytest.mark.parametrize("first", ["victim", "capturer"])
 def test_either_piece_may_be_lifted_first(sensor, first, move, victim):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(TWO_VICTIMS)
     board.capture(move, first)
     board.play("g8f6")
@@ -36,7 +36,7 @@ def test_either_piece_may_be_lifted_first(sensor, first, move, victim):
 @every_sensor
 @every_way
 def test_an_exchange_on_one_square_names_each_victim(sensor, way):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5")
     take(board, "e4d5", way)
     take(board, "d8d5", way)
@@ -50,7 +50,7 @@ def test_an_exchange_on_one_square_names_each_victim(sensor, way):
 @every_sensor
 @every_way
 def test_a_capture_may_be_the_last_thing_in_a_trace(sensor, way):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5")
     take(board, "e4d5", way)
     assert moves_of(board.game()) == "e2e4 d7d5 e4d5"
@@ -58,7 +58,7 @@ def test_a_capture_may_be_the_last_thing_in_a_trace(sensor, way):
 
 @every_sensor
 def test_the_victim_may_be_removed_long_before_the_capturer_moves(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(TWO_VICTIMS)
     board.wait()
     board.lift("f5")
@@ -70,7 +70,7 @@ def test_the_victim_may_be_removed_long_before_the_capturer_moves(sensor):
 
 @every_sensor
 def test_adjusting_one_victim_does_not_hide_the_capture_of_the_other(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(TWO_VICTIMS)
     board.wait()
     board.adjust("d5")
@@ -80,7 +80,7 @@ def test_adjusting_one_victim_does_not_hide_the_capture_of_the_other(sensor):
 
 @every_sensor
 def test_a_pushed_off_capture_is_sure_when_it_is_the_only_one(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5")
     board.push_off("e4d5")
     board.play("g8f6")
@@ -92,7 +92,7 @@ def test_a_pushed_off_capture_is_sure_when_it_is_the_only_one(sensor):
 @pytest.mark.parametrize("sensor", [sensor for sensor in SENSORS if sensor != "presence"])
 @either_victim
 def test_all_but_presence_sensors_see_where_a_victim_was_pushed_off(sensor, move, victim):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(TWO_VICTIMS)
     board.push_off(move)
     board.play("g8f6")
@@ -103,7 +103,7 @@ def test_all_but_presence_sensors_see_where_a_victim_was_pushed_off(sensor, move
 
 @pytest.mark.parametrize("later", ["g8f6", "g8f6 g1f3 h7h6 h2h3 a7a6 b1c3 b7b6 d2d3 h8h7 a1b1 a8a7"])
 def test_a_pushed_off_capture_is_unsure_while_a_rival_remains(later):
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play(TWO_VICTIMS)
     board.push_off("e4f5")
     board.play(later)
@@ -120,7 +120,7 @@ def test_a_pushed_off_capture_is_unsure_while_a_rival_remains(later):
     ("move", "proof", "survivor"), [("e4d5", "f5f4", "black:P6"), ("e4f5", "d5d4", "black:P4")]
 )
 def test_later_play_settles_a_pushed_off_capture(move, proof, survivor, between):
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play(TWO_VICTIMS)
     board.push_off(move)
     later = f"{between} {proof} g2g3".strip()
@@ -134,7 +134,7 @@ def test_a_listener_hears_that_a_doubt_is_over():
     """Of the two captures, one was the decoder's guess: it stays on the record, and becomes sure."""
     settled = []
     for move, proof in (("e4d5", "f5f4"), ("e4f5", "d5d4")):
-        board = Board("presence")
+        board = ScriptedBoard("presence")
         board.play(TWO_VICTIMS)
         board.push_off(move)
         board.play(f"g8f6 g1f3 {proof} g2g3")
@@ -146,7 +146,7 @@ def test_a_listener_hears_that_a_doubt_is_over():
 @either_victim
 @every_way
 def test_the_slot_that_gains_a_piece_names_the_victim(sensor, way, move, victim):
-    board = Board(sensor, storage="slots")
+    board = ScriptedBoard(sensor, storage="slots")
     board.play(TWO_VICTIMS)
     take(board, move, way, to=victim)
     board.play("g8f6")
@@ -157,7 +157,7 @@ def test_the_slot_that_gains_a_piece_names_the_victim(sensor, way, move, victim)
 
 @pytest.mark.parametrize(("move", "victim"), [("e4d5", "black:P3"), ("e4f5", "black:P6")])
 def test_a_slot_finds_a_victim_that_has_left_its_file(move, victim):
-    board = Board("presence", storage="slots")
+    board = ScriptedBoard("presence", storage="slots")
     board.play("c2c4 c7c6 a2a3 d7d5")
     board.capture("c4d5", to="black:P4")
     board.capture("c6d5", to="white:P3")
@@ -173,7 +173,7 @@ def test_a_slot_finds_a_victim_that_has_left_its_file(move, victim):
 @pytest.mark.parametrize("slot", [None, "black:P3", "white:P4", "black:Q"])
 @pytest.mark.parametrize("way", ["victim", "pushed"])
 def test_a_wrong_or_unused_slot_is_forgiven(sensor, way, slot):
-    board = Board(sensor, storage="slots")
+    board = ScriptedBoard(sensor, storage="slots")
     board.play("e2e4 d7d5")
     take(board, "e4d5", way, to=slot)
     board.play("g8f6")
@@ -184,7 +184,7 @@ def test_a_wrong_or_unused_slot_is_forgiven(sensor, way, slot):
 
 @every_sensor
 def test_later_play_outweighs_the_slot_of_the_other_victim(sensor):
-    board = Board(sensor, storage="slots")
+    board = ScriptedBoard(sensor, storage="slots")
     board.play(TWO_VICTIMS)
     board.push_off("e4f5", to="black:P4")
     board.play("d5d4 g1f3 g8f6")
@@ -195,7 +195,7 @@ def test_later_play_outweighs_the_slot_of_the_other_victim(sensor):
 
 @pytest.mark.parametrize(("storage", "to"), [("slots", None), ("slots", "white:R1"), ("offboard", "off")])
 def test_storage_that_names_neither_victim_settles_nothing(storage, to):
-    board = Board("presence", storage=storage)
+    board = ScriptedBoard("presence", storage=storage)
     board.play(TWO_VICTIMS)
     board.push_off("e4f5", to)
     board.play("g8f6")
@@ -208,7 +208,7 @@ def test_storage_that_names_neither_victim_settles_nothing(storage, to):
 @pytest.mark.parametrize("slot", ["black:N1", "black:N2"])
 @pytest.mark.parametrize("first", ["victim", "capturer"])
 def test_a_slot_reveals_a_piece_of_unknown_origin(sensor, first, slot):
-    board = Board(sensor, storage="slots", start=LOST_KNIGHTS)
+    board = ScriptedBoard(sensor, storage="slots", start=LOST_KNIGHTS)
     board.capture("e4c6", first, to=slot)
     board.play("e8e7")
     game = board.game()
@@ -220,7 +220,7 @@ def test_a_slot_reveals_a_piece_of_unknown_origin(sensor, first, slot):
 @every_sensor
 @pytest.mark.parametrize("slot", [None, "white:N1", "black:K"])
 def test_a_slot_that_cannot_be_its_own_reveals_nothing(sensor, slot):
-    board = Board(sensor, storage="slots", start=LOST_KNIGHTS)
+    board = ScriptedBoard(sensor, storage="slots", start=LOST_KNIGHTS)
     board.capture("e4c6", to=slot)
     board.play("e8e7")
     (victim,) = board.game().moves[0].captured
@@ -231,7 +231,7 @@ def test_a_slot_that_cannot_be_its_own_reveals_nothing(sensor, slot):
 @every_way
 @pytest.mark.parametrize("to", ["off", None], ids=["used", "forgotten"])
 def test_victims_may_leave_by_the_pad(sensor, way, to):
-    board = Board(sensor, storage="offboard")
+    board = ScriptedBoard(sensor, storage="offboard")
     board.play("e2e4 d7d5")
     take(board, "e4d5", way, to)
     take(board, "d8d5", way, to)
@@ -243,7 +243,7 @@ def test_victims_may_leave_by_the_pad(sensor, way, to):
 
 @every_sensor
 def test_the_victim_may_reach_the_pad_while_the_capturer_is_in_hand(sensor):
-    board = Board(sensor, storage="offboard")
+    board = ScriptedBoard(sensor, storage="offboard")
     board.play(TWO_VICTIMS)
     board.wait()
     board.lift("e4")
@@ -257,7 +257,7 @@ def test_the_victim_may_reach_the_pad_while_the_capturer_is_in_hand(sensor):
 @every_sensor
 @pytest.mark.parametrize(("storage", "cell"), [("offboard", "off"), ("slots", "black:P4")])
 def test_storage_alone_captures_nothing(sensor, storage, cell):
-    board = Board(sensor, storage=storage)
+    board = ScriptedBoard(sensor, storage=storage)
     board.play("e2e4 d7d5")
     board.blink(cell, board.now + 2000, 300)
     board.play("g1f3 g8f6")

@@ -1,7 +1,7 @@
 """Sensors that fail, and links that lose readings."""
 
 import pytest
-from staging import OPEN_GAME, Board, assert_sure, every_sensor, moves_of, scanning_sensors
+from scripted_board import OPEN_GAME, ScriptedBoard, assert_sure, every_sensor, moves_of, scanning_sensors
 
 from piecetrack.record.events import Faulted
 from piecetrack.record.game import Fault
@@ -13,7 +13,7 @@ THROUGH_F3 = f"{OPEN_GAME} f1c4 g8f6 f3h4 d7d6 d2d3 f8e7 h4f3 a7a6 f3g5 h7h6"
 @every_sensor
 @pytest.mark.parametrize("rotation", [0, 90])
 def test_a_dead_square_is_played_through_and_named_as_in_the_readings(sensor, rotation):
-    board = Board(sensor, rotation=rotation)
+    board = ScriptedBoard(sensor, rotation=rotation)
     board.kill("f3")
     board.play(THROUGH_F3)
     game = board.game()
@@ -24,7 +24,7 @@ def test_a_dead_square_is_played_through_and_named_as_in_the_readings(sensor, ro
 @scanning_sensors
 @pytest.mark.parametrize("square", ["a1", "g1"], ids=["never moves", "moves"])
 def test_a_game_begins_although_a_dead_square_hides_a_piece(sensor, square):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.kill(square)
     board.play(THROUGH_F3)
     game = board.game()
@@ -35,7 +35,7 @@ def test_a_game_begins_although_a_dead_square_hides_a_piece(sensor, square):
 @scanning_sensors
 def test_a_sensor_that_dies_under_a_piece_captures_nothing(sensor):
     moves = THROUGH_F3.split()
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(" ".join(moves[:4]))
     board.wait()
     board.kill("e5")
@@ -49,7 +49,7 @@ def test_a_sensor_that_dies_under_a_piece_captures_nothing(sensor):
 def test_a_stuck_square_is_played_through_and_named(sensor):
     # Only the knight's second move rules out h2h4 with h2 stuck.
     later = "f1c4 g8f6 f3h4 d7d6 d2d3 f8e7 h4f5 a7a6 a2a3 h7h6"
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     board.wait()
     board.stick("f3")
@@ -63,7 +63,7 @@ def test_a_stuck_square_is_played_through_and_named(sensor):
 @pytest.mark.parametrize("square", ["a3", "b2"], ids=["empty", "occupied"])
 def test_a_flickering_square_is_ignored_and_named(sensor, square):
     moves = f"{OPEN_GAME} f1c4 g8f6 d2d3 f8c5"
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(moves)
     for at in range(6000, board.now, 830):
         board.blink(square, at, 120)
@@ -74,7 +74,7 @@ def test_a_flickering_square_is_ignored_and_named(sensor, square):
 
 @every_sensor
 def test_a_listener_is_left_with_the_faulty_square_and_no_other(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.kill("f3")
     board.play(THROUGH_F3)
     suspects = set()
@@ -86,7 +86,7 @@ def test_a_listener_is_left_with_the_faulty_square_and_no_other(sensor):
 
 @scanning_sensors
 def test_a_piece_may_go_unseen_for_a_while_after_it_lands(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5")
     board.wait()
     knight = board.lift("g1")
@@ -98,7 +98,7 @@ def test_a_piece_may_go_unseen_for_a_while_after_it_lands(sensor):
 
 @scanning_sensors
 def test_a_piece_may_be_read_on_the_next_square_for_a_while(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5 g1g3 b8c6")
     board.wait(2000)
     board.slide("g3 f3")
@@ -109,7 +109,7 @@ def test_a_piece_may_be_read_on_the_next_square_for_a_while(sensor):
 @every_sensor
 @pytest.mark.parametrize("square", ["g1", "f3"], ids=["the lift", "the landing"])
 def test_a_reading_may_be_lost_for_good(sensor, square):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.lose_next_reading(square)
     board.play(THROUGH_F3)
     assert moves_of(board.game()) == THROUGH_F3
@@ -121,7 +121,7 @@ def test_a_reading_may_be_lost_for_good(sensor, square):
 )
 @pytest.mark.parametrize("blink_ms", [40, 300])
 def test_a_jolted_table_moves_nothing(sensor, squares, blink_ms):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     board.wait()
     for number, square in enumerate(squares.split()):
@@ -136,7 +136,7 @@ def test_a_jolted_table_moves_nothing(sensor, squares, blink_ms):
 @pytest.mark.parametrize("plies", [1, 2, 3, 4])
 def test_unseen_plies_are_sure_when_only_one_order_is_legal(sensor, plies):
     moves = ["e2e3", "e7e6", "f1d3", "f8d6", "h2h3", "h7h6"]
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("d2d4 d7d5")
     with board.unseen():
         board.play(" ".join(moves[:plies]))
@@ -150,7 +150,7 @@ def test_unseen_plies_are_sure_when_only_one_order_is_legal(sensor, plies):
     [("g1f3 b8c6 f1c4", "g8f6 d2d3", [2, 4]), ("g1f3 b8c6 f1c4 g8f6", "d2d3 d7d6", [2, 3, 4, 5])],
 )
 def test_unseen_plies_are_unsure_where_their_order_cannot_be_known(sensor, unseen, later, unsure):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5")
     with board.unseen():
         board.play(unseen)
@@ -166,7 +166,7 @@ def test_unseen_plies_are_unsure_where_their_order_cannot_be_known(sensor, unsee
 
 @scanning_sensors
 def test_a_capture_and_its_recapture_may_both_go_unseen(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5")
     with board.unseen():
         board.play("e4d5 d8d5")
@@ -186,7 +186,7 @@ def test_a_capture_and_its_recapture_may_both_go_unseen(sensor):
     ],
 )
 def test_a_gap_too_long_to_bridge_never_gives_a_sure_game(sensor, unseen):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5")
     with board.unseen():
         board.play(unseen)

@@ -1,7 +1,7 @@
 """A recording and a live table must make the same of a board's first readings."""
 
 import pytest
-from staging import OPEN_GAME, Board, moves_of, scanning_sensors
+from scripted_board import OPEN_GAME, ScriptedBoard, moves_of, scanning_sensors
 
 from piecetrack import Setup, Table, decode
 
@@ -21,14 +21,14 @@ def both(setup, readings):
 @scanning_sensors
 @pytest.mark.parametrize("rotation", [0, 180])
 def test_a_board_that_sends_only_changes(sensor, rotation):
-    board = Board(sensor, rotation=rotation)
+    board = ScriptedBoard(sensor, rotation=rotation)
     board.play(OPEN_GAME)
     assert both(board.setup, [row for row in board.readings if row.ms > 0]) == OPEN_GAME
 
 
 @scanning_sensors
 def test_a_scan_that_lists_its_empty_squares_first(sensor):
-    board = Board(sensor, rotation=90)
+    board = ScriptedBoard(sensor, rotation=90)
     board.play(OPEN_GAME)
     standing = {row.cell for row in board.readings if row.ms == 0}
     empty = [(0, cell, "0") for cell in board.setup.layout.names if cell not in standing]

@@ -4,7 +4,7 @@ import pytest
 from free_play import flicker, in_order, taps
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from staging import OPEN_GAME, SENSORS, Board
+from scripted_board import OPEN_GAME, SENSORS, ScriptedBoard
 
 from piecetrack import Setup, Table
 from piecetrack.core.readings import Sensor
@@ -46,7 +46,7 @@ pulse_trains = st.tuples(
     st.sampled_from(SENSORS), st.dictionaries(st.sampled_from(UNUSED), pulse_trains, min_size=1, max_size=2)
 )
 def test_the_doctor_and_both_kinds_of_table_agree(sensor, trains):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     for cell, (start, length, gap, count) in trains.items():
         for number in range(count):
@@ -58,15 +58,15 @@ def test_the_doctor_and_both_kinds_of_table_agree(sensor, trains):
 @pytest.mark.parametrize(("length", "gap"), [(5, 5), (30, 5000), (100, 100), (120, 700), (500, 500)])
 def test_all_name_a_cell_that_flickers(sensor, length, gap):
     rows = flicker("h5", 2000, 2000 + 20 * (length + gap) + 1000, length, gap)
-    assert named(sensor, in_order(Board(sensor).readings + rows)) == {"h5"}
+    assert named(sensor, in_order(ScriptedBoard(sensor).readings + rows)) == {"h5"}
 
 
 @pytest.mark.parametrize("sensor", ["presence", "touch"])
 def test_all_name_two_cells_that_take_turns(sensor):
     rows = flicker("h5", 2000, 12_000, 30, 970) + flicker("a4", 2500, 12_000, 30, 970)
-    assert named(sensor, in_order(Board(sensor).readings + rows)) == {"h5", "a4"}
+    assert named(sensor, in_order(ScriptedBoard(sensor).readings + rows)) == {"h5", "a4"}
 
 
 @pytest.mark.parametrize(("sensor", "length", "gap"), [("presence", 300, 300), ("touch", 120, 200)])
 def test_none_blames_ten_taps_on_one_square(sensor, length, gap):
-    assert named(sensor, Board(sensor).readings + taps("h5 " * 10, length=length, gap=gap)) == set()
+    assert named(sensor, ScriptedBoard(sensor).readings + taps("h5 " * 10, length=length, gap=gap)) == set()

@@ -1,7 +1,15 @@
 """Where games begin and end: set-up, results, takebacks and illegal moves."""
 
 import pytest
-from staging import OPEN_GAME, Board, assert_sure, every_sensor, follow, moves_of, scanning_sensors
+from scripted_board import (
+    OPEN_GAME,
+    ScriptedBoard,
+    assert_sure,
+    every_sensor,
+    follow,
+    moves_of,
+    scanning_sensors,
+)
 
 from piecetrack.record.events import Disagreed, Ended, Withdrawn
 
@@ -26,7 +34,7 @@ SECOND_GAME = "d2d4 d7d5 c2c4 e7e6"
     ],
 )
 def test_the_kings_show_the_result(sensor, kings, result):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(EMPTY_CENTRE)
     board.wait()
     board.carry(*kings.split())
@@ -38,7 +46,7 @@ def test_the_kings_show_the_result(sensor, kings, result):
 
 @every_sensor
 def test_both_kings_may_be_lifted_before_either_lands(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(EMPTY_CENTRE)
     board.wait()
     board.lift("e1")
@@ -53,7 +61,7 @@ def test_both_kings_may_be_lifted_before_either_lands(sensor):
 @pytest.mark.parametrize("pause_ms", [0, 3000])
 @pytest.mark.parametrize(("kings", "result"), [("e3e4 e6d5", "1-0"), ("e3d4 e6e5", "0-1")])
 def test_a_king_that_reaches_the_centre_by_a_legal_step_adds_no_move(sensor, kings, result, pause_ms):
-    board = Board(sensor, start=KINGS_NEAR_THE_CENTRE)
+    board = ScriptedBoard(sensor, start=KINGS_NEAR_THE_CENTRE)
     board.play("a2a3 a7a6")
     board.wait()
     for king in kings.split():
@@ -65,7 +73,7 @@ def test_a_king_that_reaches_the_centre_by_a_legal_step_adds_no_move(sensor, kin
 
 @every_sensor
 def test_one_king_in_the_centre_is_a_move_and_no_result(sensor):
-    board = Board(sensor, start=KINGS_NEAR_THE_CENTRE)
+    board = ScriptedBoard(sensor, start=KINGS_NEAR_THE_CENTRE)
     board.play("a2a3 a7a6 e3e4")
     game = board.game()
     assert_sure(game, "a2a3 a7a6 e3e4")
@@ -74,7 +82,7 @@ def test_one_king_in_the_centre_is_a_move_and_no_result(sensor):
 
 @every_sensor
 def test_mate_ends_the_game(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("f2f3 e7e5 g2g4 d8h4")
     game = board.game()
     assert_sure(game, "f2f3 e7e5 g2g4 d8h4")
@@ -84,7 +92,7 @@ def test_mate_ends_the_game(sensor):
 @every_sensor
 @pytest.mark.parametrize(("kings", "result"), [("", "*"), ("e1e4 e8d5", "1-0")])
 def test_packing_the_pieces_away_changes_nothing(sensor, kings, result):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(EMPTY_CENTRE)
     board.wait()
     board.carry(*kings.split())
@@ -97,7 +105,7 @@ def test_packing_the_pieces_away_changes_nothing(sensor, kings, result):
 @every_sensor
 @pytest.mark.parametrize("depth", range(1, 9))
 def test_a_takeback_of_any_depth(sensor, depth):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(SCANDINAVIAN)
     board.take_back(depth)
     instead = "h7h6 h2h3" if depth % 2 else "h2h3 h7h6"
@@ -109,7 +117,7 @@ def test_a_takeback_of_any_depth(sensor, depth):
 
 @every_sensor
 def test_a_takeback_withdraws_the_last_move_first_and_brings_victims_back(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5 e4d5 d8d5")
     board.take_back(2)
     board.play("e4e5 d5d4")
@@ -121,7 +129,7 @@ def test_a_takeback_withdraws_the_last_move_first_and_brings_victims_back(sensor
 
 @every_sensor
 def test_a_takeback_may_be_the_last_thing_in_a_trace(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{OPEN_GAME} d2d4")
     board.take_back()
     assert moves_of(board.game()) == OPEN_GAME
@@ -129,7 +137,7 @@ def test_a_takeback_may_be_the_last_thing_in_a_trace(sensor):
 
 @every_sensor
 def test_castling_is_taken_back(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(FIRST_GAME)
     for halves in (["e1g1", "h1f1"], ["f1h1", "g1e1"]):
         board.wait()
@@ -142,7 +150,7 @@ def test_castling_is_taken_back(sensor):
 
 @every_sensor
 def test_a_mate_that_is_taken_back_leaves_no_result(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("f2f3 e7e5 g2g4 d8h4")
     board.take_back(2)
     board.play("g2g3 d7d5")
@@ -153,7 +161,7 @@ def test_a_mate_that_is_taken_back_leaves_no_result(sensor):
 
 @every_sensor
 def test_knights_that_go_out_and_home_by_legal_moves_stay_on_the_record(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("g1f3 g8f6 f3g1 f6g8 e2e4")
     assert moves_of(board.game()) == "g1f3 g8f6 f3g1 f6g8 e2e4"
 
@@ -161,7 +169,7 @@ def test_knights_that_go_out_and_home_by_legal_moves_stay_on_the_record(sensor):
 @every_sensor
 @pytest.mark.parametrize("rotation", [0, 90])
 def test_a_trace_may_start_before_the_pieces_are_set_up(sensor, rotation):
-    board = Board(sensor, empty=True, rotation=rotation)
+    board = ScriptedBoard(sensor, empty=True, rotation=rotation)
     board.set_up()
     board.play(OPEN_GAME)
     game = board.game()
@@ -171,7 +179,7 @@ def test_a_trace_may_start_before_the_pieces_are_set_up(sensor, rotation):
 
 @scanning_sensors
 def test_a_trace_may_start_among_the_pieces_of_an_earlier_game(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     with board.unseen():
         board.play(SCANDINAVIAN)
     first_scan = board.now
@@ -187,7 +195,7 @@ def test_a_trace_may_start_among_the_pieces_of_an_earlier_game(sensor):
 @scanning_sensors
 @pytest.mark.parametrize("rotation", [0, 180])
 def test_with_no_first_scan_the_pieces_stand_at_the_start(sensor, rotation):
-    board = Board(sensor, rotation=rotation)
+    board = ScriptedBoard(sensor, rotation=rotation)
     board.play(OPEN_GAME)
     _, (game,) = follow(board.setup, [row for row in board.readings if row.ms > 0])
     assert_sure(game, OPEN_GAME)
@@ -203,7 +211,7 @@ def test_with_no_first_scan_the_pieces_stand_at_the_start(sensor, rotation):
     ],
 )
 def test_any_other_return_to_the_start_begins_a_new_game(sensor, first, tidying):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(first)
     board.wait(10_000)
     board.carry(*tidying.split())
@@ -213,7 +221,7 @@ def test_any_other_return_to_the_start_begins_a_new_game(sensor, first, tidying)
 
 @every_sensor
 def test_tidying_that_could_be_legal_moves_adds_no_sure_move(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(FIRST_GAME)
     board.wait(10_000)
     board.carry("f3g1", "f6g8", "c4f1", "c6b8", "e4e2", "e5e7")
@@ -226,7 +234,7 @@ def test_tidying_that_could_be_legal_moves_adds_no_sure_move(sensor):
 
 @every_sensor
 def test_setting_up_again_keeps_the_game_even_if_no_other_follows(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(FIRST_GAME)
     board.wait(10_000)
     board.carry("e4e2", "f3g1", "c4f1", "e5e7", "c6b8", "f6g8")
@@ -235,7 +243,7 @@ def test_setting_up_again_keeps_the_game_even_if_no_other_follows(sensor):
 
 @every_sensor
 def test_each_of_several_games_has_its_own_result_pieces_and_rotation(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{SCANDINAVIAN} e1d4 e8e5")
     for moves, rotation in ((SECOND_GAME, 180), (OPEN_GAME, 0)):
         board.clear()
@@ -252,7 +260,7 @@ def test_each_of_several_games_has_its_own_result_pieces_and_rotation(sensor):
 @every_sensor
 @pytest.mark.parametrize("illegal", ["f1h4", "e4d5", "c6a5"], ids=["bishop", "pawn", "out of turn"])
 def test_an_illegal_move_that_is_undone_leaves_no_mark(sensor, illegal):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{OPEN_GAME} {illegal}")
     board.take_back()
     board.play("d2d3 g8f6")
@@ -262,7 +270,7 @@ def test_an_illegal_move_that_is_undone_leaves_no_mark(sensor, illegal):
 @every_sensor
 @pytest.mark.parametrize("later", ["", "g8f6 d2d3 f8c5 b1c3 d7d6"], ids=["last", "play goes on"])
 def test_an_illegal_move_that_stands_is_reported_and_the_record_kept(sensor, later):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     before = board.now
     board.move("f1h4")
@@ -278,7 +286,7 @@ def test_an_illegal_move_that_stands_is_reported_and_the_record_kept(sensor, lat
 
 @every_sensor
 def test_a_game_that_follows_an_illegal_move_is_whole(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{OPEN_GAME} f1h4 g8f6")
     board.clear()
     board.set_up()
@@ -290,7 +298,7 @@ def test_a_game_that_follows_an_illegal_move_is_whole(sensor):
 
 @every_sensor
 def test_a_listener_hears_which_squares_disagree_until_they_are_put_right(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{OPEN_GAME} f1h4")
     board.wait(10_000)
     moves_and_pieces = [

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from staging import OPEN_GAME, TWO_VICTIMS, Board, every_sensor, follow, moves_of, replay
+from scripted_board import OPEN_GAME, TWO_VICTIMS, ScriptedBoard, every_sensor, follow, moves_of, replay
 
 from piecetrack.core.errors import ReadingError
 from piecetrack.decoder.decoder import Decoder, decode
@@ -24,14 +24,14 @@ from piecetrack.record.events import Began, Moved
     ],
 )
 def test_a_quiet_move_is_announced_within_a_second_and_a_half(sensor, moves):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(moves)
     assert replay(board.events_until(board.readings[-1].ms + 1500)) == [moves]
 
 
 @every_sensor
 def test_a_flickering_square_does_not_hold_back_an_announcement(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     deadline = board.readings[-1].ms + 1500
     for at in range(1000, deadline - 100, 410):
@@ -41,7 +41,7 @@ def test_a_flickering_square_does_not_hold_back_an_announcement(sensor):
 
 @every_sensor
 def test_nothing_is_announced_while_a_piece_with_no_capture_is_in_the_air(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5")
     board.wait()
     board.lift("g1")
@@ -50,7 +50,7 @@ def test_nothing_is_announced_while_a_piece_with_no_capture_is_in_the_air(sensor
 
 @every_sensor
 def test_an_announced_move_stays_open_to_revision(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5 f1e2")
     assert replay(board.events_until(board.now + 3000)) == ["e2e4 e7e5 f1e2"]
     board.play("e2c4")
@@ -60,7 +60,7 @@ def test_an_announced_move_stays_open_to_revision(sensor):
 
 @every_sensor
 def test_plain_play_is_one_beginning_and_then_its_moves(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     events, (game,) = follow(board.setup, board.readings)
     assert [type(event) for event in events] == [Began, Moved, Moved, Moved, Moved]
@@ -69,7 +69,7 @@ def test_plain_play_is_one_beginning_and_then_its_moves(sensor):
 
 @every_sensor
 def test_events_replay_to_the_record_through_revisions_takebacks_and_a_new_game(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(TWO_VICTIMS)
     board.push_off("e4f5")
     board.play("g8f6 g1f3 d5d4 h2h4")
@@ -92,7 +92,7 @@ def test_no_readings_make_no_game():
     [((2000, "j9", "1"), "no cell"), ((2000, "e2", "w"), "not 'w'"), ((-1, "e2", "0"), "time goes back")],
 )
 def test_a_refused_reading_does_no_harm(reading, cause):
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play(OPEN_GAME)
     decoder = Decoder(board.setup)
     with pytest.raises(ReadingError, match=cause):
@@ -111,7 +111,7 @@ def test_a_finished_decoder_takes_no_more_readings():
 
 
 def test_two_decoders_in_one_process_share_nothing():
-    boards = [Board("presence"), Board("presence")]
+    boards = [ScriptedBoard("presence"), ScriptedBoard("presence")]
     boards[0].kill("f3")
     boards[0].play(f"{OPEN_GAME} f3h4 d7d6")
     boards[1].play(TWO_VICTIMS)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from paths import ROOT
-from staging import follow, moves_of
+from scripted_board import follow, moves_of
 
 from piecetrack import Journal, Play, Rulebook, Setup, SetupError, Table, decode, game_to_json, game_to_text
 from piecetrack.cli import main

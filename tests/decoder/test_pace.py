@@ -1,7 +1,15 @@
 """The same handling, at any pace, must not turn into another game."""
 
 import pytest
-from staging import OPEN_GAME, TWO_VICTIMS, Board, assert_sure, every_sensor, moves_of, scanning_sensors
+from scripted_board import (
+    OPEN_GAME,
+    TWO_VICTIMS,
+    ScriptedBoard,
+    assert_sure,
+    every_sensor,
+    moves_of,
+    scanning_sensors,
+)
 
 from piecetrack.record.events import Withdrawn
 from piecetrack.record.game import Fault
@@ -15,7 +23,7 @@ SECOND_GAME = "d2d4 d7d5"
     "tidying", ["e4e2 e5e7 f3g1 c6b8", "c6b8 e5e7 f3g1 e4e2", "c6b8 f3g1 e4e2 e5e7", "f3g1 c6b8 e4e2 e5e7"]
 )
 def test_setting_up_again_keeps_the_whole_game(sensor, tidying, pause):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     board.wait(30_000)
     for move in tidying.split():
@@ -27,7 +35,7 @@ def test_setting_up_again_keeps_the_whole_game(sensor, tidying, pause):
 
 @pytest.mark.parametrize("pause", [500, 2000, 4000])
 def test_a_slow_capture_is_not_taken_for_another_that_was_pushed_off(pause):
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play(TWO_VICTIMS)
     board.wait()
     pawn = board.lift("e4")
@@ -40,7 +48,7 @@ def test_a_slow_capture_is_not_taken_for_another_that_was_pushed_off(pause):
 
 @scanning_sensors
 def test_a_slow_takeback_of_a_capture_is_withdrawn_once_the_board_is_restored(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5 e4d5")
     board.move("d5e4")
     board.place("d5", "p", after=3000)
@@ -49,7 +57,7 @@ def test_a_slow_takeback_of_a_capture_is_withdrawn_once_the_board_is_restored(se
 
 
 def test_adjusting_a_row_of_pawns_on_pads_begins_no_new_game():
-    board = Board("touch")
+    board = ScriptedBoard("touch")
     board.play("e2e4 e7e5")
     board.wait(8000)
     for file in "abcd":
@@ -60,7 +68,7 @@ def test_adjusting_a_row_of_pawns_on_pads_begins_no_new_game():
 
 @every_sensor
 def test_a_check_that_is_overlooked_ends_the_record_there(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5 f1b5 g8f6 b1c3 a7a6")
     game = board.game()
     assert moves_of(game) == "e2e4 d7d5 f1b5"
@@ -69,7 +77,7 @@ def test_a_check_that_is_overlooked_ends_the_record_there(sensor):
 
 @scanning_sensors
 def test_castling_through_check_is_an_illegal_move(sensor):
-    board = Board(sensor, start="4kr2/p7/8/8/8/8/P7/4K2R b K - 0 1")
+    board = ScriptedBoard(sensor, start="4kr2/p7/8/8/8/8/P7/4K2R b K - 0 1")
     board.play("a7a6")
     board.wait()
     board.carry("e1g1", "h1f1")
@@ -80,7 +88,7 @@ def test_castling_through_check_is_an_illegal_move(sensor):
 
 @scanning_sensors
 def test_an_illegal_move_beside_a_legal_one_is_reported_with_its_time_and_squares(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e6 d2d5")
     landed = board.landed
     board.play("b8c6 g1f3")
@@ -91,13 +99,13 @@ def test_an_illegal_move_beside_a_legal_one_is_reported_with_its_time_and_square
 
 @every_sensor
 def test_the_last_two_moves_may_be_made_in_the_wrong_order(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e5 b8c6 g1f3")
     assert moves_of(board.game()) == OPEN_GAME
 
 
 def test_a_square_that_toggles_slowly_is_named_and_play_goes_on():
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play("e2e4 e7e5")
     for _ in range(30):
         board.blink("a4", board.now + 2000, 2000)

@@ -6,7 +6,7 @@ from random import Random
 
 import chess
 import pytest
-from staging import every_sensor, follow, moves_of, replay
+from scripted_board import every_sensor, follow, moves_of, replay
 
 from piecetrack.core.readings import STATES, Reading
 from piecetrack.decoder.decoder import Decoder, decode

@@ -1,7 +1,7 @@
 """Castling, en passant and promotion."""
 
 import pytest
-from staging import OPEN_GAME, SENSORS, Board, assert_sure, every_sensor
+from scripted_board import OPEN_GAME, SENSORS, ScriptedBoard, assert_sure, every_sensor
 
 from piecetrack.record.events import Moved
 
@@ -36,7 +36,7 @@ def handle(board, steps):
     ],
 )
 def test_castling_in_any_order(sensor, steps):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(ITALIAN)
     handle(board, steps)
     board.play("g8f6")
@@ -49,7 +49,7 @@ def test_castling_in_any_order(sensor, steps):
 @every_sensor
 @pytest.mark.parametrize("order", [1, -1], ids=["king first", "rook first"])
 def test_both_sides_castle_long(sensor, order):
-    board = Board(sensor, start=BARE_BACK_RANKS)
+    board = ScriptedBoard(sensor, start=BARE_BACK_RANKS)
     board.play("e2e4 e7e5")
     for halves in (["e1c1", "a1d1"], ["e8c8", "a8d8"]):
         board.wait()
@@ -61,7 +61,7 @@ def test_both_sides_castle_long(sensor, order):
 
 @every_sensor
 def test_no_rook_move_is_announced_when_the_king_follows_at_once(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(ITALIAN)
     handle(board, "-h1 Rf1 -e1 Kg1")
     assert [event.move.move for event in board.events(Moved)] == [*ITALIAN.split(), "e1g1"]
@@ -70,14 +70,14 @@ def test_no_rook_move_is_announced_when_the_king_follows_at_once(sensor):
 @every_sensor
 @pytest.mark.parametrize("halves", ["e1g1 h1f1", "h1f1 e1g1"])
 def test_castling_may_pause_half_way(sensor, halves):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{ITALIAN} {halves} g8f6")
     assert_sure(board.game(), f"{ITALIAN} e1g1 g8f6")
 
 
 @every_sensor
 def test_the_king_may_slide_slowly_to_castle(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(ITALIAN)
     board.slide("e1 f1 g1", rest_ms=900)
     board.carry("h1f1")
@@ -88,7 +88,7 @@ def test_the_king_may_slide_slowly_to_castle(sensor):
 @every_sensor
 @pytest.mark.parametrize("later", ["", " g8f6"])
 def test_a_rook_that_the_king_does_not_follow_has_just_moved(sensor, later):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{ITALIAN} h1f1{later}")
     assert_sure(board.game(), f"{ITALIAN} h1f1{later}")
 
@@ -107,7 +107,7 @@ def test_a_rook_that_the_king_does_not_follow_has_just_moved(sensor, later):
 )
 def test_chess960_castling(sensor, rank, rights, steps, move, king, rook):
     start = f"{rank.lower()}/pppppppp/8/8/8/8/PPPPPPPP/{rank} w {rights}{rights.lower()} - 0 1"
-    board = Board(sensor, game="chess960", start=start)
+    board = ScriptedBoard(sensor, game="chess960", start=start)
     board.play("e2e4 e7e5")
     handle(board, steps)
     board.play("a7a6 a2a3")
@@ -121,7 +121,7 @@ def test_chess960_castling(sensor, rank, rights, steps, move, king, rook):
 @every_sensor
 def test_chess960_numbers_like_pieces_from_the_a_file(sensor):
     start = "bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w HFhf - 0 1"
-    board = Board(sensor, game="chess960", start=start)
+    board = ScriptedBoard(sensor, game="chess960", start=start)
     board.play("e1f3 d8c6 b2b3 e7e5 a1e5")
     game = board.game()
     assert_sure(game, "e1f3 d8c6 b2b3 e7e5 a1e5")
@@ -132,7 +132,7 @@ def test_chess960_numbers_like_pieces_from_the_a_file(sensor):
 @every_sensor
 @pytest.mark.parametrize("steps", ["-e5 Pd6 -d5", "-d5 -e5 Pd6", "-e5 -d5 Pd6"])
 def test_en_passant_in_any_order(sensor, steps):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(EN_PASSANT)
     handle(board, steps)
     board.play("b8c6")
@@ -144,7 +144,7 @@ def test_en_passant_in_any_order(sensor, steps):
 
 @every_sensor
 def test_an_en_passant_victim_may_be_removed_after_the_reply(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{EN_PASSANT} e5d6 b8c6")
     handle(board, "-d5")
     board.play("g1f3 g8f6")
@@ -153,7 +153,7 @@ def test_an_en_passant_victim_may_be_removed_after_the_reply(sensor):
 
 @every_sensor
 def test_a_pawn_left_on_the_last_rank_is_assumed_to_be_a_queen(sensor):
-    board = Board(sensor, start=ABOUT_TO_PROMOTE)
+    board = ScriptedBoard(sensor, start=ABOUT_TO_PROMOTE)
     board.play("a7a8 h6h5")
     game = board.game()
     assert_sure(game, "a7a8q h6h5")
@@ -163,7 +163,7 @@ def test_a_pawn_left_on_the_last_rank_is_assumed_to_be_a_queen(sensor):
 @blind_to_kind
 @pytest.mark.parametrize("steps", ["-a7 Pa8 -a8 Na8", "-a7 Na8", "Na8 -a7"])
 def test_a_swap_that_the_sensor_cannot_read_is_assumed_to_bring_a_queen(sensor, steps):
-    board = Board(sensor, start=ABOUT_TO_PROMOTE)
+    board = ScriptedBoard(sensor, start=ABOUT_TO_PROMOTE)
     handle(board, steps)
     board.play("h6h5")
     game = board.game()
@@ -174,7 +174,7 @@ def test_a_swap_that_the_sensor_cannot_read_is_assumed_to_bring_a_queen(sensor, 
 @pytest.mark.parametrize("piece", "QRBN")
 @pytest.mark.parametrize("steps", ["-a7 Pa8 -a8 {}a8", "-a7 {}a8", "{}a8 -a7"])
 def test_a_piece_sensor_reads_the_promotion(steps, piece):
-    board = Board("piece", start=ABOUT_TO_PROMOTE)
+    board = ScriptedBoard("piece", start=ABOUT_TO_PROMOTE)
     handle(board, steps.format(piece))
     board.play("h6h5")
     game = board.game()
@@ -193,7 +193,7 @@ def test_a_piece_sensor_reads_the_promotion(steps, piece):
     ],
 )
 def test_later_moves_show_what_a_pawn_became(sensor, later, piece, assumed):
-    board = Board(sensor, start=ABOUT_TO_PROMOTE)
+    board = ScriptedBoard(sensor, start=ABOUT_TO_PROMOTE)
     board.play(f"a7a8 {later}")
     game = board.game()
     assert_sure(game, f"a7a8{piece} {later}")
@@ -202,7 +202,7 @@ def test_later_moves_show_what_a_pawn_became(sensor, later, piece, assumed):
 
 @blind_to_kind
 def test_a_reply_that_a_queen_would_forbid_shows_an_underpromotion(sensor):
-    board = Board(sensor, start="8/P5k1/7p/8/8/8/6P1/1K6 w - - 0 1")
+    board = ScriptedBoard(sensor, start="8/P5k1/7p/8/8/8/6P1/1K6 w - - 0 1")
     handle(board, "-a7 Na8")
     board.play("g7g8 a8b6")
     assert_sure(board.game(), "a7a8n g7g8 a8b6")
@@ -212,7 +212,7 @@ def test_a_reply_that_a_queen_would_forbid_shows_an_underpromotion(sensor):
 @pytest.mark.parametrize(("steps", "move"), [("-b7 Qb8", "b7b8q"), ("-a8 -b7 Qa8", "b7a8q")])
 def test_a_promoted_pawn_keeps_its_name(sensor, steps, move):
     opening = "a2a4 b7b5 a4b5 a7a6 b5a6 c8b7 a6b7 b8c6"
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(opening)
     handle(board, steps)
     board.play("g8f6")
@@ -223,7 +223,7 @@ def test_a_promoted_pawn_keeps_its_name(sensor, steps, move):
 
 @every_sensor
 def test_a_queen_fetched_from_her_slot_only_stands_in_for_the_pawn(sensor):
-    board = Board(sensor, storage="slots", start=ABOUT_TO_PROMOTE)
+    board = ScriptedBoard(sensor, storage="slots", start=ABOUT_TO_PROMOTE)
     board.place("white:Q", "Q")
     board.wait()
     board.lift("a7")

@@ -3,7 +3,7 @@
 import pytest
 from free_play import board as free_board
 from free_play import flicker, follow, play, steps, taps
-from staging import OPEN_GAME, Board, every_sensor, scanning_sensors
+from scripted_board import OPEN_GAME, ScriptedBoard, every_sensor, scanning_sensors
 
 
 def kinds(game):
@@ -12,21 +12,21 @@ def kinds(game):
 
 @every_sensor
 def test_an_illegal_move_that_stands(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 d7d5 f1b5 g8f6 b1c3 a7a6")
     assert kinds(board.game()) == ["illegal-move"]
 
 
 @scanning_sensors
 def test_a_piece_beside_the_square_of_a_legal_move(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play("e2e4 e7e6 d2d5 b8c6 g1f3")
     assert kinds(board.game()) == ["misplaced-piece"]
 
 
 @scanning_sensors
 def test_a_piece_that_is_missing_when_the_readings_end(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(OPEN_GAME)
     board.wait()
     board.lift("a1")
@@ -35,13 +35,13 @@ def test_a_piece_that_is_missing_when_the_readings_end(sensor):
 
 @scanning_sensors
 def test_a_piece_left_on_a_wrong_square_while_play_goes_on(sensor):
-    board = Board(sensor)
+    board = ScriptedBoard(sensor)
     board.play(f"{OPEN_GAME} a1a5 f1c4 g8f6 d2d3 f8c5")
     assert kinds(board.game()) == ["stray-piece"]
 
 
 def test_a_gap_that_no_legal_game_fills():
-    board = Board("presence")
+    board = ScriptedBoard("presence")
     board.play("e2e4 e7e5")
     with board.unseen():
         board.play("g1f3 d7d6 f1c4 c8g4 f3d4 b8c6 d4f5 a7a6")

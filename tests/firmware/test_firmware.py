@@ -10,7 +10,7 @@ from random import Random
 import pytest
 from connections import BackgroundConnection
 from programs import REQUIRED, need_file, need_program
-from running import Run, stored_moves
+from run_process import RunProcess, stored_moves
 from simavr import FIRMWARE, build_bench, build_sketch, power_on
 
 from piecetrack import Setup
@@ -100,7 +100,7 @@ def test_a_game_reaches_the_host_move_for_move(wire_up, name, tmp_path):
     game = simulate([Script(MOVES)], setup, style="blitz", scan_ms=1, seed=1)
     assert {"slides", "pushes"} <= {caption.text.split()[0] for caption in game.captions}
     uno.set([CHANNELS[cell] for ms, cell, _ in game.readings if ms == 0], True)
-    with Run(uno.port, tmp_path, "--sensor", setup.sensor, "--storage", setup.storage) as run:
+    with RunProcess(uno.port, tmp_path, "--sensor", setup.sensor, "--storage", setup.storage) as run:
         run.wait_for("connected")
         uno.run(BOOT_MS)
         play(uno, [reading for reading in game.readings if reading.ms > 0])

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import chess.pgn
 
+from piecetrack.formats.game_records import game_to_pgn
 from piecetrack.formats.jsonl import game_to_json
-from piecetrack.formats.pgn import game_to_pgn
 from piecetrack.record.game import Fault, Game, Move, Unexplained
 
 MOVES = (

@@ -153,26 +153,26 @@ def test_kings_in_the_centre_show_the_result(squares):
     position = position_of("4k3/8/8/8/8/8/8/4K3 w - - 0 1")
     before, after = kinds(position.board), dict(zip(squares, b"Kk", strict=True))
     for target in squares:
-        signals = position.signals(position.board.kings, target)
+        signals = position.result_gestures(position.board.kings, target)
         results = [action.result for action in signals if changed(before, action) == after]
         assert results == [wins.get(frozenset(squares), "1/2-1/2")]
 
 
 def test_a_signal_needs_both_kings_and_the_centre():
     position = play("")
-    assert not position.signals(position.board.kings, chess.E3)
-    assert not position.signals(chess.BB_D1 | chess.BB_D8, chess.E4)
+    assert not position.result_gestures(position.board.kings, chess.E3)
+    assert not position.result_gestures(chess.BB_D1 | chess.BB_D8, chess.E4)
 
 
 def test_a_king_already_in_the_centre_may_stay():
     position = position_of("8/8/8/3k4/8/8/8/4K3 w - - 0 1")
-    signals = position.signals(chess.BB_E1, chess.E4)
+    signals = position.result_gestures(chess.BB_E1, chess.E4)
     assert [action.result for action in signals if action.origins == chess.BB_E1] == ["1-0"]
 
 
 def test_a_signal_clears_the_pieces_in_its_way():
     position = play("e2e4 d7d5")
-    signals = position.signals(position.board.kings, chess.E4)
+    signals = position.result_gestures(position.board.kings, chess.E4)
     assert {action.taken for action in signals if action.result == "1-0"} == {(chess.E4, chess.D5)}
 
 

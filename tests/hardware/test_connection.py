@@ -7,7 +7,7 @@ import time
 
 import pytest
 from connections import CELLS, BackgroundConnection
-from fake_boards import PATIENCE, START, PtyBoard, SocketBoard, wait_until
+from fake_boards import START, TIMEOUT_SECONDS, PtyBoard, SocketBoard, wait_until
 
 from piecetrack.cli.flags.port import PortFlags, board_from
 from piecetrack.core.readings import Light, Sensor
@@ -176,7 +176,7 @@ def test_an_error_in_deliver_is_logged_and_reading_goes_on(board, caplog):
             delivered.put_nowait(updates[-1])
             raise ZeroDivisionError
 
-        async with asyncio.timeout(PATIENCE), Connection(board.port, Board(), CELLS, deliver):
+        async with asyncio.timeout(TIMEOUT_SECONDS), Connection(board.port, Board(), CELLS, deliver):
             return [await delivered.get() for _ in range(2)]
 
     assert asyncio.run(read_two())[1].states == SET_UP

@@ -9,7 +9,7 @@ import pytest
 from fake_boards import START, PtyBoard, wait_until
 from fake_grbl import PtyGrbl
 from programs import need_program
-from running import Run, rows, stored_moves
+from run_process import RunProcess, rows, stored_moves
 from virtual_table import VirtualTable
 
 from piecetrack import CommandError, Setup
@@ -186,7 +186,7 @@ def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path)
 
     with PtyBoard(tmp_path, START) as board, PtyGrbl(tmp_path, on_drag=dragged) as grbl:
         flags = "--board", str(tmp_path / "board.toml"), "--gantry", grbl.port, "--engine", "black"
-        with Run(board.port, tmp_path / "data", *flags, typing=True) as run:
+        with RunProcess(board.port, tmp_path / "data", *flags, typing=True) as run:
             run.wait_for("stand ready")
             board.send(rows("e2e4"))
             wait_until(lambda: grbl.drags)
@@ -201,7 +201,7 @@ def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path)
         assert not grbl.magnet and stored_moves(run.folder) == []
 
         grbl.on_line, grbl.speed, drags = lambda line: None, 1000, len(grbl.drags)
-        with Run(board.port, run.folder, *flags, typing=True) as run:
+        with RunProcess(board.port, run.folder, *flags, typing=True) as run:
             run.wait_for("it was cut off at work")
             run.wait_for("prompt")
             assert run.stop() == 0
@@ -210,7 +210,7 @@ def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path)
 
 def test_it_refuses_to_move_without_its_settings(tmp_path):
     with PtyBoard(tmp_path, START) as board, PtyGrbl(tmp_path) as grbl:
-        with Run(board.port, tmp_path / "data", "--gantry", grbl.port) as run:
+        with RunProcess(board.port, tmp_path / "data", "--gantry", grbl.port) as run:
             assert run.end() == 2 and "[gantry] table" in run.lines[-1]
         assert not grbl.lines
 

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from sessions import Recording, play, run_session
+from sessions import RecordingListener, play, run_session
 
 from piecetrack import CommandError, PiecetrackError
 from piecetrack.server.plugin import Plugin
@@ -77,7 +77,7 @@ def test_a_plugin_gets_updates_and_adds_a_command_and_a_status(tmp_path):
 
 @pytest.mark.parametrize("failing", ["start", "run", "the first update", "on_update", "status", "stop"])
 def test_a_plugin_that_fails_does_not_stop_the_record_or_another_plugin(tmp_path, caplog, failing):
-    broken, sound, recording = Bell(failing), Bell(), Recording()
+    broken, sound, recording = Bell(failing), Bell(), RecordingListener()
 
     async def check(session):
         session.add_listener(recording)

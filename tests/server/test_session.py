@@ -8,7 +8,7 @@ from heapq import merge
 from itertools import groupby
 
 import pytest
-from sessions import Recording, play, run_session, settle, start
+from sessions import RecordingListener, play, run_session, settle, start
 
 from piecetrack import CommandError, Journal, Moved, Setup, decode
 from piecetrack.hardware.signals import CellStates
@@ -39,7 +39,7 @@ def test_one_loop_plays_a_different_game_on_each_of_several_sessions(tmp_path):
         simulate([random_script(setup, seed, 14)], setup, style="tidy", seed=seed)
         for seed, setup in enumerate(BOARDS)
     ]
-    recordings, seconds = [Recording() for _ in BOARDS], 0.0
+    recordings, seconds = [RecordingListener() for _ in BOARDS], 0.0
 
     def scans(number):
         for ms, readings in groupby(played[number].readings, key=lambda reading: reading.ms):
@@ -126,7 +126,7 @@ def test_moves_are_held_back_while_the_disk_is_full(tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     async def check(session):
-        session.add_listener(recording := Recording())
+        session.add_listener(recording := RecordingListener())
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", full)
             await play(session, "e2e4 e7e5")
@@ -147,7 +147,7 @@ def test_a_listener_that_fails_keeps_nothing_from_the_others(tmp_path, caplog):
 
     async def check(session):
         session.add_listener(Broken())
-        session.add_listener(recording := Recording())
+        session.add_listener(recording := RecordingListener())
         await play(session, "e2e4")
         assert recording.moves() == ["e2e4"]
 

@@ -8,12 +8,12 @@ import shutil
 import pytest
 from click.testing import CliRunner
 from paths import SAMPLES
-from sitting import Sitting
-from staging import OPEN_GAME, TWO_VICTIMS, every_sensor, moves_of, scanning_sensors
+from scripted_board import OPEN_GAME, TWO_VICTIMS, every_sensor, moves_of, scanning_sensors
+from scripted_table import ScriptedTable
 
 from piecetrack import Journal, JournalError, Setup, decode, open_trace
 from piecetrack.cli import main
-from piecetrack.decoder.model.occupancy_moves import Attempt
+from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
 from piecetrack.storage.reader import JournalReader
 
 SAMPLE = SAMPLES / "journal-version-1"
@@ -21,15 +21,15 @@ SAMPLE = SAMPLES / "journal-version-1"
 
 @pytest.fixture
 def sit(tmp_path):
-    sittings = []
+    opened = []
 
     def sit(sensor="presence", **options):
-        sittings.append(Sitting(sensor, folder=tmp_path, **options))
-        return sittings[-1]
+        opened.append(ScriptedTable(sensor, folder=tmp_path, **options))
+        return opened[-1]
 
     yield sit
-    for sitting in sittings:
-        sitting.journal.close()
+    for scripted in opened:
+        scripted.journal.close()
 
 
 def stored(folder):
@@ -45,7 +45,7 @@ def test_what_is_stored_is_what_the_table_holds(sit, tmp_path, sensor):
     board = sit(sensor)
     board.play(f"{OPEN_GAME} f3e5")
     board.take_back()
-    board.tell("set_tags", {"White": 'Zoë "Z"\nB'})
+    board.execute("set_tags", {"White": 'Zoë "Z"\nB'})
     board.play("d2d4 e5d4")
     board.settled()
     assert JournalReader(tmp_path).games() == [board.table.state.recorder.stored_game]
@@ -120,7 +120,7 @@ def test_corrections_survive_a_restart(sit):
     board = sit()
     board.play(TWO_VICTIMS)
     board.push_off("e4d5")
-    board.tell("answer", "exd5")
+    board.execute("answer", "exd5")
     board.switch_off()
     board.switch_on()
     assert board.moves.endswith("e4d5") and board.table.game.sure
@@ -130,12 +130,12 @@ def test_corrections_survive_a_restart(sit):
 def test_a_restart_during_review_leads_back_to_the_game(sit, tmp_path, sensor):
     board = sit(sensor)
     board.play(OPEN_GAME)
-    board.tell("review", 2)
-    board.obey()
+    board.execute("review", 2)
+    board.follow_instructions()
     board.switch_off()
     board.switch_on()
     assert board.table.mode == "matching"
-    assert board.obey()[:2] == ["Put the white knight on f3", "Put the black knight on c6"]
+    assert board.follow_instructions()[:2] == ["Put the white knight on f3", "Put the black knight on c6"]
     assert board.moves == OPEN_GAME and stored(tmp_path) == [OPEN_GAME]
 
 
@@ -143,9 +143,9 @@ def test_a_restart_during_review_leads_back_to_the_game(sit, tmp_path, sensor):
 def test_a_later_decoder_changes_no_stored_move(sit, tmp_path, monkeypatch, result):
     board = sit()
     board.play(OPEN_GAME)
-    board.tell("set_result", result)
+    board.execute("set_result", result)
     board.switch_off()
-    monkeypatch.setattr(Attempt, "_play", lambda *_: None)  # one that sees no move at all
+    monkeypatch.setattr(OccupancyAttempt, "_play", lambda *_: None)  # one that sees no move at all
     board.switch_on()
     assert (board.moves, board.table.game.result) == (OPEN_GAME, result)
     assert stored(tmp_path) == [OPEN_GAME]
@@ -268,8 +268,8 @@ def test_a_later_version_is_refused_and_left_alone(tmp_path):
 def test_games_lists_and_exports(sit, tmp_path):
     board = sit()
     board.play(OPEN_GAME)
-    board.tell("set_tags", {"White": 'A "B"] {x}\x1b[2J'})
-    board.tell("set_result", "1-0")
+    board.execute("set_tags", {"White": 'A "B"] {x}\x1b[2J'})
+    board.execute("set_result", "1-0")
     board.clear()
     board.set_up()
     board.play("d2d4")
@@ -302,7 +302,7 @@ def test_a_game_that_was_asked_for_has_its_own_time_and_readings(sit, tmp_path, 
     board.play("e2e4 e7e5")
     board.wait(600_000)
     asked = board.now
-    board.tell("new_game")
+    board.execute("new_game")
     if sensor != "touch":
         board.carry("e4e2", "e5e7")
     board.play("d2d4 d7d5")
@@ -347,7 +347,7 @@ def test_version_1_opens_whole(tmp_path):
 def test_a_game_begun_meanwhile_is_a_new_one(sit, tmp_path, old, result, new):
     board = sit()
     board.play(old)
-    board.tell("set_result", result)
+    board.execute("set_result", result)
     board.switch_off()
     board.clear()
     board.set_up()
@@ -363,5 +363,5 @@ def test_a_result_goes_with_the_mate_that_is_corrected_away(sit):
     board.settled()
     board.switch_off()
     board.switch_on()
-    board.tell("correct", 3, "Qg5")
+    board.execute("correct", 3, "Qg5")
     assert (board.moves, board.table.game.result) == ("f2f3 e7e5 g2g4 d8g5", "*")

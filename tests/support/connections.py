@@ -8,7 +8,7 @@ with BackgroundConnection(board.port) as live:
 import asyncio
 import threading
 
-from fake_boards import PATIENCE, wait_until
+from fake_boards import TIMEOUT_SECONDS, wait_until
 
 from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.connection import Connection
@@ -82,7 +82,7 @@ class BackgroundConnection:
             self.updates += updates
 
     def _run(self, coroutine):
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE)
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(TIMEOUT_SECONDS)
 
     def _stop_loop(self):
         self._loop.call_soon_threadsafe(self._loop.stop)

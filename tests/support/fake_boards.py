@@ -15,11 +15,11 @@ import tty
 from contextlib import suppress
 
 START = "1" * 16 + "0" * 32 + "1" * 16
-PATIENCE = 20  # seconds; only a failing test waits this long
+TIMEOUT_SECONDS = 20  # seconds; only a failing test waits this long
 
 
 def wait_until(condition, describe=lambda: "it never happened"):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, describe()
         time.sleep(0.002)
@@ -54,7 +54,9 @@ class FakeBoard:
         wait_until(lambda: self._descriptor is not None, lambda: "the host never connected")
         with self._sending:
             while data:
-                assert select.select([], [self._descriptor], [], PATIENCE)[1], "the host has stopped reading"
+                assert select.select([], [self._descriptor], [], TIMEOUT_SECONDS)[1], (
+                    "the host has stopped reading"
+                )
                 with suppress(BlockingIOError):
                     data = data[os.write(self._descriptor, data) :]
 

@@ -14,7 +14,7 @@ from random import Random
 
 import chess
 from fake_boards import PtyBoard
-from running import Run
+from run_process import RunProcess
 
 from piecetrack.hardware.board import reading_order
 from piecetrack.simulator import Script, simulate
@@ -27,9 +27,9 @@ class Players:
     """One game, played on a board that answers for itself whether or not anybody is listening."""
 
     def __init__(self, board, seed):
-        dice, position, self.texts = Random(seed), chess.Board(), []
+        rng, position, self.texts = Random(seed), chess.Board(), []
         while len(self.texts) < _PLIES and (moves := list(position.legal_moves)):
-            move = dice.choice([move for move in moves if move.promotion in (None, chess.QUEEN)])
+            move = rng.choice([move for move in moves if move.promotion in (None, chess.QUEEN)])
             self.texts.append(position.san(move))
             position.push(move)
         played = simulate([Script([move.uci() for move in position.move_stack])], style="tidy", seed=seed)
@@ -38,29 +38,29 @@ class Players:
         self._board = board
         self._cells = dict.fromkeys(reading_order((8, 8)), "0")
         self.ms = 0
-        self.play_until(0, heard=False)
+        self.play_until(0, connected=False)
 
     @property
     def finished(self):
         return not self._rows
 
-    def play_until(self, ms, heard):
+    def play_until(self, ms, connected):
         while self._rows and self._rows[0].ms <= ms:
             self.ms, cell, self._cells[cell] = self._rows.pop(0)
             self._board.scan = f"{self.ms},{''.join(self._cells.values())}"
-            if heard:
+            if connected:
                 self._board.send(f"{self.ms},{cell},{self._cells[cell]}\n")
 
     def play_on(self, stop):
         while self._rows and not stop.wait(0.003):
-            self.play_until(self._rows[0].ms, heard=True)
+            self.play_until(self._rows[0].ms, connected=True)
 
-    def play_unheard(self, plies):
+    def play_disconnected(self, plies):
         ahead = [ms for ms in self._ends if ms > self.ms][:plies]
-        self.play_until(ahead[-1] + 100 if ahead else 0, heard=False)
+        self.play_until(ahead[-1] + 100 if ahead else 0, connected=False)
 
 
-def agreed(ours, theirs):
+def common_prefix(ours, theirs):
     return [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))]
 
 
@@ -69,41 +69,41 @@ def stored_texts(folder):
 
 
 def kill_repeatedly(root, kills, seed):
-    dice, tally = Random(seed), Counter()
+    rng, tally = Random(seed), Counter()
     while tally["kills"] < kills:
         game = tally["games"]
         folder = root / str(game)
         with PtyBoard(root) as board:
             players = Players(board, f"{seed} {game}")
-            told = []
+            announced = []
             while tally["kills"] < kills and not players.finished:
                 before, asked, stop = stored_texts(folder), board.lines.count("?"), threading.Event()
                 playing = threading.Thread(target=players.play_on, args=[stop])
-                with Run(board.port, folder) as run:
-                    if dice.random() < 0.2:  # while it is starting, or resuming
-                        time.sleep(dice.uniform(0.1, 0.6))
+                with RunProcess(board.port, folder) as run:
+                    if rng.random() < 0.2:  # while it is starting, or resuming
+                        time.sleep(rng.uniform(0.1, 0.6))
                     else:
                         board.wait_for("?", asked + 1)
-                        time.sleep(dice.uniform(0.02, 0.1))
+                        time.sleep(rng.uniform(0.02, 0.1))
                         playing.start()
-                        time.sleep(dice.uniform(0, 0.15))
+                        time.sleep(rng.uniform(0, 0.15))
                     run.process.kill()
                     stop.set()
                 if playing.ident:
                     playing.join()
-                    players.play_unheard(dice.choice([0, 0, 1, 2]))
+                    players.play_disconnected(rng.choice([0, 0, 1, 2]))
                 assert not any("Traceback" in line for line in run.lines), run.lines
                 # A wrong move may rightly have been withdrawn just before the kill.
-                earlier, told = told, agreed(run.announced(before), players.texts)
+                earlier, announced = announced, common_prefix(run.announced(before), players.texts)
                 withdrew = any("withdrawn" in line for line in run.lines)
-                owed = told if withdrew else max(told, earlier, key=len)
-                tally["moves lost"] += len(owed) - len(agreed(owed, stored_texts(folder)))
+                expected = announced if withdrew else max(announced, earlier, key=len)
+                tally["moves lost"] += len(expected) - len(common_prefix(expected, stored_texts(folder)))
                 tally["moves announced"] += sum("  move  " in line for line in run.lines)
                 tally["kills"] += 1
             if not players.finished:
                 break
             asked = board.lines.count("?")
-            with Run(board.port, folder) as run:
+            with RunProcess(board.port, folder) as run:
                 board.wait_for("?", asked + 1)
                 time.sleep(2.5)
                 run.stop()

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from itertools import count
 
-from staging import replay
+from scripted_board import replay
 
 from piecetrack import Began, Journal
 from piecetrack.hardware.signals import CellStates
@@ -14,7 +14,7 @@ from piecetrack.server.update import Listener
 _board_clock = count(0, 400)
 
 
-class Recording(Listener):
+class RecordingListener(Listener):
     """Keeps all that a session sends out."""
 
     def __init__(self):

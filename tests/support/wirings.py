@@ -19,45 +19,45 @@ def walk(rows, way):
     return [cell for n, row in enumerate(rows) for cell in (row[::-1] if way & 8 and n % 2 else row)]
 
 
-def plain(dice):
-    return walk(grid(), dice.randrange(16))
+def plain(rng):
+    return walk(grid(), rng.randrange(16))
 
 
-def blocks(dice):
-    width, height = dice.choice([(4, 4), (8, 2), (2, 8), (4, 2), (2, 4), (4, 8), (2, 2)])
+def blocks(rng):
+    width, height = rng.choice([(4, 4), (8, 2), (2, 8), (4, 2), (2, 4), (4, 8), (2, 2)])
     cut = [
         [[row[x : x + width] for row in grid()[y : y + height]] for x in range(0, 8, width)]
         for y in range(0, 8, height)
     ]
-    inside = dice.randrange(16)
-    return [cell for block in walk(cut, dice.randrange(16)) for cell in walk(block, inside)]
+    inside = rng.randrange(16)
+    return [cell for block in walk(cut, rng.randrange(16)) for cell in walk(block, inside)]
 
 
-def chips(dice):
-    cells, used = plain(dice), dice.choice([8, 10, 11, 12])
+def chips(rng):
+    cells, used = plain(rng), rng.choice([8, 10, 11, 12])
     pads = [pad for n in range(0, 64, used) for pad in [*cells[n : n + used], *[None] * 12][:12]]
-    return [None] * dice.choice([0, 0, 1, 4]) + pads
+    return [None] * rng.choice([0, 0, 1, 4]) + pads
 
 
-def shuffled_lines(dice):
-    columns = dice.sample(range(8), 8)
-    return walk([[row[x] for x in columns] for row in dice.sample(grid(), 8)], dice.randrange(2))
+def shuffled_lines(rng):
+    columns = rng.sample(range(8), 8)
+    return walk([[row[x] for x in columns] for row in rng.sample(grid(), 8)], rng.randrange(2))
 
 
-def two_lines_swapped(dice):
+def two_lines_swapped(rng):
     rows = grid()
-    one, other = dice.sample(range(8), 2)
+    one, other = rng.sample(range(8), 2)
     rows[one], rows[other] = rows[other], rows[one]
-    return walk(list(zip(*rows, strict=True)) if dice.random() < 0.5 else rows, dice.randrange(16))
+    return walk(list(zip(*rows, strict=True)) if rng.random() < 0.5 else rows, rng.randrange(16))
 
 
-def scrambled(dice):
-    return dice.sample(plain(dice), 64)
+def scrambled(rng):
+    return rng.sample(plain(rng), 64)
 
 
-def two_cells_swapped(dice):
-    cells = plain(dice)
-    one, other = dice.sample(range(64), 2)
+def two_cells_swapped(rng):
+    cells = plain(rng)
+    one, other = rng.sample(range(64), 2)
     cells[one], cells[other] = cells[other], cells[one]
     return cells
 
@@ -77,9 +77,9 @@ def solve(cells, size=(8, 8), **options):
 
 if __name__ == "__main__":
     for family in (plain, blocks, chips, shuffled_lines, two_lines_swapped, scrambled, two_cells_swapped):
-        dice, counts, right = Random(0), [], Counter()
+        rng, counts, right = Random(0), [], Counter()
         for _ in range(300):
-            cells = family(dice)
+            cells = family(rng)
             solver, placements = solve(cells, channels=len(cells))
             counts.append(placements)
             right[solver.wiring == numbers(cells)] += 1

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from sitting import Sitting
-from staging import OPEN_GAME, PROMOTING, TWO_VICTIMS, every_sensor, moves_of, replay, scanning_sensors
+from scripted_board import OPEN_GAME, PROMOTING, TWO_VICTIMS, every_sensor, moves_of, replay, scanning_sensors
+from scripted_table import ScriptedTable
 
 from piecetrack import CommandError, Doubted, Ended, Light, Table
 from piecetrack.table.commands.for_plugins import ChangeBoard
@@ -12,7 +12,7 @@ from piecetrack.table.commands.for_plugins import ChangeBoard
 
 def in_doubt():
     """exd5 or exf5: the victim was pushed off."""
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(TWO_VICTIMS)
     board.push_off("e4f5")
     return board
@@ -24,59 +24,59 @@ def test_a_doubt_is_a_question_and_its_answer_changes_the_move():
     assert (question.ply, dict(question.choices)) == (4, {"e4d5": "exd5", "e4f5": "exf5"})
     other = list(question.choices)[1]
     board.play("g8f6")
-    board.tell("answer", question.choices[other])
+    board.execute("answer", question.choices[other])
     assert board.moves == f"{TWO_VICTIMS} {other} g8f6"
     assert board.table.game.sure and not board.table.questions
-    assert replay(board.told) == [board.moves]
+    assert replay(board.announced) == [board.moves]
     assert board.table.game.off == (f"black:P{'abcdef'.index(other[2]) + 1}",)
 
 
 def test_confirming_a_move_announces_no_move_again():
     board = in_doubt()
     board.play("g8f6")
-    before, count = board.settled().game.moves, len(board.told)
-    board.tell("answer")
-    assert [(type(event), event.sure) for event in board.told[count:]] == [(Doubted, True)]
+    before, count = board.settled().game.moves, len(board.announced)
+    board.execute("answer")
+    assert [(type(event), event.sure) for event in board.announced[count:]] == [(Doubted, True)]
     assert board.table.game.moves == tuple(replace(move, sure=True, alternatives=()) for move in before)
 
 
 def test_a_later_answer_survives_an_earlier_correction():
     board = in_doubt()
     unlikely = list(board.settled().questions[0].choices)[1]
-    board.tell("answer", unlikely)
+    board.execute("answer", unlikely)
     board.play("g8f6")
-    board.tell("correct", 2, "a4")
+    board.execute("correct", 2, "a4")
     assert board.moves == f"e2e4 d7d5 a2a4 f7f5 {unlikely} g8f6"
     assert board.table.game.moves[4].sure
 
 
 @every_sensor
 def test_a_wrong_correction_can_be_corrected_back(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play(f"{OPEN_GAME} f3e5 c6e5 d2d4")
-    board.tell("correct", 2, "Nh3")
+    board.execute("correct", 2, "Nh3")
     assert board.moves.startswith("e2e4 e7e5 g1h3")
-    board.tell("correct", 2, "nf3")
+    board.execute("correct", 2, "nf3")
     assert board.moves == f"{OPEN_GAME} f3e5 c6e5 d2d4"
-    assert replay(board.told) == [board.moves]
+    assert replay(board.announced) == [board.moves]
 
 
 def test_a_move_that_pads_missed_can_be_entered():
-    board = Sitting("touch")
+    board = ScriptedTable("touch")
     board.play("e2e4")
     with board.unseen():
         board.play("e7e5")
-    board.tell("correct", 1, "e5")
+    board.execute("correct", 1, "e5")
     board.play("g1f3")
     assert board.moves == "e2e4 e7e5 g1f3"
 
 
 @pytest.mark.parametrize("said", ["knight", "N"])
 def test_a_promotion_is_chosen(said):
-    board = Sitting("presence", start=PROMOTING)
+    board = ScriptedTable("presence", start=PROMOTING)
     board.play("a7a8")
     assert board.settled().questions[0].choices["a7a8n"] == "knight"
-    board.tell("promote", said)
+    board.execute("promote", said)
     board.play("h7g7 a8b6")
     assert board.moves == "a7a8n h7g7 a8b6"
     assert not board.table.questions
@@ -84,22 +84,22 @@ def test_a_promotion_is_chosen(said):
 
 @every_sensor
 def test_a_takeback_by_command_guides_the_pieces_back(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play("e2e4 d7d5 e4d5")
-    board.tell("take_back")
+    board.execute("take_back")
     assert (board.table.mode, board.table.display) == ("matching", "W pawn d5>e4")
     assert board.table.lights == {"d5": Light.FROM, "e4": Light.TO}
-    assert board.obey() == ["Move the white pawn from d5 to e4", "Put the black pawn on d5"]
+    assert board.follow_instructions() == ["Move the white pawn from d5 to e4", "Put the black pawn on d5"]
     board.play("e4e5")
     assert board.moves == "e2e4 d7d5 e4e5"
     assert (board.table.game.withdrawn, board.table.game.off, board.table.game.sure) == (1, (), True)
-    assert replay(board.told) == [board.moves]
+    assert replay(board.announced) == [board.moves]
 
 
 def test_a_confirmed_move_can_still_be_taken_back_by_hand():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
-    board.tell("correct", 3, "Nc6")
+    board.execute("correct", 3, "Nc6")
     board.take_back(2)
     board.play("d2d4")
     assert board.moves == "e2e4 e7e5 d2d4"
@@ -107,25 +107,25 @@ def test_a_confirmed_move_can_still_be_taken_back_by_hand():
 
 @every_sensor
 def test_after_a_result_nothing_is_recorded_until_the_next_game(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play(OPEN_GAME)
-    board.tell("set_tags", {"White": "Ana", "Event": "Club night"})
-    board.tell("set_result", "0-1")
-    assert Ended(board.table.now, "0-1") in board.told
+    board.execute("set_tags", {"White": "Ana", "Event": "Club night"})
+    board.execute("set_result", "0-1")
+    assert Ended(board.table.now, "0-1") in board.announced
     board.play("d2d4 d7d5")
     assert (board.moves, board.table.mode) == (OPEN_GAME, "over")
     board.carry("d4d2", "e4e2", "f3g1", "c6b8", "e5e7", "d5d7")
     board.play("c2c4 c7c5 b1c3")
     assert board.moves == "c2c4 c7c5 b1c3"
-    assert replay(board.told) == [OPEN_GAME, "c2c4 c7c5 b1c3"]
+    assert replay(board.announced) == [OPEN_GAME, "c2c4 c7c5 b1c3"]
     assert board.table.tags == {"Event": "Club night"}
 
 
 def test_a_result_can_be_withdrawn():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
-    board.tell("set_result", "1-0")
-    board.tell("set_result", "*")
+    board.execute("set_result", "1-0")
+    board.execute("set_result", "*")
     board.play("d2d4")
     assert (board.moves, board.table.game.result) == (f"{OPEN_GAME} d2d4", "*")
 
@@ -133,16 +133,16 @@ def test_a_result_can_be_withdrawn():
 @scanning_sensors
 @pytest.mark.parametrize("rotation", [0, 90])
 def test_the_board_can_be_taken_as_right_with_every_identity(sensor, rotation):
-    board = Sitting(sensor, rotation=rotation)
+    board = ScriptedTable(sensor, rotation=rotation)
     board.play(f"{OPEN_GAME} b1c3 g8f6")
     board.move("c3c5")
-    board.tell("take_position")
+    board.execute("take_position")
     game = board.table.game
     assert game.start.startswith("r1bqkb1r/pppp1ppp/2n2n2/2N1p3/4P3/5N2/PPPP1PPP/R1BQKB1R b KQkq")
     assert (game.position["c5"], game.position["f3"]) == ("white:N1", "white:N2")
     board.play("f8c5")
     assert board.settled().game.moves[0].captured == ("white:N1",)
-    assert replay(board.told) == [f"{OPEN_GAME} b1c3 g8f6", "f8c5"]
+    assert replay(board.announced) == [f"{OPEN_GAME} b1c3 g8f6", "f8c5"]
 
     board.clear()
     board.set_up()
@@ -151,12 +151,12 @@ def test_the_board_can_be_taken_as_right_with_every_identity(sensor, rotation):
 
 
 def test_a_piece_from_nowhere_needs_a_fen():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play("e2e4")
     board.place("a5", "q")
     with pytest.raises(CommandError, match="what stands on a5"):
-        board.tell("take_position")
-    board.tell("take_position", "rnbqkbnr/pppppppp/8/q7/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1")
+        board.execute("take_position")
+    board.execute("take_position", "rnbqkbnr/pppppppp/8/q7/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1")
     board.play("a5a2")
     assert board.moves == "a5a2"
 
@@ -182,11 +182,11 @@ def test_a_piece_from_nowhere_needs_a_fen():
     ],
 )
 def test_a_refused_command_says_why_and_changes_nothing(command, given, cause):
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
     before = board.settled().game
     with pytest.raises(CommandError, match=cause):
-        board.tell(command, *given)
+        board.execute(command, *given)
     assert board.table.game == before
     board.play("d2d4")
     assert board.moves == f"{OPEN_GAME} d2d4"
@@ -195,32 +195,32 @@ def test_a_refused_command_says_why_and_changes_nothing(command, given, cause):
 def test_correcting_a_closed_game_ignores_what_was_handled_afterwards():
     board = in_doubt()
     board.play("g8f6")
-    board.tell("set_result", "1-0")
+    board.execute("set_result", "1-0")
     board.take_back()
     board.play("h7h6 b1c3")
-    board.tell("answer", "exd5")
+    board.execute("answer", "exd5")
     assert (board.moves, board.table.game.result) == (f"{TWO_VICTIMS} e4d5 g8f6", "1-0")
 
 
 def test_entered_moves_come_back_when_a_wrong_correction_is_undone():
-    board = Sitting("touch")
+    board = ScriptedTable("touch")
     for ply, move in enumerate(["e4", "e5", "Nf3", "Nc6", "Nxe5", "Nxe5"]):
-        board.tell("correct", ply, move)
-    board.tell("correct", 2, "Nc3")
+        board.execute("correct", ply, move)
+    board.execute("correct", 2, "Nc3")
     assert board.moves == "e2e4 e7e5 b1c3 b8c6"
-    board.tell("correct", 2, "Nf3")
+    board.execute("correct", 2, "Nf3")
     assert board.moves == f"{OPEN_GAME} f3e5 c6e5"
 
 
 @scanning_sensors
 def test_the_next_game_begins_once_the_pieces_stand_ready(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play(f"{OPEN_GAME} f3e5 c6e5")
     board.clear()
     board.set_up()
-    board.tell("set_tags", {"White": "Bob"})
+    board.execute("set_tags", {"White": "Bob"})
     assert (board.table.mode, board.view.stored_game.number, board.view.undecided.tags) == ("play", 2, {})
-    board.tell("set_result", "0-1")
+    board.execute("set_result", "0-1")
     last = board.table.state.recorder.last_played
     assert (moves_of(last.game), last.game.result) == (f"{OPEN_GAME} f3e5 c6e5", "0-1")
     board.play("d2d4")
@@ -228,19 +228,19 @@ def test_the_next_game_begins_once_the_pieces_stand_ready(sensor):
 
 
 def test_setting_up_again_abandons_a_takeback():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(f"{OPEN_GAME} d2d4 e5d4")
-    board.tell("take_back")
+    board.execute("take_back")
     board.clear()
     board.set_up()
     board.play("c2c4")
-    assert board.moves == "c2c4" and replay(board.told) == [f"{OPEN_GAME} d2d4", "c2c4"]
+    assert board.moves == "c2c4" and replay(board.announced) == [f"{OPEN_GAME} d2d4", "c2c4"]
 
 
 @every_sensor
 @pytest.mark.parametrize(("pause", "kept"), [(0, "f2f3 e7e5"), (60_000, "f2f3 e7e5 g2g4 d8h4")])
 def test_going_back_over_a_finished_game_does_not_erase_it(sensor, pause, kept):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play("f2f3 e7e5 g2g4 d8h4")
     board.wait(pause)
     board.take_back(2)
@@ -249,16 +249,16 @@ def test_going_back_over_a_finished_game_does_not_erase_it(sensor, pause, kept):
 
 @pytest.mark.parametrize(("command", "given"), [("set_result", ("1-0",)), ("new_game", ()), ("set_up", ())])
 def test_a_move_that_has_only_just_landed_is_kept_when_the_game_ends(command, given):
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
     events = getattr(board.table, command)(*given)
-    assert replay(board.told + events) == [OPEN_GAME]
+    assert replay(board.announced + events) == [OPEN_GAME]
 
 
 def test_a_new_game_that_was_asked_for_waits_for_the_true_start():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
-    board.tell("new_game")
+    board.execute("new_game")
     assert board.table.mode == "waiting"
     board.carry("e4e2", "e5e7", "f3g1", "c6b8")
     board.play("d2d4 d7d5")
@@ -266,17 +266,17 @@ def test_a_new_game_that_was_asked_for_waits_for_the_true_start():
 
 
 def test_changing_to_pads_puts_no_piece_in_hand():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     ChangeBoard(setup=replace(board.setup, sensor="touch")).execute(board.settled().state)
     assert (board.view.in_hand, board.view.lit) == (None, {})
 
 
 @every_sensor
 def test_a_correction_does_not_revive_a_move_that_was_taken_back(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play("e2e4 e7e5")
     board.take_back()
-    board.tell("correct", 0, "d4")
+    board.execute("correct", 0, "d4")
     assert board.moves == "d2d4"
 
 

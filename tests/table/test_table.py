@@ -3,8 +3,8 @@
 from random import Random
 
 import pytest
-from sitting import Sitting
-from staging import OPEN_GAME, every_sensor, moves_of, random_game, replay, scanning_sensors
+from scripted_board import OPEN_GAME, every_sensor, moves_of, random_game, replay, scanning_sensors
+from scripted_table import ScriptedTable
 
 from piecetrack import CommandError, Light, Moved, ReadingError, Setup, Table, decode
 from piecetrack.simulator import Script, simulate
@@ -46,7 +46,7 @@ def test_bad_readings_change_nothing():
 
 @every_sensor
 def test_the_piece_in_hand_lights_its_destinations(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play("e2e4")
     board.wait()
     board.lift("g8")
@@ -59,7 +59,7 @@ def test_the_piece_in_hand_lights_its_destinations(sensor):
 
 
 def test_lights_are_the_sensors_own_on_a_turned_board():
-    board = Sitting("presence", rotation=180)
+    board = ScriptedTable("presence", rotation=180)
     board.play("e2e4")
     board.wait()
     board.lift("g8")
@@ -69,7 +69,7 @@ def test_lights_are_the_sensors_own_on_a_turned_board():
 
 @scanning_sensors
 def test_squares_that_differ_are_named_until_they_are_put_right(sensor):
-    board = Sitting(sensor)
+    board = ScriptedTable(sensor)
     board.play(OPEN_GAME)
     board.move("f1f5")
     assert not board.table.lights, "it may only be passing"
@@ -82,7 +82,7 @@ def test_squares_that_differ_are_named_until_they_are_put_right(sensor):
 
 
 def test_a_piece_in_the_hand_does_not_make_the_game_unsure():
-    board = Sitting("presence")
+    board = ScriptedTable("presence")
     board.play(OPEN_GAME)
     board.wait()
     board.lift("f1")
@@ -90,7 +90,7 @@ def test_a_piece_in_the_hand_does_not_make_the_game_unsure():
 
 
 def test_an_empty_board_waits_for_the_pieces():
-    board = Sitting("presence", empty=True)
+    board = ScriptedTable("presence", empty=True)
     board.table.scan(0, {})
     assert (board.table.mode, board.table.prompt) == ("waiting", "Set up the pieces: 32 to go")
     board.set_up()
@@ -98,8 +98,8 @@ def test_an_empty_board_waits_for_the_pieces():
 
 
 def test_a_move_to_copy_is_lit_until_a_move_is_made():
-    board = Sitting("presence")
-    board.tell("show_move", "Nf3")
+    board = ScriptedTable("presence")
+    board.execute("show_move", "Nf3")
     assert board.table.lights == {"g1": Light.FROM, "f3": Light.TO}
     board.play("g1f3")
     assert not board.settled().lights

@@ -5,9 +5,9 @@ import socket
 from itertools import product
 
 import pytest
-from browsing import address_of, fetch
+from browser_page import address_of, fetch
 from fake_boards import START, PtyBoard, wait_until
-from running import Run, rows, stored_moves
+from run_process import RunProcess, rows, stored_moves
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
@@ -48,7 +48,7 @@ class Served:
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with Run("virtual", tmp_path_factory.mktemp("data"), "--listen", "0", typing=True) as run:
+    with RunProcess("virtual", tmp_path_factory.mktemp("data"), "--listen", "0", typing=True) as run:
         yield Served(run)
         assert run.stop() == 0
     assert not any("Traceback" in line for line in run.lines)
@@ -58,7 +58,7 @@ def served(tmp_path_factory):
 def shared(tmp_path):
     with (
         PtyBoard(tmp_path, START) as board,
-        Run(board.port, tmp_path / "data", "--listen", "0.0.0.0:0") as run,
+        RunProcess(board.port, tmp_path / "data", "--listen", "0.0.0.0:0") as run,
     ):
         served = Served(run)
         served.board = board
@@ -239,7 +239,7 @@ def test_a_busy_or_senseless_address_is_an_error(served, tmp_path):
         (f"127.0.0.1:{served.port}", 1, "choose another port"),
         ("here", 2, "HOST:PORT"),
     ):
-        with Run("virtual", tmp_path, "--listen", address) as run:
+        with RunProcess("virtual", tmp_path, "--listen", address) as run:
             assert run.end() == status and cause in run.lines[-1]
 
 

@@ -4,11 +4,11 @@ import json
 import socket
 
 import pytest
-from browsing import Player, address_of, chromium, fetch
+from browser_page import PageUser, address_of, chromium, fetch
 from fake_boards import START, PtyBoard, wait_until
 from playwright.sync_api import expect
 from programs import need_program
-from running import Run, rows, stored_games, stored_moves
+from run_process import RunProcess, rows, stored_games, stored_moves
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,7 @@ def visit(browser):
     players = []
 
     def visit(url, width=1400, height=900):
-        players.append(Player(browser.new_context(viewport={"width": width, "height": height}).new_page()))
+        players.append(PageUser(browser.new_context(viewport={"width": width, "height": height}).new_page()))
         players[-1].page.goto(url)
         expect(players[-1].page.locator("#link")).to_contain_text("ive")
         return players[-1]
@@ -40,7 +40,7 @@ def visit(browser):
 
 @pytest.fixture
 def run(tmp_path):
-    with Run("virtual", tmp_path, "--listen", "127.0.0.1:0") as run:
+    with RunProcess("virtual", tmp_path, "--listen", "127.0.0.1:0") as run:
         run.url, _ = address_of(run)
         yield run
     assert not any("Traceback" in line for line in run.lines)
@@ -192,7 +192,7 @@ def test_a_phone_watches_a_real_board_through_a_restart(tmp_path, visit):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         flags = "--listen", f"0.0.0.0:{probe.getsockname()[1]}", "--storage", "slots"
     with PtyBoard(tmp_path, START) as board:
-        with Run(board.port, tmp_path / "data", *flags) as run:
+        with RunProcess(board.port, tmp_path / "data", *flags) as run:
             url, secret = address_of(run)
             spectator, owner = visit(url, 360, 740), visit(f"{url}/#secret={secret}", 360, 740)
             board.send(rows("e2e4"))
@@ -204,7 +204,7 @@ def test_a_phone_watches_a_real_board_through_a_restart(tmp_path, visit):
             expect(owner.page.locator("#board .slot")).to_have_count(32)
         expect(owner.page.locator("#alarm")).to_contain_text("can't be reached")
         board.scan = None
-        with Run(board.port, tmp_path / "data", *flags):
+        with RunProcess(board.port, tmp_path / "data", *flags):
             expect(owner.page.locator("#alarm")).to_be_hidden()
             owner.press("Take back")
             expect_prompt(spectator, "Move the white pawn from e4 to e2")

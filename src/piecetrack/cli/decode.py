@@ -10,11 +10,11 @@ import click
 from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
 from piecetrack.core.errors import FileError
 from piecetrack.decoder import decoder
+from piecetrack.formats.descriptions import describe_unexplained
 from piecetrack.formats.jsonl import game_to_json
-from piecetrack.formats.phrases import describe_unexplained
 from piecetrack.formats.trace import open_trace
 from piecetrack.record.game import Game
-from piecetrack.terminal.messages import complain, warn
+from piecetrack.terminal.messages import print_error, warn
 from piecetrack.terminal.progress import ProgressBar
 
 
@@ -43,7 +43,7 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
         try:
             games = _games_in(path, flags, progress, done)
         except FileError as error:
-            complain(str(error))
+            print_error(str(error))
             failed = True
             continue
         if not games:

@@ -10,8 +10,8 @@ import click
 
 from piecetrack.core.readings import Reading
 from piecetrack.decoder.decoder import Decoder
-from piecetrack.formats.narration import Entry
-from piecetrack.formats.pgn import game_to_pgn
+from piecetrack.formats.game_records import game_to_pgn
+from piecetrack.formats.narration import TimelineEntry
 from piecetrack.plugins.virtual.demo_game import TAGS, TITLE, opera_game
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
@@ -40,17 +40,17 @@ def _in_the_terminal() -> None:
     decoder = Decoder(simulation.setup)
     narrator = Narrator(simulation.setup)
     print(f"{TITLE}\nThe hands are simulated. The decoder is told only which squares are occupied.\n")
-    happenings = _happenings(simulation, decoder)
+    items = _demo_items(simulation, decoder)
     if sys.stdout.isatty():
-        from piecetrack.terminal.demo_screen import perform
+        from piecetrack.terminal.demo_screen import play_demo
 
-        perform(happenings, narrator)
+        play_demo(items, narrator)
     else:
-        for happening in happenings:
-            if isinstance(happening, Caption):
-                print(Entry(happening.ms, "hand", happening.text))
-            elif not isinstance(happening, Reading):
-                print(narrator.tell(happening))
+        for item in items:
+            if isinstance(item, Caption):
+                print(TimelineEntry(item.ms, "hand", item.text))
+            elif not isinstance(item, Reading):
+                print(narrator.describe(item))
     print()
     games = decoder.games()
     for game in games:
@@ -74,7 +74,7 @@ def verdict(played: Game, decoded: Sequence[Game]) -> str:
     return f"All {len(game.moves)} plies match the game played, and so does the piece that made each.{doubts}"
 
 
-def _happenings(simulation: Simulation, decoder: Decoder) -> Iterator[Caption | Reading | Event]:
+def _demo_items(simulation: Simulation, decoder: Decoder) -> Iterator[Caption | Reading | Event]:
     cues: Iterator[Caption | Reading] = merge(
         simulation.captions, simulation.readings, key=lambda cue: cue.ms
     )

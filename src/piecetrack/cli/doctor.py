@@ -14,9 +14,8 @@ import click
 
 from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
 from piecetrack.core.readings import Light
-from piecetrack.core.text import printable
-from piecetrack.formats.phrases import clock
-from piecetrack.hardware.board import listed
+from piecetrack.core.text import listed, printable
+from piecetrack.formats.descriptions import format_time
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
@@ -55,7 +54,7 @@ def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
     finally:
         if output:
             output.close()
-    if not diagnosis.heard:
+    if not diagnosis.has_readings:
         raise PortError(f"{connection.port} sent no reading that fits the board, so nothing was tested")
     print("", *map(printable, _summary(diagnosis, connection.skipped)), sep="\n")
     if diagnosis.findings():
@@ -143,7 +142,7 @@ class _SensorLines:
         sys.stdout.flush()
 
     def _print(self, ms: int, topic: str, text: str) -> None:
-        print(f"{clock(ms)}  {topic:5}  {printable(text)}", flush=True)
+        print(f"{format_time(ms)}  {topic:5}  {printable(text)}", flush=True)
 
 
 def _summary(diagnosis: Diagnosis, skipped: int) -> list[str]:

@@ -8,7 +8,7 @@ import click
 from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
 from piecetrack.core.text import printable
 from piecetrack.decoder.decoder import Decoder
-from piecetrack.formats.phrases import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_fault, describe_unexplained
 from piecetrack.formats.trace import open_trace
 from piecetrack.record.game import Game
 from piecetrack.terminal.messages import warn

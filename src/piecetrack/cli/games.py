@@ -77,5 +77,5 @@ def _print_trace(reader: JournalReader, stored_games: list[StoredGame]) -> None:
     later = [other for other in reader.games() if other.number > stored_game.number and other.follows is None]
     sys.stdout.writelines(header_lines(stored_game.setup))
     print("ms,cell,state")
-    for item in reader.happenings(stored_game, later[0].game.began_ms if later else inf):
+    for item in reader.readings_and_commands(stored_game, later[0].game.began_ms if later else inf):
         print(f"# at {item}" if isinstance(item, str) else "{},{},{}".format(*item))

@@ -10,7 +10,7 @@ import click
 
 from piecetrack.cli.logs import log_options
 from piecetrack.core.errors import PiecetrackError
-from piecetrack.terminal.messages import complain
+from piecetrack.terminal.messages import print_error
 
 _log = logging.getLogger(__name__)
 
@@ -47,12 +47,12 @@ class _Commands(click.Group):
             _drop_output()
             ctx.exit(_PIPE_CLOSED)
         except OSError as error:
-            complain(f"{error.filename or 'the output'}: {error.strerror or error}")
+            print_error(f"{error.filename or 'the output'}: {error.strerror or error}")
             _drop_output()
             ctx.exit(1)
         except PiecetrackError as error:
             _log.error("%s", error)
-            complain(str(error))
+            print_error(str(error))
             ctx.exit(1)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise

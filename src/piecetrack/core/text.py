@@ -1,5 +1,7 @@
 """Making text from users, files and peers safe to show."""
 
+from collections.abc import Sequence
+
 
 def excerpt(text: str) -> str:
     """Text from a file, made short and safe enough to quote in a message."""
@@ -9,3 +11,9 @@ def excerpt(text: str) -> str:
 def printable(text: str) -> str:
     """Text on one line, with nothing that a terminal would obey or an encoder refuse."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """Cells or channels for a message, such as "a1 b1 and 3 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return " ".join(map(str, names[:most])) + more

@@ -118,8 +118,10 @@ class LivePass:
     def _report_when_still(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the result, the cells that disagree and the faulty sensors, where they have changed."""
         ms, node = step.due, leader.ply.node
-        self.announcer.update_result(node.shown or node.position.result(), ms, events)
-        cells = 0 if leader.mode == CLEARING or node.shown else self._evidence.disagreement(leader, step)
+        self.announcer.update_result(node.shown_result or node.position.result(), ms, events)
+        cells = (
+            0 if leader.mode == CLEARING or node.shown_result else self._evidence.disagreement(leader, step)
+        )
         if cells != self._disagreed:
             self._disagreed = cells
             events.append(Disagreed(ms, self._layout.names_in(cells)))

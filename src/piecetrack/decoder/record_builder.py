@@ -80,7 +80,7 @@ class RecordBuilder:
         unexplained = [self._unexplained(anomaly) for ply in plies for anomaly in ply.anomalies]
         rest = plies[len(moves) + 1 :]
         if rest and not (action := _parent_and_action(rest[0].node)[1]).legal:
-            then = tuple(move_from_ply(ply, 0).text for ply in rest[1:] if not ply.node.shown)
+            then = tuple(move_from_ply(ply, 0).text for ply in rest[1:] if not ply.node.shown_result)
             cells = tuple(layout.names[cell] for cell in action.carries[0][:2])
             unexplained.append(Unexplained(rest[0].done_ms, cells, ILLEGAL.reason, then, "illegal-move"))
         unexplained += map(self._unexplained, ending.anomalies)
@@ -103,7 +103,7 @@ class RecordBuilder:
             moves=tuple(moves),
             position={layout.names[square]: piece for square, piece in standing},
             off=tuple(piece for move in moves for piece in move.captured),
-            result=plies[-1].node.shown or last.position.result(),
+            result=plies[-1].node.shown_result or last.position.result(),
             start=self._rules.fen,
             size=self._rules.size,
             began_ms=plies[0].done_ms,

@@ -48,7 +48,7 @@ def casts_doubt(best: Hypothesis, other: Hypothesis, behind: float) -> bool:
 def _surprises(hypotheses: Sequence[Hypothesis]) -> list[float]:
     """Counted up to the last ply that is a move in all, so that making fewer moves is no advantage."""
     shared = min(
-        hypothesis.ply.index - (not hypothesis.ply.node.action or bool(hypothesis.ply.node.shown))
+        hypothesis.ply.index - (not hypothesis.ply.node.action or bool(hypothesis.ply.node.shown_result))
         for hypothesis in hypotheses
     )
     plies = [hypothesis.ply.back_to(shared) for hypothesis in hypotheses]

@@ -67,7 +67,7 @@ class RulesFollower:
         self._live_pass = live_pass = self._new_live_pass(ms, bytes(expected), [hypothesis])
         live_pass.announcer.restore(plies, game)
         for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
-            for cell in cells_in(ply.node.action.bystanders if ply.node.action else 0):
+            for cell in cells_in(ply.node.action.uncarried_cells if ply.node.action else 0):
                 live_pass.step_builder.changed_ms[cell] = ms
         for fault in game.faults:
             if fault.kind == "flickering":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from piecetrack.formats.phrases import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_fault, describe_unexplained
 from piecetrack.record.game import Game, Move
 
 

@@ -102,3 +102,11 @@ def _declared_encoding(data: bytes) -> str | None:
 def _normalised(text: str) -> str:
     """With `\\n` for every line ending, and `?` for each lone surrogate, which could not be stored."""
     return re.sub("[\ud800-\udfff]", "?", re.sub("\r\n?", "\n", text))
+
+
+def game_to_pgn(game: Game, tags: Mapping[str, str] | None = None) -> str:
+    """The game and the blank line that ends it. `tags` fill in the usual ones, or come after them.
+
+    PGN has no notation for any game but chess, so any other comes in its own format.
+    """
+    return game_to_text(game, tags)

@@ -6,7 +6,7 @@ Every line is a `;` comment, so that a file which also holds chess is still PGN.
 from collections.abc import Iterator, Mapping
 
 from piecetrack.core.text import printable
-from piecetrack.formats.phrases import clock, describe_doubt, describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_doubt, describe_fault, describe_unexplained, format_time
 from piecetrack.games import FREE
 from piecetrack.record.game import Game, Move
 
@@ -34,7 +34,7 @@ def _move_list(game: Game, tags: Mapping[str, str]) -> Iterator[str]:
 def _move_line(move: Move) -> str:
     taken = f" takes {', '.join(move.captured)}" if move.captured else ""
     doubt = "" if move.sure else f" ({describe_doubt(move.alternatives)})"
-    return f"{clock(move.done_ms)} {f'{move.piece} {move.text}'.lstrip()}{taken}{doubt}"
+    return f"{format_time(move.done_ms)} {f'{move.piece} {move.text}'.lstrip()}{taken}{doubt}"
 
 
 def _placement(pieces: Mapping[str, str]) -> str:

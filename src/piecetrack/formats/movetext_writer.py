@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from piecetrack.core.text import printable
 from piecetrack.formats.annotations import board_comments, moves_with_seconds
+from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.parsed_game import ROSTER
-from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
 from piecetrack.record.game import Game
 
 _WIDTH = 79

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
 
 from piecetrack.core.text import printable
-from piecetrack.formats.phrases import clock, describe_doubt, describe_fault
+from piecetrack.formats.descriptions import describe_doubt, describe_fault, format_time
 from piecetrack.record.events import (
     Began,
     Disagreed,
@@ -21,7 +21,7 @@ from piecetrack.record.events import (
 from piecetrack.record.game import Move
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     """One line of a timeline: a time, a topic such as `move`, and a description."""
 
     ms: int
@@ -29,12 +29,12 @@ class Entry(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return f"{clock(self.ms)}  {self.topic:9}  {printable(self.text)}"
+        return f"{format_time(self.ms)}  {self.topic:9}  {printable(self.text)}"
 
 
-def describe(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> Entry:
+def describe(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> TimelineEntry:
     """`number` gives a ply's move number, and `moves` are those of the game so far."""
-    return Entry(event.at_ms, *_topic_and_text(event, number, moves))
+    return TimelineEntry(event.at_ms, *_topic_and_text(event, number, moves))
 
 
 def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from sgfmill import sgf_grammar, sgf_properties
 from piecetrack.core.layout import cells_in
 from piecetrack.core.text import printable
 from piecetrack.formats.annotations import board_comments, moves_with_seconds
-from piecetrack.formats.phrases import describe_doubt, hours_minutes_seconds
+from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.games.go import GoRules, point_text
 from piecetrack.games.protocol import PASS
 from piecetrack.record.game import Game

@@ -12,10 +12,10 @@ class PositionDefaults:
 
     threatened = 0
 
-    def signals(self, handled: int, target: int) -> Sequence[Action]:
+    def result_gestures(self, handled: int, target: int) -> Sequence[Action]:
         return ()
 
-    def forced(self, origin: int, target: int) -> Sequence[Action]:
+    def illegal_actions(self, origin: int, target: int) -> Sequence[Action]:
         return ()
 
     def surprise(self, action: Action) -> float:

@@ -133,7 +133,7 @@ class DraughtsPosition(PositionDefaults):
             if any(a.targets >> target & 1 for a in actions)
         )
 
-    def forced(self, origin: int, target: int) -> Sequence[Action]:
+    def illegal_actions(self, origin: int, target: int) -> Sequence[Action]:
         """A move that ignores a compulsory capture, or the longest one, which players easily overlook."""
         if not self.movers >> origin & 1:
             return ()

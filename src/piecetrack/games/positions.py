@@ -31,14 +31,14 @@ class Node:
         "_surprise",
         "_takeable",
         "action",
+        "after_illegal_move",
         "board",
         "key",
-        "lawless",
         "movers",
         "parent",
         "position",
         "rotation",
-        "shown",
+        "shown_result",
     )
 
     def __init__(
@@ -54,12 +54,14 @@ class Node:
         self.rotation = rotation
         self.parent = parent
         self.action = action
-        self.shown = action.result if action else None
+        self.shown_result = action.result if action else None
         """The result, once the players have shown it with a gesture. No move follows that."""
-        self.movers = 0 if self.shown else position.movers
-        self.lawless: bool = bool(parent and action and (parent.lawless or not action.legal))
+        self.movers = 0 if self.shown_result else position.movers
+        self.after_illegal_move: bool = bool(
+            parent and action and (parent.after_illegal_move or not action.legal)
+        )
         """Whether any action on the way here was illegal."""
-        self.key = (board, position.turn, rotation, self.shown)
+        self.key = (board, position.turn, rotation, self.shown_result)
         """Equal for nodes with the same board, side to move, rotation and shown result."""
         self._actions: dict[int, Sequence[Action]] = {}
         self._entries: dict[int, Sequence[Action]] = {}
@@ -68,19 +70,19 @@ class Node:
         self._children: dict[Action, ref[Node]] = {}
         self._takeable: int | None = None
         self._pieces: PieceMap | None = None
-        self._surprise = None if parent and not self.shown else 0.0
+        self._surprise = None if parent and not self.shown_result else 0.0
 
     def actions_from(self, origin: int) -> Sequence[Action]:
         actions = self._actions.get(origin)
         if actions is None:
-            actions = self._actions[origin] = () if self.shown else self.position.actions_from(origin)
+            actions = self._actions[origin] = () if self.shown_result else self.position.actions_from(origin)
         return actions
 
     def entries(self, targets: int) -> list[Action]:
         """As `Position.entries`, but worked out cell by cell, since a large board has too many in all."""
         known = self._entries
         actions: list[Action] = []
-        for cell in cells_in(0 if self.shown else targets):
+        for cell in cells_in(0 if self.shown_result else targets):
             if cell not in known:
                 known[cell] = self.position.entries(1 << cell)
             actions += known[cell]
@@ -104,7 +106,7 @@ class Node:
     @property
     def takeable(self) -> int:
         if self._takeable is None:
-            self._takeable = 0 if self.shown else self.position.takeable
+            self._takeable = 0 if self.shown_result else self.position.takeable
         return self._takeable
 
     def passing(self, landed: int, *, fits: bool) -> tuple["Node", bool] | None:
@@ -114,7 +116,7 @@ class Node:
         If so, a pass would only swap the colours of all later moves, which no reading can refute. It is then
         tried only if it makes this very move a capture.
         """
-        if self.shown or self.action is PASS or not self.position.passing:
+        if self.shown_result or self.action is PASS or not self.position.passing:
             return None
         after = self.after(PASS)
         if fits and not any(action.taken for action in after.entries(landed)):

@@ -28,12 +28,12 @@ class Action:
         "origins",
         "oversight",
         "path",
-        "restless",
         "result",
         "stops",
         "taken",
         "targets",
         "turned",
+        "turned_cells",
     )
 
     def __init__(
@@ -61,7 +61,7 @@ class Action:
         """The cells where the moving piece may touch down on the way."""
         self.turned = turned
         """Pieces that are turned over or crowned where they stand, and what each becomes."""
-        self.restless = sum({1 << cell for cell, _ in turned}) if turned else 0
+        self.turned_cells = sum({1 << cell for cell, _ in turned}) if turned else 0
         """The cells of `turned`, as a mask."""
         self.choice = choice
         """Among moves that differ only in what the piece becomes: 0 for the usual one, then 1, 2, ..."""
@@ -86,7 +86,7 @@ class Action:
         """Each cell involved, and what stands there afterwards."""
 
     @property
-    def bystanders(self) -> int:
+    def uncarried_cells(self) -> int:
         """The cells of pieces that it captures or turns, where no carried piece leaves or arrives."""
         return self.cells & ~self.origins & ~self.targets
 
@@ -130,10 +130,10 @@ class Position(Protocol):
     def sources(self, target: int) -> int:
         """The cells whose pieces might move to `target`. It only narrows a search, so may name too many."""
 
-    def signals(self, handled: int, target: int) -> Sequence[Action]:
+    def result_gestures(self, handled: int, target: int) -> Sequence[Action]:
         """Gestures that show a result, whose first carry takes one of the `handled` pieces to `target`."""
 
-    def forced(self, origin: int, target: int) -> Sequence[Action]:
+    def illegal_actions(self, origin: int, target: int) -> Sequence[Action]:
         """The illegal moves, with this carry, that the players could overlook and play on from."""
 
     def after(self, action: Action) -> "Position":

@@ -84,14 +84,14 @@ class TurnedPosition:
     def sources(self, target: int) -> int:
         return self._rotation.mask(self._upright.sources(self._rotation.into_game[target]))
 
-    def signals(self, handled: int, target: int) -> Sequence[Action]:
+    def result_gestures(self, handled: int, target: int) -> Sequence[Action]:
         into = self._rotation.into_game
         squares = sum(1 << into[cell] for cell in cells_in(handled))
-        return list(map(self._rotation.turn, self._upright.signals(squares, into[target])))
+        return list(map(self._rotation.turn, self._upright.result_gestures(squares, into[target])))
 
-    def forced(self, origin: int, target: int) -> Sequence[Action]:
+    def illegal_actions(self, origin: int, target: int) -> Sequence[Action]:
         into = self._rotation.into_game
-        return list(map(self._rotation.turn, self._upright.forced(into[origin], into[target])))
+        return list(map(self._rotation.turn, self._upright.illegal_actions(into[origin], into[target])))
 
     def after(self, action: Action) -> "TurnedPosition":
         return TurnedPosition(self._upright.after(_upright(action)), self._rotation)

@@ -1,6 +1,6 @@
 """One physical board, as its board file describes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from piecetrack.core.layout import PAD
@@ -97,9 +97,3 @@ def storage_cells(board: Board) -> tuple[str, ...]:
         return (PAD,) if board.storage == Storage.OFFBOARD else ()
     named = dict.fromkeys(cell for cell in (*board.slots, *board.channels) if cell and ":" in cell)
     return SLOTS if set(named) <= set(SLOTS) else tuple(named)
-
-
-def listed(names: Sequence[object], most: int = 8) -> str:
-    """Cells or channels for a message, such as "a1 b1 and 3 more"."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return " ".join(map(str, names[:most])) + more

@@ -28,7 +28,7 @@ def length(path: Path) -> float:
     return sum(dist(start, end) for start, end in pairwise(path))
 
 
-def gap(point: Point, start: Point, end: Point) -> float:
+def distance_to_segment(point: Point, start: Point, end: Point) -> float:
     """The distance from a point to the nearest part of a straight line."""
     x, y = point[0] - start[0], point[1] - start[1]
     across, up = end[0] - start[0], end[1] - start[1]
@@ -41,18 +41,18 @@ def gap(point: Point, start: Point, end: Point) -> float:
 
 def touches(point: Point, path: Path, clearance: float) -> bool:
     """Whether a piece that takes the path would hit one on `point`."""
-    return any(gap(point, start, end) < clearance for start, end in pairwise(path))
+    return any(distance_to_segment(point, start, end) < clearance for start, end in pairwise(path))
 
 
 def is_clear(start: Point, end: Point, obstacles: Iterable[Point], clearance: float) -> bool:
-    return all(gap(point, start, end) >= clearance for point in obstacles)
+    return all(distance_to_segment(point, start, end) >= clearance for point in obstacles)
 
 
 def corners(path: Sequence[Point]) -> Path:
     """The same way, without the points that lie on a straight stretch."""
     kept = [path[0]]
     for point, following in pairwise(path[1:]):
-        if gap(point, kept[-1], following) > 1e-9:
+        if distance_to_segment(point, kept[-1], following) > 1e-9:
             kept.append(point)
     return (*kept, path[-1])
 

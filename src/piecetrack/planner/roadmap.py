@@ -8,7 +8,7 @@ from itertools import pairwise, product
 from math import dist, floor, inf
 
 from piecetrack.planner.drags import Bounds, Point
-from piecetrack.planner.geometry import Path, gap, rounded
+from piecetrack.planner.geometry import Path, distance_to_segment, rounded
 
 BLOCKER_COST = 8.0
 """The detour, in squares, that is worth making to save moving a piece aside and back."""
@@ -71,7 +71,15 @@ class Roadmap:
                     if (step := dist(end, node)) <= _CONNECTOR_LENGTH:
                         connectors[end].append((node, step, len(touched)))
                         connectors[node].append((end, step, len(touched)))
-                        touched.append(sum({bit for at, radius, bit in discs if gap(at, end, node) < radius}))
+                        touched.append(
+                            sum(
+                                {
+                                    bit
+                                    for at, radius, bit in discs
+                                    if distance_to_segment(at, end, node) < radius
+                                }
+                            )
+                        )
 
         costs, came_from = {start: 0.0}, {start: start}
         queue = [(0.0, 0.0, start, 0)]
@@ -98,7 +106,7 @@ class Roadmap:
     def _find_edges_near(self, point: Point, radius: float) -> list[int]:
         columns, rows = (range(floor(middle - radius), floor(middle + radius) + 1) for middle in point)
         edges = {edge for square in product(columns, rows) for edge in self._by_square.get(square, ())}
-        return [edge for edge in edges if gap(point, *self._ends[edge]) < radius]
+        return [edge for edge in edges if distance_to_segment(point, *self._ends[edge]) < radius]
 
 
 _roadmap = lru_cache(maxsize=8)(Roadmap)

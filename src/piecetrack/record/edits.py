@@ -14,7 +14,7 @@ from piecetrack.record.game import Aside, Move
 from piecetrack.record.history import History
 from piecetrack.record.replay import actions_named, move_to
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import unplayed
+from piecetrack.record.stored_game import unplayed_game
 
 
 def parse_move(history: History, ply: int, spelled: str, done_ms: int, at_ms: int) -> Move:
@@ -46,7 +46,7 @@ def with_moves(history: History, plies: int, moves: Iterable[str], ms: int) -> H
 
 def from_moves(setup: Setup, moves: Iterable[str], ms: int = 0) -> History:
     """A game of these moves from the start, as a user spells them."""
-    return with_moves(History(setup, unplayed(setup, ms)), 0, moves, ms)
+    return with_moves(History(setup, unplayed_game(setup, ms)), 0, moves, ms)
 
 
 def _parse_legal_move(history: History, ply: int, spelled: str, done_ms: int, at_ms: int) -> Move:

@@ -94,7 +94,7 @@ class History:
             position={names[cell]: piece for cell, piece in standing},
             off=tuple(piece for piece in dict.fromkeys([*captured, *cells]) if cells[piece] == OFF),
             result=node.position.result() if node else "*",
-            unexplained=tuple(gap for gap in game.unexplained if until is None or gap.at_ms < until),
+            unexplained=tuple(entry for entry in game.unexplained if until is None or entry.at_ms < until),
             asides=tuple(aside for aside in game.asides if aside.plies <= plies),
         )
 

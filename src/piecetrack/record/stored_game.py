@@ -41,7 +41,7 @@ class StoredGame:
         return bool(game.moves or (any(aside.cell for aside in game.asides) if game.start else game.placed))
 
 
-def unplayed(setup: Setup, ms: int, rotation: int = 0) -> Game:
+def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:
     size = setup.layout.columns, setup.layout.rows
     if setup.game == FREE:
         position = {cell: piece for piece, cell in setup.start_cells.items()}
@@ -53,10 +53,10 @@ def unplayed(setup: Setup, ms: int, rotation: int = 0) -> Game:
     return Game(setup.game, (), position, (), start=rules.fen, began_ms=ms, rotation=rotation, size=size)
 
 
-def voided(stored_game: StoredGame) -> StoredGame:
+def without_play(stored_game: StoredGame) -> StoredGame:
     return replace(
         stored_game,
-        game=unplayed(stored_game.setup, stored_game.game.began_ms),
+        game=unplayed_game(stored_game.setup, stored_game.game.began_ms),
         begun=False,
         confirmed=frozenset(),
     )
@@ -81,14 +81,14 @@ def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
         yield Ended(ms, after.result)
 
 
-def setup_of(game: Game, home: Setup) -> Setup:
+def setup_of(game: Game, default_setup: Setup) -> Setup:
     """For a game that comes without one. Its pieces keep the order and the labels that they have at home."""
     theirs = dict.fromkeys((*game.placed.values(), *game.position.values(), *game.off))
-    pieces = tuple({piece: None for piece in home.pieces if piece in theirs} | theirs)
+    pieces = tuple({piece: None for piece in default_setup.pieces if piece in theirs} | theirs)
     cells = {piece: cell for cell, piece in game.placed.items()}
-    labels = dict(zip(home.pieces, home.labels, strict=False))
+    labels = dict(zip(default_setup.pieces, default_setup.labels, strict=False))
     return replace(
-        home,
+        default_setup,
         game=FREE,
         size=game.size,
         pieces=pieces,

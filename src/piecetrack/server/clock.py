@@ -11,20 +11,20 @@ _BACKLOG = re.compile(r"(?:00?1){2,}0?")
 _HANDLING_MS = 500
 
 
-def spaced(heard: Sequence[CellStates]) -> Sequence[CellStates]:
+def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
     """Give a hand's pace to moves that a link has held up, from a board with no clock.
 
     Rows that come all at once are usually one scan. But only hands lift and land by turns.
     """
-    if any(each.board_ms is not None or len(each.states) != 1 for each in heard):
-        return heard
-    turns = "".join("0" if "0" in each.states.values() else "1" for each in heard)
-    if not _BACKLOG.fullmatch(turns) or heard[-1].arrived - heard[0].arrived > 0.005 * len(heard):
-        return heard
-    cells = [cell for each in heard for cell in each.states]
+    if any(each.board_ms is not None or len(each.states) != 1 for each in batch):
+        return batch
+    turns = "".join("0" if "0" in each.states.values() else "1" for each in batch)
+    if not _BACKLOG.fullmatch(turns) or batch[-1].arrived - batch[0].arrived > 0.005 * len(batch):
+        return batch
+    cells = [cell for each in batch for cell in each.states]
     if any(cells[n] == cells[n + 1] and turns[n] == "1" for n in range(len(cells) - 1)):  # a slide, or bounce
-        return heard
-    return [each._replace(board_ms=n * _HANDLING_MS) for n, each in enumerate(heard)]
+        return batch
+    return [each._replace(board_ms=n * _HANDLING_MS) for n, each in enumerate(batch)]
 
 
 class Clock:
@@ -48,8 +48,8 @@ class Clock:
         """The time of a reading, which is never before `earliest`."""
         step = elapsed = 1000 * (arrived - self._seconds)
         if board_ms is not None and self._board_ms is not None:
-            told = board_ms - self._board_ms
-            if max(0, elapsed - _LATE_MS) <= told <= elapsed + _EARLY_MS:
-                step = told
+            board_elapsed = board_ms - self._board_ms
+            if max(0, elapsed - _LATE_MS) <= board_elapsed <= elapsed + _EARLY_MS:
+                step = board_elapsed
         self._ms, self._seconds, self._board_ms = max(self._ms + step, earliest), arrived, board_ms
         return int(self._ms)

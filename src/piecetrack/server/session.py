@@ -18,7 +18,7 @@ from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.formats.narration import describe
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.record.events import Event, Noted
-from piecetrack.server.clock import Clock, spaced
+from piecetrack.server.clock import Clock, spread_backlog
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
@@ -187,8 +187,8 @@ class Session:
             for status in (each for each in alike if isinstance(each, ConnectionStatus)):
                 self._connection = status
                 self._connection_reports.append(status)
-                self._table.state.has_gap |= not status.connected
-            for states in spaced([each for each in alike if isinstance(each, CellStates)]):
+                self._table.state.may_have_missed_readings |= not status.connected
+            for states in spread_backlog([each for each in alike if isinstance(each, CellStates)]):
                 self._feed(states)
         self._wake.set()
 

@@ -134,7 +134,12 @@ class Players:
         hands = self._hands
         cells = range(hands.layout.grid_size)
         everything = (1 << len(cells)) - 1
-        ways = [way for cell in cells for way in position.signals(everything, cell) if way.result == result]
+        ways = [
+            way
+            for cell in cells
+            for way in position.result_gestures(everything, cell)
+            if way.result == result
+        ]
         if not ways:
             return False
         fewest = min(len(way.taken) for way in ways)

@@ -12,7 +12,7 @@ from piecetrack.core.errors import CommandError, IdentityError, JournalError, Se
 from piecetrack.core.readings import Reading
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.storage.reader import SUFFIX, JournalReader, Place, default_folder
+from piecetrack.storage.reader import SUFFIX, JournalReader, SavedState, default_folder
 from piecetrack.storage.records import Record, resume_point_record, stored_game_record, to_line
 from piecetrack.storage.writer import JournalWriter
 from piecetrack.table.state import LoggedCommand, TableState
@@ -46,20 +46,20 @@ class Journal:
         try:
             reader = JournalReader(self.folder)
             self.warnings = reader.warnings
-            place = reader.last_place()
+            saved = reader.last_saved_state()
             self.table = Table()
-            self.table.state = self._resumed(place, setup or Setup())
+            self.table.state = self._resumed(saved, setup or Setup())
             self._last_file_number = max((int(path.stem) for path in reader.files()), default=0)
         except BaseException:
             self._lock.release()
             raise
-        self._cells = place.cells if place else {}
-        self._ms = place.ms if place else 0
+        self._cells = saved.cells if saved else {}
+        self._ms = saved.ms if saved else 0
         self._writers: list[JournalWriter] = []
         """The last is the file being added to. One before it is still to be synced and closed."""
         self._first_game = 0
         self._stored: dict[int, tuple[int, StoredGame]] = {}
-        self._edition: object = None
+        self._resume_point_version: object = None
         self._must_sync = False
         self._sync_by: float | None = None
 
@@ -125,14 +125,14 @@ class Journal:
                 writer.close()
             self._lock.release()
 
-    def _resumed(self, place: Place | None, setup: Setup) -> TableState:
-        if place is None:
+    def _resumed(self, saved: SavedState | None, setup: Setup) -> TableState:
+        if saved is None:
             state = TableState(setup)
             state.log = []
             return state
         least, most = _DOWNTIME_MS
-        ms = place.ms + min(max(int(1000 * (time.time() - place.written)), least), most)
-        stored_game = place.stored_game
+        ms = saved.ms + min(max(int(1000 * (time.time() - saved.written)), least), most)
+        stored_game = saved.stored_game
         played = stored_game.is_played
         plain = (
             Setup(sensor=setup.sensor, storage=setup.storage, size=setup.size)
@@ -141,9 +141,9 @@ class Journal:
         )
         same_board = (stored_game.setup.sensor, stored_game.setup.storage) == (setup.sensor, setup.storage)
         state = TableState(setup, stored_game.number + played, ms)
-        if same_board and (setup == place.mark.home or (setup == plain and played)):
+        if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
             try:
-                state.resume(stored_game, place.mark)
+                state.resume(stored_game, saved.resume_point)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
                 state = TableState(setup, stored_game.number + played, ms)
@@ -165,30 +165,30 @@ class Journal:
         state = self.table.state
         recorder, log = state.recorder, state.log or []
         if self._writers:
-            news = bool(recorder.unsaved) or state.edition != self._edition
+            has_changes = bool(recorder.unsaved) or state.resume_point_version != self._resume_point_version
         else:  # a start that comes to nothing must leave the last game to be resumed
-            news = any(stored_game.is_played for stored_game in recorder.unsaved.values())
-        if not (log or news):
+            has_changes = any(stored_game.is_played for stored_game in recorder.unsaved.values())
+        if not (log or has_changes):
             return None
         record: Record = {"ms": state.now}
         stored_games = dict(recorder.unsaved)
         if self._needs_a_new_file():
             record |= {
                 "since": self._ms,
-                "cells": {c: look for c, look in self._cells.items() if look != "0"},
+                "cells": {c: reading for c, reading in self._cells.items() if reading != "0"},
             }
             stored_games = {
                 stored_game.number: stored_game for stored_game in recorder.stored_games
             } | stored_games
             self._begin_file()
         readings = [entry for entry in log if isinstance(entry, Reading)]
-        self._cells.update((cell, look) for _, cell, look in readings)
+        self._cells.update((cell, reading) for _, cell, reading in readings)
         record["read"] = readings
         record["told"] = [entry for entry in log if isinstance(entry, LoggedCommand)]
         record["games"] = [self._revision(stored_game) for stored_game in stored_games.values()]
-        if state.edition != self._edition:
+        if state.resume_point_version != self._resume_point_version:
             record["mark"] = resume_point_record(state.resume_point())
-        self._edition, self._ms, state.log = state.edition, state.now, []
+        self._resume_point_version, self._ms, state.log = state.resume_point_version, state.now, []
         recorder.unsaved.clear()
         return {key: value for key, value in record.items() if value != []}
 
@@ -204,7 +204,7 @@ class Journal:
         self._last_file_number += 1
         self._writers.append(JournalWriter(self.folder / f"{self._last_file_number:06}{SUFFIX}"))
         self._first_game = self.table.state.recorder.stored_games[0].number
-        self._stored, self._edition = {}, None
+        self._stored, self._resume_point_version = {}, None
 
     def _revision(self, stored_game: StoredGame) -> Record:
         revision, before = self._stored.get(stored_game.number, (-1, None))

@@ -30,11 +30,11 @@ def default_folder() -> Path:
     return user_data_path("piecetrack", appauthor=False)
 
 
-class Place(NamedTuple):
+class SavedState(NamedTuple):
     """Where a table left off."""
 
     stored_game: StoredGame
-    mark: ResumePoint
+    resume_point: ResumePoint
     ms: int
     cells: dict[str, str]
     written: float
@@ -68,14 +68,14 @@ class JournalReader:
     def games(self) -> list[StoredGame]:
         return [stored_game for stored_game in self.stored_games() if stored_game.is_played]
 
-    def last_place(self) -> Place | None:
+    def last_saved_state(self) -> SavedState | None:
         for path in reversed(self.files()):
-            place = self._place_in(path)
-            if place:
-                return place
+            saved = self._saved_state_in(path)
+            if saved:
+                return saved
         return None
 
-    def happenings(self, stored_game: StoredGame, until: float) -> Iterator[Reading | str]:
+    def readings_and_commands(self, stored_game: StoredGame, until: float) -> Iterator[Reading | str]:
         """A scan of the board as the game began, then its readings, and its commands in words."""
         since = stored_game.game.began_ms if stored_game.begun else 0
         cells: dict[str, str] | None = None
@@ -84,11 +84,11 @@ class JournalReader:
             for record in self._records(path):
                 if cells is None:
                     cells, since = dict(record.get("cells", {})), max(since, record.get("since", 0))
-                told = [
+                commands = [
                     (ms, f"{ms} {name} {json.dumps(given)}") for ms, name, given in record.get("told", ())
                 ]
                 read = [(row[0], Reading(*row)) for row in record.get("read", ())]
-                for ms, item in sorted(read + told, key=lambda pair: pair[0]):
+                for ms, item in sorted(read + commands, key=lambda pair: pair[0]):
                     if ms <= since and isinstance(item, Reading):
                         cells[item.cell] = item.state
                     elif since < ms <= until:
@@ -108,10 +108,10 @@ class JournalReader:
             self._read[path] = size, games
         return self._read[path][1]
 
-    def _place_in(self, path: Path) -> Place | None:
+    def _saved_state_in(self, path: Path) -> SavedState | None:
         games: dict[int, Record] = {}
         cells: dict[str, str] = {}
-        mark: Record | None = None
+        point_record: Record | None = None
         since: list[Reading] = []
         ms = 0
         for record in self._records(path, resuming=True):
@@ -119,14 +119,17 @@ class JournalReader:
             ms = record["ms"]
             readings = [Reading(*row) for row in record.get("read", ())]
             cells |= record.get("cells", {}) | {cell: state for _, cell, state in readings}
-            mark, since = (record["mark"], []) if "mark" in record else (mark, since)
+            point_record, since = (record["mark"], []) if "mark" in record else (point_record, since)
             since += readings if "mark" not in record else ()
-        if mark is None or mark["number"] not in games:
+        if point_record is None or point_record["number"] not in games:
             return None
-        stored_game, resume_point = to_stored_game(games[mark["number"]]), to_resume_point(mark)
+        stored_game, resume_point = (
+            to_stored_game(games[point_record["number"]]),
+            to_resume_point(point_record),
+        )
         numbers = stored_game.setup.layout.numbers
         resume_point.catch_up([(at, numbers[cell], state) for at, cell, state in since if cell in numbers])
-        return Place(stored_game, resume_point, ms, cells, _stat(path).st_mtime)
+        return SavedState(stored_game, resume_point, ms, cells, _stat(path).st_mtime)
 
     def _records(self, path: Path, *, resuming: bool = False) -> Iterator[Record]:
         try:

@@ -101,14 +101,14 @@ def to_stored_game(record: Record) -> StoredGame:
     )
 
 
-def resume_point_record(mark: ResumePoint) -> Record:
-    reading_log = mark.reading_log
+def resume_point_record(point: ResumePoint) -> Record:
+    reading_log = point.reading_log
     return {
-        "number": mark.number,
-        "home": _setup_record(mark.home),
+        "number": point.number,
+        "home": _setup_record(point.default_setup),
         "tape": {"ms": reading_log.start_ms, "state": reading_log.start.decode(), "rows": reading_log.rows},
-        "state": None if mark.state is None else mark.state.decode(),
-        "in_place": None if mark.in_place is None else sorted(mark.in_place),
+        "state": None if point.state is None else point.state.decode(),
+        "in_place": None if point.in_place is None else sorted(point.in_place),
     }
 
 
@@ -155,11 +155,11 @@ _FIRST_RELEASE_KINDS: dict[UnexplainedKind, str] = {
 
 
 def _to_unexplained(record: Record) -> tuple[Unexplained, ...]:
-    gaps = record["unexplained"]
-    kinds = record.get("unexplained_kinds") or [_migrated_kind(reason) for _, _, reason, _ in gaps]
+    unexplained = record["unexplained"]
+    kinds = record.get("unexplained_kinds") or [_migrated_kind(reason) for _, _, reason, _ in unexplained]
     return tuple(
         Unexplained(at_ms, tuple(cells), reason, tuple(then), kind)
-        for (at_ms, cells, reason, then), kind in zip(gaps, kinds, strict=True)
+        for (at_ms, cells, reason, then), kind in zip(unexplained, kinds, strict=True)
     )
 
 
@@ -193,8 +193,8 @@ def _fields(stored_game: StoredGame) -> Record:
         "rotation": game.rotation,
         "withdrawn": game.withdrawn,
         "faults": [(fault.cell, fault.kind) for fault in game.faults],
-        "unexplained": [(gap.at_ms, gap.cells, gap.reason, gap.then) for gap in game.unexplained],
-        "unexplained_kinds": [gap.kind for gap in game.unexplained],
+        "unexplained": [(entry.at_ms, entry.cells, entry.reason, entry.then) for entry in game.unexplained],
+        "unexplained_kinds": [entry.kind for entry in game.unexplained],
         "placed": dict(game.placed),
         "asides": [(aside.plies, aside.piece, aside.cell) for aside in game.asides],
     }

@@ -11,7 +11,7 @@ from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame
-from piecetrack.table.expected import Copy, Expected
+from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.mode import Mode
 from piecetrack.table.state import TableState
@@ -41,8 +41,8 @@ def correct(state: TableState, ply: int, spelled: str, reason: str = "it was ent
     elif ply < len(moves) - 1:
         raise CommandError("in a game with no rules, only the last move can be corrected")
     else:
-        recorder.hold(replace(stored_game, game=with_move(history, ply, move).game), now)
-        state.lead_to_game(state.leave_play())
+        recorder.stop_following(replace(stored_game, game=with_move(history, ply, move).game), now)
+        state.guide_to_game(state.leave_play())
 
 
 def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str | None = None) -> None:
@@ -53,62 +53,62 @@ def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str |
     guidance = state.leave_play()
     stored_game = recorder.stored_game
     done = game.moves[plies - 1].done_ms if plies else game.began_ms
-    gaps = tuple(gap for gap in game.unexplained if gap.at_ms < done)
-    game = replace(game, withdrawn=game.withdrawn + played - plies, unexplained=gaps)
+    unexplained = tuple(entry for entry in game.unexplained if entry.at_ms < done)
+    game = replace(game, withdrawn=game.withdrawn + played - plies, unexplained=unexplained)
     confirmed = {ply for ply in stored_game.confirmed if ply < plies} | {*range(plies, len(game.moves))}
     if len(confirmed) < len(stored_game.confirmed) or not plies:
         confirmed.add(max(plies - 1, START))
     begun = stored_game.begun or bool(moves)
-    recorder.hold(
+    recorder.stop_following(
         replace(stored_game, game=game, begun=begun, closed_ms=None, confirmed=frozenset(confirmed)),
         state.now,
     )
     guidance.why = why
-    state.lead_to_game(guidance, same_game=guidance.stored_game.number == stored_game.number)
+    state.guide_to_game(guidance, same_game=guidance.stored_game.number == stored_game.number)
 
 
-def take_up(state: TableState, setup: Setup, moves: Sequence[str], tags: Mapping[str, str]) -> None:
+def join_game(state: TableState, setup: Setup, moves: Sequence[str], tags: Mapping[str, str]) -> None:
     game = from_moves(setup, moves, state.now).game
-    state.recorder.conclude(state.now)
+    state.recorder.finish_following(state.now)
     guidance = state.leave_play()
-    face(state, guidance, setup)
+    choose_rotation(state, guidance, setup)
     state.open(setup, replace(game, rotation=guidance.rotation.degrees), confirmed=True)
     state.recorder.amend(replace(state.recorder.stored_game, tags=dict(tags)), state.now)
     exactly = state.has_magnet and guidance.history.setup.start == setup.start
     guidance.reviewed = True  # the pieces may well stand at the start, and that begins no other game
-    state.lead_to_game(guidance, same_game=exactly)
+    state.guide_to_game(guidance, same_game=exactly)
 
 
 def expect(state: TableState, ply: int, spelled: str, player: str | None) -> None:
     stored_game = state.recorder.stored_game
     move = parse_move(state.recorder.history, ply, spelled, 0, 0)
     state.expected = Expected(stored_game.number, stored_game.game.moves[:ply], move, player)
-    watch_copy(state)
+    check_expected_move(state)
 
 
-def watch_copy(state: TableState) -> None:
+def check_expected_move(state: TableState) -> None:
     """See whether the move that is expected has been made, or another."""
     expected, stored_game = state.expected, state.recorder.stored_game
     if expected is None or state.guidance:
         return
-    copy, ply, move = (
-        expected.copy_in(stored_game.number, stored_game.game),
+    status, ply, move = (
+        expected.status_in(stored_game.number, stored_game.game),
         len(expected.before),
         expected.move,
     )
-    said = f"{expected.player} plays {move.text}"
-    if copy is Copy.MOOT or stored_game.closed:
+    announcement = f"{expected.player} plays {move.text}"
+    if status is CopyStatus.OBSOLETE or stored_game.closed:
         state.expected = None
-    elif copy is Copy.AWAITED:
+    elif status is CopyStatus.AWAITED:
         if expected.player and state.has_magnet and state.is_settled and not state.is_in_doubt:
-            rewrite(state, ply, [move.text], said)
+            rewrite(state, ply, [move.text], announcement)
     elif not state.is_still:  # it may be half of a longer move, and a copy may yet be read anew
         pass
-    elif copy is Copy.WRONG:
-        rewrite(state, ply, [move.text], f"{said}, not {stored_game.game.moves[ply].text}")
-    elif copy is Copy.POSSIBLE:
-        correct(state, ply, move.text, said)
-    if copy is Copy.MADE and state.is_still:
+    elif status is CopyStatus.WRONG:
+        rewrite(state, ply, [move.text], f"{announcement}, not {stored_game.game.moves[ply].text}")
+    elif status is CopyStatus.POSSIBLE:
+        correct(state, ply, move.text, announcement)
+    if status is CopyStatus.MADE and state.is_still:
         state.expected = None
 
 
@@ -128,13 +128,13 @@ def review(state: TableState, ply: int, stored_game: StoredGame) -> None:
     history = History(stored_game.setup, stored_game.game, state.view.history if same_game else None)
     guidance = state.leave_play()
     stored_game = state.recorder.stored_game if stored_game.number == current.number else stored_game
-    face(state, guidance, stored_game.setup)
+    choose_rotation(state, guidance, stored_game.setup)
     same_pieces = state.has_magnet and (stored_game.setup.game, stored_game.setup.start) == (
         shown.setup.game,
         shown.setup.start,
     )
     guidance.why = None
-    guidance.lead_to(Mode.REVIEW, stored_game, history, ply, same_game=same_game or same_pieces)
+    guidance.guide_to(Mode.REVIEW, stored_game, history, ply, same_game=same_game or same_pieces)
 
 
 def branch(state: TableState, guidance: Guidance) -> None:
@@ -156,10 +156,10 @@ def branch(state: TableState, guidance: Guidance) -> None:
             unexplained=(),
         )
         state.open(guidance.stored_game.setup, game, confirmed=True, follows=guidance.stored_game)
-    state.lead_to_game(guidance)
+    state.guide_to_game(guidance)
 
 
-def face(state: TableState, guidance: Guidance, setup: Setup) -> None:
+def choose_rotation(state: TableState, guidance: Guidance, setup: Setup) -> None:
     """The players stay where they sit, unless this game looks the same from there as upright."""
     ways = (
         ()

@@ -7,13 +7,13 @@ from piecetrack.record.game import Game, Move
 from piecetrack.record.stored_game import shared_plies
 
 
-class Copy(Enum):
+class CopyStatus(Enum):
     AWAITED = auto()
     MADE = auto()
     POSSIBLE = auto()
     """The readings fit it, though they left a doubt or chose a rival."""
     WRONG = auto()
-    MOOT = auto()
+    OBSOLETE = auto()
     """The game before it has changed."""
 
 
@@ -25,15 +25,15 @@ class Expected:
     player: str | None
     """None if it is only a suggestion, which any move puts an end to."""
 
-    def copy_in(self, number: int, game: Game) -> Copy:
+    def status_in(self, number: int, game: Game) -> CopyStatus:
         ply = len(self.before)
         if number != self.number or shared_plies(self.before, game.moves) < ply:
-            return Copy.MOOT
+            return CopyStatus.OBSOLETE
         if len(game.moves) == ply:
-            return Copy.AWAITED
+            return CopyStatus.AWAITED
         made = game.moves[ply]
         if self.player is None or (made.text == self.move.text and made.sure and not made.promotion_assumed):
-            return Copy.MADE
+            return CopyStatus.MADE
         promoted_alike = made.promotion_assumed and made.move[:-1] == self.move.move[:-1]
         fits = made.text == self.move.text or self.move.move in made.alternatives or promoted_alike
-        return Copy.POSSIBLE if fits else Copy.WRONG
+        return CopyStatus.POSSIBLE if fits else CopyStatus.WRONG

@@ -8,7 +8,7 @@ from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.guide import Guide
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.mode import Mode
-from piecetrack.table.physical_position import looks_of
+from piecetrack.table.physical_position import piece_states_of
 
 
 class Guidance:
@@ -25,23 +25,23 @@ class Guidance:
         self.history = history
         self.plies = len(history.game.moves)
 
-    def lead_to(
+    def guide_to(
         self, mode: Mode, stored_game: StoredGame, history: History, plies: int, *, same_game: bool
     ) -> None:
         hands = self.guide.hands
         if not same_game and hands.sensor is not Sensor.PIECE:
             # A promoted pawn may or may not have been swapped for what it became.
-            born = self.history.placement(0).kinds
+            first_kinds = self.history.placement(0).kinds
             hands.standing = {
-                cell: piece if piece and hands.kinds.get(piece) == born.get(piece) else None
+                cell: piece if piece and hands.kinds.get(piece) == first_kinds.get(piece) else None
                 for cell, piece in hands.standing.items()
             }
         self.mode, self.stored_game, self.history, self.plies = mode, stored_game, history, plies
         self.reviewed |= mode is Mode.REVIEW
         hands.only_as_asked = mode is Mode.SET_UP
-        hands.looks = looks_of(history) or hands.looks
+        hands.piece_states = piece_states_of(history) or hands.piece_states
         placement, onto = history.placement(plies), self.rotation.onto_board
-        self.guide.want(
+        self.guide.set_target(
             {piece: onto[at] for piece, at in placement.cells.items()}, placement.kinds, same_game=same_game
         )
 

@@ -20,20 +20,20 @@ class Guide:
         self._any_will_do = False
         hands.held = []
 
-    def want(self, cells: Mapping[str, int], kinds: Mapping[str, int], *, same_game: bool) -> None:
+    def set_target(self, cells: Mapping[str, int], kinds: Mapping[str, int], *, same_game: bool) -> None:
         """Within one game each individual piece has its place. Otherwise any piece of its kind will do."""
         hands = self.hands
         hands.wanted, hands.wanted_kinds = cells, kinds
         self._any_will_do = not same_game and bool(kinds)
         if not same_game:
-            self._recast()
+            self._reassign_names()
         if hands.sensor is Sensor.PIECE:
             self._recognise()
         self.total = 0
         self.plan()
 
-    def feed(self, ms: int, cell: int, look: int) -> None:
-        self.hands.feed(ms, cell, look)
+    def feed(self, ms: int, cell: int, reading: int) -> None:
+        self.hands.feed(ms, cell, reading)
         if self.hands.sensor is Sensor.TOUCH:
             self.plan()
 
@@ -44,7 +44,7 @@ class Guide:
 
     def skip(self) -> None:
         """Take the first chore as done, though the sensors did not see it."""
-        self.hands.do(self.transfers[0])
+        self.hands.apply_transfer(self.transfers[0])
         self.plan()
 
     def plan(self) -> None:
@@ -54,7 +54,7 @@ class Guide:
         self.total = max(self.total, len(self.transfers))
         self.hands.asked = self.transfers[0] if self.transfers else None
 
-    def _recast(self) -> None:
+    def _reassign_names(self) -> None:
         """Give the standing pieces the names that leave the least to do."""
         hands = self.hands
         if not hands.wanted_kinds:  # with no rules, no two pieces are alike

@@ -37,10 +37,10 @@ class _Held(NamedTuple):
 
 
 class GuidedHands:
-    def __init__(self, sensor: Sensor, looks: bytes, state: bytes) -> None:
-        """`looks` is what each kind of piece reads as, and `state` what the grid reads now."""
+    def __init__(self, sensor: Sensor, piece_states: bytes, state: bytes) -> None:
+        """`piece_states` is what each kind of piece reads as, and `state` what the grid reads now."""
         self.sensor = sensor
-        self.looks = looks
+        self.piece_states = piece_states
         self.state = bytearray(state)
         """Less the changes that have yet to last."""
         self.standing: dict[int, str | None] = {}
@@ -57,18 +57,18 @@ class GuidedHands:
         self._pending: dict[int, tuple[int, int]] = {}
         self._released: dict[int, int] = {}
 
-    def believe(self, standing: Mapping[int, str], blind: int, ms: int) -> None:
+    def assume_position(self, standing: Mapping[int, str], blind: int, ms: int) -> None:
         """Start from this position, as far as the sensors bear it out. Nothing is asked of `blind` cells."""
         self.standing, self.blind = dict(standing), blind
         if self.sensor is Sensor.TOUCH:
             return
-        seeing = [(cell, look) for cell, look in enumerate(self.state) if not blind >> cell & 1]
-        for cell, look in seeing:
-            if cell in standing and (look == EMPTY or not self.fits(standing[cell], look)):
+        working = [(cell, reading) for cell, reading in enumerate(self.state) if not blind >> cell & 1]
+        for cell, reading in working:
+            if cell in standing and (reading == EMPTY or not self.fits(standing[cell], reading)):
                 self._lift(cell, ms)
-        for cell, look in seeing:
-            if look != EMPTY and cell not in self.standing:
-                self._land(cell, look, ms)
+        for cell, reading in working:
+            if reading != EMPTY and cell not in self.standing:
+                self._land(cell, reading, ms)
 
     def restart(self, state: bytes) -> None:
         """Forget what was under way, since readings have been kept from these hands."""
@@ -78,34 +78,34 @@ class GuidedHands:
     def due(self) -> float:
         return min((due for due, _ in self._pending.values()), default=inf)
 
-    def feed(self, ms: int, cell: int, look: int) -> None:
+    def feed(self, ms: int, cell: int, reading: int) -> None:
         if self.sensor is Sensor.TOUCH:
-            if look == EMPTY:
+            if reading == EMPTY:
                 self._released[cell] = ms
             elif ms - self._released.get(cell, -inf) > _RETOUCH_MS:
                 self._touch(cell, ms)
-        elif look == self.state[cell]:
+        elif reading == self.state[cell]:
             self._pending.pop(cell, None)
         else:
-            self._pending[cell] = ms + (_LIFT_MS if look == EMPTY else _LANDING_MS), look
+            self._pending[cell] = ms + (_LIFT_MS if reading == EMPTY else _LANDING_MS), reading
 
     def settle(self) -> None:
         """Act on the change that is `due`."""
         cell = min(self._pending, key=self._pending.__getitem__)
-        ms, look = self._pending.pop(cell)
-        self.state[cell] = look
+        ms, reading = self._pending.pop(cell)
+        self.state[cell] = reading
         if cell in self.standing:
             self._lift(cell, ms)
-        if look != EMPTY:
-            self._land(cell, look, ms)
+        if reading != EMPTY:
+            self._land(cell, reading, ms)
 
-    def hear(self, ms: float) -> None:
+    def wait(self, ms: float) -> None:
         while self.due < ms:
             self.settle()
 
-    def fits(self, piece: str, look: int) -> bool:
+    def fits(self, piece: str, reading: int) -> bool:
         kinds = {self.kinds.get(piece), self.wanted_kinds.get(piece)} - {None}
-        return not kinds or any(self.looks[kind] == look for kind in kinds if kind)
+        return not kinds or any(self.piece_states[kind] == reading for kind in kinds if kind)
 
     def put(self, piece: str | None, cell: int) -> None:
         self.standing = {at: other for at, other in self.standing.items() if other != piece or not piece}
@@ -117,15 +117,15 @@ class GuidedHands:
         if cell != OFF:
             self.standing[cell] = piece
 
-    def do(self, transfer: Transfer) -> None:
+    def apply_transfer(self, transfer: Transfer) -> None:
         self.standing.pop(transfer.origin, None)
         self.put(transfer.piece, transfer.target)
 
     def _lift(self, cell: int, ms: int) -> None:
         self.held = [*self.held[-7:], _Held(self.standing.pop(cell), cell, ms)]
 
-    def _land(self, cell: int, look: int, ms: int) -> None:
-        held = [each for each in self.held if not each.piece or self.fits(each.piece, look)]
+    def _land(self, cell: int, reading: int, ms: int) -> None:
+        held = [each for each in self.held if not each.piece or self.fits(each.piece, reading)]
         carried = [each for each in held if ms - each.ms <= _CARRY_MS]
         last = held[-1] if held else None
         owner, asked = self._absent_owner(cell), self.asked
@@ -145,7 +145,7 @@ class GuidedHands:
             and self.blind >> asked.origin & 1
         ):
             piece = asked.piece
-        elif owner and self.fits(owner, look):
+        elif owner and self.fits(owner, reading):
             piece = owner
         else:
             piece = (
@@ -160,7 +160,7 @@ class GuidedHands:
         if last and last.origin == cell:
             self.last_moved = moved
         if piece and self.sensor is Sensor.PIECE and piece in self.kinds:
-            self.kinds[piece] = look
+            self.kinds[piece] = reading
 
     def _absent_owner(self, cell: int) -> str | None:
         owner = next((piece for piece, target in self.wanted.items() if target == cell), None)
@@ -171,9 +171,11 @@ class GuidedHands:
         picked = self.held[-1] if self.held and ms - self.held[-1].ms <= _PICKED_MS else None
         piece = picked.piece if picked else None
         self.held = []
-        obeys = asked is not None and (piece in (None, asked.piece) or OFF in (asked.origin, asked.target))
-        if asked and obeys and cell == (asked.origin if asked.target == OFF else asked.target):
-            self.do(asked)
+        is_as_asked = asked is not None and (
+            piece in (None, asked.piece) or OFF in (asked.origin, asked.target)
+        )
+        if asked and is_as_asked and cell == (asked.origin if asked.target == OFF else asked.target):
+            self.apply_transfer(asked)
         elif self.only_as_asked:
             pass
         elif cell in self.standing:

@@ -12,7 +12,7 @@ from piecetrack.decoder.start_positions import StartPositions, differences
 from piecetrack.games import FREE
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
-from piecetrack.table.physical_position import blind_cells, looks_of
+from piecetrack.table.physical_position import blind_cells, piece_states_of
 from piecetrack.table.sensor_state import SensorState
 
 
@@ -22,19 +22,21 @@ def _start_positions(setup: Setup) -> StartPositions:
 
 
 def next_setup(
-    history: History, sensor_state: SensorState, home: Setup, *, after_a_gap: bool = False
+    history: History, sensor_state: SensorState, default_setup: Setup, *, after_missed_readings: bool = False
 ) -> Setup | None:
     """The game that the board is set up for, unless it is this one. After a gap, play may have begun."""
     if not history.rules or history.setup.sensor == Sensor.TOUCH:
         return None
     grid, blind = sensor_state.grid, blind_cells(history)
-    tolerance = 2 * MAX_UNSEEN if after_a_gap else 0
-    for setup in history.setup, home:
+    tolerance = 2 * MAX_UNSEEN if after_missed_readings else 0
+    for setup in history.setup, default_setup:
         if setup.game == FREE:
             continue
         if ready := _start_positions(setup).ready(grid, tolerance, blind):
             into, board = sensor_state.rotation(history.game.rotation).into_game, history.nodes[-1].board
-            recorded = bytes(board[into[cell]] for cell in range(len(grid))).translate(looks_of(history))
+            recorded = bytes(board[into[cell]] for cell in range(len(grid))).translate(
+                piece_states_of(history)
+            )
             from_start = min(cells.bit_count() for _, cells in ready)
             from_record = (differences(recorded, grid) & ~blind).bit_count()
             is_over = history.game.result != "*"

@@ -12,13 +12,13 @@ from piecetrack.games.protocol import EMPTY
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import unplayed
+from piecetrack.record.stored_game import unplayed_game
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.recorder import BOUNCE_MS, Recorder
 from piecetrack.table.sensor_state import SensorState
 
 
-def looks_of(history: History) -> bytes:
+def piece_states_of(history: History) -> bytes:
     """What a sensor reads for each kind of piece. Empty in a game with no rules."""
     return states_by_kind(history.rules, history.setup.sensor) if history.rules else b""
 
@@ -34,13 +34,13 @@ def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
     return {onto[cell]: piece for piece, cell in history.last.cells.items() if cell != OFF}
 
 
-def believing(
+def hands_from(
     history: History, sensor_state: SensorState, standing: Mapping[int, str], ms: int
 ) -> GuidedHands:
     """A tracker of the hands that starts with these pieces on these cells."""
-    hands = GuidedHands(Sensor(history.setup.sensor), looks_of(history), sensor_state.grid)
+    hands = GuidedHands(Sensor(history.setup.sensor), piece_states_of(history), sensor_state.grid)
     hands.kinds = dict(history.last.kinds)
-    hands.believe(standing, blind_cells(history), ms)
+    hands.assume_position(standing, blind_cells(history), ms)
     return hands
 
 
@@ -48,31 +48,33 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
     """The last position that the decoder saw, illegal moves included, and all that was handled since."""
     history, follower, reading_log = recorder.history, recorder.follower, recorder.reading_log
     if not isinstance(follower, RulesFollower):
-        return believing(history, sensor_state, as_recorded(history, sensor_state), ms)
+        return hands_from(history, sensor_state, as_recorded(history, sensor_state), ms)
     ply = follower.last_ply
-    while ply and ply.node.shown:
+    while ply and ply.node.shown_result:
         ply = ply.parent
     if ply is None:
-        return believing(history, sensor_state, {}, ms)
+        return hands_from(history, sensor_state, {}, ms)
     grid, node = sensor_state.layout.grid_size, ply.node
     since = min(max(ply.done_ms + BOUNCE_MS, reading_log.start_ms), ms)
-    tidied = node.action.bystanders | node.action.restless if node.action else 0
+    tidied = node.action.uncarried_cells | node.action.turned_cells if node.action else 0
     # Taking victims off, and turning pieces, are part of the move.
     for at, cell, _ in reading_log.after(since):
         if cell < grid and not tidied >> cell & 1:
             break
         since = at
     standing = {cell: piece for piece, cell in node.pieces.cells.items() if cell != OFF}
-    hands = GuidedHands(Sensor(history.setup.sensor), looks_of(history), reading_log.state_at(since)[:grid])
+    hands = GuidedHands(
+        Sensor(history.setup.sensor), piece_states_of(history), reading_log.state_at(since)[:grid]
+    )
     hands.kinds = dict(history.last.kinds) | {piece: node.board[cell] for cell, piece in standing.items()}
     hands.last_moved = standing.get(node.action.carries[0][1]) if node.action else None
     blind = blind_cells(history)
-    hands.believe(standing, blind, since)
+    hands.assume_position(standing, blind, since)
     for at, cell, state in reading_log.after(since):
         if cell < grid and not blind >> cell & 1:
-            hands.hear(at)
+            hands.wait(at)
             hands.feed(at, cell, ord(state))
-    hands.hear(float("inf"))
+    hands.wait(float("inf"))
     return hands
 
 
@@ -104,7 +106,7 @@ def as_it_stands(
         except SetupError as error:
             refusals.append(str(error).removeprefix("the start "))
             continue
-        game = unplayed(setup, ms, history.game.rotation)
+        game = unplayed_game(setup, ms, history.game.rotation)
         named = sorted((into[cell], piece) for cell, piece in hands.standing.items() if piece)
         names = {layout.names[cell]: piece for cell, piece in named}
         return setup, game if unknown else replace(game, position=names)

@@ -17,7 +17,14 @@ from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
 from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
-from piecetrack.record.stored_game import START, StoredGame, changes, shared_plies, unplayed, voided
+from piecetrack.record.stored_game import (
+    START,
+    StoredGame,
+    changes,
+    shared_plies,
+    unplayed_game,
+    without_play,
+)
 from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
@@ -38,7 +45,7 @@ class Recorder:
         self.stored_games = [stored_game]
         """The games that the follower may still revise. The last is the game in progress."""
         self.reading_log = reading_log
-        self.edition = 0
+        self.log_version = 0
         """Goes up whenever the reading log changes other than by growing."""
         self.unsaved: dict[int, StoredGame] = {}
         """The games that have changed since the journal last emptied this, by number."""
@@ -87,15 +94,15 @@ class Recorder:
         if self.follower and ms > self.follower.due:
             events, stored_game = self.follower.wait(ms), self.stored_game
             if self._is_being_undone(events, ms):
-                self.restore(self.closing(stored_game, ms), ms)
+                self.restore(self.as_closed(stored_game, ms), ms)
                 return
-            self.hear(events, ms)
+            self.take_follower_events(events, ms)
             idle = self.follower.due == inf and not self.events
             if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _ESTABLISHED_PLIES:
                 self.reading_log.forget_until(self.stored_game.game.began_ms)
                 self.restore(self.stored_game, ms)
 
-    def hear(self, events: list[Event], ms: int) -> None:
+    def take_follower_events(self, events: list[Event], ms: int) -> None:
         """Take the follower's events, and bring the stored games up to date with it."""
         self.events += [event for event in events if isinstance(event, Noted | Placed)]
         self._sync(ms)
@@ -108,16 +115,16 @@ class Recorder:
     def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
         """Put the game in progress away, and take up another. It is not followed until `restore`."""
         self.previous, self._set_aside = self.last_played, {}
-        self.stored_games = [voided(stored_game)]
+        self.stored_games = [without_play(stored_game)]
         self.reading_log = ReadingLog(ms, state)
-        self.hold(stored_game, ms)
+        self.stop_following(stored_game, ms)
         self.unsaved[stored_game.number] = self.stored_game
 
-    def hold(self, stored_game: StoredGame, ms: int) -> None:
+    def stop_following(self, stored_game: StoredGame, ms: int) -> None:
         """Change the game in progress, and stop following it."""
         self.follower = None
         self.disagreed = ()
-        self.edition += 1
+        self.log_version += 1
         self.previous = self.stored_games[-2] if len(self.stored_games) > 1 else self.previous
         del self.stored_games[:-1]
         self._replace_games([stored_game], ms)
@@ -133,23 +140,23 @@ class Recorder:
             stored_game if each.number == stored_game.number else each for each in self.stored_games
         ]
 
-    def rejoin(self, ms: int, state: bytes) -> None:
+    def resume_following(self, ms: int, state: bytes) -> None:
         """Follow the game again, now that the board matches it. What was handled meanwhile was not play."""
         if self.history.rules:
-            self.reading_log.end_at(self.since(self.stored_game.game, ms), state)
+            self.reading_log.end_at(self.last_move_end(self.stored_game.game, ms), state)
         else:
             self.reading_log = ReadingLog(ms, state)
         self.restore(self.stored_game, ms, exactly=True)
 
     def restore(self, stored_game: StoredGame, ms: int, *, exactly: bool = False) -> None:
         """Follow this game. Every move stays, and unless `exactly` the logged readings may add more."""
-        self.hold(stored_game, ms)
+        self.stop_following(stored_game, ms)
         history, moves = self.history, stored_game.game.moves
         if history.rules and not stored_game.closed:
             # Decoding as much as possible again brings back the rivals of unsure moves.
             fixed = self._fixed(stored_game)
             follower = self._replay(history, max(fixed) + 1 if fixed else None, ms)
-            first, *others = follower.begun_games() or [unplayed(stored_game.setup, ms)]
+            first, *others = follower.begun_games() or [unplayed_game(stored_game.setup, ms)]
             agrees = (
                 shared_plies(moves, first.moves) == len(moves) and first.rotation == stored_game.game.rotation
             )
@@ -158,17 +165,17 @@ class Recorder:
                 return
         self._follow(self._replay(history, len(moves), ms, overruled=exactly), ms)
 
-    def conclude(self, ms: int) -> None:
+    def finish_following(self, ms: int) -> None:
         """Play is over, so take in a move that was still to be announced. The follower is of no more use."""
         if self.follower and not self.stored_game.closed:
-            self.hear(self.follower.finish(), ms)
+            self.take_follower_events(self.follower.finish(), ms)
 
-    def closing(self, stored_game: StoredGame, ms: int) -> StoredGame:
+    def as_closed(self, stored_game: StoredGame, ms: int) -> StoredGame:
         """The same game, marked as ended after its last move."""
         return (
             stored_game
             if stored_game.closed
-            else replace(stored_game, closed_ms=self.since(stored_game.game, ms))
+            else replace(stored_game, closed_ms=self.last_move_end(stored_game.game, ms))
         )
 
     def correct(self, ply: int, move: Move, ms: int) -> None:
@@ -202,7 +209,7 @@ class Recorder:
         )
         changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
         if not stored_game.closed:
-            self.hold(changed, ms)
+            self.stop_following(changed, ms)
             self._follow(follower, ms)
         elif was_declared:
             self.restore(replace(changed, game=replace(game, result=stored_game.game.result)), ms)
@@ -214,7 +221,7 @@ class Recorder:
     def _decode_after(self, history: History, ms: int) -> Follower:
         return self._replay(history, len(history.game.moves), ms, reopened=True)
 
-    def since(self, game: Game, ms: int) -> int:
+    def last_move_end(self, game: Game, ms: int) -> int:
         """When the game's last move was over, or the start of the reading log if that is later."""
         done = game.moves[-1].done_ms + BOUNCE_MS if game.moves else game.began_ms
         return min(max(done, self.reading_log.start_ms), ms)
@@ -244,7 +251,7 @@ class Recorder:
         if history.rules:
             follower = RulesFollower(history.rules, history.setup)
             game = history.game_until(plies or 0)
-            since = self.since(game, ms) if stored_game.begun or plies else reading_log.start_ms
+            since = self.last_move_end(game, ms) if stored_game.begun or plies else reading_log.start_ms
         else:
             follower, game = FreeFollower(history.setup), history.game
             since = min(max(stored_game.at_ms, reading_log.start_ms), ms)
@@ -283,7 +290,7 @@ class Recorder:
             else:
                 tags = lasting_tags(stored_games[-1])
                 stored_game = StoredGame(
-                    stored_games[-1].number + 1, first.setup, unplayed(first.setup, ms), tags
+                    stored_games[-1].number + 1, first.setup, unplayed_game(first.setup, ms), tags
                 )
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
@@ -307,10 +314,10 @@ class Recorder:
         """Make these the stored games, and emit the differences as events."""
         old = self.stored_games
         for gone in reversed(old[len(stored_games) :]):
-            self.unsaved[gone.number] = empty = voided(gone)
+            self.unsaved[gone.number] = empty = without_play(gone)
             self.events += [*changes(gone.game, empty.game, ms), FalseStart(ms)]
         for index, stored_game in enumerate(stored_games):
-            before = old[index] if index < len(old) else voided(stored_game)
+            before = old[index] if index < len(old) else without_play(stored_game)
             if stored_game is before:
                 continue
             at_ms = before.at_ms if stored_game.game is before.game else ms

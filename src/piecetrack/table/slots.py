@@ -28,18 +28,18 @@ def slots_of(
         for victim in move.captured
     }
     off = sorted(off, key=lambda piece: (piece not in taken, taken.get(piece)))
-    homes = {piece: slot for piece, slot in (known or {}).items() if piece in off and slot in filled}
+    slots = {piece: slot for piece, slot in (known or {}).items() if piece in off and slot in filled}
     for piece in off:
         # After a restart, no time is known.
         in_time = piece in filled and not 0 < filled[piece] < taken.get(piece, 0)
-        if in_time and piece not in homes and piece not in homes.values():
-            homes[piece] = piece
-    spare = [slot for slot in filled if slot not in homes.values()]
+        if in_time and piece not in slots and piece not in slots.values():
+            slots[piece] = piece
+    spare = [slot for slot in filled if slot not in slots.values()]
     for same_side in (True, False):
         for piece in off:
             side = piece.partition(":")[0] + ":"
             slot = next((slot for slot in spare if slot.startswith(side) or not same_side), None)
-            if slot and piece not in homes:
-                homes[piece] = slot
+            if slot and piece not in slots:
+                slots[piece] = slot
                 spare.remove(slot)
-    return homes
+    return slots

@@ -11,9 +11,9 @@ from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import START, StoredGame, unplayed
+from piecetrack.record.stored_game import START, StoredGame, unplayed_game
 from piecetrack.table import physical_position, view_builder
-from piecetrack.table.expected import Copy, Expected
+from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.mode import Mode
@@ -42,7 +42,7 @@ class ResumePoint:
     """What a table needs, besides its game, to go on after a restart."""
 
     number: int
-    home: Setup
+    default_setup: Setup
     reading_log: ReadingLog
     state: bytes | None
     """What each cell reads, or None before the board's first scan."""
@@ -66,26 +66,28 @@ class ResumePoint:
 class TableState:
     """Sends readings to the recorder during play, and to the guidance while pieces are being arranged."""
 
-    def __init__(self, home: Setup, number: int = 1, ms: int = 0) -> None:
-        self.home = home
+    def __init__(self, default_setup: Setup, number: int = 1, ms: int = 0) -> None:
+        self.default_setup = default_setup
         """The setup of a new game, unless the players ask for another."""
         self.now = ms
-        self.sensor_state = SensorState(home.layout)
+        self.sensor_state = SensorState(default_setup.layout)
         self.guidance: Guidance | None = None
         self.expected: Expected | None = None
         self.has_magnet = False
         self.carrying = False
         """Whether the magnet is moving pieces, so that the readings are not caused by hands."""
-        self.has_gap = False
+        self.may_have_missed_readings = False
         """Whether readings may have been missed since the last whole scan."""
         self.log: list[Reading | LoggedCommand] | None = None
         """What has come in since a journal last emptied it."""
-        self._first_scan = None if home.sensor == Sensor.TOUCH else FirstScan(home, _SCAN_MS)
+        self._first_scan = (
+            None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
+        )
         """None once the board's first scan is over."""
         self._settled_ms: float = inf
         self._view: View | None = None
         self._ready_ms: float = inf
-        stored_game = StoredGame(number, home, unplayed(home, ms))
+        stored_game = StoredGame(number, default_setup, unplayed_game(default_setup, ms))
         self.recorder = Recorder(stored_game, ReadingLog(ms, bytes(self.sensor_state.state)))
         self.recorder.restore(stored_game, ms)
 
@@ -100,16 +102,19 @@ class TableState:
     def view(self) -> View:
         if self._view is None:
             if self.guidance:
-                self._view = view_builder.on_guidance(self.guidance, self.sensor_state)
+                self._view = view_builder.in_guidance(self.guidance, self.sensor_state)
             else:
                 stored_game, expected = self.recorder.stored_game, self.expected
-                awaited = expected and expected.copy_in(stored_game.number, stored_game.game) is Copy.AWAITED
+                awaited = (
+                    expected
+                    and expected.status_in(stored_game.number, stored_game.game) is CopyStatus.AWAITED
+                )
                 self._view = view_builder.in_play(
                     self.recorder, self.sensor_state, self.now, expected if awaited else None
                 )
             self._view.settled = self.is_settled
             if self.carrying:
-                view_builder.hands_off(self._view)
+                view_builder.show_magnet_warning(self._view)
         return self._view
 
     @property
@@ -142,7 +147,7 @@ class TableState:
                 for cell, piece in standing.items()
                 if hands.wanted.get(piece) == cell and hands.wanted_kinds
             }
-            hands.believe(standing, hands.blind, self.now)
+            hands.assume_position(standing, hands.blind, self.now)
             guidance.guide.plan()
             self.end_guidance_if_done()
 
@@ -194,12 +199,16 @@ class TableState:
         """Take a reading of every cell. Those left out read `0`."""
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
         changed = [(cell, state) for cell, state in cells if self.sensor_state.state[cell] != ord(state)]
-        first, gap, self.has_gap = self._first_scan is not None, self.has_gap, False
-        if gap and changed and not first:
+        first, missed, self.may_have_missed_readings = (
+            self._first_scan is not None,
+            self.may_have_missed_readings,
+            False,
+        )
+        if missed and changed and not first:
             before, self.sensor_state = self.sensor_state, self.sensor_state.on(self.sensor_state.layout)
             for cell, state in changed:
                 self.sensor_state.read(self.now, cell, state)
-            setup, self.sensor_state = self._next_game(after_a_gap=True), before
+            setup, self.sensor_state = self._next_game(after_missed_readings=True), before
             if setup:
                 for cell, state in changed:
                     self._store_reading(cell, state)
@@ -212,9 +221,9 @@ class TableState:
 
     def begin(self, setup: Setup, *, asked_for: bool = False) -> None:
         """Keep the game in progress, and wait for the pieces of another."""
-        self.recorder.conclude(self.now)
+        self.recorder.finish_following(self.now)
         self.guidance = None
-        self.open(setup, unplayed(setup, self.now))
+        self.open(setup, unplayed_game(setup, self.now))
         self.recorder.strict = asked_for
         self.recorder.restore(self.recorder.stored_game, self.now)
 
@@ -237,14 +246,16 @@ class TableState:
         self.sensor_state, self._ready_ms = self.sensor_state.on(setup.layout), inf
         self.recorder.open(stored_game, self.now, bytes(self.sensor_state.state))
 
-    def refit(self, home: Setup) -> None:
+    def change_board(self, default_setup: Setup) -> None:
         """Begin again on an empty board of another kind."""
-        self.home = home
-        self._first_scan = None if home.sensor == Sensor.TOUCH else FirstScan(home, _SCAN_MS)
+        self.default_setup = default_setup
+        self._first_scan = (
+            None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
+        )
         for cell, state in enumerate(bytes(self.sensor_state.state)):
             if state != EMPTY:
                 self._store_reading(cell, "0")
-        self.begin(home)
+        self.begin(default_setup)
 
     def leave_play(self, hands: GuidedHands | None = None) -> Guidance:
         """Stop recording, and begin guiding. The caller says which position to guide to."""
@@ -258,15 +269,18 @@ class TableState:
                 recorder.stored_game.game.result
                 != recorder.history.game_until(len(recorder.stored_game.game.moves)).result
             )
-            recorder.hold(
-                recorder.closing(recorder.stored_game, self.now) if shown else recorder.stored_game, self.now
+            recorder.stop_following(
+                recorder.as_closed(recorder.stored_game, self.now) if shown else recorder.stored_game,
+                self.now,
             )
         return self.guidance
 
-    def lead_to_game(self, guidance: Guidance, mode: Mode = Mode.MATCHING, *, same_game: bool = True) -> None:
+    def guide_to_game(
+        self, guidance: Guidance, mode: Mode = Mode.MATCHING, *, same_game: bool = True
+    ) -> None:
         """Guide the pieces to the last position of the game in progress."""
         stored_game = self.recorder.stored_game
-        guidance.lead_to(
+        guidance.guide_to(
             mode, stored_game, self.recorder.history, len(stored_game.game.moves), same_game=same_game
         )
         self._ready_ms = inf
@@ -284,12 +298,12 @@ class TableState:
             recorder.amend(
                 replace(stored_game, game=replace(stored_game.game, began_ms=self.now), begun=True), self.now
             )
-        recorder.rejoin(self.now, bytes(self.sensor_state.state))
+        recorder.resume_following(self.now, bytes(self.sensor_state.state))
 
     @property
-    def edition(self) -> tuple[int, int]:
+    def resume_point_version(self) -> tuple[int, int]:
         """Changes whenever an earlier resume point, and the readings since, no longer suffice."""
-        return self.recorder.edition, self.recorder.stored_game.number
+        return self.recorder.log_version, self.recorder.stored_game.number
 
     def resume_point(self) -> ResumePoint:
         recorder, guidance = self.recorder, self.guidance
@@ -298,7 +312,9 @@ class TableState:
         if guidance:
             same_game = guidance.stored_game.number == recorder.stored_game.number
             in_place = guidance.in_place(recorder.history) if same_game else frozenset()
-        return ResumePoint(recorder.stored_game.number, self.home, recorder.reading_log, state, in_place)
+        return ResumePoint(
+            recorder.stored_game.number, self.default_setup, recorder.reading_log, state, in_place
+        )
 
     def resume(self, stored_game: StoredGame, point: ResumePoint) -> None:
         """Go on with this game after a restart."""
@@ -306,11 +322,11 @@ class TableState:
         if point.state is not None:
             self.sensor_state.state[:] = point.state
             self._first_scan = None
-        self.has_gap = True
+        self.may_have_missed_readings = True
         self.recorder = recorder = Recorder(stored_game, point.reading_log)
         # Whatever this decoder makes of it, a finished game stays as it is.
         if stored_game.game.result != "*":
-            recorder.restore(recorder.closing(stored_game, self.now), self.now)
+            recorder.restore(recorder.as_closed(stored_game, self.now), self.now)
         elif point.in_place is None:
             recorder.restore(stored_game, self.now)
         else:
@@ -320,8 +336,8 @@ class TableState:
         self._view = None
 
     def _guide_from(self, known: dict[int, str], mode: Mode) -> None:
-        hands = physical_position.believing(self.recorder.history, self.sensor_state, known, self.now)
-        self.lead_to_game(self.leave_play(hands), mode)
+        hands = physical_position.hands_from(self.recorder.history, self.sensor_state, known, self.now)
+        self.guide_to_game(self.leave_play(hands), mode)
 
     def _flickers(self, cell: int) -> bool:
         return (
@@ -371,7 +387,7 @@ class TableState:
             recorder.feed(*row)
         recorder.wait(self.now)
 
-    def _next_game(self, *, after_a_gap: bool = False) -> Setup | None:
+    def _next_game(self, *, after_missed_readings: bool = False) -> Setup | None:
         stored_game = self.recorder.stored_game
         if self.carrying:
             return None
@@ -380,6 +396,13 @@ class TableState:
             self.guidance.mode is not Mode.MATCHING or (self.guidance.reviewed and not stored_game.closed)
         ):
             return None
-        if not (stored_game.game.moves or (stored_game.confirmed and stored_game.setup != self.home)):
+        if not (
+            stored_game.game.moves or (stored_game.confirmed and stored_game.setup != self.default_setup)
+        ):
             return None
-        return next_setup(self.recorder.history, self.sensor_state, self.home, after_a_gap=after_a_gap)
+        return next_setup(
+            self.recorder.history,
+            self.sensor_state,
+            self.default_setup,
+            after_missed_readings=after_missed_readings,
+        )

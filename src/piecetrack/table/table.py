@@ -161,5 +161,5 @@ class Table:
             raise ReadingError(f"time goes back, from {self.now} ms to {ms} ms")
         busy = self.state.advance(ms)
         if busy:
-            edits.watch_copy(self.state)
+            edits.check_expected_move(self.state)
         return busy

@@ -17,7 +17,7 @@ from piecetrack.table.expected import Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import Transfer
 from piecetrack.table.mode import Mode
-from piecetrack.table.physical_position import blind_cells, looks_of
+from piecetrack.table.physical_position import blind_cells, piece_states_of
 from piecetrack.table.questions import questions
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
@@ -26,7 +26,7 @@ from piecetrack.table.view import Figure, Fix, Instruction, View
 
 SETTLED_MS = 1500
 """A square that has differed from the game for this long is no move in the making."""
-_FEW = 3
+_FEW_CELLS = 3
 _CAPTURE_MS = 1000
 """A capturer touches its victim's pad again within this time."""
 
@@ -35,51 +35,51 @@ def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: E
     stored_game, history, follower = recorder.stored_game, recorder.history, recorder.follower
     game = stored_game.game
     mode = Mode.OVER if game.result != "*" else Mode.PLAY if stored_game.begun else Mode.WAITING
-    viewer = _ViewBuilder(
+    builder = _ViewBuilder(
         mode, stored_game, history, len(game.moves), sensor_state, sensor_state.rotation(game.rotation)
     )
-    view = viewer.view
+    view = builder.view
     view.questions = questions(history)
     last = recorder.last_played
     view.undecided = last if last and not game.moves and last.game.moves and last.game.result == "*" else None
     if isinstance(follower, FreeFollower):
         view.in_hand = follower.in_hand
-        viewer.lack(follower.missing)
+        builder.show_missing(follower.missing)
         if follower.asked_for and mode is not Mode.OVER:
-            viewer.ask_for(follower.asked_for)
+            builder.ask_for(follower.asked_for)
             return view
     elif mode is Mode.OVER:
         pass
     elif stored_game.setup.sensor == Sensor.TOUCH:
-        viewer.feel_pads(recorder.disagreed)
+        builder.compare_touch_pads(recorder.disagreed)
     else:
-        viewer.compare(now)
+        builder.compare(now)
     if expected and mode is Mode.PLAY:
-        viewer.show_move(expected)
-    viewer.light_play()
-    view.prompt, view.display = viewer.words()
-    viewer.speak_as_players()
+        builder.show_move(expected)
+    builder.light_play()
+    view.prompt, view.display = builder.prompt_and_display()
+    builder.finish_prompt()
     return view
 
 
-def on_guidance(guidance: Guidance, sensor_state: SensorState) -> View:
-    viewer = _ViewBuilder(
+def in_guidance(guidance: Guidance, sensor_state: SensorState) -> View:
+    builder = _ViewBuilder(
         guidance.mode, guidance.stored_game, guidance.history, guidance.plies, sensor_state, guidance.rotation
     )
-    viewer.view.why = guidance.why
-    viewer.follow(guidance)
-    viewer.speak_as_players()
-    return viewer.view
+    builder.view.why = guidance.why
+    builder.show_guidance(guidance)
+    builder.finish_prompt()
+    return builder.view
 
 
-def hands_off(view: View) -> None:
+def show_magnet_warning(view: View) -> None:
     """The errands are the magnet's, so nothing may invite a hand."""
     warning = "The magnet is moving pieces: keep your hands off the board"
     view.prompt, view.display = f"{view.why}. {warning}" if view.why else warning, "Hands off"
     view.carrying, view.lit = True, {}
 
 
-def _as_in_go(text: str) -> str:
+def _with_go_columns(text: str) -> str:
     return re.sub(r"\b([a-s])(?=\d+\b)", lambda found: COLUMNS[ord(found[1]) - ord("a")], text)
 
 
@@ -119,8 +119,8 @@ class _ViewBuilder:
             ],
             last=[
                 names[cell]
-                for journey in (history.carries(plies - 1, moves[plies - 1].move) if plies else ())
-                for cell in journey
+                for carry in (history.carries(plies - 1, moves[plies - 1].move) if plies else ())
+                for cell in carry
                 if cell != OFF
             ],
             threatened=layout.names_in(self._node.position.threatened) if self._node else (),
@@ -136,18 +136,18 @@ class _ViewBuilder:
         """Tell the piece in hand from the squares that are wrong."""
         sensor_state, into, view, node = self._sensor_state, self._rotation.into_game, self.view, self._node
         assert node
-        expected, blind = node.board.translate(looks_of(self._history)), blind_cells(self._history)
+        expected, blind = node.board.translate(piece_states_of(self._history)), blind_cells(self._history)
         wrong = [
             at
-            for at, look in enumerate(sensor_state.grid)
-            if look != expected[into[at]] and not blind >> at & 1
+            for at, reading in enumerate(sensor_state.grid)
+            if reading != expected[into[at]] and not blind >> at & 1
         ]
         wrong.sort(key=sensor_state.changed_ms.__getitem__)
         lifted = [into[at] for at in wrong if sensor_state.state[at] == EMPTY]
-        if view.mode is Mode.PLAY and 0 < len(wrong) <= _FEW:
+        if view.mode is Mode.PLAY and 0 < len(wrong) <= _FEW_CELLS:
             own = [cell for cell in lifted if node.movers >> cell & 1]
             if len(lifted) == len(wrong) and len(own) <= 1:
-                self._hold((own or lifted)[-1])
+                self._show_in_hand((own or lifted)[-1])
                 wrong = wrong if not own else []
             elif own and now - sensor_state.changed_ms[wrong[-1]] < SETTLED_MS:
                 view.in_hand = self._standing[own[-1]]
@@ -156,21 +156,21 @@ class _ViewBuilder:
         ]
         view.fixes = [self._fix(into[at]) for at in sorted(settled, key=into.__getitem__)]
 
-    def feel_pads(self, disagreed: tuple[str, ...]) -> None:
+    def compare_touch_pads(self, disagreed: tuple[str, ...]) -> None:
         sensor_state, into, game = self._sensor_state, self._rotation.into_game, self._history.game
         numbers = self._layout.numbers
-        illegal = [cell for gap in game.unexplained if gap.kind == "illegal-move" for cell in gap.cells]
+        illegal = [cell for entry in game.unexplained if entry.kind == "illegal-move" for cell in entry.cells]
         cells = {into[numbers[cell]] for cell in (*disagreed, *illegal) if numbers[cell] in into}
         self.view.fixes = [self._fix(cell) for cell in sorted(cells)]
-        sound = [at for at in range(self._layout.grid_size) if not blind_cells(self._history) >> at & 1]
-        last = max(sound, key=sensor_state.changed_ms.__getitem__)
+        working = [at for at in range(self._layout.grid_size) if not blind_cells(self._history) >> at & 1]
+        last = max(working, key=sensor_state.changed_ms.__getitem__)
         since = game.moves[-1].done_ms if game.moves else game.began_ms
         just_landed = self._layout.names[into[last]] in self.view.last
         fresh = sensor_state.changed_ms[last] > since + _CAPTURE_MS * just_landed
         if fresh and self._node and self._node.movers >> into[last] & 1:
-            self._hold(into[last])
+            self._show_in_hand(into[last])
 
-    def lack(self, cells: Iterable[int]) -> None:
+    def show_missing(self, cells: Iterable[int]) -> None:
         self.view.fixes = [self._fix(cell) for cell in cells]
 
     def ask_for(self, piece: str) -> None:
@@ -197,18 +197,19 @@ class _ViewBuilder:
                     Instruction(victim, cell, None, f"Take the {self._label(victim)} off {cell}"),
                 ]
 
-    def speak_as_players(self) -> None:
+    def finish_prompt(self) -> None:
         """Go players call the columns by other letters than the sensors do."""
         view = self.view
         if view.why and view.instructions and not view.fixes:
             view.prompt = f"{view.why}. {view.prompt}"
         if view.stored_game.setup.game == GO:
-            view.prompt, view.display = _as_in_go(view.prompt), _as_in_go(view.display)
+            view.prompt, view.display = _with_go_columns(view.prompt), _with_go_columns(view.display)
             view.instructions = [
-                replace(instruction, text=_as_in_go(instruction.text)) for instruction in view.instructions
+                replace(instruction, text=_with_go_columns(instruction.text))
+                for instruction in view.instructions
             ]
 
-    def follow(self, guidance: Guidance) -> None:
+    def show_guidance(self, guidance: Guidance) -> None:
         guide, view = guidance.guide, self.view
         hands = guide.hands
         standing = set(hands.standing.values())
@@ -240,7 +241,7 @@ class _ViewBuilder:
         ]
         instruction = view.instructions[0]
         view.in_hand = instruction.piece if hands.held and hands.held[-1].piece == instruction.piece else None
-        view.prompt, view.display = instruction.text, self._brief(instruction)
+        view.prompt, view.display = instruction.text, self._display_text(instruction)
         self._light(instruction)
 
     def light_play(self) -> None:
@@ -251,20 +252,20 @@ class _ViewBuilder:
         for instruction in view.instructions:
             self._light(instruction)
 
-    def words(self) -> tuple[str, str]:
+    def prompt_and_display(self) -> tuple[str, str]:
         view, game = self.view, self._history.game
         last = f"{view.history.move_number(view.plies - 1)} {game.moves[-1].text}" if game.moves else ""
         if view.mode is Mode.WAITING:
             count = f": {len(view.fixes)} to go" if view.fixes else ""
             return f"Set up the pieces{count}", f"Set up{count}"
         if view.fixes:
-            more = f"; and {len(view.fixes) - _FEW} more" if len(view.fixes) > _FEW else ""
-            told = "; ".join(fix.text for fix in view.fixes[:_FEW])
-            return f"The board differs from the game: {told}{more}", "Fix " + " ".join(
+            more = f"; and {len(view.fixes) - _FEW_CELLS} more" if len(view.fixes) > _FEW_CELLS else ""
+            listing = "; ".join(fix.text for fix in view.fixes[:_FEW_CELLS])
+            return f"The board differs from the game: {listing}{more}", "Fix " + " ".join(
                 f.cell for f in view.fixes
             )
         if view.instructions:
-            return ". ".join(instruction.text for instruction in view.instructions), self._brief(
+            return ". ".join(instruction.text for instruction in view.instructions), self._display_text(
                 view.instructions[0]
             )
         if view.mode is Mode.OVER:
@@ -276,7 +277,7 @@ class _ViewBuilder:
             return "Play on", last or "Ready"
         return f"{side} to move", last or f"{side} to move"
 
-    def _hold(self, cell: int) -> None:
+    def _show_in_hand(self, cell: int) -> None:
         assert self._node
         self.view.in_hand = self._standing[cell]
         ends = (carry for action in self._node.actions_from(cell) for carry in action.carries)
@@ -316,7 +317,7 @@ class _ViewBuilder:
         source = f"slot {origin}" if ":" in origin else origin
         return Instruction(piece, origin, target, f"Move the {label} from {source} to {target}")
 
-    def _brief(self, instruction: Instruction) -> str:
+    def _display_text(self, instruction: Instruction) -> str:
         side, _, kind = (
             self._label(instruction.piece).partition(" ") if instruction.piece else ("", "", "Piece")
         )

@@ -16,7 +16,7 @@ from piecetrack.simulator import Caption
 from piecetrack.terminal.narrator import Narrator
 
 _LOG_LINES = 9
-_GLIMPSE_S = 0.02
+_READING_S = 0.02
 _MOVE_S = 0.15
 _CAPTION_S = 0.25
 _SQUARE_COLOURS = ("#8a6a48", "#b8966c")
@@ -24,18 +24,18 @@ _LIT = "#6f9a4a"
 _TOPIC_STYLES = {"hand": "yellow", "move": "bold", "withdrawn": "red", "result": "bold green"}
 
 
-def perform(happenings: Iterable[Caption | Reading | Event], narrator: Narrator) -> None:
+def play_demo(items: Iterable[Caption | Reading | Event], narrator: Narrator) -> None:
     console = Console()
-    stage = _Stage(narrator, plain=not console.encoding.startswith("utf"))
+    screen = _DemoScreen(narrator, plain=not console.encoding.startswith("utf"))
     with Live(console=console, auto_refresh=False) as live:
-        for happening in happenings:
-            if seconds := stage.show(happening):
-                live.update(stage.picture(), refresh=True)
+        for item in items:
+            if seconds := screen.show(item):
+                live.update(screen.picture(), refresh=True)
                 if not console.is_dumb_terminal:
                     time.sleep(seconds)
 
 
-class _Stage:
+class _DemoScreen:
     def __init__(self, narrator: Narrator, *, plain: bool) -> None:
         self._narrator = narrator
         self._plain = plain
@@ -44,22 +44,22 @@ class _Stage:
         self._board = chess.Board()
         self._log: deque[tuple[str, str]] = deque([("", "")] * _LOG_LINES, maxlen=_LOG_LINES)
 
-    def show(self, happening: Caption | Reading | Event) -> float:
+    def show(self, item: Caption | Reading | Event) -> float:
         """Take it in, and return for how many seconds it deserves to be seen."""
-        if isinstance(happening, Reading):
-            square = chess.parse_square(happening.cell)
-            (self._occupied.discard if happening.state == "0" else self._occupied.add)(square)
-            self._changed = 1 << square if happening.ms else 0
-            return _GLIMPSE_S if happening.ms else 0
-        if isinstance(happening, Caption):
-            self._log.append(("hand", happening.text))
+        if isinstance(item, Reading):
+            square = chess.parse_square(item.cell)
+            (self._occupied.discard if item.state == "0" else self._occupied.add)(square)
+            self._changed = 1 << square if item.ms else 0
+            return _READING_S if item.ms else 0
+        if isinstance(item, Caption):
+            self._log.append(("hand", item.text))
             return _CAPTION_S
-        _, topic, text = self._narrator.tell(happening)
+        _, topic, text = self._narrator.describe(item)
         self._board.reset()
         for move in self._narrator.moves:
             self._board.push_uci(move.move)
         self._log.append((topic, text))
-        return _MOVE_S if isinstance(happening, Moved) else _GLIMPSE_S
+        return _MOVE_S if isinstance(item, Moved) else _READING_S
 
     def picture(self) -> Group:
         last = self._board.move_stack[-1:]

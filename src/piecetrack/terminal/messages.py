@@ -5,7 +5,7 @@ import sys
 from piecetrack.core.text import printable
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     """Each line of the message is an error of its own."""
     for line in message.split("\n"):
         print(f"error: {printable(line)}", file=sys.stderr)

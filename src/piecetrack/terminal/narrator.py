@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from piecetrack.formats.narration import Entry, describe
+from piecetrack.formats.narration import TimelineEntry, describe
 from piecetrack.games import FREE
 from piecetrack.record.events import Began, Event, FalseStart, Moved, Withdrawn
 from piecetrack.record.game import Move
@@ -22,7 +22,7 @@ class Narrator:
         """The moves of the game in progress, as announced so far."""
         return self._games[-1]
 
-    def tell(self, event: Event) -> Entry:
+    def describe(self, event: Event) -> TimelineEntry:
         """Describe the next event. All must be passed, in order, except that a `Noted` may be skipped."""
         match event:
             case Began():

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from piecetrack.core.text import printable
-from piecetrack.formats.narration import Entry
+from piecetrack.formats.narration import TimelineEntry
 from piecetrack.server.update import Update
 from piecetrack.table.mode import Mode
 from piecetrack.terminal.output import Output, write
@@ -39,12 +39,12 @@ class PlainTerminal(Terminal):
     def close(self) -> None:
         self._output.close()
 
-    def _entries(self, update: Update) -> Iterator[Entry]:
+    def _entries(self, update: Update) -> Iterator[TimelineEntry]:
         view = update.view
-        yield from (Entry(update.now, "port", notice.message) for notice in update.connection_reports)
+        yield from (TimelineEntry(update.now, "port", notice.message) for notice in update.connection_reports)
         yield from event_entries(update)
         asks = view.fixes or view.instructions or view.mode is Mode.REVIEW
         prompt = "Set up the pieces" if view.mode is Mode.WAITING else view.prompt if asks else ""
         if prompt != self._prompt and prompt:
-            yield Entry(update.now, "prompt", prompt)
+            yield TimelineEntry(update.now, "prompt", prompt)
         self._prompt = prompt

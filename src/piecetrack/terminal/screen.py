@@ -11,7 +11,7 @@ from rich.text import Text
 
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
-from piecetrack.formats.phrases import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_fault, describe_unexplained
 from piecetrack.server.update import Update
 from piecetrack.table.view import Figure, View
 from piecetrack.terminal.output import Output, write

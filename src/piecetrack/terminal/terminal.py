@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from piecetrack.formats.narration import Entry, describe
+from piecetrack.formats.narration import TimelineEntry, describe
 from piecetrack.record.events import Disagreed, Noted
 from piecetrack.server.update import Listener, Update
 
@@ -26,7 +26,7 @@ class Terminal(Listener, ABC):
             self.reply([text])
 
 
-def event_entries(update: Update) -> Iterator[Entry]:
+def event_entries(update: Update) -> Iterator[TimelineEntry]:
     """The events worth a line. The prompt says better what disagrees."""
     view = update.view
     for event in update.events:

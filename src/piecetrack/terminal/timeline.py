@@ -6,8 +6,8 @@ from itertools import groupby
 
 from piecetrack.core.readings import Reading, Sensor
 from piecetrack.decoder.decoder import Decoder
-from piecetrack.formats.narration import Entry
-from piecetrack.formats.phrases import clock
+from piecetrack.formats.descriptions import format_time
+from piecetrack.formats.narration import TimelineEntry
 from piecetrack.record.events import Event, Noted
 from piecetrack.terminal.narrator import Narrator
 
@@ -27,17 +27,17 @@ _STATES = {
 }
 
 
-def timeline(decoder: Decoder, readings: Iterable[Reading]) -> Iterator[Entry]:
+def timeline(decoder: Decoder, readings: Iterable[Reading]) -> Iterator[TimelineEntry]:
     """Feed the decoder all the readings, and yield the lines. A flickering sensor takes no more memory."""
     narrator = Narrator(decoder.setup)
     pending = _PendingReadings(Sensor(decoder.setup.sensor))
 
-    def entries_for(events: list[Event]) -> Iterator[Entry]:
+    def entries_for(events: list[Event]) -> Iterator[TimelineEntry]:
         for event in events:
             if not pending.is_repeat(event):
                 if not pending.is_after(event.at_ms):
                     yield from pending.flush()
-                yield narrator.tell(event)
+                yield narrator.describe(event)
 
     for reading in readings:
         yield from entries_for(decoder.feed(*reading))
@@ -75,7 +75,7 @@ class _PendingReadings:
         )
         return previous is not None and previous == self._last_note
 
-    def flush(self) -> Iterator[Entry]:
+    def flush(self) -> Iterator[TimelineEntry]:
         began: dict[str, int] = {}
         plain = []
         for reading in self._readings:
@@ -83,11 +83,13 @@ class _PendingReadings:
                 began.setdefault(reading.cell, reading.ms)
             else:
                 plain.append(reading)
-        entries = [Entry(ms, "read", self._scan(list(scan))) for ms, scan in groupby(plain, lambda r: r.ms)]
+        entries = [
+            TimelineEntry(ms, "read", self._scan(list(scan))) for ms, scan in groupby(plain, lambda r: r.ms)
+        ]
         for cell, ms in began.items():
             last = self._latest[cell]
-            text = f"{cell} changed {self._changes[cell]} times until {clock(last.ms)}"
-            entries.append(Entry(ms, "read", f"{text}, ending {self._state(last)}"))
+            text = f"{cell} changed {self._changes[cell]} times until {format_time(last.ms)}"
+            entries.append(TimelineEntry(ms, "read", f"{text}, ending {self._state(last)}"))
         self._readings.clear()
         self._changes.clear()
         yield from sorted(entries, key=lambda entry: entry.ms)

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 
 from piecetrack.core.layout import OFF
+from piecetrack.formats.descriptions import describe_fault, describe_unexplained
 from piecetrack.formats.game_records import suffix_for
 from piecetrack.formats.jsonl import stored_game_to_json
-from piecetrack.formats.phrases import describe_fault, describe_unexplained
 from piecetrack.record.history import History, Placement
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.update import Update
@@ -44,8 +44,8 @@ def score(stored_game: StoredGame, history: History) -> Json:
             }
         )
     # While the board merely differs, the prompt says so better.
-    gaps = [gap for gap in game.unexplained if gap.kind != "board-differs"]
-    remarks = [*map(describe_fault, game.faults), *map(describe_unexplained, gaps[-3:])]
+    unexplained = [entry for entry in game.unexplained if entry.kind != "board-differs"]
+    remarks = [*map(describe_fault, game.faults), *map(describe_unexplained, unexplained[-3:])]
     return {
         **summary(stored_game),
         "sides": history.rules.sides if history.rules else None,

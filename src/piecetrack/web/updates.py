@@ -78,8 +78,10 @@ class LiveState(Listener):
         try:
             while True:
                 fresh, texts = self._fresh, self._texts
-                if news := [f'"{name}":{text}' for name, text in texts.items() if sent.get(name) is not text]:
-                    yield f"{{{','.join(news)}}}"
+                if changed := [
+                    f'"{name}":{text}' for name, text in texts.items() if sent.get(name) is not text
+                ]:
+                    yield f"{{{','.join(changed)}}}"
                 sent = texts
                 await fresh.wait()
         finally:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 import serial
-from fake_boards import PATIENCE, PtyBoard, wait_until
+from fake_boards import TIMEOUT_SECONDS, PtyBoard, wait_until
 from fake_grbl import PtyGrbl, SocketGrbl
 from paths import ROOT
 
@@ -53,7 +53,7 @@ def interrupted(gantry, fake, action, at="G53 G1 X-380 Y-255 F2000", state="Run"
         wait_until(lambda: fake.speed == 0 and fake.state == state)
         assert fake.magnet == (state == "Run")
         action()
-        error = carrying.exception(PATIENCE)
+        error = carrying.exception(TIMEOUT_SECONDS)
     fake.on_line, fake.speed = lambda line: None, speed
     assert isinstance(error, GantryError)
     return error

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 import smbus2
 from connections import BackgroundConnection
-from fake_boards import PATIENCE
+from fake_boards import TIMEOUT_SECONDS
 from gpiozero import Device
 from gpiozero.pins.mock import MockFactory, MockPin
 
@@ -62,12 +62,12 @@ def touched(states):
 def test_a_matrix_is_scanned_on_change_and_on_request(matrix):
     matrix.closed = {0, 1, 4}
     with closing(open_port("gpio", gpio=MATRIX)) as port:
-        assert port.read(PATIENCE) == b"110010000000\n"
+        assert port.read(TIMEOUT_SECONDS) == b"110010000000\n"
         assert not port.read(0.05)
         matrix.closed = {1, 4, 11}
-        assert port.read(PATIENCE) == b"010010000001\n"
+        assert port.read(TIMEOUT_SECONDS) == b"010010000001\n"
         port.write(b"?\n")
-        assert port.read(PATIENCE) == b"010010000001\n"
+        assert port.read(TIMEOUT_SECONDS) == b"010010000001\n"
     assert {row.function for row in matrix.rows} == {"input"}
 
 
@@ -240,7 +240,7 @@ def test_a_touch_while_the_loop_is_busy_is_not_lost(buses):
         for pads in 1, 0:
             scanned = threading.Event()
             chip.status = lambda pads=pads, scanned=scanned: scanned.set() or pads
-            assert scanned.wait(PATIENCE)
+            assert scanned.wait(TIMEOUT_SECONDS)
 
     with BackgroundConnection("mpr121", board) as live:
         live.readings(1)

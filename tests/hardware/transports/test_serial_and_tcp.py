@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import pytest
 import serial
 from connections import BackgroundConnection
-from fake_boards import PATIENCE, START, PtyBoard, SocketBoard, wait_until
+from fake_boards import START, TIMEOUT_SECONDS, PtyBoard, SocketBoard, wait_until
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
@@ -94,13 +94,13 @@ def test_what_came_before_opening_is_kept(pty, connect):
 def test_unplugging_is_an_error_for_the_reader_only(board, platform):
     with closing(BlockingPort(board.port, PortSettings())) as port:
         board.send("e4,1\n")
-        assert wait_until(lambda: port.read(PATIENCE)) == b"e4,1\n"
+        assert wait_until(lambda: port.read(TIMEOUT_SECONDS)) == b"e4,1\n"
         assert port.read(0) == port.read(0.01) == b""
         board.unplug()
         for _ in range(3):
             port.write(b"T,anyone?\n")
         with pytest.raises(PortError, match=r"unplugged|closed the connection"):
-            wait_until(lambda: port.read(PATIENCE))
+            wait_until(lambda: port.read(TIMEOUT_SECONDS))
 
 
 @pytest.mark.slow

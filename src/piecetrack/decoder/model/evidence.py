@@ -109,7 +109,7 @@ class Evidence(ABC):
     def ending(self, hypothesis: Hypothesis, step: Step) -> Ending:
         """What there is to report if the game ends here."""
         anomalies: tuple[Anomaly, ...] = ()
-        if hypothesis.mode == LOST and hypothesis.anomaly and not hypothesis.ply.node.shown:
+        if hypothesis.mode == LOST and hypothesis.anomaly and not hypothesis.ply.node.shown_result:
             anomalies = (hypothesis.anomaly,)
         elif (
             hypothesis.mode == CLEARING
@@ -127,7 +127,7 @@ class Evidence(ABC):
     def _is_not_tidying(self, node: Node, step: Step) -> bool:
         """Whether pieces have gone to cells where neither the game nor the start has any, as in play."""
         elsewhere = step.filled & ~occupied(node.board) & ~self.start_cells[node.rotation]
-        going_on = bool(node.action) and not node.shown and node.position.result() == "*"
+        going_on = bool(node.action) and not node.shown_result and node.position.result() == "*"
         return self.sees_position and going_on and elsewhere.bit_count() > 2
 
     @staticmethod
@@ -148,11 +148,11 @@ class Evidence(ABC):
     def _leave_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Add the successors in which the board is being cleared, and in which the game is lost track of."""
         node = hypothesis.ply.node
-        entry: float = costs.CLEARING_AFTER_RESULT if node.shown else costs.CLEARING
+        entry: float = costs.CLEARING_AFTER_RESULT if node.shown_result else costs.CLEARING
         if not self.within_limit(hypothesis.cost + entry):
             return
         # The first piece put back at the start often makes a legal move. Only the pause before it differs.
-        if node.shown:  # the other king may still be on its way
+        if node.shown_result:  # the other king may still be on its way
             entry += ramp(costs.CLEARING_AT_ONCE, step.gap, 2500, 1500) / 2
         elif step.gap < 2.2 * step.silence_ms and node.position.result() == "*":
             entry += ramp(costs.CLEARING_AT_ONCE, step.gap / step.silence_ms, 2.2, 1.0)
@@ -196,7 +196,7 @@ class Evidence(ABC):
     def _stay_out_of_play(self, hypothesis: Hypothesis, step: Step) -> Hypothesis:
         cost, anomaly = hypothesis.cost, hypothesis.anomaly
         if step.changed and hypothesis.mode == CLEARING and hypothesis.ply.node.action:
-            share = 0.3 if hypothesis.overdue or hypothesis.ply.node.shown else 1.0
+            share = 0.3 if hypothesis.overdue or hypothesis.ply.node.shown_result else 1.0
             cost += share * ramp(costs.CLEARING_INTERRUPTED, step.gap / step.silence_ms, 1.2, 2.6)
         if anomaly and step.ms - anomaly.ms < 2000:  # the rest of the gesture that went wrong
             anomaly = anomaly._replace(cells=anomaly.cells | step.changed & ~step.brief)
@@ -239,11 +239,11 @@ class Evidence(ABC):
 
     def illegal_moves(self, node: Node, origins: int, target: int, cost: float) -> list[tuple[Action, float]]:
         """The illegal moves that put one of these pieces on `target`, each with its cost."""
-        overlooked = costs.ILLEGAL_AGAIN if node.lawless else costs.IN_CHECK
+        overlooked = costs.ILLEGAL_AGAIN if node.after_illegal_move else costs.IN_CHECK
         moves: list[tuple[Action, float]] = []
         for origin in cells_in(origins if origins and self.within_limit(cost + overlooked) else 0):
             extra = 0.0 if node.movers >> origin & 1 else costs.OUT_OF_TURN
-            for action in node.position.forced(origin, target):
+            for action in node.position.illegal_actions(origin, target):
                 moves.append((action, (overlooked if action.oversight else costs.ILLEGAL) + extra))
         return moves
 

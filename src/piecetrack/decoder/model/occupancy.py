@@ -6,7 +6,7 @@ from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, PLAYING, Anomaly, Hypothesis, Ply
 from piecetrack.decoder.model.evidence import MAX_CLEANUP_PLIES, Evidence, doubts_before, turned_cost
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, find_missed_plies
-from piecetrack.decoder.model.occupancy_moves import Attempt
+from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
 from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY, Rules
@@ -57,7 +57,7 @@ class OccupancyEvidence(Evidence):
         for _ in range(MAX_CLEANUP_PLIES if blamed else 0):
             if not (ply.node.action and ply.parent):
                 break
-            blamed &= ~ply.node.action.bystanders
+            blamed &= ~ply.node.action.uncarried_cells
             ply = ply.parent
         return blamed | hypothesis.excused & hypothesis.suspect
 
@@ -70,7 +70,7 @@ class OccupancyEvidence(Evidence):
         if hypothesis.mode >= CLEARING:  # whoever clears a board moves more than one piece
             return (
                 costs.NEVER_SEEN
-                if hypothesis.wrong.bit_count() <= 3 and not hypothesis.ply.node.shown
+                if hypothesis.wrong.bit_count() <= 3 and not hypothesis.ply.node.shown_result
                 else 0.0
             )
         if not hypothesis.wrong:
@@ -85,14 +85,17 @@ class OccupancyEvidence(Evidence):
             if self.within_limit(hypothesis.cost):
                 self.successors.append(hypothesis)
             return
-        attempt = Attempt(self, hypothesis, step)
+        attempt = OccupancyAttempt(self, hypothesis, step)
         attempt.run()
         if attempt.unexcused:
             start = attempt.start
             if len(step.edges) > 1:
                 self._infer_missed_plies(hypothesis, step, start.cost, start.wrong, start.excused)
             if step.filled in self._start_masks and step.changed & step.filled:
-                if hypothesis.ply.node.lawless and not self._before_tidying(hypothesis.ply).node.lawless:
+                if (
+                    hypothesis.ply.node.after_illegal_move
+                    and not self._before_tidying(hypothesis.ply).node.after_illegal_move
+                ):
                     # What looked illegal was tidying, which is cheaper.
                     self._begin_if_ready(hypothesis, step, start.cost - costs.STRAY, 0)
                 elif not attempt.explained:

@@ -29,7 +29,7 @@ class PartialHypothesis(NamedTuple):
 
 
 class Handling:
-    """The state of extending one hypothesis over one step. `Attempt` adds the moves."""
+    """The state of extending one hypothesis over one step. `OccupancyAttempt` adds the moves."""
 
     __slots__ = ("explained", "hypothesis", "model", "new_cells", "start", "step", "underway", "unexcused")
 
@@ -84,9 +84,9 @@ class Handling:
             note = self.underway if self.underway and not partial.depth else costs.STRAY
             idle_cost = note * strays.bit_count()
         last = hypothesis.ply.node.action
-        restless = unclaimed & ~wrong & last.restless if last else 0
-        note = note if note or not restless else costs.TURNING
-        if back := unclaimed & ~wrong & ~hypothesis.excused & ~step.brief & ~restless:
+        turning = unclaimed & ~wrong & last.turned_cells if last else 0
+        note = note if note or not turning else costs.TURNING
+        if back := unclaimed & ~wrong & ~hypothesis.excused & ~step.brief & ~turning:
             missing = self.unexcused & ~step.filled
             if (missing | back).bit_count() >= _JOLT_CELLS or hypothesis.note is costs.JOLT:
                 note = costs.JOLT

@@ -19,7 +19,7 @@ _CARRY_MS = 400
 """How long after its lift a piece is taken to have landed, when the landing can't be seen."""
 
 
-class Attempt(Handling):
+class OccupancyAttempt(Handling):
     """Extends one hypothesis over one step. `run` adds the successors to the model."""
 
     __slots__ = ()
@@ -214,7 +214,7 @@ class Attempt(Handling):
         for cell, kind in action.changes:
             bit = 1 << cell
             reading = state[cell]
-            if action.restless & ~action.targets & bit:
+            if action.turned_cells & ~action.targets & bit:
                 if state_of_kind[kind] != reading:
                     misread |= bit
                     charges += (costs.TURNED_LATE,) * (costs.TURNED_LATE not in charges)
@@ -327,10 +327,10 @@ class Attempt(Handling):
         node = ply.node
         lifted = self.unexcused & ~step.filled
         handled = self.unexcused | partial.unclaimed | partial.excused
-        if node.shown:
+        if node.shown_result:
             return
         for target in cells_in(partial.unclaimed):
-            for action in node.position.signals(handled, target):
+            for action in node.position.result_gestures(handled, target):
                 origin = action.carries[0][0]
                 if not action.origins & ~handled:
                     self._try_move(

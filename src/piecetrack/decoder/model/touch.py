@@ -48,7 +48,7 @@ class TouchEvidence(Evidence):
 
     def final_cost(self, hypothesis: Hypothesis, step: Step) -> float:
         if hypothesis.mode >= CLEARING:
-            return costs.NEVER_SEEN if hypothesis.wrong and not hypothesis.ply.node.shown else 0.0
+            return costs.NEVER_SEEN if hypothesis.wrong and not hypothesis.ply.node.shown_result else 0.0
         if not hypothesis.overdue:
             return 0.0
         return costs.NEVER_SEEN * self.unexplained_cells(hypothesis, step).bit_count()

@@ -112,7 +112,7 @@ class TouchAttempt:
                     self._try_move(action, self.cost)
                 elif origin == cell and action.choice is not None and action.targets & self.busy:
                     self._try_move(action, self.cost - costs.STRAY)  # the new piece came before the pawn left
-        if self.handled and not node.shown:
+        if self.handled and not node.shown_result:
             underway = self._try_result_or_illegal_move(cell) or underway
         if self.handled and node.action and hypothesis.ply.parent:
             self._try_takeback(node.action, hypothesis.ply.parent)
@@ -121,13 +121,13 @@ class TouchAttempt:
     def _is_late_cleanup(self, bit: int) -> bool:
         """Whether this may be a victim of a recent move being taken off, or a piece being turned."""
         ply = self.hypothesis.ply
-        if ply.node.action and ply.node.action.restless & bit:
+        if ply.node.action and ply.node.action.turned_cells & bit:
             return True
         for _ in range(MAX_CLEANUP_PLIES):
             action, parent = ply.node.action, ply.parent
             if not (action and parent) or action.targets & bit:
                 break
-            if action.bystanders & ~action.restless & bit:
+            if action.uncarried_cells & ~action.turned_cells & bit:
                 return self.step.previous_touch_ms <= parent.done_ms
             ply = parent
         return False
@@ -347,7 +347,7 @@ class TouchAttempt:
         """Try showing the result, and an illegal move. Returns whether a result is half shown."""
         model, node = self.model, self.node
         underway = False
-        for action in node.position.signals(self.handled, cell):
+        for action in node.position.result_gestures(self.handled, cell):
             origin = action.carries[0][0]
             if not action.origins & ~self.handled:
                 self._try_move(

@@ -145,7 +145,7 @@ class ChessPosition:
         castled = board.kings if chess.BB_BACKRANKS >> target & 1 else 0
         return (board.attackers_mask(board.turn, target) | pushed | castled) & self.movers
 
-    def signals(self, handled: int, target: int) -> Sequence[Action]:
+    def result_gestures(self, handled: int, target: int) -> Sequence[Action]:
         board = self.board
         if target not in _CENTRE or not handled & board.kings:
             return ()
@@ -161,7 +161,7 @@ class ChessPosition:
                     actions.append(_result_gesture(carries, in_the_way))
         return actions
 
-    def forced(self, origin: int, target: int) -> Sequence[Action]:
+    def illegal_actions(self, origin: int, target: int) -> Sequence[Action]:
         board = self.board
         side = board.color_at(origin)
         if side is None or (board.occupied_co[side] | board.kings) >> target & 1:

@@ -8,10 +8,10 @@ from itertools import combinations
 
 from piecetrack.core.layout import PAD
 from piecetrack.core.readings import Sensor, Storage
-from piecetrack.core.text import excerpt
+from piecetrack.core.text import excerpt, listed
 from piecetrack.formats.toml_file import Mistake, did_you_mean
 from piecetrack.games.chess.origins import SLOTS
-from piecetrack.hardware.board import Board, GpioMatrix, TouchChips, listed, reading_order
+from piecetrack.hardware.board import Board, GpioMatrix, TouchChips, reading_order
 from piecetrack.hardware.grbl.magnet_codes import off_codes_for
 from piecetrack.hardware.protocols.registry import PROTOCOLS
 from piecetrack.planner.settings import GantrySettings

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeAlias
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.core.layout import PAD
 from piecetrack.core.readings import Sensor, Storage
+from piecetrack.core.text import listed
 from piecetrack.games.chess.origins import SLOTS
-from piecetrack.hardware.board import Board, listed, reading_order, storage_cells
+from piecetrack.hardware.board import Board, reading_order, storage_cells
 from piecetrack.hardware.calibration.placements import PlacementDetector
 from piecetrack.hardware.calibration.saved_answers import SavedAnswers
 from piecetrack.hardware.calibration.solver import MAX_CHANNELS, WiringSolver

@@ -94,7 +94,7 @@ class Diagnosis:
         self._tried_all |= self._nearly_done
 
     @property
-    def heard(self) -> bool:
+    def has_readings(self) -> bool:
         """Whether any reading has come."""
         return self._began is not None
 
@@ -119,7 +119,7 @@ class Diagnosis:
 
     def instruction(self) -> str:
         """What the user should do next, for more to be known."""
-        if not self.heard:
+        if not self.has_readings:
             return "Waiting for the board to send a reading."
         untested = [cell for cell, health in self.health().items() if health == Health.UNTESTED]
         piece = "a finger" if self._touch else "one piece"

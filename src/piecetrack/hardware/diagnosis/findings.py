@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from piecetrack.core.readings import Sensor
-from piecetrack.hardware.board import PADS_PER_CHIP, Board, listed, reading_order
+from piecetrack.core.text import listed
+from piecetrack.hardware.board import PADS_PER_CHIP, Board, reading_order
 
 _SHORTEST_LINE = 3
 _MOST_LONE = 3  # cells that get a finding each

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.planner.drags import Drag, Gantry, GantryError, MagnetError, Point
-from piecetrack.planner.geometry import gap
+from piecetrack.planner.geometry import distance_to_segment
 from piecetrack.planner.plan import plan
 from piecetrack.plugins.gantry.rearrangement import Rearrangement, rearrangement_for
 from piecetrack.server.session import Session
@@ -142,7 +142,9 @@ class PieceMover:
         # Readings lag, and the next drag may begin before its readings arrive.
         recent = self._drags[max(self._drags_done - 2, 0) : self._drags_done + 2]
         point = self._rearrangement.places[cell]
-        return any(gap(point, *leg) <= _REACH for drag in recent for leg in pairwise(drag.path))
+        return any(
+            distance_to_segment(point, *leg) <= _REACH for drag in recent for leg in pairwise(drag.path)
+        )
 
     async def _rearrange(self) -> None:
         wanted = await self._session.change(self._begin)

@@ -59,10 +59,10 @@ def rearrangement_for(
         slot for slot in slots if slot not in (cell for piece, cell in before.items() if piece not in targets)
     ]
     for piece in sorted(leaving, key=lambda piece: piece not in free):
-        home = points.get(piece, points[before[piece]])
+        own_slot = points.get(piece, points[before[piece]])
         if not free:
             return None
-        after[piece] = min(free, key=lambda slot: dist(points[slot], home))
+        after[piece] = min(free, key=lambda slot: dist(points[slot], own_slot))
         free.remove(after[piece])
     after |= {piece: cell for piece, cell in targets.items() if before[piece] != cell}
     return Rearrangement(before, after, points) if after else None
@@ -73,8 +73,8 @@ def _in_slots(state: TableState, off: list[str], put_away: Mapping[str, str]) ->
     stored = slots_of(sensor_state, (recorder.last_played or recorder.stored_game).game, off, put_away)
     filled = (
         slot
-        for slot, look in sensor_state.stored.items()
-        if ord(look) != EMPTY and slot not in stored.values()
+        for slot, reading in sensor_state.stored.items()
+        if ord(reading) != EMPTY and slot not in stored.values()
     )
     return stored | {f"the piece in {slot}": slot for slot in filled}
 
@@ -88,10 +88,12 @@ def _recognise_stand_ins(state: TableState, before: dict[str, str]) -> None:
     assert state.guidance
     hands, history, sensor_state = state.guidance.guide.hands, state.recorder.history, state.sensor_state
     earlier, moves = state.recorder.last_played, history.game.moves
-    born = {**hands.wanted_kinds, **history.placement(0).kinds}
+    first_kinds = {**hands.wanted_kinds, **history.placement(0).kinds}
     moves = moves or (earlier.game.moves if earlier else ())
     for pawn in [
-        piece for piece in hands.standing.values() if piece and hands.kinds.get(piece) != born.get(piece)
+        piece
+        for piece in hands.standing.values()
+        if piece and hands.kinds.get(piece) != first_kinds.get(piece)
     ]:
         became = hands.kinds.get(pawn)
         if hands.wanted.get(pawn, OFF) != OFF and hands.wanted_kinds.get(pawn) == became:
@@ -104,9 +106,12 @@ def _recognise_stand_ins(state: TableState, before: dict[str, str]) -> None:
             if cell in sensor_state.stored
             and cell != piece
             and sensor_state.changed_ms[sensor_state.layout.numbers[cell]] > since
-            and born.get(piece, became) == became
+            and first_kinds.get(piece, became) == became
         ]
         if stand_ins:
             other = min(stand_ins, key=lambda piece: before[piece] != pawn)
             slot = before.pop(other)
-            before[other if other in born else f"the stand-in for {pawn}"], before[pawn] = before[pawn], slot
+            before[other if other in first_kinds else f"the stand-in for {pawn}"], before[pawn] = (
+                before[pawn],
+                slot,
+            )

@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from piecetrack.formats.pgn import game_to_pgn
+from piecetrack.formats.game_records import game_to_pgn
 from piecetrack.games import CHESS
 from piecetrack.plugins.lichess.round_ids import RoundIdFile
-from piecetrack.record.stored_game import StoredGame, voided
+from piecetrack.record.stored_game import StoredGame, without_play
 from piecetrack.server.update import Update
 from piecetrack.storage.game_store import GameStore
 
@@ -47,7 +47,7 @@ class RoundGames:
         self._updated = {}
         for number, stored_game in self._games.items():
             if number > current.number and stored_game.game.moves:  # the table went back to the game before
-                self._games[number] = voided(stored_game)
+                self._games[number] = without_play(stored_game)
         # A game left unfinished is resumed at first, and put away if the board then shows the start.
         is_scanned = (
             self._connected_at is not None

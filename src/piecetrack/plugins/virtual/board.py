@@ -134,7 +134,7 @@ class VirtualBoard:
             self._lift(piece)
             self._drop(piece, target)
 
-    def perform(self, gesture: Gesture, after_ms: int) -> None:
+    def apply_gesture(self, gesture: Gesture, after_ms: int) -> None:
         """One gesture of simulated hands, which keep their own time."""
         pieces, kind = self.pieces, chr(gesture.kind)
         cell = pieces.setup.layout.names[gesture.cell]

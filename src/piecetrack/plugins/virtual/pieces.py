@@ -66,14 +66,12 @@ class VirtualPieces:
     def sensed(self) -> dict[str, str]:
         """The cells that read anything."""
         states = {
-            piece.cell: self._state_for(piece)
-            for piece in self._arrivals
-            if piece.held or not self._feels_hands
+            piece.cell: self._state_for(piece) for piece in self._arrivals if piece.held or not self._is_touch
         }
         return {cell: state for cell, state in states.items() if cell and cell not in self.dead}
 
     @property
-    def _feels_hands(self) -> bool:
+    def _is_touch(self) -> bool:
         return self.setup.sensor == Sensor.TOUCH
 
     def _state_for(self, piece: VirtualPiece) -> str:

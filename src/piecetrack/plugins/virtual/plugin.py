@@ -117,7 +117,7 @@ class VirtualBoardPlugin(Plugin):
         size = (int(lines),) * 2 if lines.isdecimal() and len(lines) < 3 else None
 
         def change(state: TableState) -> None:
-            setup = Setup(game=name, size=size) if name else state.home
+            setup = Setup(game=name, size=size) if name else state.default_setup
             ChangeBoard(setup=replace(setup, sensor=command.sensor, storage=command.storage)).execute(state)
 
         async with self._has_hands:
@@ -198,7 +198,7 @@ class VirtualBoardPlugin(Plugin):
                 await self._session.current_view()  # so that what was concluded before is shown first
                 self._session.notify(cue.text, "hand")
             else:
-                self.board.perform(cue, pause)
+                self.board.apply_gesture(cue, pause)
                 self._session.plugin_status_changed()
 
     async def _follow_instructions(self) -> None:

@@ -53,7 +53,9 @@ class JoinGame(TableCommand):
     def apply(self, state: TableState) -> None:
         if "GameId" not in self.tags or self.tags["GameId"] != state.recorder.stored_game.tags.get("GameId"):
             require_magnet_still(state)
-            edits.take_up(state, Start(self.game, self.start).setup(state.home), self.moves, self.tags)
+            edits.join_game(
+                state, Start(self.game, self.start).setup(state.default_setup), self.moves, self.tags
+            )
 
 
 class ChangeBoard(TableCommand):
@@ -65,4 +67,4 @@ class ChangeBoard(TableCommand):
 
     def apply(self, state: TableState) -> None:
         require_magnet_still(state)
-        state.refit(self.setup)
+        state.change_board(self.setup)

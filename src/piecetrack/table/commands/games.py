@@ -12,7 +12,7 @@ from piecetrack.core.readings import Sensor
 from piecetrack.core.text import excerpt
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import unplayed
+from piecetrack.record.stored_game import unplayed_game
 from piecetrack.table import edits, physical_position
 from piecetrack.table.commands.checks import require_magnet_still, require_play
 from piecetrack.table.commands.command import Syntax, TableCommand
@@ -33,7 +33,7 @@ class _StartingCommand(TableCommand):
     def _setup(self, state: TableState) -> Setup:
         start = parse_start(self.start) if isinstance(self.start, str) else self.start
         require_magnet_still(state)
-        return start.setup(state.home)
+        return start.setup(state.default_setup)
 
 
 class NewGame(_StartingCommand):
@@ -58,22 +58,22 @@ class SetUp(_StartingCommand):
         setup, recorder = self._setup(state), state.recorder
         # With no start cells, the board is only cleared. The game itself then asks for its pieces.
         has_start = setup.game != FREE or setup.start is not None
-        recorder.conclude(state.now)
+        recorder.finish_following(state.now)
         # Pads show nothing of how the last game was cleared away.
         blind = setup.sensor == Sensor.TOUCH and not state.has_magnet
         unknown = blind or FREE in (recorder.stored_game.setup.game, setup.game)
         hands = (
-            physical_position.believing(recorder.history, state.sensor_state, {}, state.now)
+            physical_position.hands_from(recorder.history, state.sensor_state, {}, state.now)
             if unknown
             else None
         )
         guidance = state.leave_play(hands)
-        edits.face(state, guidance, setup)
-        state.open(setup, unplayed(setup, state.now, guidance.rotation.degrees), confirmed=has_start)
+        edits.choose_rotation(state, guidance, setup)
+        state.open(setup, unplayed_game(setup, state.now, guidance.rotation.degrees), confirmed=has_start)
         # A magnet goes by the slots, where each piece lies under its own name.
         names = recorder.history.last.cells.keys()
         same_pieces = state.has_magnet and not unknown and names <= guidance.history.placement(0).cells.keys()
-        state.lead_to_game(guidance, Mode.SET_UP, same_game=same_pieces)
+        state.guide_to_game(guidance, Mode.SET_UP, same_game=same_pieces)
 
 
 class GuideSetUp(TableCommand):
@@ -127,7 +127,7 @@ class TakePosition(TableCommand):
             raise CommandError("a game with no rules always follows the board")
         if self.fen is not None:
             setup = replace(history.setup, start=self.fen)
-            game = unplayed(setup, now, current.game.rotation)
+            game = unplayed_game(setup, now, current.game.rotation)
         else:
             hands = (
                 guidance.guide.hands
@@ -206,11 +206,11 @@ class SetResult(TableCommand):
             if last is None or not last.game.moves:
                 raise CommandError("no move has been made")
             ended = replace(last, game=replace(last.game, result=self.result))
-            recorder.amend_last_played(recorder.closing(ended, now))
+            recorder.amend_last_played(recorder.as_closed(ended, now))
         elif self.result != "*":
-            recorder.conclude(now)
+            recorder.finish_following(now)
             current = recorder.stored_game
             ended = replace(current, game=replace(current.game, result=self.result))
-            recorder.restore(recorder.closing(ended, now), now)
+            recorder.restore(recorder.as_closed(ended, now), now)
         elif game.result != "*":
             edits.rewrite(state, len(game.moves))

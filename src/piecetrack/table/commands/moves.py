@@ -161,4 +161,4 @@ class BringBack(TableCommand):
         recorder, follower = state.recorder, state.recorder.follower
         if not isinstance(follower, FreeFollower):
             raise CommandError(f"in {recorder.stored_game.setup.game}, a piece comes back only by a takeback")
-        recorder.hear(follower.wait(state.now) + follower.bring_back(self.piece), state.now)
+        recorder.take_follower_events(follower.wait(state.now) + follower.bring_back(self.piece), state.now)

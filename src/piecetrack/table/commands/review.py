@@ -49,7 +49,11 @@ class Review(TableCommand):
             raise CommandError(f"there is no stored game {game}")
         if isinstance(game, Game):
             free = game.game == FREE
-            setup = setup_of(game, state.home) if free else Start(game.game, game.start).setup(state.home)
+            setup = (
+                setup_of(game, state.default_setup)
+                if free
+                else Start(game.game, game.start).setup(state.default_setup)
+            )
             game = StoredGame(0, setup, game)
         edits.review(state, self.ply, game)
 
@@ -80,7 +84,7 @@ class EndReview(TableCommand):
         if not same_game:
             require_magnet_still(state)
         if current.begun or current.confirmed:
-            edits.face(state, guidance, current.setup)
-            state.lead_to_game(guidance, same_game=same_game)
+            edits.choose_rotation(state, guidance, current.setup)
+            state.guide_to_game(guidance, same_game=same_game)
         else:
             state.begin(current.setup, asked_for=True)

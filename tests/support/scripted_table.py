@@ -1,16 +1,16 @@
 """A staged board with a live table listening to it."""
 
-from staging import Board, moves_of
+from scripted_board import ScriptedBoard, moves_of
 
 from piecetrack import Journal, Table
 
 
-class Sitting(Board):
+class ScriptedTable(ScriptedBoard):
     """`table` has heard everything up to `now`, and `told` is every event so far."""
 
     def __init__(self, sensor, *, folder=None, **options):
         super().__init__(sensor, **options)
-        self.told = []
+        self.announced = []
         self.folder = folder
         self.journal = Journal(folder, self.setup) if folder else None
         self._table = self.journal.table if folder else Table(self.setup)
@@ -21,10 +21,10 @@ class Sitting(Board):
     def table(self):
         table = self._table
         for ms, cell, state in self._rows[self._fed :]:
-            self.told += table.feed(ms + self._offset, cell, state)
+            self.announced += table.feed(ms + self._offset, cell, state)
             self._save()
         self._fed = len(self._rows)
-        self.told += table.wait(self.now + self._offset)
+        self.announced += table.wait(self.now + self._offset)
         self._save()
         return table
 
@@ -40,8 +40,8 @@ class Sitting(Board):
     def view(self):
         return self.table.state.view
 
-    def tell(self, command, *args, **options):
-        self.told += getattr(self.settled(), command)(*args, **options)
+    def execute(self, command, *args, **options):
+        self.announced += getattr(self.settled(), command)(*args, **options)
         self._save()
 
     def switch_off(self):
@@ -53,13 +53,13 @@ class Sitting(Board):
         self.journal = Journal(self.folder, self.setup)
         self._table = self.journal.table
         self._fed, self._offset = len(self._rows), self._table.now - self.now
-        self.told += self._table.scan(self._table.now, self._states)
+        self.announced += self._table.scan(self._table.now, self._states)
         self._save()
 
     def standing(self):
         return dict(self._standing)
 
-    def obey(self):
+    def follow_instructions(self):
         """Do as the table asks until it is content. Returns what it asked."""
         asked = []
         while instructions := self.settled().state.view.instructions:

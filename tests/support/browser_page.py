@@ -49,7 +49,7 @@ def chromium():
         browser.close()
 
 
-class Player:
+class PageUser:
     """Works the page as a user would."""
 
     def __init__(self, page):

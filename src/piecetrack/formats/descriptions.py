@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from piecetrack.record.game import Fault, Unexplained
 
 
-def clock(ms: int) -> str:
+def format_time(ms: int) -> str:
     """A trace time, such as `0:01:22.540`."""
     return f"{hours_minutes_seconds(ms // 1000)}.{ms % 1000:03}"
 
@@ -25,4 +25,4 @@ def describe_fault(fault: Fault) -> str:
 def describe_unexplained(unexplained: Unexplained) -> str:
     where = f" on {' '.join(unexplained.cells)}" if unexplained.cells else ""
     then = f"; play went on with {' '.join(unexplained.then)}" if unexplained.then else ""
-    return f"unexplained readings at {clock(unexplained.at_ms)}{where}: {unexplained.reason}{then}"
+    return f"unexplained readings at {format_time(unexplained.at_ms)}{where}: {unexplained.reason}{then}"

@@ -13,7 +13,7 @@ COMMAND = [sys.executable, "-m", "piecetrack"]
 _MOVE = re.compile(r"^\S+  (move|withdrawn) +(\d+\.+) (\S+)")
 
 
-class Run:
+class RunProcess:
     """`lines` is what it has printed, on either stream. With `typing`, it has a standard input."""
 
     def __init__(self, port, folder, *flags, typing=False, before=None):

@@ -32,7 +32,7 @@ TWO_VICTIMS = "e2e4 d7d5 a2a3 f7f5"
 """White's e-pawn can take on d5 or on f5."""
 
 
-class Board:
+class ScriptedBoard:
     """Each method acts at `now` and moves `now` on. Those that make a whole move think first."""
 
     def __init__(self, sensor, *, storage="none", game="chess", start=None, rotation=0, empty=False):
@@ -305,8 +305,8 @@ def _shuffled(cells):
 
 
 def random_game(seed, plies):
-    dice, board = Random(seed), chess.Board()
+    rng, board = Random(seed), chess.Board()
     while len(board.move_stack) < plies and not board.is_game_over():
         moves = list(board.legal_moves)
-        board.push(dice.choice([move for move in moves if board.is_capture(move)] * 3 + moves))
+        board.push(rng.choice([move for move in moves if board.is_capture(move)] * 3 + moves))
     return [move.uci() for move in board.move_stack]
