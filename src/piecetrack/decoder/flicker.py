@@ -16,6 +16,7 @@ from collections import Counter, defaultdict, deque
 from itertools import pairwise
 from math import exp2, inf
 from operator import attrgetter
+from statistics import median_high
 from typing import NamedTuple
 
 from piecetrack.core.layout import Layout, cells_in
@@ -66,6 +67,8 @@ class FlickerReport(NamedTuple):
     """The state that it has been in for most of its latest changes."""
     could_be_hand: bool
     """Somebody fidgeting with a piece would cause the same readings."""
+    pulse_ms: int
+    """How long it has typically been out of its usual state, each time that it left it."""
 
 
 _time_and_cell = attrgetter("ms", "cell")
@@ -247,4 +250,6 @@ class FlickerDetector:
         for state, ms in stays:
             totals[state] += min(ms, _LONGEST_STAY_MS)
         could_be_hand = not too_fast and 4 * sum(ms < _SHORTEST_TAP_MS for _, ms in stays) <= len(stays)
-        self._reports.append(FlickerReport(cell, since_ms, chr(totals.most_common(1)[0][0]), could_be_hand))
+        usual = totals.most_common(1)[0][0]
+        pulse_ms = median_high([ms for state, ms in stays if state != usual] or [PULSE_MS])
+        self._reports.append(FlickerReport(cell, since_ms, chr(usual), could_be_hand, pulse_ms))

@@ -20,9 +20,10 @@ from free_play import (
     taps,
 )
 
-from piecetrack.decoder.decoder import Decoder
+from piecetrack.decoder.decoder import Decoder, decode
 from piecetrack.record.events import Faulted, Moved, Withdrawn
 from piecetrack.record.game import Fault
+from piecetrack.simulator import random_script, simulate
 
 # Flicker
 
@@ -66,6 +67,39 @@ def test_two_flickering_cells_make_no_endless_moves():
 def test_a_trace_cut_off_in_mid_flicker_moves_nothing(sensor, cell, states):
     game = play(flicker(cell, 8000, 20_000, 100, 100, states)[:-1], sensor)
     assert (game.position, game.moves) == (START, ())
+
+
+@pytest.mark.parametrize("sensor", ["touch", "presence"])
+def test_moves_hidden_by_a_flickering_cell_leave_the_game_unsure(sensor):
+    # The king goes to f2 and then to f5, which reads the same as going straight there.
+    moves = taps("a1 f5", 20_000, gap=5000) if sensor == "touch" else steps("-a1 +f5", 20_000, gap=5000)
+    relapse = flicker("f2", 90_000, 95_000, 80, 80)
+    game = play(flicker("f2", 8000, 30_000, 80, 80) + moves + relapse, sensor)
+    assert not game.sure
+    assert [(entry.kind, entry.cells) for entry in game.unexplained] == [("flicker", ("f2",))]
+
+
+def test_a_quick_capture_is_seen_soon_after_brief_flickers():
+    capture = steps("-a1 -d4 +d4 +off -off", at=60_000)
+    game = play(flicker("d4", 10_000, 51_000, 80, 7920, "01") + capture, "presence", "offboard")
+    assert game.faults == (Fault("d4", "flickering"),)
+    assert moves_and_pieces(game) == [("a1d4", KING, IMP)]
+
+
+def test_long_pulses_are_still_ignored_after_a_pause():
+    events, _ = follow(set_up("presence") + flicker("f2", 10_000, 200_000, 400, 7600), board("presence"))
+    assert [event.cleared for event in events if isinstance(event, Faulted)] == [False, True]
+
+
+@pytest.mark.parametrize("sensor", ["presence", "colour", "touch"])
+def test_no_simulated_game_with_a_flickering_sensor_is_wrong_and_sure(sensor):
+    pieces = tuple(f"{side}:{name}" for side in ("red", "blue") for name in ("king", *["pawn"] * 7))
+    setup = board(sensor, "offboard", pieces, (6, 6))
+    for seed in range(10):
+        script = random_script(setup, seed, 60)
+        simulation = simulate([script], setup, style="club", seed=seed, faults=["flickering"])
+        (game,) = decode(simulation.readings, setup)
+        assert not game.sure or moves_and_pieces(game) == moves_and_pieces(simulation.games[0]), seed
 
 
 def test_a_busy_hand_is_no_flicker():

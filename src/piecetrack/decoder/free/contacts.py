@@ -11,7 +11,7 @@ from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.debounce import BOUNCE_MS
 from piecetrack.decoder.flicker import FlickerDetector, FlickerReport
-from piecetrack.decoder.free.timing import NEVER, STEADY_MS
+from piecetrack.decoder.free.timing import CROSSING_MS, NEVER, STEADY_MS
 
 _LONGEST_BURST_MS = 1000
 """A burst that goes on for longer is passed on unfinished. By then its cell is usually found to flicker."""
@@ -151,9 +151,12 @@ class Contacts:
         cell, ms = report.cell, self.horizon
         self._bursts.pop(cell, None)
         dropped = [scan.bursts.pop(cell) for scan in self._scans if cell in scan.bursts]
-        # A slow flicker needs a long silence to clear it, and each relapse a longer one.
+        # A slow flicker needs a long silence to clear it, and each relapse a longer one. But a quarantine
+        # hides quick captures, so it starts short if the pulses would only pass for crossings anyway.
         least, most = _RECOVERY_MS
-        recovery_ms = min(most, max(least, now - report.since_ms, 4 * self._last_recovery_ms.get(cell, 0)))
+        if self._touch or report.pulse_ms >= CROSSING_MS:
+            least = max(least, now - report.since_ms)
+        recovery_ms = min(most, max(least, 4 * self._last_recovery_ms.get(cell, 0)))
         self._last_recovery_ms[cell] = recovery_ms
         before = dropped[0].before if dropped else self._raw[cell]
         believed = "0" if self._touch else report.usual

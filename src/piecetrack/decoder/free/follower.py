@@ -180,5 +180,6 @@ class FreeFollower:
             self._builder.fault(item.cell, cleared=isinstance(item, Recovered))
             if not isinstance(item, Recovered):
                 self._hands.handle_flicker(item)
+                self._builder.add_flicker_doubt(item.since_ms, item.cell)
         if changes:
             self._hands.feed(changes)

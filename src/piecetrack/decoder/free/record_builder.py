@@ -265,6 +265,16 @@ class FreeRecordBuilder:
         self._faults[fault] = None
         self._events.append(Faulted(self.now, fault, cleared))
 
+    def add_flicker_doubt(self, since_ms: int, cell: int) -> None:
+        """Leave the game unsure, with one entry for each flickering cell.
+
+        With no rules, nothing shows what such a cell has hidden: a piece that stopped there on its way
+        reads the same as one that did not.
+        """
+        cells = (self.layout.names[cell],)
+        if not any(entry.kind == "flicker" and entry.cells == cells for entry in self._unexplained):
+            self.add_unexplained(since_ms, "flicker", "a flicker may have hidden or imitated a move", cell)
+
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
         return events
