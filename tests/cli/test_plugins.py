@@ -55,7 +55,7 @@ def test_every_public_command_of_the_table_is_a_method():
 
 def test_the_page_sends_only_commands_that_exist(registry):
     scripts = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.js"))
-    sent = set(re.findall(r'\b(?:command|order|ordering)\("(\w+)"', scripts))
+    sent = set(re.findall(r'\b(?:command|send|sending)\("(\w+)"', scripts))
     assert len(sent) > 20 and sent <= {command.name for command in registry}
 
 

@@ -303,6 +303,8 @@ class _SeekStream(SimpleQueue):
 
 
 class _RequestHandler(BaseHTTPRequestHandler):
+    """Answers one HTTP connection to the fake Lichess."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 

@@ -15,6 +15,8 @@ def flips(board, disc, file, rank):
 
 
 class Reversi(Rulebook):
+    """Reversi, as an example of a user's own rules."""
+
     sides = ("black", "white")
     kinds = ("black disc", "white disc")
     start = {"d4": "white disc", "e5": "white disc", "d5": "black disc", "e4": "black disc"}  # noqa: RUF012

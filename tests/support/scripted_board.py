@@ -33,7 +33,7 @@ TWO_VICTIMS = "e2e4 d7d5 a2a3 f7f5"
 
 
 class ScriptedBoard:
-    """Each method acts at `now` and moves `now` on. Those that make a whole move think first."""
+    """A board that a test handles. Each method advances `now`, and a whole move begins with a pause."""
 
     def __init__(self, sensor, *, storage="none", game="chess", start=None, rotation=0, empty=False):
         self.setup = Setup(sensor=sensor, storage=storage, game=game, start=start)

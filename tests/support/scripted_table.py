@@ -1,4 +1,4 @@
-"""A staged board with a live table listening to it."""
+"""A scripted board whose readings are fed to a table."""
 
 from scripted_board import ScriptedBoard, moves_of
 
@@ -6,7 +6,7 @@ from piecetrack import Journal, Table
 
 
 class ScriptedTable(ScriptedBoard):
-    """`table` has heard everything up to `now`, and `told` is every event so far."""
+    """A scripted board with a `table` that has been fed up to `now`. `announced` has its events."""
 
     def __init__(self, sensor, *, folder=None, **options):
         super().__init__(sensor, **options)
@@ -60,7 +60,7 @@ class ScriptedTable(ScriptedBoard):
         return dict(self._standing)
 
     def follow_instructions(self):
-        """Do as the table asks until it is content. Returns what it asked."""
+        """Follow the table's instructions until there are none. Returns their texts."""
         asked = []
         while instructions := self.settled().state.view.instructions:
             instruction = instructions[0]

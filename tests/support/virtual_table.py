@@ -11,6 +11,8 @@ from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
 
 
 class VirtualTable(SessionThread):
+    """A session whose pieces a test moves on the virtual board."""
+
     def __init__(self, folder, setup=None, engine_path=None):
         super().__init__(folder, setup or Setup(storage="slots"))
         self.call(self._add_plugins, engine_path)
@@ -37,7 +39,7 @@ class VirtualTable(SessionThread):
         return position
 
     def until(self, condition):
-        """The players keep still, and their time flies."""
+        """Advance the board's clock, with no handling, until the condition holds."""
 
         def met():
             self.call(self.board.pass_time, 500)

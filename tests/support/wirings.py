@@ -67,7 +67,7 @@ def numbers(cells):
 
 
 def solve(cells, size=(8, 8), **options):
-    """The finished survey, and how many placements it took."""
+    """The finished solver, and how many placements it took."""
     solver, placements = WiringSolver(grid(*size), **options), 0
     while cell := solver.next_cell():
         solver.record(cell, cells.index(cell))

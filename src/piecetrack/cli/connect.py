@@ -11,7 +11,7 @@ from piecetrack.server.update import Listener, Update
 
 
 class BoardConnector(Listener):
-    """Entering opens the port, so that a wrong one is an error before anything else has begun.
+    """Links a board to a session. Entering opens the port, so that a wrong one fails early.
 
     Readings are held back until `release`. A start that fails before then has changed no game.
     """

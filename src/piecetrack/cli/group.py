@@ -22,6 +22,8 @@ _PIPE_CLOSED = 141
 
 
 class _Commands(click.Group):
+    """Imports each subcommand on demand, and turns its errors into messages and exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -62,7 +64,7 @@ class _Commands(click.Group):
 
 
 def _drop_output() -> None:
-    """Or Python tries to write what is left as it exits, and reports the failure."""
+    """Discard output that can't be written, or Python would try again as it exits, and report it."""
     try:
         sys.stdout.flush()
     except OSError:

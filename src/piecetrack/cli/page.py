@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class Page:
-    """Entering takes the address, so that a busy one is an error before anything else has begun."""
+    """The web page of `run`. Entering opens its socket, so that a busy address fails early."""
 
     def __init__(self, address: str | None, allowed_hosts: Sequence[str]) -> None:
         try:
@@ -43,7 +43,7 @@ class Page:
     async def serve(
         self, session: Session, folder: Path, slots: Mapping[str, tuple[float, float]], *, virtual: bool
     ) -> AsyncIterator[str]:
-        """Gives the sentence that tells the user where it is."""
+        """Serve the page within the block. Yields the sentence that gives the user its address."""
         # Another name means a proxy or a tunnel, which lets others reach even a loopback address.
         secret = load_secret(folder) if is_shared(self._listener) or self._allowed_hosts else None
         hide_in_logs(secret)

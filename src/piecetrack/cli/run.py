@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class _Flags(PortFlags, PluginFlags):
-    pass
+    """The flags of `run` that choose the board and the plug-ins."""
 
 
 @click.command()

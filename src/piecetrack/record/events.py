@@ -14,7 +14,7 @@ class Began:
 
 @dataclass(frozen=True, slots=True)
 class FalseStart:
-    """The last `Began` was none, and its moves have been withdrawn. The game before it, if any, goes on."""
+    """The last `Began` was mistaken, and its moves are withdrawn. The game before it, if any, goes on."""
 
     at_ms: int
 
@@ -30,6 +30,8 @@ class Placed:
 
 @dataclass(frozen=True, slots=True)
 class Moved:
+    """A move was added to the record."""
+
     at_ms: int
     ply: int
     move: Move

@@ -1,4 +1,4 @@
-"""Where every piece stands as a game goes on, from its set-up, moves and asides."""
+"""Replays a game with no rules: where each piece stands, from the set-up, moves and asides."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ def move_ends(move: str, layout: Layout) -> tuple[int, int]:
 
 
 def put(board: PieceMap, piece: str, cell: int) -> list[Shift]:
-    """Any other piece on `cell` goes off."""
+    """Put a piece on a cell. Any other piece there goes off the board."""
     shifts = [Shift(piece, board.cell_of(piece), cell)]
     occupant = board.piece_at(cell)
     if occupant and occupant != piece:

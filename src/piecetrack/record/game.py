@@ -1,4 +1,4 @@
-"""What the decoder concludes: the record of each game, and the events that build it up live."""
+"""The record of a game: its moves, its sensor faults, and the readings that were not explained."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -69,6 +69,8 @@ class Aside:
 
 @dataclass(frozen=True, slots=True)
 class Game:
+    """The record of one game, as decoded from the readings."""
+
     game: str
     moves: tuple[Move, ...]
     position: Mapping[str, str]

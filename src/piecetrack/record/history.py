@@ -192,6 +192,8 @@ def move_number(rules: Rules | None, ply: int) -> str:
 
 
 class _FreePosition(NamedTuple):
+    """Each piece's cell after a move in a game with no rules, before and after the asides."""
+
     before_asides: dict[str, int]
     after_asides: dict[str, int]
 

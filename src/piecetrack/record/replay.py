@@ -66,6 +66,8 @@ def rules_with_recorded_names(game: Game, rules: Rules, layout: Layout) -> Rules
 
 
 class _Renamed:
+    """Rules that are unchanged, except for the names of the pieces."""
+
     def __init__(self, rules: Rules, pieces: Mapping[str, int]) -> None:
         self._rules = rules
         self.pieces = pieces

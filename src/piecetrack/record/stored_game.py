@@ -1,4 +1,4 @@
-"""A game as the table keeps it, and the events that tell how it has changed."""
+"""A game as the table keeps it, and the events that describe a change to it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,13 @@ from piecetrack.record.game import Game, Move
 from piecetrack.record.setup import Setup
 
 START = -1
-"""Among the vouched plies: the start itself, and so the way round that the board lies."""
+"""In `StoredGame.confirmed`: the starting position, which also fixes the board's rotation."""
 
 
 @dataclass(frozen=True)
 class StoredGame:
+    """A game with its number, setup and tags, and what the user has confirmed of it."""
+
     number: int
     setup: Setup
     game: Game
@@ -42,6 +44,7 @@ class StoredGame:
 
 
 def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:
+    """A game with no moves, and every piece at its start."""
     size = setup.layout.columns, setup.layout.rows
     if setup.game == FREE:
         position = {cell: piece for piece, cell in setup.start_cells.items()}
@@ -54,6 +57,7 @@ def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:
 
 
 def without_play(stored_game: StoredGame) -> StoredGame:
+    """The same stored game as it was before it began."""
     return replace(
         stored_game,
         game=unplayed_game(stored_game.setup, stored_game.game.began_ms),
@@ -63,12 +67,14 @@ def without_play(stored_game: StoredGame) -> StoredGame:
 
 
 def shared_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> int:
+    """For how many plies two games have the same moves."""
     pairs = enumerate(zip(ours, theirs, strict=False))
     differing = (ply for ply, (one, other) in pairs if one.text != other.text or one.move != other.move)
     return next(differing, min(len(ours), len(theirs)))
 
 
 def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
+    """The events that turn one version of a game into another."""
     kept = shared_plies(before.moves, after.moves)
     for ply in reversed(range(kept, len(before.moves))):
         yield Withdrawn(ms, ply, before.moves[ply])
@@ -82,7 +88,7 @@ def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
 
 
 def setup_of(game: Game, default_setup: Setup) -> Setup:
-    """For a game that comes without one. Its pieces keep the order and the labels that they have at home."""
+    """A setup for a free game that has none. Pieces keep the default setup's order and labels."""
     theirs = dict.fromkeys((*game.placed.values(), *game.position.values(), *game.off))
     pieces = tuple({piece: None for piece in default_setup.pieces if piece in theirs} | theirs)
     cells = {piece: cell for cell, piece in game.placed.items()}

@@ -12,7 +12,7 @@ _HANDLING_MS = 500
 
 
 def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
-    """Give a hand's pace to moves that a link has held up, from a board with no clock.
+    """Space out in time the moves that a link has delayed, from a board with no clock.
 
     Rows that come all at once are usually one scan. But only hands lift and land by turns.
     """
@@ -28,7 +28,7 @@ def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
 
 
 class Clock:
-    """The board's clock spaces its readings, so a link that stalls and then bursts keeps their rhythm.
+    """Times readings by the board's clock, so that a stalled link does not change their spacing.
 
     Whenever it restarts, wraps or makes no sense, the host's clock bridges the gap.
     """

@@ -45,6 +45,8 @@ class Plugin(Listener):
 
 @dataclass
 class _Running:
+    """A plug-in that has been added: its task, and the status that it last gave."""
+
     task: asyncio.Task[None]
     status: Mapping[str, object] = field(default_factory=dict)
     stopping: asyncio.Task[None] | None = None

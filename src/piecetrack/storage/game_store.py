@@ -9,7 +9,7 @@ from piecetrack.storage.reader import JournalReader
 
 
 class GameStore:
-    """Reading may take a while, so call it on a worker thread. Several threads may share one."""
+    """Looks up stored games. It is thread-safe, and may be slow, so call it on a worker thread."""
 
     def __init__(self, folder: Path) -> None:
         self._reader = JournalReader(folder)

@@ -28,7 +28,7 @@ _DOWNTIME_MS = 2000, 24 * 3_600_000
 
 
 class Journal:
-    """Holds a folder for one table. Use it in a `with` block."""
+    """Locks a data folder, resumes its table, and saves what happens. Use it in a `with` block."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, setup: Setup | None = None) -> None:
         from filelock import FileLock, Timeout

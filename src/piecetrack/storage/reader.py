@@ -31,17 +31,19 @@ def default_folder() -> Path:
 
 
 class SavedState(NamedTuple):
-    """Where a table left off."""
+    """The last state of a table that the journal holds, from which it resumes."""
 
     stored_game: StoredGame
     resume_point: ResumePoint
     ms: int
     cells: dict[str, str]
     written: float
-    """When, by `time.time`."""
+    """When the file was last written, by `time.time`."""
 
 
 class JournalReader:
+    """Reads games, readings and the saved state from the journal files of a folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.warnings: list[str] = []

@@ -1,4 +1,4 @@
-"""Version 1 of the journal's lines, as docs/journal.md describes them. Users keep these: only ever add."""
+"""Version 1 of the journal's lines, as docs/journal.md describes them. Keys may be added, never changed."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def from_line(line: bytes) -> Record | None:
 
 
 def stored_game_record(stored_game: StoredGame, revision: int, before: StoredGame | None) -> Record:
-    """The whole sheet, or given the revision before, what has changed."""
+    """The record of a whole game or, given the revision before, of what has changed."""
     fields, moves, kept = _fields(stored_game), stored_game.game.moves, 0
     position: Mapping[str, str | None] = stored_game.game.position
     if before:

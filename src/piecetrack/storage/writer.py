@@ -7,6 +7,8 @@ from piecetrack.storage.records import TITLE, VERSION
 
 
 class JournalWriter:
+    """Appends lines to one journal file, and keeps each in memory until it is synced."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.size = 0
@@ -23,7 +25,7 @@ class JournalWriter:
         self._unsynced += line
 
     def write(self, *, sync: bool) -> None:
-        """Written, it survives the end of the process; synced, a power cut too."""
+        """Written data survives the end of the process. With `sync`, it survives a power cut too."""
         try:
             if self._file is None:
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -48,7 +50,7 @@ class JournalWriter:
 
 
 def _sync_folder(folder: Path) -> None:
-    """A new file's name is the folder's to keep. Windows has no such call, and no need of it."""
+    """Sync a folder, so that a new file's name survives a power cut. Windows has no need of it."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:

@@ -68,6 +68,7 @@ def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str |
 
 
 def join_game(state: TableState, setup: Setup, moves: Sequence[str], tags: Mapping[str, str]) -> None:
+    """Begin a game that already has these moves, and guide the pieces to its position."""
     game = from_moves(setup, moves, state.now).game
     state.recorder.finish_following(state.now)
     guidance = state.leave_play()
@@ -160,7 +161,7 @@ def branch(state: TableState, guidance: Guidance) -> None:
 
 
 def choose_rotation(state: TableState, guidance: Guidance, setup: Setup) -> None:
-    """The players stay where they sit, unless this game looks the same from there as upright."""
+    """Keep the board's rotation, unless this game's start looks the same that way as upright."""
     ways = (
         ()
         if setup.game == FREE

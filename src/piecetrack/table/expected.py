@@ -1,4 +1,4 @@
-"""A move that the players are to copy, and what it comes to."""
+"""A move that the players are asked to copy onto the board, and whether they have."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,6 +8,8 @@ from piecetrack.record.stored_game import shared_plies
 
 
 class CopyStatus(Enum):
+    """How the record compares with the move that was to be copied."""
+
     AWAITED = auto()
     MADE = auto()
     POSSIBLE = auto()
@@ -19,6 +21,8 @@ class CopyStatus(Enum):
 
 @dataclass(frozen=True)
 class Expected:
+    """A move to copy, such as an engine's, with the game and the moves that it follows."""
+
     number: int
     before: tuple[Move, ...]
     move: Move

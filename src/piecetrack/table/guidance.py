@@ -1,4 +1,4 @@
-"""A time away from play, while the player is guided to a position: set-up, a takeback, or review."""
+"""Guided mode, in which the player is led to a position: for set-up, a takeback, or review."""
 
 from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor
@@ -12,6 +12,8 @@ from piecetrack.table.physical_position import piece_states_of
 
 
 class Guidance:
+    """The state of guided mode: the game and the ply to reach, and the guide that leads there."""
+
     def __init__(
         self, hands: GuidedHands, rotation: Rotation, stored_game: StoredGame, history: History
     ) -> None:

@@ -12,11 +12,13 @@ from piecetrack.table.hands import GuidedHands, Transfer
 
 
 class Guide:
+    """Plans the transfers that take the pieces to a target position, and follows their progress."""
+
     def __init__(self, hands: GuidedHands) -> None:
         self.hands = hands
         self.transfers: list[Transfer] = []
         self.total = 0
-        """How many chores there have been at most, which makes a measure of progress."""
+        """The most transfers that the plan has had. Progress is measured against it."""
         self._any_will_do = False
         hands.held = []
 
@@ -43,7 +45,7 @@ class Guide:
             self.plan()
 
     def skip(self) -> None:
-        """Take the first chore as done, though the sensors did not see it."""
+        """Take the first transfer as done, though the sensors did not see it."""
         self.hands.apply_transfer(self.transfers[0])
         self.plan()
 
@@ -87,7 +89,7 @@ class Guide:
                 hands.held = [held._replace(piece=swap.get(held.piece, held.piece)) for held in hands.held]
 
     def _recognise(self) -> None:
-        """A sensor that tells kinds apart vouches for a piece that is in its place already."""
+        """Name each unknown piece that reads as the kind that is wanted on its cell."""
         hands = self.hands
         for piece, cell in hands.wanted.items():
             unknown = cell in hands.standing and hands.standing[cell] is None
@@ -97,7 +99,7 @@ class Guide:
 
 
 def _transfers(hands: GuidedHands) -> Iterator[Transfer]:
-    """One chore for each piece out of place, and one more for each ring of pieces that block each other."""
+    """One transfer for each piece out of place, and one more for each ring of mutually blocked pieces."""
     standing, wanted = dict(hands.standing), hands.wanted
     cells = {piece: cell for cell, piece in standing.items() if piece}
     in_hand = [held.piece for held in hands.held[-1:]]

@@ -31,18 +31,22 @@ class Transfer(NamedTuple):
 
 
 class _Held(NamedTuple):
+    """A piece in hand, with where and when it was lifted."""
+
     piece: str | None
     origin: int
     ms: int
 
 
 class GuidedHands:
+    """Tracks which piece stands on each cell from lifts and landings, without using rules."""
+
     def __init__(self, sensor: Sensor, piece_states: bytes, state: bytes) -> None:
         """`piece_states` is what each kind of piece reads as, and `state` what the grid reads now."""
         self.sensor = sensor
         self.piece_states = piece_states
         self.state = bytearray(state)
-        """Less the changes that have yet to last."""
+        """What the grid reads, without the changes that have not yet lasted long enough to count."""
         self.standing: dict[int, str | None] = {}
         """None: some piece, but not known which."""
         self.kinds: dict[str, int] = {}
@@ -58,7 +62,7 @@ class GuidedHands:
         self._released: dict[int, int] = {}
 
     def assume_position(self, standing: Mapping[int, str], blind: int, ms: int) -> None:
-        """Start from this position, as far as the sensors bear it out. Nothing is asked of `blind` cells."""
+        """Start from this position, as far as the sensors agree. `blind` cells are not checked."""
         self.standing, self.blind = dict(standing), blind
         if self.sensor is Sensor.TOUCH:
             return
@@ -71,7 +75,7 @@ class GuidedHands:
                 self._land(cell, reading, ms)
 
     def restart(self, state: bytes) -> None:
-        """Forget what was under way, since readings have been kept from these hands."""
+        """Forget the handling in progress, since some readings were not fed to this tracker."""
         self.state, self.held, self._pending = bytearray(state), [], {}
 
     @property

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Mode(StrEnum):
+    """What a table is doing. Each value is the name that the API gives."""
+
     WAITING = "waiting"
     """For the pieces to stand at the start."""
     SET_UP = "set-up"

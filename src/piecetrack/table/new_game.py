@@ -24,7 +24,10 @@ def _start_positions(setup: Setup) -> StartPositions:
 def next_setup(
     history: History, sensor_state: SensorState, default_setup: Setup, *, after_missed_readings: bool = False
 ) -> Setup | None:
-    """The game that the board is set up for, unless it is this one. After a gap, play may have begun."""
+    """The game that the board is set up for, unless it is this one.
+
+    After missed readings, play may have begun, so a few cells may differ from the start.
+    """
     if not history.rules or history.setup.sensor == Sensor.TOUCH:
         return None
     grid, blind = sensor_state.grid, blind_cells(history)

@@ -1,4 +1,4 @@
-"""What the table would like the players to settle."""
+"""Questions for the players about unsure moves and assumed promotions."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ _FRESH_PLIES = 2
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A doubt about one ply, with the moves that the players can choose from."""
+
     ply: int
     text: str
     choices: Mapping[str, str]

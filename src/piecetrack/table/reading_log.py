@@ -14,6 +14,8 @@ _time = itemgetter(0)
 
 
 class ReadingLog:
+    """What every cell read at a starting time, and the readings since."""
+
     def __init__(self, ms: int, state: bytes, rows: Iterable[Row] = ()) -> None:
         self.start_ms = ms
         self.start = state

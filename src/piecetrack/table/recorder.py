@@ -113,7 +113,7 @@ class Recorder:
                 self.events.append(event)
 
     def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
-        """Put the game in progress away, and take up another. It is not followed until `restore`."""
+        """Put the game in progress away, and begin another. It is not followed until `restore`."""
         self.previous, self._set_aside = self.last_played, {}
         self.stored_games = [without_play(stored_game)]
         self.reading_log = ReadingLog(ms, state)
@@ -166,7 +166,7 @@ class Recorder:
         self._follow(self._replay(history, len(moves), ms, overruled=exactly), ms)
 
     def finish_following(self, ms: int) -> None:
-        """Play is over, so take in a move that was still to be announced. The follower is of no more use."""
+        """Record any move that was still to be announced. The follower can't be fed afterwards."""
         if self.follower and not self.stored_game.closed:
             self.take_follower_events(self.follower.finish(), ms)
 

@@ -6,6 +6,8 @@ from piecetrack.games.rotation import Rotation
 
 
 class SensorState:
+    """The current reading of each cell, and the time of its last change."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.state = bytearray([EMPTY]) * len(layout.names)

@@ -230,7 +230,7 @@ class TableState:
     def open(
         self, setup: Setup, game: Game, *, confirmed: bool = False, follows: StoredGame | None = None
     ) -> None:
-        """Take up another game. The last one is kept, unless nothing has happened in it."""
+        """Begin another game. The last one is kept, unless nothing has happened in it."""
         last = self.recorder.stored_game
         played = last.is_played
         tags = lasting_tags(last) if played else dict(last.tags)

@@ -1,4 +1,4 @@
-"""The public face of a table: its attributes, its readings, and a method for each command."""
+"""The public interface of a table: its attributes, its readings, and a method for each command."""
 
 from collections.abc import Mapping, Sequence
 from math import inf

@@ -24,6 +24,8 @@ class Figure:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """A cell that differs from the game, and what should be there."""
+
     cell: str
     piece: str | None
     """The piece that belongs there. None: it should be empty."""
@@ -42,6 +44,8 @@ class Instruction:
 
 @dataclass(slots=True)
 class View:
+    """A snapshot of what a table shows: the position, the prompt, the questions and the lights."""
+
     mode: Mode
     stored_game: StoredGame
     """The game in progress, or under review."""
@@ -63,7 +67,7 @@ class View:
     """Whether the hands have been still a while and, in play, the board agrees with the game."""
     carrying: bool = False
     why: str | None = None
-    """What the errands are for, if that is not plain."""
+    """The reason for the instructions, if it is not obvious."""
     prompt: str = ""
     display: str = ""
     """The prompt, short enough for a character LCD."""

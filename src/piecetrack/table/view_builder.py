@@ -73,7 +73,7 @@ def in_guidance(guidance: Guidance, sensor_state: SensorState) -> View:
 
 
 def show_magnet_warning(view: View) -> None:
-    """The errands are the magnet's, so nothing may invite a hand."""
+    """Replace the prompt with a warning, and put the lights out, while the magnet moves pieces."""
     warning = "The magnet is moving pieces: keep your hands off the board"
     view.prompt, view.display = f"{view.why}. {warning}" if view.why else warning, "Hands off"
     view.carrying, view.lit = True, {}
@@ -84,6 +84,8 @@ def _with_go_columns(text: str) -> str:
 
 
 class _ViewBuilder:
+    """Fills in the `View` of one position, part by part."""
+
     def __init__(
         self,
         mode: Mode,
@@ -133,7 +135,7 @@ class _ViewBuilder:
         )
 
     def compare(self, now: int) -> None:
-        """Tell the piece in hand from the squares that are wrong."""
+        """Compare the sensors with the game, to find the piece in hand and the squares that are wrong."""
         sensor_state, into, view, node = self._sensor_state, self._rotation.into_game, self.view, self._node
         assert node
         expected, blind = node.board.translate(piece_states_of(self._history)), blind_cells(self._history)
@@ -157,6 +159,7 @@ class _ViewBuilder:
         view.fixes = [self._fix(into[at]) for at in sorted(settled, key=into.__getitem__)]
 
     def compare_touch_pads(self, disagreed: tuple[str, ...]) -> None:
+        """The same for touch pads, which show only which pieces were touched."""
         sensor_state, into, game = self._sensor_state, self._rotation.into_game, self._history.game
         numbers = self._layout.numbers
         illegal = [cell for entry in game.unexplained if entry.kind == "illegal-move" for cell in entry.cells]
@@ -198,7 +201,7 @@ class _ViewBuilder:
                 ]
 
     def finish_prompt(self) -> None:
-        """Go players call the columns by other letters than the sensors do."""
+        """Put the reason before an instruction, and in Go use the players' column letters."""
         view = self.view
         if view.why and view.instructions and not view.fixes:
             view.prompt = f"{view.why}. {view.prompt}"

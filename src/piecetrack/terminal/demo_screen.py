@@ -25,6 +25,7 @@ _TOPIC_STYLES = {"hand": "yellow", "move": "bold", "withdrawn": "red", "result":
 
 
 def play_demo(items: Iterable[Caption | Reading | Event], narrator: Narrator) -> None:
+    """Draw each item in turn, with a pause so that it can be seen."""
     console = Console()
     screen = _DemoScreen(narrator, plain=not console.encoding.startswith("utf"))
     with Live(console=console, auto_refresh=False) as live:
@@ -36,6 +37,8 @@ def play_demo(items: Iterable[Caption | Reading | Event], narrator: Narrator) ->
 
 
 class _DemoScreen:
+    """The two boards and the log that the demo draws."""
+
     def __init__(self, narrator: Narrator, *, plain: bool) -> None:
         self._narrator = narrator
         self._plain = plain
@@ -45,7 +48,7 @@ class _DemoScreen:
         self._log: deque[tuple[str, str]] = deque([("", "")] * _LOG_LINES, maxlen=_LOG_LINES)
 
     def show(self, item: Caption | Reading | Event) -> float:
-        """Take it in, and return for how many seconds it deserves to be seen."""
+        """Add the item to the picture, and return for how many seconds to show it."""
         if isinstance(item, Reading):
             square = chess.parse_square(item.cell)
             (self._occupied.discard if item.state == "0" else self._occupied.add)(square)

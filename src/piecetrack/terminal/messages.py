@@ -1,4 +1,4 @@
-"""What commands say on standard error."""
+"""Errors and warnings, printed on standard error."""
 
 import sys
 

@@ -13,7 +13,7 @@ _LONGEST_LINE = 1 << 16
 
 
 class Output:
-    """Does jobs in order. If nobody reads the output, the oldest are dropped: the journal has it all."""
+    """Runs writes in order on a thread. If nobody reads the output, the oldest are dropped."""
 
     def __init__(self) -> None:
         self._jobs: deque[Callable[[], None] | None] = deque(maxlen=_BACKLOG)
@@ -40,7 +40,7 @@ class Output:
 
 
 def write(stream: TextIO | None, text: str) -> None:
-    """Past the stream's buffer, whose lock a blocked thread would still hold when Python exits."""
+    """Bypasses the stream's buffer, whose lock a blocked thread would still hold when Python exits."""
     if stream is not None:
         data = text.encode(stream.encoding or "utf-8", "replace")
         with suppress(OSError, ValueError):
@@ -49,7 +49,7 @@ def write(stream: TextIO | None, text: str) -> None:
 
 
 def read_lines(on_line: Callable[[str], None]) -> None:
-    """Hand on each line that is typed. A service has none, and goes on without."""
+    """Call `on_line` with each typed line. With no standard input, as in a service, do nothing."""
 
     def work() -> None:
         for line in _lines():

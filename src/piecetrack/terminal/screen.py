@@ -49,7 +49,7 @@ class ScreenTerminal(Terminal):
         self.redraw()
 
     def show_address(self, line: str) -> None:
-        """A line that stays."""
+        """Show the page's address until the program ends."""
         self._page = line
 
     def reply(self, lines: list[str], *, refused: bool = False) -> None:

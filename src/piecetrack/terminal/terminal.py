@@ -16,7 +16,7 @@ class Terminal(Listener, ABC):
 
     @abstractmethod
     def show_address(self, line: str) -> None:
-        """Say where the page is."""
+        """Show the page's address."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -27,7 +27,7 @@ class Terminal(Listener, ABC):
 
 
 def event_entries(update: Update) -> Iterator[TimelineEntry]:
-    """The events worth a line. The prompt says better what disagrees."""
+    """The events to print. Disagreements are left out, since the prompt describes them."""
     view = update.view
     for event in update.events:
         if not isinstance(event, Noted | Disagreed):

@@ -1,1 +1,1 @@
-"""The page and its API: a thin face on a live table. The server decides, and the page only draws."""
+"""The web page and its API for a live table. The server decides, and the page only draws."""

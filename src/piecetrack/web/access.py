@@ -20,7 +20,7 @@ _SECRET_BYTES = 16
 
 
 def load_secret(folder: Path) -> str:
-    """The same from run to run, so that a phone beside the board stays in charge after a restart."""
+    """Read or create the secret. It is kept, so that an open page can still command after a restart."""
     path = folder / "secret"
     try:
         secret = path.read_text(encoding="ascii").strip()
@@ -45,6 +45,8 @@ def may_command(headers: Headers, secret: str | None) -> bool:
 
 
 class SameSiteGuard:
+    """ASGI middleware that refuses a request whose Host or Origin header names another site."""
+
     def __init__(self, app: ASGIApp, names: Iterable[str], *, shared: bool) -> None:
         self._app = app
         self._shared = shared

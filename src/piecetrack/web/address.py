@@ -27,7 +27,7 @@ def parse_address(text: str) -> tuple[str, int]:
 
 
 def open_listener(address: tuple[str, int] | None) -> socket.socket:
-    """With no address, a second table on this machine takes any free port."""
+    """Open the listening socket. With no address, try the usual port, and then any free one."""
     if address is None:
         with suppress(OSError):
             return socket.create_server(("127.0.0.1", USUAL_PORT), backlog=1024)

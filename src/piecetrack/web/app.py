@@ -19,7 +19,7 @@ _CLOSE_SECONDS = 1.0
 
 
 class _EmbeddedServer(uvicorn.Server):
-    """Leaves signals to the command. Nor does it wake ten times a second to see if it should stop."""
+    """A uvicorn server that installs no signal handlers, and waits for a stop without polling."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)

@@ -148,7 +148,7 @@ class Routes:
         sending = asyncio.create_task(self._send_states(socket))
         try:
             while (await socket.receive())["type"] != "websocket.disconnect":
-                pass  # a spectator has nothing to say
+                pass  # messages from spectators are ignored
         finally:
             sending.cancel()
 

@@ -43,7 +43,7 @@ def score(stored_game: StoredGame, history: History) -> Json:
                 "shifts": figures(history.changed_by(ply)),
             }
         )
-    # While the board merely differs, the prompt says so better.
+    # A board that only differs from the game is left out, since the prompt describes it.
     unexplained = [entry for entry in game.unexplained if entry.kind != "board-differs"]
     remarks = [*map(describe_fault, game.faults), *map(describe_unexplained, unexplained[-3:])]
     return {

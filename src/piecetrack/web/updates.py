@@ -1,4 +1,4 @@
-"""Hands the latest state to every spectator. One who is slow misses the states between, and delays nobody."""
+"""Sends the latest state to every spectator. A slow one skips states, and delays nobody."""
 
 import asyncio
 import json

@@ -9,6 +9,8 @@ from piecetrack.plugins.engine.plugin import LEVELS, SIDES, USUAL_LEVEL
 
 
 class PluginFlags(TypedDict):
+    """The values of the flags that choose plug-ins."""
+
     engine: str | None
     level: int
     engine_path: str | None

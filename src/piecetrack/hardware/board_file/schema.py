@@ -108,20 +108,28 @@ _Feed = Annotated[float, _number(60, 100_000, "a speed in mm a minute")]
 
 
 class _Keys(BaseModel):
+    """A TOML table that allows no unknown keys."""
+
     model_config = ConfigDict(extra="forbid")
 
 
 class _InvertedKeys(_Keys):
+    """Which channels read the opposite of the others."""
+
     every: bool = False
     channels: list[Annotated[int, _integer(0, _MAX_CELLS - 1, "a channel number")]] = Field(default=[])
 
 
 class _GpioKeys(_Keys):
+    """The pins of a matrix that is wired to a Raspberry Pi."""
+
     rows: _ShortList[_Pin]
     columns: _ShortList[_Pin]
 
 
 class _ChipKeys(_Keys):
+    """Where one MPR121 is on the I2C bus."""
+
     address: Annotated[int, _integer(0x5A, 0x5D, "an MPR121's address", _address)]
     bus: Annotated[int, _integer(0, 255, "an I2C bus number")] = 1
     multiplexer: Annotated[int | None, _integer(0x70, 0x77, "a TCA9548A's address", _address)] = None
@@ -129,12 +137,16 @@ class _ChipKeys(_Keys):
 
 
 class _Mpr121Keys(_Keys):
+    """The touch chips and their thresholds."""
+
     chips: _ShortList[_ChipKeys]
     touch: _Threshold = 12
     release: _Threshold = 6
 
 
 class _GantryKeys(_Keys):
+    """The `[gantry]` table."""
+
     port: Annotated[str | None, BeforeValidator(_port)] = None
     baud: Annotated[int, _integer(50, 12_000_000, "a speed")] = 115200
     origin: Annotated[tuple[_Coordinate, _Coordinate], _pair("[X, Y] of the centre of a1, in mm")]

@@ -134,6 +134,8 @@ def _close_device(device: serial.Serial) -> None:
 
 
 class _SerialDevice(serial.Serial):
+    """A pyserial port, with changes to what is done as it opens."""
+
     def _reset_input_buffer(self) -> None:
         """pyserial calls this on opening, and would throw away a scan that has already arrived."""
 

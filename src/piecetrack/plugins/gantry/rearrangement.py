@@ -1,4 +1,4 @@
-"""From what the table wants to where each physical piece must go. Cells are the sensors'."""
+"""Works out where the magnet must take each piece to follow the guide. Cells are the sensors'."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from piecetrack.table.state import TableState
 
 @dataclass(frozen=True)
 class Rearrangement:
+    """Where the pieces are, where some must go, and the point of each cell."""
+
     before: dict[str, str]
     """The cell of every piece that could be in the way. Those that are not known have made-up names."""
     after: dict[str, str]

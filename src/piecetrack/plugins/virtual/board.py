@@ -51,7 +51,7 @@ class VirtualBoard:
         self._sense(_REACH_MS, whole=True)
 
     def follow(self, view: View) -> None:
-        """Have at hand whatever the table may ask for."""
+        """Keep up with the table's layout, and add any spare piece that the table may ask for."""
         pieces = self.pieces
         if (
             pieces.setup.layout is not view.stored_game.setup.layout
@@ -168,7 +168,7 @@ class VirtualBoard:
         self._deliver([CellStates({}, self._seconds, self._ms)])
 
     def let_go(self) -> None:
-        """What is in the air goes on the table."""
+        """Put every piece that is in the air beside the board."""
         for piece in self.pieces.all:
             piece.held = piece.held and piece.cell is not None
 

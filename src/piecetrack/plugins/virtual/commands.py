@@ -4,6 +4,8 @@ from piecetrack.table.commands.command import Command
 
 
 class _VirtualCommand(Command):
+    """A command for the virtual board. It is the page's own, and no part of the public API."""
+
     public = False
 
 

@@ -21,6 +21,8 @@ class PieceType:
 
 @dataclass(eq=False)
 class VirtualPiece:
+    """One piece of the virtual board, and where it is."""
+
     type: PieceType
     cell: str | None = None
     """None: in the air, or on the table beside the board."""
@@ -32,6 +34,8 @@ class VirtualPiece:
 
 
 class VirtualPieces:
+    """All the pieces of the virtual board, and what the sensors read of them."""
+
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.all: list[VirtualPiece] = []

@@ -46,7 +46,10 @@ _LANDING_MS = 1200
 
 
 class VirtualBoardPlugin(Plugin):
-    """`fit_gantry` gives the table a magnet, or takes it away. `before_demo` switches opponents off."""
+    """Runs the virtual board and its simulated hands.
+
+    `fit_gantry` gives the table a magnet, or takes it away. `before_demo` switches opponents off.
+    """
 
     name = "virtual board"
 

@@ -1,4 +1,4 @@
-"""Commands that only plug-ins give. They are in no registry, so users can't."""
+"""Commands that only plug-ins give. They are in no registry, so users can't give them."""
 
 from collections.abc import Mapping, Sequence
 

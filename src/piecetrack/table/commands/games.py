@@ -28,6 +28,8 @@ _LONGEST_TAG = 255
 
 
 class _StartingCommand(TableCommand):
+    """A command that begins a game from a given start."""
+
     start: str | SkipJsonSchema[InstanceOf[Start]] = ""
 
     def _setup(self, state: TableState) -> Setup:

@@ -7,7 +7,7 @@ const LONGEST_RETRY_MS = 3000;
 let secret = remembered("secret");
 let queue = Promise.resolve();
 
-/** It is taken out of the address bar, which may be on a projector. */
+/** Stores the secret, and removes it from the address bar, which may be on a projector. */
 function takeSecret() {
   const given = new URLSearchParams(location.hash.slice(1)).get("secret");
   if (given) {
@@ -16,7 +16,7 @@ function takeSecret() {
   }
 }
 
-export async function ask(path, body) {
+export async function request(path, body) {
   const headers = secret ? { Authorization: `Bearer ${secret}` } : {};
   const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
   let response;
@@ -32,24 +32,24 @@ export async function ask(path, body) {
 
 /** Commands go one at a time, since a lift must arrive before its drop. */
 export function command(name, given = {}) {
-  const done = queue.then(() => ask("/api/command", { command: name, ...given }));
+  const done = queue.then(() => request("/api/command", { command: name, ...given }));
   queue = done.catch(() => {});
   return done;
 }
 
-/** Calls `hear` with each part of the state that changes, and with `online` and `commands`. */
-export function connect(hear) {
+/** Calls `onUpdate` with each part of the state that changes, and with `online` and `commands`. */
+export function connect(onUpdate) {
   let delay = 200;
-  const checkAccess = () => ask("/api/access").then(hear, () => {});
+  const checkAccess = () => request("/api/access").then(onUpdate, () => {});
   const open = () => {
     const socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}/api/live`);
     socket.onopen = () => {
       delay = 200;
       checkAccess();
     };
-    socket.onmessage = (message) => hear({ ...JSON.parse(message.data), online: true });
+    socket.onmessage = (message) => onUpdate({ ...JSON.parse(message.data), online: true });
     socket.onclose = () => {
-      hear({ online: false });
+      onUpdate({ online: false });
       setTimeout(open, delay);
       delay = Math.min(2 * delay, LONGEST_RETRY_MS);
     };

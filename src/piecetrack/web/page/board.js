@@ -32,7 +32,7 @@ export class Board {
     this.figures = figures;
     this.standing = new Map(figures.filter((figure) => figure.cell).map((figure) => [figure.cell, figure]));
     this.sides = picture.sides ?? [...new Set(figures.map(sideOf))].filter((side) => side !== "unknown");
-    this.look = { sides: this.sides, chess: picture.chess };
+    this.pieceStyle = { sides: this.sides, chess: picture.chess };
     this.#drawMarks(picture);
     this.#drawPieces(picture);
     this.#drawOver(picture);
@@ -92,15 +92,15 @@ export class Board {
     const texts = [];
     for (const cell of cells.values()) {
       const shade = plan.style !== "chequered" ? plan.style : cell.dark ? "dark" : "light";
-      const reach = this.bare ? {} : { role: "button", tabindex: boxes.length ? -1 : 0 };
+      const access = this.bare ? {} : { role: "button", tabindex: boxes.length ? -1 : 0 };
       if (cell.role !== "square") {
-        boxes.push(box(cell, { class: cell.role, rx: cell.size / (cell.role === "pad" ? 2 : 8), "data-cell": cell.name, ...reach }, 0.94));
+        boxes.push(box(cell, { class: cell.role, rx: cell.size / (cell.role === "pad" ? 2 : 8), "data-cell": cell.name, ...access }, 0.94));
         const name = shortName(cell.name);
         const size = cell.size * Math.min(0.36, 1.3 / name.length);
         texts.push(svg("text", { class: "slot-name", x: cell.x, y: cell.y, "font-size": size, "data-side": cell.name.split(":")[0] }, name));
         continue;
       }
-      boxes.push(box(cell, { class: `square ${shade}`, "data-cell": cell.name, ...reach }));
+      boxes.push(box(cell, { class: `square ${shade}`, "data-cell": cell.name, ...access }));
       if (this.geometry.margin) {
         const outside = { class: "coordinate outside", "font-size": 0.42 * Math.min(1, plan.rows / 13) };
         if (cell.y === plan.rows - 1) texts.push(svg("text", { ...outside, x: cell.x, y: cell.y + 0.8 }, plan.letters[cell.name.charCodeAt(0) - 97]));
@@ -158,9 +158,9 @@ export class Board {
       }
       const element = this.pieces.get(figure.key);
       const tag = named && figure.name && sideOf(figure) !== "unknown" ? shortName(figure.name) : "";
-      fill(element, [figure.label, tag, this.look], () => [
+      fill(element, [figure.label, tag, this.pieceStyle], () => [
         box({ x: 0, y: 0, size: 0.96 }, { class: "backing", rx: 0.14 }),
-        svg("g", { class: "body" }, ...shapes(figure, this.look)),
+        svg("g", { class: "body" }, ...shapes(figure, this.pieceStyle)),
         ...(tag ? [svg("text", { class: "tag", y: 0.34, "font-size": Math.min(0.28, 1.7 / tag.length) }, tag)] : []),
       ]);
       element.classList.toggle("held", Boolean(figure.held));
@@ -168,9 +168,9 @@ export class Board {
       element.dataset.at = figure.cell ?? (figure.point ? "between" : "");
       element.classList.toggle("pulled", Boolean(figure.point));
       const beside = off.includes(figure);
-      const reach = beside ? { role: "button", tabindex: 0, "aria-label": `${figure.label}, off the board` } : { "aria-hidden": "true" };
+      const access = beside ? { role: "button", tabindex: 0, "aria-label": `${figure.label}, off the board` } : { "aria-hidden": "true" };
       for (const name of ["role", "tabindex", "aria-label", "aria-hidden"]) {
-        if (name in reach) element.setAttribute(name, reach[name]);
+        if (name in access) element.setAttribute(name, access[name]);
         else element.removeAttribute(name);
       }
       if (figure.key === this.grabbed) continue;
@@ -192,10 +192,10 @@ export class Board {
       ...this.#each(played, ({ x, y }) => svg("circle", { class: "played", cx: x, cy: y, r: 0.13 })),
       ...(ghosts ?? []).flatMap((figure) =>
         this.#each([figure.cell], ({ x, y, size }) =>
-          svg("g", { class: "ghost", transform: `translate(${x} ${y}) scale(${size})` }, ...shapes(figure, this.look)),
+          svg("g", { class: "ghost", transform: `translate(${x} ${y}) scale(${size})` }, ...shapes(figure, this.pieceStyle)),
         ),
       ),
-      ...(arrows ?? []).flatMap((ends) => this.#arrow(ends, "errand")),
+      ...(arrows ?? []).flatMap((ends) => this.#arrow(ends, "instruction")),
       ...this.#journey(journey ?? []),
       ...this.#each(sensed && [...this.geometry.cells.keys()], (cell) => this.#lamp(cell, sensed[cell.name])),
       ...this.#each(Object.keys(faults ?? {}), (cell) => this.#fault(cell, faults[cell.name])),
@@ -207,7 +207,7 @@ export class Board {
     if (!to || from === to) return [];
     const length = Math.hypot(to.x - from.x, to.y - from.y) - 0.15;
     const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
-    const [half, head] = kind === "errand" ? [0.08, 0.38] : [0.04, 0.24];
+    const [half, head] = kind === "instruction" ? [0.08, 0.38] : [0.04, 0.24];
     const neck = length - head;
     const d = `M0.2 ${-half}H${neck}V${-head * 0.65}L${length} 0L${neck} ${head * 0.65}V${half}H0.2Z`;
     return [svg("path", { class: `arrow ${kind}`, d, transform: `translate(${from.x} ${from.y}) rotate(${degrees})` })];
@@ -215,12 +215,12 @@ export class Board {
 
   #journey(stops) {
     const legs = stops.slice(1).flatMap((stop, n) => this.#arrow([stops[n], stop], "journey"));
-    const beads = stops.flatMap((stop, n) =>
+    const markers = stops.flatMap((stop, n) =>
       this.#each(n === stops.lastIndexOf(stop) ? [stop] : [], ({ x, y }) =>
         svg("g", { class: "stop", transform: `translate(${x - 0.3} ${y - 0.3})` }, svg("circle", { r: 0.16 }), svg("text", { "font-size": 0.2 }, `${n}`)),
       ),
     );
-    return [...legs, ...beads];
+    return [...legs, ...markers];
   }
 
   #lamp({ name, x, y, size }, state) {

@@ -1,7 +1,7 @@
 // The forms: a new game, the players, a correction, taking the position, and past games.
 
-import { ask, command } from "./api.js";
-import { $, html, say } from "./dom.js";
+import { request, command } from "./api.js";
+import { $, html, setText } from "./dom.js";
 import { resultText } from "./score.js";
 
 const STARTS = {
@@ -15,7 +15,7 @@ const LARGEST_FILE = 700_000; // what still fits in a request as base64
 export function open(id, submit) {
   const dialog = $(id);
   const form = dialog.querySelector("form");
-  const refuse = (text) => say(form.querySelector(".refusal"), text);
+  const refuse = (text) => setText(form.querySelector(".refusal"), text);
   form.reset();
   refuse("");
   form.querySelector(".cancel").onclick = () => dialog.close();
@@ -35,13 +35,13 @@ export function openNewGame(page) {
     const text = start.value.trim();
     if (!text && ["fen", "free"].includes(kind.value)) throw new Error("Fill in the start first.");
     await command(how, { start: { usual: "", 960: `960 ${text}` }[kind.value] ?? text });
-    page.look(null);
+    page.setLocalView(null);
   });
-  say($("guided"), page.state.magnet ? "Let the magnet set it up" : "Guide me piece by piece");
+  setText($("guided"), page.state.magnet ? "Let the magnet set it up" : "Guide me piece by piece");
   fields.kind.onchange = () => {
     const [label, example] = STARTS[fields.kind.value] ?? ["", ""];
     $("start-field").hidden = !label;
-    say($("start-field").firstElementChild, label);
+    setText($("start-field").firstElementChild, label);
     Object.assign(fields.start, { placeholder: example, value: "" });
   };
   fields.kind.onchange();
@@ -61,13 +61,13 @@ export function openDetails(page) {
 export async function openCorrection(page, ply) {
   const { moves, next } = page.state.score;
   const old = moves[ply];
-  say($("correct-title"), old ? `What was ${old.number} ${old.text} really?` : `Enter a move that went unseen: ${next}`);
+  setText($("correct-title"), old ? `What was ${old.number} ${old.text} really?` : `Enter a move that went unseen: ${next}`);
   $("choices").replaceChildren();
   const { refuse } = open("correct-dialog", async ({ move }, chosen) => {
     await command("correct", { ply, move: chosen || move.value });
-    page.look(null);
+    page.setLocalView(null);
   });
-  const choices = await ask(`/api/choices/${ply}`).catch((error) => refuse(error.message) ?? {});
+  const choices = await request(`/api/choices/${ply}`).catch((error) => refuse(error.message) ?? {});
   const sorted = Object.entries(choices).sort(([, one], [, other]) => (one < other ? -1 : 1));
   $("choices").replaceChildren(...sorted.map(([value, text]) => html("button", { value }, text)));
 }
@@ -92,13 +92,13 @@ export async function openGames(page) {
   const { refuse, close } = open("games-dialog", async ({ file, text, which }) => {
     const source = file.files[0] ? { base64: await base64Of(file.files[0]) } : { text: text.value };
     await command("import_game", { ...source, which: Number(which.value) || 1 });
-    page.look(null);
+    page.setLocalView(null);
   });
   const show = async (number) => {
-    const score = await ask(`/api/games/${number}/score`);
+    const score = await request(`/api/games/${number}/score`);
     const { columns, rows } = page.state.plan;
     if (`${score.size}` !== `${[columns, rows]}`) throw new Error("That game was played on a board of another size.");
-    page.look({ stored: score, plies: score.plies });
+    page.setLocalView({ stored: score, plies: score.plies });
     close();
   };
   const row = ({ number, tags, result, plies, sure, game, suffix }) => {
@@ -112,6 +112,6 @@ export async function openGames(page) {
       html("a", { class: "button", href: `/games/${number}.pgn`, download: `game-${number}${suffix}`, "aria-label": `Download game ${number}` }, suffix.slice(1).toUpperCase()),
     );
   };
-  const games = await ask("/api/games").catch((error) => refuse(error.message) ?? []);
+  const games = await request("/api/games").catch((error) => refuse(error.message) ?? []);
   $("games").replaceChildren(...(games.length ? games.reverse().map(row) : [html("li", { class: "quiet" }, "No game has been played yet.")]));
 }

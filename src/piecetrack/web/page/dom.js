@@ -1,8 +1,8 @@
-// Everything that a user wrote reaches the page through these, and so stays text.
+// DOM helpers. All text from users reaches the page through these, so it is never parsed as HTML.
 
 export const $ = (id) => document.getElementById(id);
 
-function dressed(element, attributes, children) {
+function withContent(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== null && value !== undefined) element.setAttribute(name, value);
@@ -11,19 +11,19 @@ function dressed(element, attributes, children) {
   return element;
 }
 
-export const html = (tag, attributes = {}, ...children) => dressed(document.createElement(tag), attributes, children);
+export const html = (tag, attributes = {}, ...children) => withContent(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
-  dressed(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  withContent(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** Text that has not changed is left alone, or a screen reader would read it again. */
-export function say(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-export function sayOrHide(element, text) {
+export function setTextOrHide(element, text) {
   element.hidden = !text;
-  say(element, text || "");
+  setText(element, text || "");
 }
 
 const drawn = new WeakMap();

@@ -11,15 +11,15 @@ export const sideOf = (figure) => figure.label.split(" ")[0];
 
 export const shortName = (name) => name.slice(name.indexOf(":") + 1);
 
-/** Its shapes, one square across and centred on the origin. `look` has the `sides`, and `chess` if a king is a chess king. */
-export function shapes(figure, look) {
-  const chessman = look.chess && CHESSMEN.exec(figure.label);
+/** Its shapes, one square across and centred on the origin. `style` has the `sides`, and `chess` if a king is a chess king. */
+export function shapes(figure, style) {
+  const chessman = style.chess && CHESSMEN.exec(figure.label);
   if (chessman) {
     const href = `/pieces/${chessman[1]}-${chessman[2]}.svg`;
     return [svg("image", { href, x: -0.5, y: -0.5, width: 1, height: 1 })];
   }
   const side = sideOf(figure);
-  const fill = Object.hasOwn(NAMED, side) ? NAMED[side] : OTHERS[Math.max(look.sides.indexOf(side), 0) % OTHERS.length];
+  const fill = Object.hasOwn(NAMED, side) ? NAMED[side] : OTHERS[Math.max(style.sides.indexOf(side), 0) % OTHERS.length];
   const ink = side === "white" || side === "yellow" ? "#222" : "#fff";
   const name = figure.label.slice(side.length + 1);
   const disc = svg("circle", { class: "disc", r: name === "stone" ? 0.48 : 0.43, fill });
@@ -38,5 +38,5 @@ function initials(name) {
   return letters.join("") + number;
 }
 
-export const portrait = (figure, look) =>
-  svg("svg", { class: "portrait", viewBox: "-0.5 -0.5 1 1", "aria-hidden": "true" }, ...shapes(figure, look));
+export const pieceIcon = (figure, style) =>
+  svg("svg", { class: "portrait", viewBox: "-0.5 -0.5 1 1", "aria-hidden": "true" }, ...shapes(figure, style));

@@ -5,8 +5,8 @@ const DRAG_PIXELS = 6;
 export class Hands {
   /** `tool()` is "lift", "slide", "switch", or null when the pieces may not be touched.
       `entering()` is the kind of piece that a tap on an empty cell brings in, if any. */
-  constructor(board, tool, entering, order) {
-    Object.assign(this, { board, tool, entering, order, held: null, drag: null, handled: false });
+  constructor(board, tool, entering, send) {
+    Object.assign(this, { board, tool, entering, send, held: null, drag: null, handled: false });
     const { root } = board;
     root.addEventListener("pointerdown", (event) => this.#down(event));
     root.addEventListener("pointermove", (event) => this.#move(event));
@@ -19,19 +19,19 @@ export class Hands {
     });
   }
 
-  /** A click or Enter: it lifts a piece, and the next puts it down. Says whether the hands had a use for it. */
+  /** A click or Enter: it lifts a piece, and the next puts it down. Returns whether the event was used. */
   choose(cell, figure, event) {
     const handled = this.handled && event.type === "click";
     this.handled = false;
     if (!this.tool() || handled) return handled;
     if (this.tool() === "switch") {
-      if (cell) this.order("virtual_switch", { cell });
+      if (cell) this.send("virtual_switch", { cell });
     } else if (this.held !== null) {
       this.#drop(cell);
     } else if (figure) {
       this.#lift(figure);
     } else if (cell && this.entering()) {
-      this.order("virtual_bring", { cell, label: this.entering() });
+      this.send("virtual_bring", { cell, label: this.entering() });
     }
     return true;
   }
@@ -50,7 +50,7 @@ export class Hands {
   #lift(figure) {
     this.held = figure.key;
     this.origin = figure.cell;
-    this.order("virtual_lift", { number: figure.number });
+    this.send("virtual_lift", { number: figure.number });
   }
 
   #drop(cell) {
@@ -59,7 +59,7 @@ export class Hands {
     this.board.carry(key, null);
     if (rests && this.drag) this.board.pieces.get(key).style.transform = `translate(${rests.x}px, ${rests.y}px) scale(${rests.size})`;
     this.held = this.drag = null;
-    this.order("virtual_drop", { cell });
+    this.send("virtual_drop", { cell });
   }
 
   #down(event) {
@@ -80,7 +80,7 @@ export class Hands {
     const point = board.point(event);
     const over = board.geometry.cellAt(point);
     board.carry(this.held, point);
-    if (over !== drag.over && this.tool() === "slide") this.order("virtual_slide", { cell: over });
+    if (over !== drag.over && this.tool() === "slide") this.send("virtual_slide", { cell: over });
     drag.over = over;
   }
 

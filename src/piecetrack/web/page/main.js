@@ -4,7 +4,7 @@ import { command, connect } from "./api.js";
 import { Board } from "./board.js";
 import { drawPlugins, openOpponent } from "./plugins.js";
 import { openGames, openNewGame } from "./dialogs.js";
-import { $, fill, html, remembered, say, sayOrHide } from "./dom.js";
+import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
 import { foldsBetter } from "./geometry.js";
 import { Hands } from "./hands.js";
 import { gamePicture, virtualPicture } from "./pictures.js";
@@ -13,13 +13,13 @@ import { drawScore, journeyOf, namesIn, spoken } from "./score.js";
 
 const TOAST_MS = 6000;
 const SWITCHES = { named: "show-names", sensors: "show-sensors", flipped: "flip" };
-const FITTINGS = ["sensor", "storage", "game"];
+const BOARD_OPTIONS = ["sensor", "storage", "game"];
 const TOPICS = { hand: "Hands", move: "Move", "no move": "No move" };
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 let toastTimer;
-let heard = 0;
-let glance = null;
+let lastLogId = 0;
+let localView = null;
 
 const page = {
   state: { commands: false, online: false },
@@ -30,39 +30,39 @@ const page = {
     return foldsBetter(this.state.plan, Boolean(this.state.virtual));
   },
   get score() {
-    return glance?.stored ?? this.state.score;
+    return localView?.stored ?? this.state.score;
   },
-  get pieceLook() {
-    return board.look;
+  get pieceStyle() {
+    return board.pieceStyle;
   },
   /** A ply or a stored game that only this viewer sees. The table goes on recording. */
-  get looking() {
-    return glance && { ...glance, score: this.score, plies: Math.min(glance.plies, this.score.plies) };
+  get browsing() {
+    return localView && { ...localView, score: this.score, plies: Math.min(localView.plies, this.score.plies) };
   },
   get plies() {
-    return this.looking?.plies ?? this.state.scene.plies;
+    return this.browsing?.plies ?? this.state.scene.plies;
   },
-  look(at) {
-    glance = at;
+  setLocalView(at) {
+    localView = at;
     draw();
   },
   goTo,
-  order: (name, given) => command(name, given).catch((error) => toast(error.message)),
+  send: (name, given) => command(name, given).catch((error) => toast(error.message)),
 };
 
-const tool = () => (page.state.virtual && page.state.commands && !glance ? document.querySelector("[name=hand]:checked").value : null);
+const tool = () => (page.state.virtual && page.state.commands && !localView ? document.querySelector("[name=hand]:checked").value : null);
 const board = new Board($("board"), { choose: (cell, figure, event) => hands.choose(cell, figure, event) || choosePiece(figure) });
-const concluded = new Board($("concluded"), { bare: true, choose: (cell, figure) => choosePiece(figure) });
+const recordedBoard = new Board($("concluded"), { bare: true, choose: (cell, figure) => choosePiece(figure) });
 const hands = new Hands(board, tool, () => page.state.scene.entering, (name, given) => {
   const cell = given.cell && (page.state.sensors.turned[given.cell] ?? given.cell);
-  page.order(name, "cell" in given ? { ...given, cell } : given);
+  page.send(name, "cell" in given ? { ...given, cell } : given);
 });
 
 function toast(text, kind = "refusal") {
   $("toast").dataset.kind = kind;
-  sayOrHide($("toast"), text[0].toUpperCase() + text.slice(1));
+  setTextOrHide($("toast"), text[0].toUpperCase() + text.slice(1));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => sayOrHide($("toast"), ""), TOAST_MS);
+  toastTimer = setTimeout(() => setTextOrHide($("toast"), ""), TOAST_MS);
 }
 
 function choosePiece(figure) {
@@ -73,37 +73,37 @@ function choosePiece(figure) {
 function goTo(wanted) {
   const { scene, commands } = page.state;
   const plies = Math.max(0, Math.min(wanted, page.score.plies));
-  if (scene.mode === "review" && commands && !glance) {
+  if (scene.mode === "review" && commands && !localView) {
     scene.plies = plies; // so that quick steps add up
-    page.order("review", { ply: plies });
+    page.send("review", { ply: plies });
   } else {
-    page.look({ stored: glance?.stored, plies });
+    page.setLocalView({ stored: localView?.stored, plies });
   }
-  if (plies) say($("spoken"), spoken(page.score, plies - 1));
+  if (plies) setText($("spoken"), spoken(page.score, plies - 1));
 }
 
 function step(wanted) {
   const { scene } = page.state;
-  const caughtUp = scene.mode !== "review" && !glance?.stored && wanted >= scene.plies;
-  if (caughtUp) page.look(null);
+  const caughtUp = scene.mode !== "review" && !localView?.stored && wanted >= scene.plies;
+  if (caughtUp) page.setLocalView(null);
   else goTo(wanted);
 }
 
-function hear(news) {
+function applyUpdate(update) {
   const before = page.state.score;
-  const arrived = news.plan || "commands" in news;
-  Object.assign(page.state, news);
+  const arrived = update.plan || "commands" in update;
+  Object.assign(page.state, update);
   const { score, scene, virtual } = page.state;
-  if (before && news.score) {
-    if (before.number !== score.number && !glance?.stored) glance = null;
+  if (before && update.score) {
+    if (before.number !== score.number && !localView?.stored) localView = null;
     const fresh = score.plies && (score.plies > before.plies || score.moves.at(-1).text !== before.moves[score.plies - 1].text);
-    if (fresh && scene.mode !== "review") say($("spoken"), spoken(score, score.plies - 1));
-    else if (score.plies < before.plies && before.number === score.number) say($("spoken"), "Taken back");
+    if (fresh && scene.mode !== "review") setText($("spoken"), spoken(score, score.plies - 1));
+    else if (score.plies < before.plies && before.number === score.number) setText($("spoken"), "Taken back");
   }
-  const told = heard && news.log?.findLast(({ id, topic }) => id > heard && topic === "news");
-  if (told) toast(told.text, "news");
-  heard = news.log ? (news.log.at(-1)?.id ?? 0.5) : heard;
-  if (news.virtual && virtual.busy) hands.forget();
+  const notice = lastLogId && update.log?.findLast(({ id, topic }) => id > lastLogId && topic === "news");
+  if (notice) toast(notice.text, "news");
+  lastLogId = update.log ? (update.log.at(-1)?.id ?? 0.5) : lastLogId;
+  if (update.virtual && virtual.busy) hands.forget();
   draw();
   if (arrived && virtual && !virtual.busy) hands.adopt();
 }
@@ -117,7 +117,7 @@ function draw() {
   document.body.classList.toggle("with-virtual", Boolean(state.virtual));
   document.body.classList.toggle("handling", Boolean(tool()));
   if (!namesIn(page.score).includes(page.chosen)) page.chosen = null;
-  board.draw(state.virtual && !glance ? virtualPicture(page) : gamePicture(page));
+  board.draw(state.virtual && !localView ? virtualPicture(page) : gamePicture(page));
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
   drawPlugins(page);
@@ -129,38 +129,38 @@ function draw() {
 }
 
 function drawStatus({ online, sensors, plan }) {
-  const sound = online && sensors?.connected;
-  $("link").dataset.sound = Boolean(sound);
-  say($("link"), sound ? (page.state.commands ? "Live" : "Watching live") : plan ? "Offline" : "Connecting…");
+  const isLive = online && sensors?.connected;
+  $("link").dataset.sound = Boolean(isLive);
+  setText($("link"), isLive ? (page.state.commands ? "Live" : "Watching live") : plan ? "Offline" : "Connecting…");
   const alarm = !online ? "The table can't be reached. Trying again…" : (sensors.trouble ?? (!sensors.connected && `The board: ${sensors.link}`));
-  sayOrHide($("alarm"), plan && alarm);
+  setTextOrHide($("alarm"), plan && alarm);
 }
 
 function drawOptions({ sensors }, score) {
   const names = namesIn(score).sort((one, other) => one.localeCompare(other, "en", { numeric: true }));
   fill($("journey"), names, () => [html("option", { value: "" }, "no piece"), ...names.map((name) => html("option", {}, name))]);
   $("journey").value = page.chosen ?? "";
-  sayOrHide($("journey-text"), page.chosen && journeyOf(score, page.chosen).text);
-  Object.assign($("download"), { href: glance?.stored ? `/games/${score.number}.pgn` : "/shown.pgn", download: `game${score.suffix}` });
-  say($("download"), score.suffix.slice(1).toUpperCase());
+  setTextOrHide($("journey-text"), page.chosen && journeyOf(score, page.chosen).text);
+  Object.assign($("download"), { href: localView?.stored ? `/games/${score.number}.pgn` : "/shown.pgn", download: `game${score.suffix}` });
+  setText($("download"), score.suffix.slice(1).toUpperCase());
   const faults = Object.entries(sensors.faults).map(([cell, kind]) => `${cell} seems ${kind}`);
   const health = faults.length ? faults.join(", ") : "No sensor is under suspicion";
-  sayOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something. ${health}. Connection: ${sensors.link}.`);
+  setTextOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something. ${health}. Connection: ${sensors.link}.`);
 }
 
 function drawVirtual({ virtual, sensors, log }) {
-  concluded.draw({ ...gamePicture(page), sensed: null, faults: null, named: false });
-  say($("autoplay"), virtual.busy ? "Stop" : "Play a game for me");
+  recordedBoard.draw({ ...gamePicture(page), sensed: null, faults: null, named: false });
+  setText($("autoplay"), virtual.busy ? "Stop" : "Play a game for me");
   const { game, size } = page.state.score;
   if (document.activeElement !== $("magnet")) $("magnet").checked = Boolean(page.state.magnet);
   const fitted = JSON.stringify([sensors.sensor, sensors.storage, game === "go" ? `go ${size[0]}` : game]);
   if (fitted !== $("refit").dataset.fitted) {
     $("refit").dataset.fitted = fitted;
-    JSON.parse(fitted).forEach((value, n) => ($(FITTINGS[n]).value = value));
+    JSON.parse(fitted).forEach((value, n) => ($(BOARD_OPTIONS[n]).value = value));
     $("game").selectedIndex = Math.max($("game").selectedIndex, 0);
     $("refit").hidden = true;
   }
-  sayOrHide($("caption"), virtual.busy && log.slice(-2).map(({ topic, text }) => `${TOPICS[topic] ?? topic}: ${text}`).join("\n"));
+  setTextOrHide($("caption"), virtual.busy && log.slice(-2).map(({ topic, text }) => `${TOPICS[topic] ?? topic}: ${text}`).join("\n"));
   fill($("log"), log, () =>
     log.toReversed().map(({ topic, text }) => html("li", { "data-topic": topic }, html("b", {}, TOPICS[topic] ?? topic), html("span", {}, text))),
   );
@@ -188,7 +188,7 @@ const keys = {
   ArrowLeft: steps.previous,
   ArrowRight: steps.next,
   End: steps.last,
-  Escape: () => page.look(null),
+  Escape: () => page.setLocalView(null),
   f: () => toggle("flipped"),
   i: () => toggle("named"),
   s: () => toggle("sensors"),
@@ -213,15 +213,15 @@ $("magnet").onchange = async ({ target }) => {
 $("open-games").onclick = () => openGames(page);
 $("journey").onchange = () => choosePiece({ name: $("journey").value });
 $("theme").onclick = () => setTheme(remembered("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
-$("autoplay").onclick = () => page.order(page.state.virtual.busy ? "virtual_stop" : "virtual_play").then(() => {
-  page.look(null);
+$("autoplay").onclick = () => page.send(page.state.virtual.busy ? "virtual_stop" : "virtual_play").then(() => {
+  page.setLocalView(null);
   scrollTo({ top: 0 });
 });
-$("sweep").onclick = () => page.order("virtual_sweep");
-for (const name of FITTINGS) $(name).onchange = () => ($("refit").hidden = false);
+$("sweep").onclick = () => page.send("virtual_sweep");
+for (const name of BOARD_OPTIONS) $(name).onchange = () => ($("refit").hidden = false);
 $("refit").onclick = () => {
   hands.forget();
-  page.order("virtual_refit", Object.fromEntries(FITTINGS.map((name) => [name, $(name).value])));
+  page.send("virtual_refit", Object.fromEntries(BOARD_OPTIONS.map((name) => [name, $(name).value])));
 };
 addEventListener("keydown", (event) => {
   const typing = event.target.closest?.("input, select, textarea, dialog");
@@ -232,4 +232,4 @@ addEventListener("keydown", (event) => {
 addEventListener("resize", draw);
 dark.onchange = () => setTheme(remembered("theme") ?? (dark.matches ? "dark" : "light"));
 dark.onchange();
-connect(hear);
+connect(applyUpdate);

@@ -28,25 +28,25 @@ function ghostsOf(scene, standing, more = []) {
 
 /** The game as the table has it, or the ply that this viewer is looking at. */
 export function gamePicture(page) {
-  const { looking } = page;
-  if (looking) {
-    const figures = keyed(figuresAt(looking.score, looking.plies));
-    return { ...common(page), figures, last: cellsOfMove(looking.score, looking.plies - 1) };
+  const { browsing } = page;
+  if (browsing) {
+    const figures = keyed(figuresAt(browsing.score, browsing.plies));
+    return { ...common(page), figures, last: cellsOfMove(browsing.score, browsing.plies - 1) };
   }
   const { scene, sensors } = page.state;
-  const errands = scene.progress ? scene.errands.slice(0, 1) : scene.errands;
+  const instructions = scene.progress ? scene.errands.slice(0, 1) : scene.errands;
   const held = scene.progress ? null : scene.figures.find((figure) => figure.name === scene.in_hand);
   return {
     ...common(page),
     figures: keyed(scene.standing ?? scene.figures, held?.name),
     ghosts: ghostsOf(scene, scene.standing ?? []),
-    last: errands.length ? [] : scene.last,
+    last: instructions.length ? [] : scene.last,
     threatened: scene.threatened,
     destinations: scene.destinations,
     lifted: held ? [held.cell] : [],
     wrong: scene.fixes.map((fix) => fix.cell),
-    asked: errands.flatMap(({ origin, target }) => [origin, target]),
-    arrows: errands.map(({ origin, target }) => [origin, target]),
+    asked: instructions.flatMap(({ origin, target }) => [origin, target]),
+    arrows: instructions.map(({ origin, target }) => [origin, target]),
     sensed: page.settings.sensors ? sensors.sensed : null,
     faults: page.settings.sensors ? sensors.faults : null,
   };
@@ -58,10 +58,10 @@ export function virtualPicture(page) {
   const above = Object.fromEntries(Object.entries(sensors.turned).map(([cell, sensor]) => [sensor, cell]));
   const upright = (sensor) => above[sensor] ?? sensor;
   const game = gamePicture(page);
-  const believed = (cell) => (cell && !game.wrong.includes(cell) && game.figures.find((figure) => figure.cell === cell)) || null;
+  const recordedOn = (cell) => (cell && !game.wrong.includes(cell) && game.figures.find((figure) => figure.cell === cell)) || null;
   const figures = virtual.pieces.map((piece, number) => {
     const cell = piece.cell && upright(piece.cell);
-    return { ...piece, cell, left: piece.left && upright(piece.left), number, key: `piece ${number}`, name: believed(cell)?.name };
+    return { ...piece, cell, left: piece.left && upright(piece.left), number, key: `piece ${number}`, name: recordedOn(cell)?.name };
   });
   const dead = Object.fromEntries(virtual.dead.map((sensor) => [upright(sensor), "off"]));
   return { ...game, figures, ghosts: ghostsOf(scene, figures, scene.fixes), faults: { ...game.faults, ...dead } };

@@ -2,7 +2,7 @@
 
 import { command } from "./api.js";
 import { open } from "./dialogs.js";
-import { $, fill, html, say, sayOrHide } from "./dom.js";
+import { $, fill, html, setText, setTextOrHide } from "./dom.js";
 
 const UNTIMED_MS = 2 ** 31 - 1;
 let clocks = null;
@@ -15,19 +15,19 @@ export function drawPlugins(page) {
     broadcast,
     magnet?.stopped && `The magnet has stopped: ${magnet.stopped}.`,
   ];
-  sayOrHide($("plugins"), lines.filter(Boolean).join("\n"));
+  setTextOrHide($("plugins"), lines.filter(Boolean).join("\n"));
   if (lichess?.clocks !== clocks?.given) clocks = lichess?.clocks && { given: lichess.clocks, at: performance.now() };
   drawClocks();
 }
 
-/** Each is a text, what it does, and a style. */
+/** The buttons to offer, each as [text, click handler, CSS class]. */
 export function pluginActions(page) {
   const { lichess, magnet } = page.state;
-  const online = (action, given) => () => page.order(`lichess_${action}`, given);
+  const online = (action, given) => () => page.send(`lichess_${action}`, given);
   const playing = lichess?.playing && !lichess.seeking;
   return [
-    magnet?.moving && ["Stop the magnet", () => page.order("magnet", { action: "stop" }), "primary"],
-    magnet?.stopped && ["Try again", () => page.order("magnet", { action: "again" })],
+    magnet?.moving && ["Stop the magnet", () => page.send("magnet", { action: "stop" }), "primary"],
+    magnet?.stopped && ["Try again", () => page.send("magnet", { action: "again" })],
     lichess?.seeking && ["Stop seeking", online("leave")],
     playing && [lichess.draw_offered ? "Accept the draw" : "Offer a draw", online("draw")],
     playing && lichess.draw_offered && ["Decline the draw", online("draw", { yes: false })],
@@ -44,7 +44,7 @@ function drawClocks() {
     const left = clocks?.given[side];
     const running = clocks?.given.running === side;
     const seconds = Math.max(0, Math.floor((left - (running ? performance.now() - clocks.at : 0)) / 1000));
-    sayOrHide($(`${side}-clock`), left < UNTIMED_MS && left !== null && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
+    setTextOrHide($(`${side}-clock`), left < UNTIMED_MS && left !== null && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
     $(`${side}-clock`).classList.toggle("running", running);
   }
 }
@@ -61,7 +61,7 @@ export function openOpponent(page) {
   fields.side.value = engine ? (engine.sides.length > 1 ? "both" : engine.sides[0]) : "black";
   fields.level.value = engine?.level ?? 3;
   $("online").hidden = !lichess;
-  say($("offline"), lichess ? "" : "To play on Lichess, put a token in LICHESS_TOKEN, and start with --lichess.");
+  setText($("offline"), lichess ? "" : "To play on Lichess, put a token in LICHESS_TOKEN, and start with --lichess.");
   const games = lichess?.games ?? [];
   fill($("running-games"), games, () => games.map(({ id, text }) => html("button", { value: id }, `Join: ${text}`)));
 }

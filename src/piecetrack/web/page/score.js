@@ -1,6 +1,6 @@
 // A game's record: the players, the moves, and what can be worked out from them.
 
-import { $, fill, html, say, sayOrHide } from "./dom.js";
+import { $, fill, html, setText, setTextOrHide } from "./dom.js";
 import { shortName } from "./figures.js";
 
 /** The pieces after so many plies. */
@@ -58,10 +58,10 @@ export const resultText = (result) => result.replaceAll("1/2", "½");
 export function drawScore(score, plies, goTo) {
   const { tags } = score;
   const title = [score.number ? `Game ${score.number}` : "Imported", tags.Event, score.follows && `from game ${score.follows}`];
-  say($("title"), title.filter(Boolean).join(" · "));
-  sayOrHide($("white"), tags.White ?? (score.sides?.includes("white") && "White"));
-  sayOrHide($("black"), tags.Black ?? (score.sides?.includes("black") && "Black"));
-  sayOrHide($("result"), score.result !== "*" && resultText(score.result));
+  setText($("title"), title.filter(Boolean).join(" · "));
+  setTextOrHide($("white"), tags.White ?? (score.sides?.includes("white") && "White"));
+  setTextOrHide($("black"), tags.Black ?? (score.sides?.includes("black") && "Black"));
+  setTextOrHide($("result"), score.result !== "*" && resultText(score.result));
   fill($("remarks"), score.remarks, () => score.remarks.map((remark) => html("li", {}, remark)));
 
   const list = $("moves");
