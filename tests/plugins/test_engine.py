@@ -1,7 +1,9 @@
 """An engine at the table: Stockfish, and scripted ones that misbehave."""
 
 import asyncio
+import os
 import sys
+from contextlib import suppress
 
 import pytest
 from programs import need_program
@@ -10,6 +12,7 @@ from virtual_table import VirtualTable
 from piecetrack import CommandError, Light
 from piecetrack.plugins.engine import uci
 from piecetrack.table.commands.for_plugins import ExpectMove, JoinGame
+from piecetrack.table.commands.games import SetTags
 
 pytestmark = pytest.mark.slow
 
@@ -146,3 +149,22 @@ def test_no_engine_plays_in_a_lichess_game_that_is_out_of_reach(table):
     assert table.plugin_status()["engine"] is None
     with pytest.raises(CommandError, match="Lichess allows no engine"):
         table.execute("engine", side="black")
+
+
+def test_it_replies_once_a_full_disk_has_room_again(table, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    best_move = uci.UciEngine.best_move
+
+    async def think_while_the_disk_fills(*arguments):
+        patch.setattr(os, "fsync", full)
+        with suppress(CommandError):
+            await table.session.execute(SetTags(tags={"White": "Ana"}))
+        return await best_move(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(uci.UciEngine, "best_move", think_while_the_disk_fills)
+        table.play("e2e4")
+        table.until(lambda: table.update.storage_error)
+    shows(table, "Script plays d5")

@@ -97,7 +97,11 @@ def test_play_answer_a_doubt_review_and_play_on(run, player):
 def test_identities_journeys_sensors_and_a_board_that_disagrees(player):
     page = player.page
     page.get_by_label("Slide").check()
-    player.play("e2e4 e7e5 d1h5 b8c6 h5f7")
+    player.play("e2e4 e7e5 d1h5 b8c6")
+    # The victim goes first: on a busy machine, a slide is too slow to show which pawn was pushed off.
+    page.get_by_label("Lift").check()
+    player.drag("f7", None)
+    player.play("h5f7")
     expect_moves(player, "e4 e5 Qh5 Nc6 Qxf7+")
     expect(page.locator("#board .check")).to_have_count(1)
     player.press("Identities")

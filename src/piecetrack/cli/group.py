@@ -42,7 +42,8 @@ class _Commands(click.Group):
             try:
                 super().invoke(ctx)
             finally:
-                sys.stdout.flush()
+                if sys.stdout:
+                    sys.stdout.flush()
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
@@ -66,7 +67,8 @@ class _Commands(click.Group):
 def _drop_output() -> None:
     """Discard output that can't be written, or Python would try again as it exits, and report it."""
     try:
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
@@ -18,7 +18,7 @@ from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
 from piecetrack.cli.logs import is_logging_to_terminal
 from piecetrack.cli.plugins import start_plugins
-from piecetrack.core.errors import CommandError, JournalError
+from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
 from piecetrack.record.setup import Setup
@@ -121,12 +121,10 @@ async def _follow(
         terminal = stack.enter_context(closing(_terminal(plain)))
         session.add_listener(terminal)
         await stack.enter_async_context(session)
-        try:
-            await start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
-        except CommandError:
-            if session.is_stopping:  # Ctrl-C came while they were starting
-                return
-            raise
+        starting = start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
+        await _unless_stopped(session, starting)
+        if session.is_stopping:
+            return
         if page:
             serving = page.serve(session, journal.folder, board.slots, virtual=virtual)
             terminal.show_address(await stack.enter_async_context(serving))
@@ -142,6 +140,17 @@ async def _follow(
     if connector and connector.skipped:
         lines = "1 line" if connector.skipped == 1 else f"{connector.skipped} lines"
         warn(f"skipped {lines} from the board that made no sense")
+
+
+async def _unless_stopped(session: Session, work: Coroutine[object, object, None]) -> None:
+    """Await the work, but give it up on Ctrl-C: a program that is no engine takes 10 s to be refused."""
+    tasks = asyncio.create_task(work), asyncio.create_task(session.wait_until_stopped())
+    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in tasks:
+        task.cancel()
+    outcome, _ = await asyncio.gather(*tasks, return_exceptions=True)
+    if outcome and not session.is_stopping:
+        raise outcome
 
 
 def _terminal(plain: bool) -> Terminal:

@@ -129,6 +129,13 @@ class Session:
             self._failure = error
             self.stop()
 
+    def parse_line(self, line: str) -> Command:
+        """The command that a typed line stands for now. It never waits, or `magnet stop` would be late."""
+        if not self._stopping:
+            self._events += self._table.wait(self._now())
+            self._wake.set()
+        return self.commands.parse_line(line, self._table.state.view)
+
     async def execute(self, command: Command) -> None:
         """Returns once its effects are on disk. Raises a `PiecetrackError` if it is refused."""
         handler, owner = self._handlers.get(type(command), self._apply), self._owners.get(type(command))

@@ -43,7 +43,7 @@ class Console:
         else:
             try:
                 if word:
-                    await session.execute(session.commands.parse_line(line, await session.current_view()))
+                    await session.execute(session.parse_line(line))
             except PiecetrackError as error:
                 self._terminal.reply([str(error)], refused=True)
             else:

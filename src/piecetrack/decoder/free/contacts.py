@@ -59,6 +59,8 @@ class _ScanChanges:
 
 @dataclass(slots=True)
 class _Quarantine:
+    """A flickering cell, whose changes are ignored for now."""
+
     believed: str
     changed_ms: int
     recovery_ms: int

@@ -31,6 +31,8 @@ _STORE_MS = 10_000
 
 @dataclass(slots=True)
 class _Touch:
+    """One contact with a pad."""
+
     cell: int
     ms: int
     until: int

@@ -95,7 +95,7 @@ class EngineOpponent:
         """Before the first of the last plies that is the engine's, and is not as the engine would have it."""
         stored_game, moves = update.stored_game, update.stored_game.game.moves
         playing = update.view.mode in (Mode.PLAY, Mode.OVER) and not stored_game.closed
-        if not (playing and stored_game.game.game in CHESS):
+        if not (playing and stored_game.game.game in CHESS) or update.storage_error:
             return None
         for ply in range(
             max(len(moves) - 2, self._first_ply[1]), len(moves) + (stored_game.game.result == "*")

@@ -55,6 +55,9 @@ class UciEngine:
             raise CommandError(
                 f"{self._path} does not answer as a UCI engine: {describe_error(error)}"
             ) from None
+        except asyncio.CancelledError:
+            await self.close()
+            raise
 
     async def best_move(self, start: str | None, chess960: bool, moves: Sequence[str]) -> str:
         """Raises one of `ENGINE_ERRORS`. The next call then starts the engine afresh."""
