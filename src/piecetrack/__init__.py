@@ -34,7 +34,7 @@ from piecetrack.record.events import (
     Placed,
     Withdrawn,
 )
-from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained
+from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, Variation
 from piecetrack.record.setup import Setup
 
 __all__ = [
@@ -74,6 +74,7 @@ __all__ = [
     "Table",
     "Turn",
     "Unexplained",
+    "Variation",
     "Withdrawn",
     "__version__",
     "decode",

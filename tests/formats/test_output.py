@@ -41,6 +41,8 @@ def test_json_has_the_promised_shape():
         "result": "1-0",
         "sure": False,
         "withdrawn": 2,
+        "variations": [],
+        "final": False,
         "position": {"d5": "white:P5"},
         "off": ["black:P4"],
         "faults": [{"cell": "f3", "kind": "dead"}],

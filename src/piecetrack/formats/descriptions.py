@@ -1,8 +1,8 @@
 """Times, doubts and faults in words, as files, the terminal and the page all show them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from piecetrack.record.game import Fault, Unexplained
+from piecetrack.record.game import Fault, Game, Unexplained
 
 
 def format_time(ms: int) -> str:
@@ -16,6 +16,14 @@ def hours_minutes_seconds(seconds: int) -> str:
 
 def describe_doubt(alternatives: Sequence[str]) -> str:
     return f"unsure: could also be {' or '.join(alternatives)}" if alternatives else "unsure"
+
+
+def describe_result(game: Game, tags: Mapping[str, str]) -> str:
+    """Such as `Ana wins, 1-0`. A winner who has no name is called by their side."""
+    side = {"1-0": "White", "0-1": "Black"}.get(game.result)
+    if side is None:
+        return "no result" if game.result == "*" else f"a draw, {game.result}"
+    return f"{tags.get(side, '').strip('?') or side} wins, {game.result}"
 
 
 def describe_fault(fault: Fault) -> str:

@@ -13,6 +13,15 @@ def game_to_json(game: Game) -> dict[str, object]:
         "sure": game.sure,
         "withdrawn": game.withdrawn,
         "moves": [_move_to_json(move, game.game) for move in game.moves],
+        "variations": [
+            {
+                "ply": each.ply,
+                "cause": each.cause,
+                "moves": [_move_to_json(move, game.game) for move in each.moves],
+            }
+            for each in game.variations
+        ],
+        "final": game.final,
         "position": dict(game.position),
         "off": list(game.off),
         "faults": [{"cell": fault.cell, "kind": fault.kind} for fault in game.faults],

@@ -6,6 +6,7 @@ Every line is a `;` comment, so that a file which also holds chess is still PGN.
 from collections.abc import Iterator, Mapping
 
 from piecetrack.core.text import printable
+from piecetrack.formats.branches import describe_variation
 from piecetrack.formats.descriptions import describe_doubt, describe_fault, describe_unexplained, format_time
 from piecetrack.games import FREE
 from piecetrack.record.game import Game, Move
@@ -23,6 +24,8 @@ def _move_list(game: Game, tags: Mapping[str, str]) -> Iterator[str]:
     elif game.start:
         yield f"Start: {game.start}"
     yield from (f"{number}. {_move_line(move)}" for number, move in enumerate(game.moves, 1))
+    for each in game.variations:
+        yield f"After {each.ply} moves, {describe_variation(each.cause, each.moves)}"
     if game.result != "*":
         yield f"Result: {game.result}"
     yield f"Position: {_placement(game.position)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from piecetrack.core.text import printable
 from piecetrack.formats.annotations import board_comments, moves_with_seconds
+from piecetrack.formats.branches import Branch, branches_of, unplaced_lines
 from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.parsed_game import ROSTER
 from piecetrack.record.game import Game
@@ -27,17 +28,34 @@ def format_movetext(
 
 def _words(game: Game, first: int, alternatives: Iterable[list[str]]) -> Iterator[str]:
     before, *after = board_comments(game)
-    yield from _comments(*before)
+    yield from _comments(*before, *unplaced_lines(game))
+    branches = branches_of(game)
     for ply, ((move, seconds), others, comments) in enumerate(
         zip(moves_with_seconds(game), alternatives, after, strict=True), first
     ):
-        number = f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
-        yield f"{number} {move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
+        yield f"{_number(ply)} {move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
         if not move.sure:
             yield from _comments(describe_doubt(others))
         if move.promotion_assumed:
             yield from _comments("the piece promoted to is assumed")
         yield from _comments(*comments)
+        yield from _variations(branches.get(ply - first, ()), ply - first, first)
+
+
+def _variations(branches: Iterable[Branch], start: int, first: int) -> Iterator[str]:
+    """The branches that replace the game's ply `start`, each in brackets, with its cause as a comment."""
+    for branch in branches:
+        yield "("
+        yield from _comments(branch.cause)
+        for ply, move in enumerate(branch.moves, start):
+            yield f"{_number(first + ply)} {move.text}"
+            yield from _comments(*[describe_doubt(())] * (not move.sure))
+            yield from _variations(branch.branches.get(ply, ()), ply, first)
+        yield ")"
+
+
+def _number(ply: int) -> str:
+    return f"{ply // 2 + 1}{'...' if ply % 2 else '.'}"
 
 
 def _comments(*texts: str) -> Iterator[str]:

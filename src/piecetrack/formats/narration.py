@@ -20,6 +20,8 @@ from piecetrack.record.events import (
 )
 from piecetrack.record.game import Move
 
+_OUTCOMES = {"1-0": ", White wins", "0-1": ", Black wins", "1/2-1/2": ", a draw"}
+
 
 class TimelineEntry(NamedTuple):
     """One line of a timeline: a time, a topic such as `move`, and a description."""
@@ -62,7 +64,9 @@ def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[
         case Disagreed(cells=cells):
             return "board", f"differs from the game on {' '.join(cells)}"
         case Ended(result=result):
-            return "result", "undone: the game goes on" if result == "*" else result
+            return "result", "undone: the game goes on" if result == "*" else result + _OUTCOMES.get(
+                result, ""
+            )
         case Noted(cells=cells, reason=reason):
             return "no move", f"{' '.join(cells)}: {reason}" if cells else reason
         case _:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from sgfmill import sgf_grammar, sgf_properties
 
 from piecetrack.core.layout import cells_in
 from piecetrack.core.text import printable
 from piecetrack.formats.annotations import board_comments, moves_with_seconds
+from piecetrack.formats.branches import Branch, branches_of, unplaced_lines
 from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.games.go import GoRules, point_text
 from piecetrack.games.protocol import PASS
-from piecetrack.record.game import Game
+from piecetrack.record.game import Game, Move
 
 PROPERTIES = {"Event": "EV", "Site": "PC", "Date": "DT", "Round": "RO", "White": "PW", "Black": "PB"}
 _RESULTS = {"1-0": "W+", "0-1": "B+", "1/2-1/2": "0"}
@@ -23,19 +25,42 @@ def game_to_sgf(game: Game, tags: Mapping[str, str]) -> str:
     rules = GoRules(game.start, game.size)
     side, points = rules.goban.side, rules.goban.layout.numbers
     before, *after = board_comments(game)
-    nodes = [_setup(rules) | dict(_game_info(game, tags)) | _comment(*before)]
-    for ply, ((move, seconds), comments) in enumerate(
-        zip(moves_with_seconds(game), after, strict=True), rules.start.turn
-    ):
+    nodes = [_setup(rules) | dict(_game_info(game, tags)) | _comment(*before, *unplaced_lines(game))]
+    for ply, ((move, seconds), comments) in enumerate(zip(moves_with_seconds(game), after, strict=True)):
         alternatives = [
             point_text(points[name], side) if name in points else name for name in move.alternatives
         ]
         doubt = [] if move.sure else [describe_doubt(alternatives)]
-        point = b"" if move.move == PASS.name else _point(points[move.move], side)
-        nodes.append({"BW"[ply % 2]: [point]} | _comment(hours_minutes_seconds(seconds), *doubt, *comments))
-    tree = sgf_grammar.Coarse_game_tree()
-    tree.sequence = nodes
+        comment = _comment(hours_minutes_seconds(seconds), *doubt, *comments)
+        nodes.append(_move(rules, ply, move) | comment)
+    tree = _tree(rules, nodes, -1, branches_of(game))
     return f"{sgf_grammar.serialise_game_tree(tree).decode().rstrip()}\n\n"
+
+
+def _tree(rules: GoRules, nodes: list[_Node], start: int, branches: Mapping[int, list[Branch]]) -> Any:
+    """A line whose first node is the game's ply `start`. At each fork, its own moves are the first child."""
+    root = tree = sgf_grammar.Coarse_game_tree()
+    for ply, node in enumerate(nodes, start):
+        if ply in branches:
+            tree.children = [
+                sgf_grammar.Coarse_game_tree(),
+                *(_branch(rules, each, ply) for each in branches[ply]),
+            ]
+            tree = tree.children[0]
+        tree.sequence.append(node)
+    return root
+
+
+def _branch(rules: GoRules, branch: Branch, start: int) -> Any:
+    nodes = [_move(rules, ply, move) for ply, move in enumerate(branch.moves, start)]
+    nodes[0] |= _comment(branch.cause)
+    return _tree(rules, nodes, start, branch.branches)
+
+
+def _move(rules: GoRules, ply: int, move: Move) -> _Node:
+    goban = rules.goban
+    point = b"" if move.move == PASS.name else _point(goban.layout.numbers[move.move], goban.side)
+    return {"BW"[(rules.start.turn + ply) % 2]: [point]}
 
 
 def _setup(rules: GoRules) -> _Node:

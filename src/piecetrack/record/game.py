@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 FaultKind = Literal["dead", "stuck", "flickering"]
+VariationCause = Literal["takeback", "correction", "after the end"]
 UnexplainedKind = Literal[
     "illegal-move",
     "misplaced-piece",
@@ -68,6 +69,15 @@ class Aside:
 
 
 @dataclass(frozen=True, slots=True)
+class Variation:
+    """A line that was played and is not the main one. Its moves follow the first `ply` of the main line."""
+
+    ply: int
+    cause: VariationCause
+    moves: tuple[Move, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Game:
     """The record of one game, as decoded from the readings."""
 
@@ -91,6 +101,9 @@ class Game:
     asides: tuple[Aside, ...] = ()
     """In a game with no rules: every other change of the position that no move accounts for."""
     size: tuple[int, int] = (8, 8)
+    variations: tuple[Variation, ...] = ()
+    final: bool = False
+    """Whether the result has stood so long, or was so given, that only a command can now change the game."""
 
     @property
     def sure(self) -> bool:

@@ -82,7 +82,7 @@ class History:
         return Placement(cells, kinds)
 
     def game_until(self, plies: int) -> Game:
-        """The game as it stood after so many plies."""
+        """The main line as it stood after so many plies, with no variations."""
         game, names, node = self.game, self.setup.layout.names, self.node(plies)
         cells = self.placement(plies).cells
         standing = sorted((cell, piece) for piece, cell in cells.items() if cell != OFF)
@@ -96,6 +96,8 @@ class History:
             result=node.position.result() if node else "*",
             unexplained=tuple(entry for entry in game.unexplained if until is None or entry.at_ms < until),
             asides=tuple(aside for aside in game.asides if aside.plies <= plies),
+            variations=(),
+            final=False,
         )
 
     def node(self, plies: int) -> Node | None:

@@ -14,6 +14,20 @@ START = -1
 
 
 @dataclass(frozen=True)
+class GameEdit:
+    """A change to a stored game. Whatever is left out stays as it is."""
+
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """An empty value removes a tag."""
+    result: str | None = None
+    correction: tuple[int, str] | None = None
+    """A ply, and the move that it really was, as a user spells it."""
+    main_line: tuple[str, ...] | None = None
+    """The text of every move of the line that is to be the main one."""
+    deleted: bool | None = None
+
+
+@dataclass(frozen=True)
 class StoredGame:
     """A game with its number, setup and tags, and what the user has confirmed of it."""
 
@@ -31,6 +45,9 @@ class StoredGame:
     """The number of the game that it branched from."""
     at_ms: int = field(default=0, compare=False)
     """When the game last changed."""
+    deleted: bool = False
+    undo: tuple[GameEdit, ...] = ()
+    """For each of the user's latest edits, oldest first, the edit that reverses it."""
 
     @property
     def closed(self) -> bool:
@@ -40,7 +57,9 @@ class StoredGame:
     def is_played(self) -> bool:
         """Pieces on their start cells are no game yet, nor is clearing them away."""
         game = self.game
-        return bool(game.moves or (any(aside.cell for aside in game.asides) if game.start else game.placed))
+        if game.moves or game.variations or game.result != "*":  # with no moves, a result is a forfeit
+            return True
+        return bool(any(aside.cell for aside in game.asides) if game.start else game.placed)
 
 
 def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:

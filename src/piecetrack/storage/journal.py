@@ -60,6 +60,7 @@ class Journal:
         self._first_game = 0
         self._stored: dict[int, tuple[int, StoredGame]] = {}
         self._resume_point_version: object = None
+        self._slot_contents: dict[str, str] = {}
         self._must_sync = False
         self._sync_by: float | None = None
 
@@ -94,7 +95,7 @@ class Journal:
         self._date_the_game()
         if record := self._next_record():
             self._writers[-1].add(to_line(record))
-            self._must_sync = self._must_sync or not record.keys() <= {"ms", "read"}
+            self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
 
     def write(self, *, may_sync: bool = True) -> None:
@@ -144,6 +145,7 @@ class Journal:
         if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
             try:
                 state.resume(stored_game, saved.resume_point)
+                state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
                 state = TableState(setup, stored_game.number + played, ms)
@@ -168,7 +170,8 @@ class Journal:
             has_changes = bool(recorder.unsaved) or state.resume_point_version != self._resume_point_version
         else:  # a start that comes to nothing must leave the last game to be resumed
             has_changes = any(stored_game.is_played for stored_game in recorder.unsaved.values())
-        if not (log or has_changes):
+        slots = state.sensor_state.slot_contents
+        if not (log or has_changes or (self._writers and slots != self._slot_contents)):
             return None
         record: Record = {"ms": state.now}
         stored_games = dict(recorder.unsaved)
@@ -181,6 +184,8 @@ class Journal:
                 stored_game.number: stored_game for stored_game in recorder.stored_games
             } | stored_games
             self._begin_file()
+        if "since" in record or slots != self._slot_contents:
+            record["slots"] = self._slot_contents = dict(slots)
         readings = [entry for entry in log if isinstance(entry, Reading)]
         self._cells.update((cell, reading) for _, cell, reading in readings)
         record["read"] = readings

@@ -39,6 +39,7 @@ class SavedState(NamedTuple):
     cells: dict[str, str]
     written: float
     """When the file was last written, by `time.time`."""
+    slot_contents: dict[str, str]
 
 
 class JournalReader:
@@ -115,10 +116,11 @@ class JournalReader:
         cells: dict[str, str] = {}
         point_record: Record | None = None
         since: list[Reading] = []
+        slot_contents: dict[str, str] = {}
         ms = 0
         for record in self._records(path, resuming=True):
             _revise(games, record)
-            ms = record["ms"]
+            ms, slot_contents = record["ms"], record.get("slots", slot_contents)
             readings = [Reading(*row) for row in record.get("read", ())]
             cells |= record.get("cells", {}) | {cell: state for _, cell, state in readings}
             point_record, since = (record["mark"], []) if "mark" in record else (point_record, since)
@@ -131,7 +133,7 @@ class JournalReader:
         )
         numbers = stored_game.setup.layout.numbers
         resume_point.catch_up([(at, numbers[cell], state) for at, cell, state in since if cell in numbers])
-        return SavedState(stored_game, resume_point, ms, cells, _stat(path).st_mtime)
+        return SavedState(stored_game, resume_point, ms, cells, _stat(path).st_mtime, slot_contents)
 
     def _records(self, path: Path, *, resuming: bool = False) -> Iterator[Record]:
         try:

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 from zlib import crc32
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
 from piecetrack.games import GAMES
-from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind
+from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind, Variation
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.stored_game import GameEdit, StoredGame
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.state import ResumePoint
 
@@ -87,6 +88,11 @@ def to_stored_game(record: Record) -> StoredGame:
         placed=record["placed"],
         asides=tuple(Aside(*aside) for aside in record["asides"]),
         size=(setup.layout.columns, setup.layout.rows),
+        variations=tuple(
+            Variation(ply, cause, tuple(map(_to_move, moves)))
+            for ply, cause, moves in record.get("variations", ())
+        ),
+        final=record.get("final", record["closed_ms"] is not None),
     )
     return StoredGame(
         record["number"],
@@ -98,6 +104,8 @@ def to_stored_game(record: Record) -> StoredGame:
         confirmed=frozenset(record["vouched"]),
         follows=record["follows"],
         at_ms=record["at_ms"],
+        deleted=record.get("deleted", False),
+        undo=tuple(map(_to_edit, record.get("undo", ()))),
     )
 
 
@@ -197,7 +205,18 @@ def _fields(stored_game: StoredGame) -> Record:
         "unexplained_kinds": [entry.kind for entry in game.unexplained],
         "placed": dict(game.placed),
         "asides": [(aside.plies, aside.piece, aside.cell) for aside in game.asides],
+        "variations": [(each.ply, each.cause, [*map(_move_record, each.moves)]) for each in game.variations],
+        "final": game.final,
+        "deleted": stored_game.deleted,
+        "undo": [*map(asdict, stored_game.undo)],
     }
+
+
+def _to_edit(record: Record) -> GameEdit:
+    fields: Record = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
+    }
+    return GameEdit(**fields)
 
 
 _MOVE_KEYS = ("move", "text", "piece", "captured", "at_ms", "done_ms")

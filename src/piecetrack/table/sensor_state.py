@@ -12,6 +12,8 @@ class SensorState:
         self.layout = layout
         self.state = bytearray([EMPTY]) * len(layout.names)
         self.changed_ms = [0] * len(layout.names)
+        self.slot_contents: dict[str, str] = {}
+        """The piece that was put in each slot. The journal keeps it across a restart."""
 
     @property
     def grid(self) -> bytes:
@@ -36,4 +38,7 @@ class SensorState:
         for cell, name in enumerate(self.layout.names):
             if name in layout.numbers:
                 other.read(self.changed_ms[cell], layout.numbers[name], chr(self.state[cell]))
+        other.slot_contents = {
+            slot: piece for slot, piece in self.slot_contents.items() if slot in layout.numbers
+        }
         return other

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Mapping
 from piecetrack.core.layout import PAD
 from piecetrack.games.protocol import EMPTY
 from piecetrack.record.game import Game
+from piecetrack.table.guidance import Guidance
+from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
+
+
+def remember(sensor_state: SensorState, recorder: Recorder, guidance: Guidance | None) -> None:
+    """Bring `slot_contents` up to date: a slot that reads empty holds nothing."""
+    stored = sensor_state.stored
+    sensor_state.slot_contents = {
+        slot: piece for slot, piece in sensor_state.slot_contents.items() if stored[slot] != "0"
+    }
 
 
 def slots_of(

@@ -12,7 +12,7 @@ from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame, unplayed_game
-from piecetrack.table import physical_position, view_builder
+from piecetrack.table import physical_position, slots, view_builder
 from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
@@ -155,6 +155,7 @@ class TableState:
         if self.log is None:
             self.recorder.unsaved.clear()
         if changed:
+            slots.remember(self.sensor_state, self.recorder, self.guidance)
             self._view = None
         events, self.recorder.events = self.recorder.events, []
         return events
@@ -193,6 +194,7 @@ class TableState:
         if self.guidance and cell < sensor_state.layout.grid_size and not self.carrying:
             self.guidance.guide.feed(ms, cell, ord(state))
             self.end_guidance_if_done()
+        slots.remember(sensor_state, self.recorder, self.guidance)
         self._ready_ms = min(self._ready_ms, ms + _READY_MS) if self._next_game() else inf
 
     def scan(self, states: dict[int, str]) -> None:

@@ -1,0 +1,183 @@
+"""A user's edits of a stored game: pure functions from one version to the next, which can be undone."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from piecetrack.core.errors import CommandError
+from piecetrack.core.text import excerpt
+from piecetrack.record.edits import parse_move, with_move, with_moves
+from piecetrack.record.game import Game, Move
+from piecetrack.record.history import History
+from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
+from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
+
+RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
+ENTERED_BY_USER = "it was entered by the user"
+_TAG_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
+_DERIVED_TAGS = ("result", "fen", "setup", "variant")
+_MOST_TAGS = 40
+_LONGEST_TAG = 255
+_MOST_UNDOS = 20
+
+
+class Correction(NamedTuple):
+    """What correcting one move would make of a game."""
+
+    history: History
+    """The new main line. It has no variations."""
+    dropped: tuple[Move, ...]
+    """The later moves that it leaves out: the first that is no longer legal, and all after that."""
+
+
+def correction(history: History, ply: int, spelled: str) -> Correction:
+    """Replace a move, or add one after the last, and keep the later moves for as long as they are legal."""
+    moves = history.game.moves
+    if not 0 <= ply <= len(moves):
+        raise CommandError(f"there is no ply {ply}: the game has {len(moves)}")
+    nearest = moves[min(ply, len(moves) - 1)] if moves else None
+    times = (nearest.done_ms, nearest.at_ms) if nearest else (history.game.began_ms,) * 2
+    move = parse_move(history, ply, spelled, *times)
+    changed = with_move(history, ply, replace(move, reasons=(ENTERED_BY_USER,)))
+    for later in range(ply + 1, len(moves)):
+        again = same_move_in(changed, later, moves[later])
+        if again is None:
+            return Correction(changed, moves[later:])
+        changed = with_move(changed, later, again)
+    return Correction(changed, ())
+
+
+def same_move_in(history: History, ply: int, move: Move) -> Move | None:
+    """The move between the same cells in another line, with its times and doubts. None if it is illegal."""
+    # Cells come first, since Nf3 may now mean another knight. Only in draughts can they be ambiguous.
+    for spelled in move.move, move.text:
+        try:
+            again = parse_move(history, ply, spelled, move.done_ms, move.at_ms)
+        except CommandError:
+            continue
+        if again.move == move.move:
+            legal = history.legal_moves(ply) if move.alternatives and history.rules else move.alternatives
+            alternatives = tuple(name for name in move.alternatives if name in legal)
+            return replace(
+                move, text=again.text, piece=again.piece, captured=again.captured, alternatives=alternatives
+            )
+    return None
+
+
+def line_history(history: History, moves: Sequence[Move]) -> History:
+    """The history of another line of the same game, given from its start. It has no variations."""
+    shared = shared_plies(history.game.moves, tuple(moves))
+    line = history.branch(history.game_until(shared))
+    for ply in range(shared, len(moves)):
+        line = with_move(line, ply, moves[ply])
+    return line
+
+
+def variation_moves(game: Game, variation: int) -> tuple[Move, ...]:
+    """Every move from the start to the end of a variation, which is counted from 0."""
+    if not 0 <= variation < len(game.variations):
+        raise CommandError(f"the game has no variation {variation}")
+    return other_lines(game)[variation].moves
+
+
+def merged_tags(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[str, str]:
+    for name, value in changes.items():
+        if not _TAG_NAME.fullmatch(name) or name.lower() in _DERIVED_TAGS:
+            raise CommandError(f"{excerpt(name)} is no tag that can be set")
+        if len(value) > _LONGEST_TAG:
+            raise CommandError(f"{name} is longer than {_LONGEST_TAG} characters")
+    tags = {name: value.strip() for name, value in {**old, **changes}.items() if value.strip()}
+    if len(tags) > _MOST_TAGS:
+        raise CommandError(f"a game has at most {_MOST_TAGS} tags")
+    return tags
+
+
+def check_result(result: str) -> None:
+    if result not in RESULTS:
+        raise CommandError(f"a result is one of {', '.join(RESULTS)}")
+
+
+def edited(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
+    """The game after an edit, all of it or none: `CommandError` says what is wrong with it."""
+    return with_undo(stored_game, _applied(stored_game, edit))
+
+
+def undone(stored_game: StoredGame) -> StoredGame:
+    """The game before its latest edit. Whatever has been played since is kept, if need be as a variation."""
+    if not stored_game.undo:
+        raise CommandError(f"game {stored_game.number} has no edit to undo")
+    return replace(_applied(stored_game, stored_game.undo[-1]), undo=stored_game.undo[:-1])
+
+
+def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
+    """`after`, remembering the edit that would make it `before` again."""
+    old, new = before.game, after.game
+    same_moves = shared_plies(old.moves, new.moves) == len(old.moves) == len(new.moves)
+    names = (name for name in {**before.tags, **after.tags} if before.tags.get(name) != after.tags.get(name))
+    reverse = GameEdit(
+        tags={name: before.tags.get(name, "") for name in names},
+        result=None if old.result == new.result else old.result,
+        main_line=None if same_moves else tuple(move.text for move in old.moves),
+        deleted=None if before.deleted == after.deleted else before.deleted,
+    )
+    return after if reverse == GameEdit() else replace(after, undo=(*before.undo, reverse)[-_MOST_UNDOS:])
+
+
+def _applied(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
+    deleted = stored_game.deleted if edit.deleted is None else edit.deleted
+    stored_game = replace(stored_game, tags=merged_tags(stored_game.tags, edit.tags), deleted=deleted)
+    if edit.main_line is not None:
+        stored_game = _with_main_line(stored_game, edit.main_line)
+    if edit.correction:
+        stored_game = _corrected(stored_game, *edit.correction)
+    if edit.result is not None:
+        check_result(edit.result)
+        stored_game = replace(stored_game, game=replace(stored_game.game, result=edit.result))
+    return (
+        _closed_if_decided(stored_game)
+        if edit.result or edit.correction or edit.main_line is not None
+        else stored_game
+    )
+
+
+def _corrected(stored_game: StoredGame, ply: int, spelled: str) -> StoredGame:
+    old, history = stored_game.game, History(stored_game.setup, stored_game.game)
+    line = correction(history, ply, spelled).history
+    game = succeeding(old, _with_result_of(history, line), "correction")
+    kept = (each for each in stored_game.confirmed if each < len(game.moves))
+    return replace(stored_game, game=game, confirmed=frozenset({*kept, ply}))
+
+
+def _with_main_line(stored_game: StoredGame, texts: Sequence[str]) -> StoredGame:
+    """Promote the line with these moves. What it replaces becomes a variation with the same cause."""
+    old, history = stored_game.game, History(stored_game.setup, stored_game.game)
+    lines = [*other_lines(old), PlayedLine(old.moves, "correction")]
+    chosen = next(
+        (line for line in lines if [move.text for move in line.moves[: len(texts)]] == list(texts)), None
+    )
+    if chosen:
+        line = line_history(history, chosen.moves[: len(texts)])
+    else:  # a misreading, which was not kept when it was corrected
+        line = with_moves(history, 0, texts, old.began_ms)
+    cause = chosen.cause if chosen and chosen.cause != "after the end" else "correction"
+    game = with_lines(_with_result_of(history, line), [*other_lines(old), PlayedLine(old.moves, cause)])
+    shared = shared_plies(old.moves, game.moves)
+    confirmed = {each for each in stored_game.confirmed if each < shared} | {max(len(game.moves) - 1, START)}
+    return replace(stored_game, game=game, confirmed=frozenset(confirmed))
+
+
+def _with_result_of(old: History, new: History) -> Game:
+    """A result that the players gave stays. One that came from the moves, such as a mate, goes with them."""
+    was_given = old.game.result != old.game_until(len(old.game.moves)).result
+    result = old.game.result if was_given and new.game.result == "*" else new.game.result
+    return replace(new.game, result=result, unexplained=old.game.unexplained)
+
+
+def _closed_if_decided(stored_game: StoredGame) -> StoredGame:
+    game = stored_game.game
+    if game.result == "*":
+        return replace(stored_game, game=replace(game, final=False), closed_ms=None)
+    ended_ms = game.moves[-1].done_ms if game.moves else game.began_ms
+    closed_ms = ended_ms if stored_game.closed_ms is None else stored_game.closed_ms
+    return replace(stored_game, game=replace(game, final=True), closed_ms=closed_ms)
