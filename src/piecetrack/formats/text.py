@@ -97,7 +97,7 @@ class LineReader:
                 end = len(pending)
             elif end < 0 or self.bytes_read - len(pending) + end < _MIN_SAMPLE:
                 continue
-            encoding = _encoding(pending[:end])
+            encoding = _encoding(pending[:end]) if pending else "ascii"
             if encoding != "ascii" or not data:
                 break
             yield pending[: end + 1].decode(encoding, "replace")

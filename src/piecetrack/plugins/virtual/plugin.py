@@ -135,6 +135,7 @@ class VirtualBoardPlugin(Plugin):
         async def change_and_lay_out() -> None:
             await self._session.change(change)
             self.board.lay_out(self._session.update.view)
+            await self._session.current_view()  # so that the page has the pieces when the command is answered
 
         await asyncio.shield(change_and_lay_out())
 
