@@ -35,6 +35,7 @@ class Setup:
         object.__setattr__(self, "sensor", _choose("sensor", Sensor, self.sensor))
         object.__setattr__(self, "storage", _choose("storage", Storage, self.storage))
         object.__setattr__(self, "size", self.size and tuple(self.size))
+        object.__setattr__(self, "labels", tuple(self.labels))
         size, slots = self._free_board() if self.game == FREE else self._ruled_board()
         storage = {Storage.NONE: (), Storage.OFFBOARD: (PAD,), Storage.SLOTS: slots}[Storage(self.storage)]
         object.__setattr__(self, "layout", _layout(*size, storage))
@@ -76,6 +77,7 @@ class Setup:
             raise SetupError("size", "{} is played on {}x{}".format(self.game, *rules.size))
         if self.pieces or self.labels:
             raise SetupError("pieces", f"{self.game} has its own pieces; a list is for a free game")
+        object.__setattr__(self, "pieces", ())
         if self.storage == Storage.SLOTS and not rules.slots:
             raise SetupError("storage", f"the pieces of {self.game} have no slots; use offboard or none")
         return rules.size, tuple(rules.slots)

@@ -81,6 +81,7 @@ def without_play(stored_game: StoredGame) -> StoredGame:
         stored_game,
         game=unplayed_game(stored_game.setup, stored_game.game.began_ms),
         begun=False,
+        closed_ms=None,
         confirmed=frozenset(),
     )
 

@@ -13,7 +13,8 @@ from piecetrack.core.readings import Reading
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.reader import SUFFIX, JournalReader, SavedState, default_folder
-from piecetrack.storage.records import Record, resume_point_record, stored_game_record, to_line
+from piecetrack.storage.records import Record, stored_game_record, to_line
+from piecetrack.storage.resume_point import resume_point_record
 from piecetrack.storage.writer import JournalWriter
 from piecetrack.table.state import LoggedCommand, TableState
 from piecetrack.table.table import Table

@@ -16,9 +16,9 @@ from piecetrack.storage.records import (
     Record,
     from_line,
     revised,
-    to_resume_point,
     to_stored_game,
 )
+from piecetrack.storage.resume_point import to_resume_point
 from piecetrack.table.state import ResumePoint
 
 SUFFIX = ".journal"

@@ -13,8 +13,6 @@ from piecetrack.games import GAMES
 from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind, Variation
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import GameEdit, StoredGame
-from piecetrack.table.reading_log import ReadingLog
-from piecetrack.table.state import ResumePoint
 
 VERSION = 1
 TITLE = b"piecetrack journal"
@@ -109,32 +107,6 @@ def to_stored_game(record: Record) -> StoredGame:
     )
 
 
-def resume_point_record(point: ResumePoint) -> Record:
-    reading_log = point.reading_log
-    return {
-        "number": point.number,
-        "home": _setup_record(point.default_setup),
-        "tape": {"ms": reading_log.start_ms, "state": reading_log.start.decode(), "rows": reading_log.rows},
-        "state": None if point.state is None else point.state.decode(),
-        "in_place": None if point.in_place is None else sorted(point.in_place),
-    }
-
-
-def to_resume_point(record: Record) -> ResumePoint:
-    reading_log, state, in_place = record["tape"], record["state"], record["in_place"]
-    return ResumePoint(
-        record["number"],
-        to_setup(record["home"]),
-        ReadingLog(
-            reading_log["ms"],
-            reading_log["state"].encode(),
-            ((ms, cell, value) for ms, cell, value in reading_log["rows"]),
-        ),
-        None if state is None else state.encode(),
-        None if in_place is None else frozenset(in_place),
-    )
-
-
 def to_setup(record: Record) -> Setup:
     fields: Record = {
         key: tuple(record[key]) if isinstance(record[key], list) else record[key] for key in _SETUP_KEYS
@@ -177,7 +149,7 @@ def _migrated_kind(reason: str) -> UnexplainedKind:
     )
 
 
-def _setup_record(setup: Setup) -> Record:
+def setup_record(setup: Setup) -> Record:
     record, layout = {key: getattr(setup, key) for key in _SETUP_KEYS}, setup.layout
     if setup.game not in GAMES:
         record |= {"grid": (layout.columns, layout.rows), "beside": layout.names[layout.grid_size :]}
@@ -187,7 +159,7 @@ def _setup_record(setup: Setup) -> Record:
 def _fields(stored_game: StoredGame) -> Record:
     game = stored_game.game
     return {
-        "setup": _setup_record(stored_game.setup),
+        "setup": setup_record(stored_game.setup),
         "tags": dict(stored_game.tags),
         "begun": stored_game.begun,
         "closed_ms": stored_game.closed_ms,

@@ -6,11 +6,21 @@ from dataclasses import replace
 from piecetrack.core.errors import CommandError
 from piecetrack.games import FREE
 from piecetrack.games.positions import start_nodes
-from piecetrack.record.edits import from_moves, parse_move, with_move, with_moves
-from piecetrack.record.game import Game
+from piecetrack.record.edits import from_moves, parse_move, with_moves
+from piecetrack.record.game import Game, Move, VariationCause
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import START, StoredGame
+from piecetrack.record.stored_edits import (
+    ENTERED_BY_USER,
+    edited,
+    line_history,
+    undone,
+    variation_moves,
+    with_undo,
+)
+from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
+from piecetrack.record.variations import succeeding
+from piecetrack.table.corrections import plan_correction
 from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.mode import Mode
@@ -22,30 +32,76 @@ def check_ply(ply: int, game: Game) -> None:
         raise CommandError(f"there is no ply {ply}: the game has {len(game.moves)}")
 
 
-def correct(state: TableState, ply: int, spelled: str, reason: str = "it was entered by the user") -> None:
+def correct(
+    state: TableState,
+    ply: int,
+    spelled: str,
+    reason: str = ENTERED_BY_USER,
+    *,
+    cause: VariationCause | None = "correction",
+) -> None:
+    """Say what a ply really was. With no `cause`, the old line is kept only if later moves are dropped."""
     recorder, now = state.recorder, state.now
-    stored_game, history, moves = recorder.stored_game, recorder.history, recorder.stored_game.game.moves
-    old = moves[ply] if ply < len(moves) else None
-    if old is None and stored_game.closed:
-        raise CommandError("the game is over: open it again with the result * first")
-    if old and spelled in (old.move, old.text):
-        move = old
+    plan = plan_correction(recorder, ply, spelled, now, reason, cause)
+    if state.guidance or plan.needs_guidance:
+        _replace_game(state, plan.stored_game)
+    elif plan.follower:
+        recorder.follow(plan.stored_game, plan.follower, now)
     else:
-        move = parse_move(history, ply, spelled, old.done_ms if old else now, now)
-    if old and (move.move, move.text) == (old.move, old.text):
-        sure = replace(old, sure=True, alternatives=(), promotion_assumed=False)
-        game = replace(stored_game.game, moves=(*moves[:ply], sure, *moves[ply + 1 :]))
-        recorder.restore(replace(stored_game, game=game, confirmed=stored_game.confirmed | {ply}), now)
-    elif history.rules:
-        recorder.correct(ply, replace(move, reasons=(reason,)), now)
-    elif ply < len(moves) - 1:
-        raise CommandError("in a game with no rules, only the last move can be corrected")
-    else:
-        recorder.stop_following(replace(stored_game, game=with_move(history, ply, move).game), now)
-        state.guide_to_game(state.leave_play())
+        recorder.restore(plan.stored_game, now, exactly=recorder.stored_game.closed)
 
 
-def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str | None = None) -> None:
+def dropped_by_correction(state: TableState, ply: int, spelled: str) -> tuple[Move, ...]:
+    """The later moves that `correct` would now take off the main line. It changes nothing."""
+    return plan_correction(state.recorder, ply, spelled, state.now).dropped
+
+
+def edit_game(state: TableState, edit: GameEdit) -> None:
+    """Edit the game in progress, in any mode, so that it can be undone. It is done whole or not at all."""
+    recorder = state.recorder
+    corrected = edit.correction if edit.main_line is None else None
+    rest = replace(edit, correction=None) if corrected else edit
+    edited(recorder.stored_game, rest)  # only to check it
+    if edit.result not in (None, "*") and edit.correction is None and edit.main_line is None:
+        recorder.finish_following(state.now)
+    before = recorder.stored_game
+    if corrected:
+        correct(state, *corrected)
+    _replace_game(state, with_undo(before, replace(edited(recorder.stored_game, rest), undo=before.undo)))
+
+
+def undo_edit(state: TableState) -> None:
+    """Reverse the latest edit of the game in progress."""
+    _replace_game(state, undone(state.recorder.stored_game))
+
+
+def _replace_game(state: TableState, new: StoredGame) -> None:
+    """Make this the game in progress. If it is still to be played, the board is guided to match it."""
+    recorder, guidance, now = state.recorder, state.guidance, state.now
+    old = recorder.stored_game
+    if new.game.moves and not new.begun:
+        new = replace(new, begun=True)
+    if (new.game, new.closed) == (old.game, old.closed):
+        recorder.amend(new, now)
+    elif guidance and guidance.mode is Mode.REVIEW:
+        recorder.stop_following(new, now)
+    elif new.closed and not guidance:
+        recorder.restore(new, now)
+    else:
+        guidance = state.leave_play()
+        recorder.stop_following(new, now)
+        mode = guidance.mode if not new.begun else Mode.MATCHING
+        state.guide_to_game(guidance, mode, same_game=guidance.stored_game.number == new.number)
+
+
+def rewrite(
+    state: TableState,
+    plies: int,
+    moves: Sequence[str] = (),
+    why: str | None = None,
+    *,
+    cause: VariationCause | None = "takeback",
+) -> None:
     """Keep so many plies, add these, and guide the board to the position that they make."""
     recorder = state.recorder
     played = len(recorder.stored_game.game.moves)
@@ -55,6 +111,7 @@ def rewrite(state: TableState, plies: int, moves: Sequence[str] = (), why: str |
     done = game.moves[plies - 1].done_ms if plies else game.began_ms
     unexplained = tuple(entry for entry in game.unexplained if entry.at_ms < done)
     game = replace(game, withdrawn=game.withdrawn + played - plies, unexplained=unexplained)
+    game = succeeding(stored_game.game, game, cause)
     confirmed = {ply for ply in stored_game.confirmed if ply < plies} | {*range(plies, len(game.moves))}
     if len(confirmed) < len(stored_game.confirmed) or not plies:
         confirmed.add(max(plies - 1, START))
@@ -106,18 +163,26 @@ def check_expected_move(state: TableState) -> None:
     elif not state.is_still:  # it may be half of a longer move, and a copy may yet be read anew
         pass
     elif status is CopyStatus.WRONG:
-        rewrite(state, ply, [move.text], f"{announcement}, not {stored_game.game.moves[ply].text}")
+        rewrite(
+            state,
+            ply,
+            [move.text],
+            f"{announcement}, not {stored_game.game.moves[ply].text}",
+            cause="correction",
+        )
     elif status is CopyStatus.POSSIBLE:
-        correct(state, ply, move.text, announcement)
+        correct(state, ply, move.text, announcement, cause=None)
     if status is CopyStatus.MADE and state.is_still:
         state.expected = None
 
 
-def review(state: TableState, ply: int, stored_game: StoredGame) -> None:
+def review(state: TableState, ply: int, stored_game: StoredGame, variation: int | None = None) -> None:
+    """Guide the pieces to the position after so many plies of a game's main line, or of a variation."""
     current = state.recorder.stored_game
     shown = state.guidance.stored_game if state.guidance else current
     stored_game = current if stored_game.number == current.number else stored_game
-    check_ply(ply, stored_game.game)
+    line = stored_game.game.moves if variation is None else variation_moves(stored_game.game, variation)
+    check_ply(ply, replace(stored_game.game, moves=line))
     ours, theirs = current.setup, stored_game.setup
     if (ours.layout.columns, ours.layout.rows) != (theirs.layout.columns, theirs.layout.rows):
         raise CommandError("that game needs a board of another size")
@@ -127,6 +192,8 @@ def review(state: TableState, ply: int, stored_game: StoredGame) -> None:
             raise CommandError("the magnet is moving pieces: wait for it, or stop it")
         stored_game = replace(stored_game, setup=replace(theirs, sensor=ours.sensor, storage=ours.storage))
     history = History(stored_game.setup, stored_game.game, state.view.history if same_game else None)
+    if variation is not None:
+        history = line_history(history, line)
     guidance = state.leave_play()
     stored_game = state.recorder.stored_game if stored_game.number == current.number else stored_game
     choose_rotation(state, guidance, stored_game.setup)
@@ -141,9 +208,10 @@ def review(state: TableState, ply: int, stored_game: StoredGame) -> None:
 def branch(state: TableState, guidance: Guidance) -> None:
     """Play on from the ply under review."""
     stored_game, game = state.recorder.stored_game, guidance.history.game_until(guidance.plies)
-    at_the_end = guidance.stored_game.number == stored_game.number and guidance.plies == len(
-        stored_game.game.moves
+    same_line = (
+        shared_plies(game.moves, stored_game.game.moves) == len(game.moves) == len(stored_game.game.moves)
     )
+    at_the_end = guidance.stored_game.number == stored_game.number and same_line
     if not (at_the_end and stored_game.begun and not stored_game.closed):
         # Its moves keep their lengths, and the last of them ends now.
         late = state.now - 1 - (game.moves[-1].done_ms if game.moves else game.began_ms)

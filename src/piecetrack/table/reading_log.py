@@ -21,6 +21,10 @@ class ReadingLog:
         self.start = state
         self.rows = list(rows)
 
+    @property
+    def end_ms(self) -> int:
+        return self.rows[-1][0] if self.rows else self.start_ms
+
     def add(self, row: Row) -> None:
         self.rows.append(row)
         if len(self.rows) > _MOST_ROWS:

@@ -8,14 +8,12 @@ differences between versions of a stored game, so what is announced is exactly w
 from dataclasses import replace
 from math import inf
 
-from piecetrack.core.errors import CommandError
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.start_positions import differences
-from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
-from piecetrack.record.game import Game, Move
+from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
     START,
@@ -25,6 +23,7 @@ from piecetrack.record.stored_game import (
     unplayed_game,
     without_play,
 )
+from piecetrack.record.variations import other_lines, succeeding, with_lines
 from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
@@ -59,8 +58,6 @@ class Recorder:
         """Whether the players asked for this game, so that what stands on the board is left from another."""
         self.previous: StoredGame | None = None
         """The last played game that is no longer followed."""
-        self._set_aside: dict[int, Move] = {}
-        """The user's moves that a correction has made illegal. Another may bring them back."""
         self._withdrawn = 0
         """How many moves had been withdrawn from the first game before this follower began."""
 
@@ -99,8 +96,7 @@ class Recorder:
             self.take_follower_events(events, ms)
             idle = self.follower.due == inf and not self.events
             if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _ESTABLISHED_PLIES:
-                self.reading_log.forget_until(self.stored_game.game.began_ms)
-                self.restore(self.stored_game, ms)
+                self._let_earlier_games_go(ms)
 
     def take_follower_events(self, events: list[Event], ms: int) -> None:
         """Take the follower's events, and bring the stored games up to date with it."""
@@ -114,7 +110,7 @@ class Recorder:
 
     def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
         """Put the game in progress away, and begin another. It is not followed until `restore`."""
-        self.previous, self._set_aside = self.last_played, {}
+        self.previous = self.last_played
         self.stored_games = [without_play(stored_game)]
         self.reading_log = ReadingLog(ms, state)
         self.stop_following(stored_game, ms)
@@ -133,12 +129,29 @@ class Recorder:
         """Change something that does not concern the follower."""
         self._replace_games([*self.stored_games[:-1], stored_game], ms)
 
+    def held_game(self, number: int) -> StoredGame | None:
+        """The game with this number, if it is in memory. It is never older than the journal's version."""
+        held = (*self.stored_games, self.previous, *self.unsaved.values())
+        return next((each for each in held if each and each.number == number), None)
+
+    def store_earlier(self, stored_game: StoredGame) -> None:
+        """Take an edited version of a game before the one in progress, for the journal."""
+        number, current = stored_game.number, self.stored_game
+        followed = next((each for each in self.stored_games[:-1] if each.number == number), None)
+        if followed and followed.game != stored_game.game:  # the follower would put its own version back
+            self._let_earlier_games_go(max(current.at_ms, self.reading_log.end_ms))
+        self.stored_games = [stored_game if each.number == number else each for each in self.stored_games]
+        if self.previous and self.previous.number == number:
+            self.previous = stored_game
+        self.unsaved[number] = stored_game
+
     def amend_last_played(self, stored_game: StoredGame) -> None:
-        """Change the game before this one, which is over."""
-        self.previous = self.unsaved[stored_game.number] = stored_game
-        self.stored_games = [
-            stored_game if each.number == stored_game.number else each for each in self.stored_games
-        ]
+        self.store_earlier(stored_game)
+
+    def _let_earlier_games_go(self, ms: int) -> None:
+        """Follow only the game in progress, which can then no longer turn out to be a false start."""
+        self.reading_log.forget_until(self.stored_game.game.began_ms)
+        self.restore(self.stored_game, ms)
 
     def resume_following(self, ms: int, state: bytes) -> None:
         """Follow the game again, now that the board matches it. What was handled meanwhile was not play."""
@@ -154,7 +167,7 @@ class Recorder:
         history, moves = self.history, stored_game.game.moves
         if history.rules and not stored_game.closed:
             # Decoding as much as possible again brings back the rivals of unsure moves.
-            fixed = self._fixed(stored_game)
+            fixed = self.fixed_plies(stored_game)
             follower = self._replay(history, max(fixed) + 1 if fixed else None, ms)
             first, *others = follower.begun_games() or [unplayed_game(stored_game.setup, ms)]
             agrees = (
@@ -172,54 +185,19 @@ class Recorder:
 
     def as_closed(self, stored_game: StoredGame, ms: int) -> StoredGame:
         """The same game, marked as ended after its last move."""
-        return (
-            stored_game
-            if stored_game.closed
-            else replace(stored_game, closed_ms=self.last_move_end(stored_game.game, ms))
-        )
+        if stored_game.closed:
+            return stored_game
+        game = replace(stored_game.game, final=True)
+        return replace(stored_game, game=game, closed_ms=self.last_move_end(game, ms))
 
-    def correct(self, ply: int, move: Move, ms: int) -> None:
-        """Put another move on the record, and decode what was read after it again."""
-        stored_game, history = self.stored_game, with_move(self.history, ply, move)
-        moves = stored_game.game.moves
-        was_declared = (
-            stored_game.closed and stored_game.game.result != self.history.game_until(len(moves)).result
-        )
-        confirmed = {each for each in stored_game.confirmed if each < ply} | {ply}
-        corrections = self._set_aside | {each: moves[each] for each in self._fixed(stored_game) if each >= 0}
-        self._set_aside = {}
-        decoded = None
-        # Later corrections stand wherever they are still legal.
-        for each, correction in sorted(corrections.items()):
-            if each <= ply:
-                continue
-            if each > len(history.game.moves) and decoded is None:
-                decoded = History(
-                    stored_game.setup, self._decode_after(history, ms).begun_games()[0], history
-                )
-            if again := _same_move_in(decoded or history, each, correction):
-                history, decoded = with_move(decoded or history, each, again), None
-                confirmed.add(each)
-            else:
-                self._set_aside[each] = correction
-        follower = self._decode_after(history, ms)
-        game = follower.begun_games()[0]
-        game = replace(
-            game, withdrawn=stored_game.game.withdrawn + len(moves) - shared_plies(moves, game.moves)
-        )
-        changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
-        if not stored_game.closed:
-            self.stop_following(changed, ms)
-            self._follow(follower, ms)
-        elif was_declared:
-            self.restore(replace(changed, game=replace(game, result=stored_game.game.result)), ms)
-        else:  # the result came from the moves, so it goes with them
-            self.restore(
-                changed if game.result != "*" else replace(changed, closed_ms=None), ms, exactly=True
-            )
+    def follow(self, stored_game: StoredGame, follower: Follower, ms: int) -> None:
+        """Change the game in progress, and follow it with a follower that has concluded just that."""
+        self.stop_following(stored_game, ms)
+        self._follow(follower, ms)
 
-    def _decode_after(self, history: History, ms: int) -> Follower:
-        return self._replay(history, len(history.game.moves), ms, reopened=True)
+    def decode_after(self, history: History, ms: int, *, overruled: bool = False) -> Follower:
+        """A follower that is given this line, and is fed the readings after it. Nothing else changes."""
+        return self._replay(history, len(history.game.moves), ms, reopened=True, overruled=overruled)
 
     def last_move_end(self, game: Game, ms: int) -> int:
         """When the game's last move was over, or the start of the reading log if that is later."""
@@ -235,7 +213,7 @@ class Recorder:
         has_stood = last.sure and ms - last.done_ms > _FINAL_MS
         return has_stood and any(isinstance(event, Withdrawn) for event in events)
 
-    def _fixed(self, stored_game: StoredGame) -> set[int]:
+    def fixed_plies(self, stored_game: StoredGame) -> set[int]:
         """The plies that can't be decoded again: the user's own, and those older than the reading log."""
         before_log = {
             ply for ply, move in enumerate(stored_game.game.moves) if move.done_ms < self.reading_log.start_ms
@@ -294,6 +272,8 @@ class Recorder:
                 )
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
+            if stored_game.game.variations:
+                game = with_lines(game, [*other_lines(stored_game.game), *other_lines(game)])
             begun = stored_game.begun or not (isinstance(follower, FreeFollower) and follower.asked_for)
             if not stored_game.closed and (game != stored_game.game or begun != stored_game.begun):
                 kept = shared_plies(stored_game.game.moves, game.moves)
@@ -304,7 +284,7 @@ class Recorder:
                 stored_game = replace(stored_game, game=game, begun=begun, confirmed=confirmed)
             stored_games.append(stored_game)
         if not stored_games and (first.begun or first.game.moves):  # the pieces were never ready after all
-            start = History(first.setup, first.game).game_until(0)
+            start = succeeding(first.game, History(first.setup, first.game).game_until(0), None)
             first = replace(
                 first, game=start, begun=False, confirmed=frozenset({START} if first.confirmed else ())
             )
@@ -333,15 +313,3 @@ def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
     """The tags that hold for the next game too. The players may well have changed."""
     lasting = () if "GameId" in stored_game.tags else _LASTING_TAGS  # an online game's site is its own
     return {name: value for name, value in stored_game.tags.items() if name in lasting}
-
-
-def _same_move_in(history: History, ply: int, move: Move) -> Move | None:
-    """The same move in another game, if it can be played there."""
-    try:
-        if ply <= len(history.game.moves):
-            return replace(
-                parse_move(history, ply, move.text, move.done_ms, move.at_ms), reasons=move.reasons
-            )
-    except CommandError:
-        pass
-    return None

@@ -10,8 +10,10 @@ from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
+from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame, unplayed_game
+from piecetrack.record.variations import other_lines
 from piecetrack.table import physical_position, slots, view_builder
 from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
@@ -152,6 +154,8 @@ class TableState:
             self.end_guidance_if_done()
 
     def take_events(self, *, changed: bool) -> list[Event]:
+        if changed and self.guidance:
+            self._show_latest_version(self.guidance)
         if self.log is None:
             self.recorder.unsaved.clear()
         if changed:
@@ -336,6 +340,24 @@ class TableState:
             known = {cell: piece for cell, piece in recorded.items() if cell in point.in_place}
             self._guide_from(known, Mode.MATCHING if stored_game.begun else Mode.SET_UP)
         self._view = None
+
+    def _show_latest_version(self, guidance: Guidance) -> None:
+        """After an edit of the game on show: go on showing the same line, if the game still has it."""
+        shown = guidance.stored_game
+        latest = self.recorder.held_game(shown.number)
+        if latest is None or latest is shown:
+            return
+        if latest.setup != shown.setup:  # it was played with other sensors
+            latest = replace(latest, setup=shown.setup)
+        guidance.stored_game = latest
+        if guidance.mode is not Mode.REVIEW or latest.game is shown.game:
+            return
+        moves, history = guidance.history.game.moves, History(shown.setup, latest.game, guidance.history)
+        was_variation = moves != shown.game.moves
+        if was_variation and any(line.moves == moves for line in other_lines(latest.game)):
+            return
+        plies = min(guidance.plies, len(latest.game.moves))
+        guidance.guide_to(Mode.REVIEW, latest, history, plies, same_game=True)
 
     def _guide_from(self, known: dict[int, str], mode: Mode) -> None:
         hands = physical_position.hands_from(self.recorder.history, self.sensor_state, known, self.now)
