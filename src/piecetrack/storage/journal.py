@@ -28,6 +28,10 @@ _DOWNTIME_MS = 2000, 24 * 3_600_000
 """The bounds on how long a table is taken to have been off. A Raspberry Pi has no clock to trust."""
 
 
+class FolderInUseError(JournalError):
+    """Another process holds the data folder."""
+
+
 class Journal:
     """Locks a data folder, resumes its table, and saves what happens. Use it in a `with` block."""
 
@@ -41,7 +45,7 @@ class Journal:
             self._lock.acquire(timeout=0)
         except Timeout:
             cure = "stop it, or give this board a folder of its own with --data"
-            raise JournalError(f"another piecetrack is recording in {self.folder}: {cure}") from None
+            raise FolderInUseError(f"another piecetrack is recording in {self.folder}: {cure}") from None
         except OSError as error:
             raise JournalError(_cannot_write(self.folder, error)) from None
         try:
@@ -64,6 +68,12 @@ class Journal:
         self._slot_contents: dict[str, str] = {}
         self._must_sync = False
         self._sync_by: float | None = None
+
+    @classmethod
+    def for_editing(cls, folder: str | os.PathLike[str]) -> Self:
+        """Hold a folder in which nothing is recording, with its table as it last was."""
+        saved = JournalReader(Path(folder)).last_saved_state()
+        return cls(folder, saved.resume_point.default_setup if saved else None)
 
     def __enter__(self) -> Self:
         return self
