@@ -36,7 +36,9 @@ def test_the_documented_commands_and_keys_are_those_of_the_schema(registry):
     documented = {name: re.findall(r"(\[?)`(\w+)`", keys) for name, keys in rows}
     assert documented == {
         each["title"]: [
-            ("" if key in each["required"] else "[", key) for key in each["properties"] if key != "command"
+            ("" if key in each["required"] else "[", key)
+            for key in each["properties"]
+            if key not in ("command", "seen_game", "seen_plies")  # documented once for all
         ]
         for each in registry.schema()["oneOf"]
         if each["x-public"]
@@ -50,7 +52,10 @@ def test_every_typed_command_is_documented(registry):
 
 def test_every_public_command_of_the_table_is_a_method():
     methods = {name for name, each in vars(Table).items() if callable(each) and not name.startswith("_")}
-    assert methods - {"feed", "scan", "wait"} == {each.name for each in TABLE_COMMANDS if each.public}
+    commands = methods - {"feed", "scan", "wait", "dropped_by_correction"}
+    # A table has no stored games, so its other methods already do the rest of what `edit_game` does.
+    commands = {"edit_game" if name == "choose_main_line" else name for name in commands}
+    assert commands == {each.name for each in TABLE_COMMANDS if each.public}
 
 
 def test_the_page_sends_only_commands_that_exist(registry):

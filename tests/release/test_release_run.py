@@ -22,11 +22,12 @@ REFUSED = None
 # Each step is a line to type, or handling on the board, and what the table then shows.
 SESSIONS = {
     "tags, results and corrections": [
+        ("result 1-0", REFUSED),  # once a player is named, it is a forfeit
         ("white Ana Lopez", {"White": "Ana Lopez"}),
         ("black Ben", {"Black": "Ben"}),
         ("tag Event Club night", {"Event": "Club night"}),
         *[(line, REFUSED) for line in ("dance", "yes", "skip", "back", "here", "resume", "promote knight")],
-        *[(line, REFUSED) for line in ("white", "tag Result 1-0", "result 1-0", "bring red:fox", "open 9")],
+        *[(line, REFUSED) for line in ("white", "tag Result 1-0", "bring red:fox", "open 9")],
         *[(line, REFUSED) for line in ("magnet stop", "lichess resign", "engine green", "engine black 9")],
         ("show Nf3", {"asks": "g1>f3"}),
         ("show", {"asks": None}),

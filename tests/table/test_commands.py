@@ -218,9 +218,9 @@ def test_the_next_game_begins_once_the_pieces_stand_ready(sensor):
     board.play(f"{OPEN_GAME} f3e5 c6e5")
     board.clear()
     board.set_up()
-    board.execute("set_tags", {"White": "Bob"})
-    assert (board.table.mode, board.view.stored_game.number, board.view.undecided.tags) == ("play", 2, {})
+    assert (board.settled().mode, board.view.stored_game.number, board.view.undecided.tags) == ("play", 2, {})
     board.execute("set_result", "0-1")
+    board.execute("set_tags", {"White": "Bob"})
     last = board.table.state.recorder.last_played
     assert (moves_of(last.game), last.game.result) == (f"{OPEN_GAME} f3e5 c6e5", "0-1")
     board.play("d2d4")

@@ -18,13 +18,15 @@ from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.formats.narration import describe
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.record.events import Event, Noted
+from piecetrack.record.game import Move
+from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.journal import Journal
-from piecetrack.table.commands.command import Command, TableCommand
+from piecetrack.table.commands.command import Command, GuardedCommand, TableCommand
 from piecetrack.table.commands.registry import CommandRegistry
 from piecetrack.table.state import TableState
 from piecetrack.table.view import View
@@ -36,6 +38,16 @@ _FINAL_WAIT_MS = 500
 _SHORTEST_SLEEP_SECONDS = 0.0002
 
 _Result = TypeVar("_Result")
+
+
+class UnstoredError(JournalError):
+    """A command has taken effect at the table, but the disk has refused it."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause}. The command has taken effect, but is not stored: "
+            "it is lost if piecetrack stops before it can be"
+        )
 
 
 class Session:
@@ -55,12 +67,17 @@ class Session:
         self._listeners: list[Listener] = [self._plugins]
         self._handlers: Handlers = {}
         self._owners: dict[type[Command], Plugin] = {}
-        self._add_commands(StoredGameCommands(self.store, self._apply).commands())
+        self._stored_games = StoredGameCommands(self.store, self.change)
+        self._add_commands(self._stored_games.commands())
         self._update: Update | None = None
         self._events: list[Event] = []
         self._connection = ConnectionStatus(False, "connecting")
         self._connection_reports: list[ConnectionStatus] = []
-        self._awaiting_storage: list[asyncio.Future[None]] = []
+        self._earlier_games: dict[int, StoredGame] = {}
+        self._awaiting_storage: list[asyncio.Future[str | None]] = []
+        """Each is given the reason why its change could not be stored, or None."""
+        self._unstored: dict[object, str | None] = {}
+        """For each task that is executing a command: the reason why one of its changes was not stored."""
         self._wake = asyncio.Event()
         self._stopping = False
         self._failure: Exception | None = None
@@ -130,20 +147,22 @@ class Session:
             self.stop()
 
     def parse_line(self, line: str) -> Command:
-        """The command that a typed line stands for now. It never waits, or `magnet stop` would be late."""
-        if not self._stopping:
-            self._events += self._table.wait(self._now())
-            self._wake.set()
-        return self.commands.parse_line(line, self._table.state.view)
+        """The command that a typed line stands for, to someone who is looking at the latest update."""
+        command = self.commands.parse_line(line, self.update.view)
+        return command.seen_at(self.update.stored_game) if isinstance(command, GuardedCommand) else command
 
     async def execute(self, command: Command) -> None:
-        """Returns once its effects are on disk. Raises a `PiecetrackError` if it is refused."""
+        """Returns once its effects are on disk. If it is refused, or they can't be stored, it raises."""
+        task = asyncio.current_task()
+        self._unstored[task] = None
         handler, owner = self._handlers.get(type(command), self._apply), self._owners.get(type(command))
         _log.info("command: %s", command)
         try:
             if owner and not self._plugins.is_running(owner):
                 raise CommandError(f"the {owner.name} has stopped: start piecetrack again to use it")
             await handler(command)
+            if cause := self._unstored.get(task):
+                raise UnstoredError(cause)
         except PiecetrackError as error:
             _log.info("%s was refused: %r", command.name, str(error))
             raise
@@ -152,12 +171,15 @@ class Session:
             raise PiecetrackError(
                 f"{command.name} failed ({type(error).__name__}): --log FILE says more"
             ) from error
+        finally:
+            self._unstored.pop(task, None)
 
     async def change(self, action: Callable[[TableState], _Result], *, urgent: bool = False) -> _Result:
         """Bring the table up to the present, call `action` at once, and wait for the disk.
 
         A plug-in uses it to look at the table and to act in one step. While nothing can be stored, only an
-        `urgent` action is called.
+        `urgent` action is called. A change that the disk then refuses still stands, and is stored later. This
+        returns as usual, so that the plug-in goes on with it, but a command that made the change fails.
         """
         if self._stopping:
             raise CommandError("the table has stopped")
@@ -169,8 +191,18 @@ class Session:
         result = action(state)
         self._events += state.take_events(changed=True)
         self._awaiting_storage.append(stored := asyncio.get_running_loop().create_future())
-        await stored
+        cause, task = await stored, asyncio.current_task()
+        if not urgent and task in self._unstored:
+            self._unstored[task] = cause
         return result
+
+    async def stored_game(self, number: int) -> StoredGame:
+        """The latest version of a game, in progress or stored, deleted or not."""
+        return await self._stored_games.stored_game(number)
+
+    async def dropped_by_correction(self, game: int, ply: int, move: str) -> tuple[Move, ...]:
+        """The later moves that this correction would take out of a game's main line. It changes nothing."""
+        return await self._stored_games.dropped_by_correction(game, ply, move)
 
     async def current_view(self) -> View:
         """What the table shows once it is up to the present."""
@@ -229,7 +261,8 @@ class Session:
             await self._store_and_publish()
         finally:
             self._stopping = True
-            _release(self._awaiting_storage, "the table has stopped")
+            for future in _still_awaited(self._awaiting_storage):
+                future.set_exception(CommandError("the table has stopped"))
             await self._plugins.stop_all()
 
     def _seconds_to_sleep(self) -> float | None:
@@ -243,6 +276,7 @@ class Session:
 
     async def _store_and_publish(self) -> None:
         journal, state, last = self._journal, self._table.state, self._update
+        self._earlier_games |= state.recorder.unsaved
         journal.collect()
         # The table may move on while the disk is awaited, so this is exactly what was collected.
         recorder, waiting = state.recorder, list(self._awaiting_storage)
@@ -255,15 +289,19 @@ class Session:
             tuple(self._connection_reports),
             self._connection,
             None,
+            tuple(each for each in self._earlier_games.values() if each.number < recorder.stored_game.number),
         )
+        failure = None
         try:
             if journal.is_sync_due:
                 await asyncio.to_thread(journal.write)
             else:
                 journal.write(may_sync=False)
+            self._earlier_games = {}
         except JournalError as error:
+            failure = str(error)
             cause = f"{error}. Play is still followed, and is announced once it can be stored"
-            update = replace(update, events=(), storage_error=cause)
+            update = replace(update, events=(), earlier_games=(), storage_error=cause)
             if last:
                 update = replace(
                     update, view=last.view, stored_game=last.stored_game, last_played=last.last_played
@@ -272,14 +310,15 @@ class Session:
         del self._connection_reports[: len(update.connection_reports)]
         del self._awaiting_storage[: len(waiting)]
         unchanged = last and update.view is last.view and update.storage_error == last.storage_error
-        if not unchanged or update.events or update.connection_reports:
+        if not unchanged or update.events or update.connection_reports or update.earlier_games:
             self._update = update
             _log_update(update, last)
             self._send(lambda listener: listener.on_update(update))
-        _release(waiting)
+        for future in _still_awaited(waiting):
+            future.set_result(failure)
 
     def _present(self) -> Update:
-        return replace(self.update, events=(), connection_reports=())
+        return replace(self.update, events=(), connection_reports=(), earlier_games=())
 
     def _send(self, call: Callable[[Listener], None]) -> None:
         for listener in self._listeners:
@@ -289,14 +328,9 @@ class Session:
                 _log.exception("%s failed", type(listener).__name__)
 
 
-def _release(waiting: Sequence[asyncio.Future[None]], refusal: str | None = None) -> None:
-    for future in waiting:
-        if future.done():  # its caller was cancelled
-            continue
-        if refusal:
-            future.set_exception(CommandError(refusal))
-        else:
-            future.set_result(None)
+def _still_awaited(futures: Sequence[asyncio.Future[str | None]]) -> list[asyncio.Future[str | None]]:
+    """Leaves out those whose caller was cancelled."""
+    return [future for future in futures if not future.done()]
 
 
 def _log_update(update: Update, last: Update | None) -> None:

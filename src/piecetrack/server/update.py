@@ -26,6 +26,8 @@ class Update:
     connection: ConnectionStatus
     storage_error: str | None
     """Why nothing can be stored. Until it can, the view stands still and events are held back."""
+    earlier_games: Sequence[StoredGame] = ()
+    """The games before the one in progress that have changed since the last update, as by an edit."""
 
 
 class Listener:

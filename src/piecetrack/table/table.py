@@ -6,10 +6,12 @@ from math import inf
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.readings import Light
 from piecetrack.record.events import Event
-from piecetrack.record.game import Game
+from piecetrack.record.game import Game, Move
 from piecetrack.record.setup import Setup, checked_cell
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
+from piecetrack.table.commands.editing import EditGame, UndoEdit
+from piecetrack.table.commands.for_plugins import SetAutomaticTags
 from piecetrack.table.commands.games import NewGame, SetResult, SetTags, SetUp, Skip, TakePosition
 from piecetrack.table.commands.moves import Answer, BringBack, Correct, Promote, ShowMove, TakeBack
 from piecetrack.table.commands.review import EndReview, PlayFromHere, Review
@@ -100,32 +102,50 @@ class Table:
         """Begin a new game, and ask for its pieces one at a time."""
         return self._execute(SetUp, start=Start.validated(game, start, pieces))
 
-    def skip(self) -> list[Event]:
+    def skip(self, *, piece: str | None = None) -> list[Event]:
         """Take the piece that is asked for as moved, though the sensors did not see it."""
-        return self._execute(Skip)
+        return self._execute(Skip, piece=piece)
 
     def answer(self, move: str | None = None, ply: int | None = None) -> list[Event]:
         """Settle a question, by default the first, with a move, by default the one on the record."""
         return self._execute(Answer, move=move, ply=ply)
 
-    def promote(self, kind: str) -> list[Event]:
+    def promote(self, kind: str, *, ply: int | None = None) -> list[Event]:
         """Say what the last piece to be promoted became, by name or by letter."""
-        return self._execute(Promote, kind=kind)
+        return self._execute(Promote, kind=kind, ply=ply)
 
-    def correct(self, ply: int, move: str) -> list[Event]:
+    def correct(
+        self, ply: int, move: str, *, replaces: str | None = None, seen_plies: int | None = None
+    ) -> list[Event]:
         """Say what a ply really was, or add one that went unseen. Later readings are decoded again."""
-        return self._execute(Correct, ply=ply, move=move)
+        return self._execute(Correct, ply=ply, move=move, replaces=replaces, seen_plies=seen_plies)
 
-    def take_back(self, plies: int = 1) -> list[Event]:
+    def dropped_by_correction(self, ply: int, move: str) -> tuple[Move, ...]:
+        """The later moves that `correct` would take out of the main line. It changes nothing."""
+        command = Correct.validated({"ply": ply, "move": move})
+        return edits.dropped_by_correction(self.state, command.ply, command.move)
+
+    def choose_main_line(self, variation: int) -> list[Event]:
+        """Make `game.variations[variation]` the main line, and guide the pieces to its end."""
+        return self._execute(EditGame, game=self.state.recorder.stored_game.number, variation=variation)
+
+    def undo_edit(self) -> list[Event]:
+        """Undo the latest edit of the game in progress."""
+        return self._execute(UndoEdit, game=self.state.recorder.stored_game.number)
+
+    def take_back(self, plies: int = 1, *, seen_plies: int | None = None) -> list[Event]:
         """Strike out the last moves, and guide their pieces back."""
-        return self._execute(TakeBack, plies=plies)
+        return self._execute(TakeBack, plies=plies, seen_plies=seen_plies)
 
     def set_tags(self, tags: Mapping[str, str]) -> list[Event]:
         """Name the players, the event and so on, as PGN does. An empty value removes a tag."""
+        is_undated = self.state.recorder.stored_game.is_played and "Date" not in self.tags
+        if is_undated and isinstance(tags, Mapping) and tags.keys() == {"Date", "Time"}:  # from the journal
+            return self._execute(SetAutomaticTags, tags=tags)
         return self._execute(SetTags, tags=tags)
 
     def set_result(self, result: str) -> list[Event]:
-        """End the game, or with `*` open it again. Before the first move, it is the last game's result."""
+        """End the game, or with `*` open it again. Before the first move, the result is a forfeit."""
         return self._execute(SetResult, result=result)
 
     def take_position(self, fen: str | None = None, turn: str | None = None) -> list[Event]:
@@ -140,9 +160,9 @@ class Table:
         """Light a move for a player to copy, until the next move is made. None puts it out."""
         return self._execute(ShowMove, move=move)
 
-    def review(self, ply: int, game: Game | None = None) -> list[Event]:
+    def review(self, ply: int, game: Game | None = None, *, variation: int | None = None) -> list[Event]:
         """Guide the pieces to the position after so many plies: of `game`, else of the game on show."""
-        return self._execute(Review, ply=ply, game=game)
+        return self._execute(Review, ply=ply, game=game, variation=variation)
 
     def end_review(self) -> list[Event]:
         """Guide the pieces back to the game in progress."""

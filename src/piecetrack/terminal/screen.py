@@ -11,9 +11,11 @@ from rich.text import Text
 
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
-from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_fault, describe_result, describe_unexplained
 from piecetrack.server.update import Update
+from piecetrack.table.commands.review import variation_on_show
 from piecetrack.table.view import Figure, View
+from piecetrack.terminal.game_lines import describe_players, variation_lines
 from piecetrack.terminal.output import Output, write
 from piecetrack.terminal.terminal import Terminal, event_entries
 
@@ -23,6 +25,7 @@ _LIGHTS = {Light.DESTINATION: "#6f9a4a", Light.FIX: "#c0392b", Light.FROM: "#3d7
 _INKS = ("bold #ffffff", "bold #000000", "bold #7a0000", "bold #00207a")
 _TOPICS = {"move": "", "withdrawn": "red", "doubt": "yellow", "sensor": "yellow", "result": "bold green"}
 _LOG_LINES = 4
+_VARIATION_LINES = 2
 
 
 class ScreenTerminal(Terminal):
@@ -90,9 +93,9 @@ class ScreenTerminal(Terminal):
         if len(self._reply) > 1:
             return Group(*self._reply, "", _line(view.prompt, "bold"))
         stored_game, connection = view.stored_game, update.connection
-        players = f"{stored_game.tags.get('White', 'White')} v {stored_game.tags.get('Black', 'Black')}"
+        players, game = describe_players(stored_game), stored_game.game
         title = f"Game {stored_game.number}" if stored_game.number else "Imported game"
-        result = "" if stored_game.game.result == "*" else f"  {stored_game.game.result}"
+        result = "" if game.result == "*" else f"  {describe_result(game, stored_game.tags)}"
         panes = Table.grid(padding=(0, 3))
         panes.add_row(_board(view), _moves(view))
         progress = " ({} of {} done)".format(*view.progress) if view.progress and view.instructions else ""
@@ -104,6 +107,7 @@ class ScreenTerminal(Terminal):
         return Group(
             _line(f"{title}  {players}{result}  [{view.mode}]", "bold"),
             panes,
+            *_variations(view),
             _line(f"In hand: {held.label} ({held.name})" if held else "", ""),
             *tuple(self._log),
             Text(self._page, "dim"),
@@ -144,10 +148,20 @@ def _marked(figure: Figure | None, light: Light | None, in_hand: str | None) -> 
     return f"{around[0]}{letter}{around[1]}"
 
 
+def _variations(view: View) -> list[Text]:
+    """The one under review, or else the last few."""
+    lines, shown = variation_lines(view.stored_game), variation_on_show(view)
+    if shown is not None:
+        return [_line(lines[shown], "reverse")]
+    if len(lines) > _VARIATION_LINES:
+        lines = [lines[-1], f"Type variations to see all {len(lines)}."]
+    return [_line(line, "cyan") for line in lines]
+
+
 def _moves(view: View) -> Text:
     rows: list[Text] = []
     current = 0
-    for ply, move in enumerate(view.stored_game.game.moves):
+    for ply, move in enumerate(view.history.game.moves):
         number = view.history.move_number(ply)
         if not (rows and number.endswith("...")):
             rows.append(Text(f"{number:>5} ", "dim"))

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 
+from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.narration import TimelineEntry, describe
-from piecetrack.record.events import Disagreed, Noted
+from piecetrack.record.events import Disagreed, Ended, Noted
 from piecetrack.server.update import Listener, Update
 
 
@@ -30,5 +32,14 @@ def event_entries(update: Update) -> Iterator[TimelineEntry]:
     """The events to print. Disagreements are left out, since the prompt describes them."""
     view = update.view
     for event in update.events:
-        if not isinstance(event, Noted | Disagreed):
+        if isinstance(event, Ended) and event.result != "*":
+            yield TimelineEntry(event.at_ms, "result", _describe_ending(event.result, update))
+        elif not isinstance(event, Noted | Disagreed):
             yield describe(event, view.history.move_number, view.stored_game.game.moves)
+
+
+def _describe_ending(result: str, update: Update) -> str:
+    """Such as `1-0, Ana wins`. The result comes first, where programs that read the lines look for it."""
+    ended = update.last_played or update.stored_game  # after a forfeit, the next game has begun already
+    words = describe_result(replace(ended.game, result=result), ended.tags)
+    return f"{result}, {words.removesuffix(f', {result}')}"

@@ -9,8 +9,9 @@ from piecetrack.games import CHESS
 from piecetrack.server.plugin import Handlers, Plugin
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
-from piecetrack.table.commands.command import Command, Syntax, parse_number
+from piecetrack.table.commands.command import Command, GuardedCommand, Syntax, parse_number
 from piecetrack.table.commands.moves import ShowMove, TakeBack, parse_plies
+from piecetrack.table.state import TableState
 
 if TYPE_CHECKING:
     from piecetrack.plugins.engine.opponent import EngineOpponent
@@ -36,11 +37,12 @@ class SetEngine(Command):
     level: int | None = None
 
 
-class TakeBackTurn(Command):
+class TakeBackTurn(GuardedCommand):
     """Take back the player's last move, and the engine's reply with it."""
 
     name = "take_back_turn"
     public = False
+    depends_on_plies = True
     syntax = (
         Syntax(
             "back [PLIES]",
@@ -108,8 +110,8 @@ class EnginePlugin(Plugin):
             self._opponent, self._level = opponent, level
             if opponent:
                 self._opponents.put_nowait(opponent)
-        if not (self._is_online() or self._session.update.storage_error):
-            await self._session.change(ShowMove(move=None).execute)
+        if not self._is_online():  # it only puts lights out, so it needs no disk
+            await self._session.change(ShowMove(move=None).execute, urgent=True)
         self._session.plugin_status_changed()
 
     async def _new_opponent(self, side: str, level: int) -> "EngineOpponent":
@@ -126,12 +128,16 @@ class EnginePlugin(Plugin):
             self._opponent.dismiss()
         self._opponent = None
 
-    async def _take_back_turn(self, _: TakeBackTurn) -> None:
-        view, sides = self._session.update.view, self._opponent.sides if self._opponent else ()
-        has_replied = (
-            len(sides) == 1 and view.plies > 1 and view.history.side_to_move(view.plies - 1) in sides
-        )
-        await self._session.change(TakeBack(plies=1 + has_replied).execute)
+    async def _take_back_turn(self, command: TakeBackTurn) -> None:
+        def take_back(state: TableState) -> None:
+            command.check_seen(state.recorder.stored_game)
+            view, sides = state.view, self._opponent.sides if self._opponent else ()
+            has_replied = (
+                len(sides) == 1 and view.plies > 1 and view.history.side_to_move(view.plies - 1) in sides
+            )
+            TakeBack(plies=1 + has_replied).execute(state)
+
+        await self._session.change(take_back)
 
     def _is_online(self) -> bool:
         """A Lichess game that is on the table counts even while Lichess is out of reach."""

@@ -26,8 +26,8 @@ from piecetrack.plugins.lichess.tasks import BackgroundTasks, wait_for_event
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
-from piecetrack.table.commands.for_plugins import ExpectMove, JoinGame, ReplaceMoves
-from piecetrack.table.commands.games import SetResult, SetTags
+from piecetrack.table.commands.editing import EditGame
+from piecetrack.table.commands.for_plugins import ExpectMove, JoinGame, ReplaceMoves, SetAutomaticTags
 from piecetrack.table.commands.moves import ShowMove
 from piecetrack.table.state import TableState
 
@@ -235,7 +235,7 @@ class GameSync:
         def set_late_result(state: TableState) -> None:
             last_played = state.recorder.last_played
             if last_played and self._is_this_game(last_played) and remote.result != "*":
-                SetResult(result=remote.result).execute(state)
+                EditGame(game=last_played.number, result=remote.result).execute(state)
 
         with suppress(PiecetrackError):
             await self._session.change(set_late_result)
@@ -248,7 +248,7 @@ class GameSync:
             return
         ShowMove(move=None).execute(state)
         if not stored_game.game.moves:
-            SetTags(tags=dict.fromkeys(_TAGS, "")).execute(state)
+            SetAutomaticTags(tags=dict.fromkeys(_TAGS, "")).execute(state)
         elif self.remote and stored_game.game.result == "*":  # it may have ended with a move still to copy
             _set_result(state, self.remote.result)
 
@@ -264,4 +264,4 @@ def _replace_moves(state: TableState, ply: int, moves: tuple[str, ...], reason: 
 
 def _set_result(state: TableState, result: str) -> None:
     if state.recorder.stored_game.game.moves and result != "*":
-        SetResult(result=result).execute(state)
+        EditGame(game=state.recorder.stored_game.number, result=result).execute(state)

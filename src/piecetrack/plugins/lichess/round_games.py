@@ -3,7 +3,10 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from piecetrack.core.errors import CommandError
 from piecetrack.formats.game_records import game_to_pgn
 from piecetrack.games import CHESS
 from piecetrack.plugins.lichess.round_ids import RoundIdFile
@@ -36,7 +39,8 @@ class RoundGames:
         self._first = self._first or update.stored_game
         if self._connected_at is None and update.connection.connected:
             self._connected_at = time.monotonic()
-        self._updated |= {each.number: each for each in (update.last_played, update.stored_game) if each}
+        games = (*update.earlier_games, update.last_played, update.stored_game)
+        self._updated |= {each.number: each for each in games if each}
 
     async def collect(self) -> list[StoredGame]:
         """The round's latest games, in order."""
@@ -58,7 +62,12 @@ class RoundGames:
         for number, stored_game in self._games.items():
             has_changed = len(stored_game.game.moves) != len(first.game.moves)
             is_new = number > first.number or (number == first.number and (is_resumed or has_changed))
-            if is_new and stored_game.game.moves and stored_game.game.game in CHESS:
+            if (
+                is_new
+                and stored_game.game.moves
+                and stored_game.game.game in CHESS
+                and not stored_game.deleted
+            ):
                 self._id_file.add(number)
         in_round = (self._games[number] for number in sorted(self._games) if number in self._id_file.ids)
         return [stored_game for stored_game in in_round if stored_game.game.game in CHESS][-_MOST_GAMES:]
@@ -76,16 +85,26 @@ class RoundGames:
     async def _load_earlier_games(self, first: int, current: int) -> None:
         """Once for each new game, since others may have ended, or come and gone, between two updates."""
         if self._loaded_before != current and min([first, *self._id_file.ids]) < current:
-            stored = await asyncio.to_thread(self._store.games)
-            self._games |= {each.number: each for each in stored if each.number < current}
+            numbers = sorted(each for each in {*self._id_file.ids, *range(first, current)} if each < current)
+            self._games |= await asyncio.to_thread(self._read_games, numbers)
         self._loaded_before = current
+
+    def _read_games(self, numbers: Sequence[int]) -> dict[int, StoredGame]:
+        """Deleted ones too, since they keep their places in the round."""
+        games = {}
+        for number in numbers:
+            with suppress(CommandError):  # it was a false start
+                games[number] = self._store.game(number)
+        return games
 
 
 def _pgn(stored_game: StoredGame, game_id: str) -> str:
+    if stored_game.deleted:  # Lichess matches games by their order too, so an empty one keeps its place
+        stored_game = without_play(stored_game)
     players = {side: _player_name(side, stored_game.tags.get(side, "")) for side in ("White", "Black")}
     # A site of its own keeps it from being taken for another board's game with the same opening.
     tags = {"Site": f"piecetrack {game_id}", **stored_game.tags, **players, "GameId": game_id}
-    return game_to_pgn(stored_game.game, tags)
+    return game_to_pgn(replace(stored_game.game, variations=()), tags)
 
 
 def _player_name(side: str, name: str) -> str:

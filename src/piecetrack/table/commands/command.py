@@ -1,6 +1,6 @@
 """What a command is: a pydantic model of its arguments, with the ways to type it at a terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -63,7 +63,38 @@ class Command(BaseModel):
         return " ".join([self.name, *shown])
 
 
-class TableCommand(Command):
+class GuardedCommand(Command):
+    """A command that can say which game the user saw in progress, and how many plies it had."""
+
+    depends_on_plies: ClassVar[bool] = False
+    """Whether one more move would change what it means."""
+
+    seen_game: int | None = None
+    seen_plies: int | None = None
+
+    def seen_at(self, stored_game: StoredGame) -> Self:
+        """The same command, from a user who saw this as the game in progress."""
+        plies = len(stored_game.game.moves) if self.depends_on_plies else self.seen_plies
+        return self.model_copy(update={"seen_game": stored_game.number, "seen_plies": plies})
+
+    def check_seen(self, stored_game: StoredGame) -> None:
+        """Raises `CommandError` unless the game in progress is as the user saw it."""
+        number, plies = stored_game.number, len(stored_game.game.moves)
+        if self.seen_game not in (None, number):
+            raise CommandError(
+                f"that was meant for game {self.seen_game}, but game {number} is in progress now"
+            )
+        if self.seen_plies not in (None, plies):
+            raise CommandError(
+                f"the game has changed meanwhile: its number of plies is {plies}, not {self.seen_plies}"
+            )
+
+    def arguments(self) -> dict[str, object]:
+        """What the user saw is left out, since it changes nothing of what the command does."""
+        return {key: value for key, value in super().arguments().items() if not key.startswith("seen_")}
+
+
+class TableCommand(GuardedCommand):
     """A command that needs nothing but the table."""
 
     def apply(self, state: TableState) -> None:
@@ -72,6 +103,7 @@ class TableCommand(Command):
 
     def execute(self, state: TableState) -> None:
         """Apply it, and if it succeeds, note it for the journal."""
+        self.check_seen(state.recorder.stored_game)
         try:
             self.apply(state)
         except (IdentityError, SetupError) as error:
@@ -90,4 +122,6 @@ def parse_number(text: str, least: int, most: int) -> int:
 def _plain(value: object) -> object:
     if isinstance(value, Game | StoredGame | Setup):
         return "..."
+    if isinstance(value, Mapping):
+        return dict(value)
     return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value

@@ -1,10 +1,12 @@
-"""Commands that only plug-ins give. They are in no registry, so users can't give them."""
+"""Commands that only plug-ins and the journal give. They are in no registry, so users can't give them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import InstanceOf
 
 from piecetrack.record.setup import Setup
+from piecetrack.record.stored_edits import merged_tags
 from piecetrack.table import edits
 from piecetrack.table.commands.checks import require_magnet_still
 from piecetrack.table.commands.command import TableCommand
@@ -56,6 +58,19 @@ class JoinGame(TableCommand):
             edits.join_game(
                 state, Start(self.game, self.start).setup(state.default_setup), self.moves, self.tags
             )
+
+
+class SetAutomaticTags(TableCommand):
+    """Set tags of the game in progress, whatever is on show. It is not the user's edit, so has no undo."""
+
+    name = "set_tags"
+
+    tags: Mapping[str, str]
+
+    def apply(self, state: TableState) -> None:
+        recorder = state.recorder
+        tags = merged_tags(recorder.stored_game.tags, self.tags)
+        recorder.amend(replace(recorder.stored_game, tags=tags), state.now)
 
 
 class ChangeBoard(TableCommand):

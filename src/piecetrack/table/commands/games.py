@@ -1,6 +1,5 @@
 """Commands about a game as a whole: beginning one, naming its players, and ending it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -12,19 +11,16 @@ from piecetrack.core.readings import Sensor
 from piecetrack.core.text import excerpt
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
-from piecetrack.record.stored_game import unplayed_game
+from piecetrack.record.stored_edits import check_result
+from piecetrack.record.stored_game import GameEdit, StoredGame, unplayed_game
 from piecetrack.table import edits, physical_position
 from piecetrack.table.commands.checks import require_magnet_still, require_play
 from piecetrack.table.commands.command import Syntax, TableCommand
+from piecetrack.table.commands.editing import EditCommand, EditGame, apply_edit, editable_number
 from piecetrack.table.commands.start import Start, parse_start
 from piecetrack.table.mode import Mode
 from piecetrack.table.state import TableState
-
-_RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
-_TAG_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
-_DERIVED_TAGS = ("result", "fen", "setup", "variant")
-_MOST_TAGS = 40
-_LONGEST_TAG = 255
+from piecetrack.table.view import View
 
 
 class _StartingCommand(TableCommand):
@@ -89,16 +85,24 @@ class GuideSetUp(TableCommand):
         SetUp(start=Start(setup.game, setup.start, setup.pieces)).apply(state)
 
 
+def _typed_skip(_: str, view: View) -> "Skip":
+    return Skip(piece=view.instructions[0].piece if view.instructions else None)
+
+
 class Skip(TableCommand):
     """Take the piece that is asked for as moved, though the sensors did not see it."""
 
     name = "skip"
-    syntax = (Syntax("skip", "the piece asked for is there", lambda *_: Skip()),)
+    syntax = (Syntax("skip", "the piece asked for is there", _typed_skip),)
+
+    piece: str | None = None
 
     def apply(self, state: TableState) -> None:
         require_magnet_still(state)
         if state.guidance is None or not state.guidance.guide.transfers:
             raise CommandError("no piece is being asked for")
+        if self.piece is not None and self.piece not in (each.piece for each in state.view.instructions[:1]):
+            raise CommandError(f"{excerpt(self.piece)} is not the piece that is asked for now")
         state.guidance.guide.skip()
         state.end_guidance_if_done()
 
@@ -107,6 +111,7 @@ class TakePosition(TableCommand):
     """The board is right: keep the game so far, and go on from what stands there as a new one."""
 
     name = "take_position"
+    depends_on_plies = True
     syntax = (
         Syntax(
             "take [white | black | FEN]",
@@ -149,70 +154,79 @@ class TakePosition(TableCommand):
         recorder.restore(replace(recorder.stored_game, begun=True), now)
 
 
-def _typed_tag(words: str, _: object) -> "SetTags":
+def _typed_tags(tags: Mapping[str, str], view: View) -> EditCommand:
+    if view.mode is Mode.REVIEW:
+        return EditGame(game=editable_number(view.stored_game), tags=tags)
+    return SetTags(tags=tags)
+
+
+def _typed_tag(words: str, view: View) -> EditCommand:
     name, _, value = words.partition(" ")
-    return SetTags(tags={name[0].upper() + name[1:]: value})
+    return _typed_tags({name[0].upper() + name[1:]: value}, view)
 
 
-class SetTags(TableCommand):
-    """Name the players, the event and so on, as PGN does. An empty value removes a tag."""
+class SetTags(EditCommand):
+    """Set PGN tags of the game on show, such as the players' names. An empty value removes a tag."""
 
     name = "set_tags"
     syntax = (
-        Syntax("white NAME", "name the player", lambda words, _: SetTags(tags={"White": words})),
-        Syntax("black NAME", "name the player", lambda words, _: SetTags(tags={"Black": words})),
+        Syntax("white NAME", "name the player", lambda words, view: _typed_tags({"White": words}, view)),
+        Syntax("black NAME", "name the player", lambda words, view: _typed_tags({"Black": words}, view)),
         Syntax("tag NAME [VALUE]", "set a PGN tag, such as Event", _typed_tag),
     )
 
     tags: Mapping[str, str]
 
-    def apply(self, state: TableState) -> None:
-        recorder, guidance = state.recorder, state.guidance
-        for name, value in self.tags.items():
-            if not _TAG_NAME.fullmatch(name) or name.lower() in _DERIVED_TAGS:
-                raise CommandError(f"{excerpt(name)} is no tag that can be set")
-            if len(value) > _LONGEST_TAG:
-                raise CommandError(f"{name} is longer than {_LONGEST_TAG} characters")
-        tags = {**recorder.stored_game.tags, **self.tags}
-        tags = {name: value.strip() for name, value in tags.items() if value.strip()}
-        if len(tags) > _MOST_TAGS:
-            raise CommandError(f"a game has at most {_MOST_TAGS} tags")
-        recorder.amend(replace(recorder.stored_game, tags=tags), state.now)
-        if guidance and guidance.stored_game.number == recorder.stored_game.number:
-            guidance.stored_game = recorder.stored_game
+    def game_number(self, state: TableState) -> int:
+        return editable_number(_reviewed(state) or state.recorder.stored_game)
+
+    def edit(self, state: TableState, stored_game: StoredGame) -> None:
+        apply_edit(state, stored_game, GameEdit(tags=self.tags))
 
 
-class SetResult(TableCommand):
-    """End the game, or with `*` open it again. Before the first move, it is the last game's result."""
+def _typed_result(words: str, view: View) -> EditCommand:
+    result = "1/2-1/2" if words.lower() in ("draw", "1/2", "½-½") else words
+    if view.mode is Mode.REVIEW:
+        return EditGame(game=editable_number(view.stored_game), result=result)
+    if view.undecided and not view.undecided.deleted and not _has_players(view.stored_game):
+        return EditGame(game=view.undecided.number, result=result, seen_result="*")
+    return SetResult(result=result)
+
+
+class SetResult(EditCommand):
+    """End the game on show, or with `*` open it again. Before the first move, the result is a forfeit."""
 
     name = "set_result"
-    syntax = (
-        Syntax(
-            "result RESULT",
-            "1-0, 0-1 or draw; * opens the game again",
-            lambda words, _: SetResult(
-                result="1/2-1/2" if words.lower() in ("draw", "1/2", "½-½") else words
-            ),
-        ),
-    )
+    syntax = (Syntax("result RESULT", "1-0, 0-1 or draw; * opens the game again", _typed_result),)
 
     result: str
 
-    def apply(self, state: TableState) -> None:
+    def game_number(self, state: TableState) -> int:
+        check_result(self.result)
+        if reviewed := _reviewed(state):
+            return editable_number(reviewed)
         require_play(state)
-        recorder, now, game = state.recorder, state.now, state.recorder.stored_game.game
-        if self.result not in _RESULTS:
-            raise CommandError(f"a result is one of {', '.join(_RESULTS)}")
-        if not game.moves:
-            last = recorder.last_played
-            if last is None or not last.game.moves:
-                raise CommandError("no move has been made")
-            ended = replace(last, game=replace(last.game, result=self.result))
-            recorder.amend_last_played(recorder.as_closed(ended, now))
-        elif self.result != "*":
-            recorder.finish_following(now)
-            current = recorder.stored_game
-            ended = replace(current, game=replace(current.game, result=self.result))
-            recorder.restore(recorder.as_closed(ended, now), now)
-        elif game.result != "*":
-            edits.rewrite(state, len(game.moves))
+        current, last = state.recorder.stored_game, state.recorder.last_played
+        if current.game.moves or current.game.variations or current.game.result != "*":
+            return current.number
+        if self.result == "*":
+            raise CommandError("no move has been made")
+        if _has_players(current):
+            return current.number
+        if last is None or last.number == current.number:
+            raise CommandError("no move has been made. For a forfeit, name the players first")
+        # Players often set the pieces up again before they think of the result.
+        is_undecided = last.game.moves and last.game.result == "*" and not last.deleted
+        return last.number if is_undecided and self.seen_game is None else current.number
+
+    def edit(self, state: TableState, stored_game: StoredGame) -> None:
+        apply_edit(state, stored_game, GameEdit(result=self.result))
+
+
+def _reviewed(state: TableState) -> StoredGame | None:
+    guidance = state.guidance
+    return guidance.stored_game if guidance and guidance.mode is Mode.REVIEW else None
+
+
+def _has_players(stored_game: StoredGame) -> bool:
+    return any(stored_game.tags.get(side, "").strip("?") for side in ("White", "Black"))

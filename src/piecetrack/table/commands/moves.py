@@ -6,8 +6,9 @@ from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.record.history import History
+from piecetrack.record.stored_game import GameEdit
 from piecetrack.table import edits
-from piecetrack.table.commands.checks import require_play
+from piecetrack.table.commands.checks import require_move, require_play
 from piecetrack.table.commands.command import Syntax, TableCommand, parse_number
 from piecetrack.table.mode import Mode
 from piecetrack.table.questions import questions
@@ -15,6 +16,7 @@ from piecetrack.table.state import TableState
 from piecetrack.table.view import View
 
 _NUMBERED = re.compile(r"(\d{1,6})\s*(\.\.\.|\.|[wb]\b|)\s*(.*)", re.IGNORECASE)
+_NO_SUCH_QUESTION = "there is no question about that move: it may have been answered already"
 
 
 def parse_plies(words: str) -> int:
@@ -34,11 +36,18 @@ def parse_move_number(words: str, history: History) -> tuple[int, str]:
     return numbers.index(number), found[3]
 
 
+def _typed_yes(_: str, view: View) -> "Answer":
+    if not view.questions:
+        raise CommandError("there is no question to answer")
+    question = view.questions[0]
+    return Answer(move=view.stored_game.game.moves[question.ply].move, ply=question.ply)
+
+
 class Answer(TableCommand):
     """Settle a question, by default the first, with a move, by default the one on the record."""
 
     name = "answer"
-    syntax = (Syntax("yes", "the move in question is right; or type the move", lambda *_: Answer()),)
+    syntax = (Syntax("yes", "the move in question is right; or type the move", _typed_yes),)
 
     move: str | None = None
     ply: int | None = None
@@ -57,36 +66,48 @@ class Answer(TableCommand):
         history = state.recorder.history
         question = next((each for each in questions(history) if self.ply in (None, each.ply)), None)
         if question is None:
-            raise CommandError("there is no question to answer")
+            raise CommandError("there is no question to answer" if self.ply is None else _NO_SUCH_QUESTION)
         names = {text: name for name, text in question.choices.items()}
         move = history.game.moves[question.ply].move if self.move is None else names.get(self.move, self.move)
-        edits.correct(state, question.ply, move)
+        edits.correct(state, question.ply, move, cause=None)
 
 
 class Promote(TableCommand):
     """Say what the last piece to be promoted became, by name or by letter."""
 
     name = "promote"
+    depends_on_plies = True
     syntax = (Syntax("promote PIECE", "say what the pawn became", lambda words, _: Promote(kind=words)),)
 
     kind: str
+    ply: int | None = None
 
     def apply(self, state: TableState) -> None:
         require_play(state)
         history, wanted = state.recorder.history, self.kind.lower()
-        for ply in reversed(range(len(history.game.moves))):
+        if self.ply is not None and self.ply not in (each.ply for each in questions(history)):
+            raise CommandError(_NO_SUCH_QUESTION)
+        for ply in reversed(range(len(history.game.moves))) if self.ply is None else [self.ply]:
             if choices := history.promotions(ply):
                 move = next((move for move, kind in choices.items() if wanted in (kind, move[-1])), None)
                 if move is None:
                     raise CommandError(f"{excerpt(self.kind)} is not one of {', '.join(choices.values())}")
-                edits.correct(state, ply, move)
+                edits.correct(state, ply, move, cause=None)
                 return
         raise CommandError("no piece has been promoted")
 
 
 def _typed_correction(words: str, view: View) -> "Correct":
     ply, move = parse_move_number(words, view.history)
-    return Correct(ply=ply, move=move)
+    moves = view.history.game.moves
+    if ply == len(moves):
+        return Correct(ply=ply, move=move, seen_plies=ply)
+    return Correct(ply=ply, move=move, replaces=moves[ply].move)
+
+
+def _typed_move(words: str, view: View) -> "Correct":
+    plies = len(view.stored_game.game.moves)
+    return Correct(ply=plies, move=words, seen_plies=plies)
 
 
 class Correct(TableCommand):
@@ -95,26 +116,27 @@ class Correct(TableCommand):
     name = "correct"
     syntax = (
         Syntax("correct 12... Nf6", "replace a move", _typed_correction),
-        Syntax(
-            "move MOVE",
-            "add a move that went unseen",
-            lambda words, view: Correct(ply=len(view.stored_game.game.moves), move=words),
-        ),
+        Syntax("move MOVE", "add a move that went unseen", _typed_move),
     )
 
     ply: int
     move: str
+    replaces: str | None = None
 
     def apply(self, state: TableState) -> None:
         require_play(state)
-        edits.check_ply(self.ply, state.recorder.stored_game.game)
-        edits.correct(state, self.ply, self.move)
+        require_move(state.recorder.stored_game.game, self.ply, self.replaces)
+        if self.ply < len(state.recorder.stored_game.game.moves):
+            edits.edit_game(state, GameEdit(correction=(self.ply, self.move)))
+        else:  # an added move is undone by taking it back
+            edits.correct(state, self.ply, self.move)
 
 
 class TakeBack(TableCommand):
     """Strike out the last moves, and guide their pieces back."""
 
     name = "take_back"
+    depends_on_plies = True
     syntax = (Syntax("back [PLIES]", "take back", lambda words, _: TakeBack(plies=parse_plies(words))),)
 
     plies: int = 1
@@ -134,6 +156,7 @@ class ShowMove(TableCommand):
     """Light a move for a player to copy, until the next move is made. Null puts it out."""
 
     name = "show_move"
+    depends_on_plies = True
     syntax = (Syntax("show [MOVE]", "light a move to copy", lambda words, _: ShowMove(move=words or None)),)
 
     move: str | None

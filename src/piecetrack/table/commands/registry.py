@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.table.commands import games, moves, review
+from piecetrack.table.commands import editing, games, moves, review
 from piecetrack.table.commands.command import Command, Syntax, TableCommand
 from piecetrack.table.view import View
 
@@ -21,13 +21,15 @@ TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
     games.TakePosition,
     games.SetTags,
     games.SetResult,
+    editing.EditGame,
+    editing.UndoEdit,
     moves.ShowMove,
     review.Review,
     review.PlayFromHere,
     review.EndReview,
     moves.BringBack,
 )
-"""In the order of `help`. Each public one is also a method of `Table`."""
+"""In the order of `help`. `Table` has a method for each public one."""
 
 _KEYWORDS = re.compile(r"[a-z]+(?: [a-z]+\b(?! \|))*")
 

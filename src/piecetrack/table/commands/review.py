@@ -7,9 +7,11 @@ from piecetrack.core.errors import CommandError
 from piecetrack.games import FREE
 from piecetrack.record.game import Game
 from piecetrack.record.stored_game import StoredGame, setup_of
+from piecetrack.record.variations import other_lines
 from piecetrack.table import edits
 from piecetrack.table.commands.checks import require_magnet_still
 from piecetrack.table.commands.command import Syntax, TableCommand
+from piecetrack.table.commands.editing import parse_variation
 from piecetrack.table.commands.moves import parse_move_number, parse_plies
 from piecetrack.table.commands.start import Start
 from piecetrack.table.mode import Mode
@@ -18,15 +20,32 @@ from piecetrack.table.view import View
 
 
 def _typed_review(words: str, view: View) -> "Review":
-    plies = len(view.stored_game.game.moves)
+    plies = len(view.history.game.moves)
     ends = {"": plies, "end": plies, "start": 0}
-    return Review(
-        ply=ends[words.lower()] if words.lower() in ends else parse_move_number(words, view.history)[0] + 1
-    )
+    ply = ends[words.lower()] if words.lower() in ends else parse_move_number(words, view.history)[0] + 1
+    return Review(ply=ply, variation=variation_on_show(view))
 
 
 def _step(view: View, plies: int) -> "Review":
-    return Review(ply=min(max(view.plies + plies, 0), len(view.stored_game.game.moves)))
+    ply = min(max(view.plies + plies, 0), len(view.history.game.moves))
+    return Review(ply=ply, variation=variation_on_show(view))
+
+
+def _typed_variation(words: str, view: View) -> "Review":
+    game = view.stored_game.game
+    if words.lower() == "off":
+        shown = variation_on_show(view)
+        return Review(ply=view.plies if shown is None else min(view.plies, game.variations[shown].ply))
+    variation = parse_variation(words, view.stored_game)
+    return Review(ply=game.variations[variation].ply + 1, variation=variation)
+
+
+def variation_on_show(view: View) -> int | None:
+    """The index of the variation that is under review, or None for the main line."""
+    if view.mode is not Mode.REVIEW:
+        return None
+    lines = enumerate(other_lines(view.stored_game.game))
+    return next((index for index, line in lines if line.moves == view.history.game.moves), None)
 
 
 class Review(TableCommand):
@@ -37,11 +56,13 @@ class Review(TableCommand):
         Syntax("review [12... | start | end]", "guide the pieces to just after a move", _typed_review),
         Syntax("prev [PLIES]", "review a step back", lambda words, view: _step(view, -parse_plies(words))),
         Syntax("next [PLIES]", "review a step on", lambda words, view: _step(view, parse_plies(words))),
+        Syntax("variation NUMBER | off", "review a variation, or the main line again", _typed_variation),
     )
 
     ply: int
     game: int | SkipJsonSchema[InstanceOf[Game] | InstanceOf[StoredGame]] | None = None
     """A table has no store, so its session replaces a number with the stored game."""
+    variation: int | None = None
 
     def apply(self, state: TableState) -> None:
         game = state.view.stored_game if self.game is None else self.game
@@ -55,7 +76,7 @@ class Review(TableCommand):
                 else Start(game.game, game.start).setup(state.default_setup)
             )
             game = StoredGame(0, setup, game)
-        edits.review(state, self.ply, game)
+        edits.review(state, self.ply, game, self.variation)
 
 
 class PlayFromHere(TableCommand):
