@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from math import inf
 
 from piecetrack.decoder.hypothesis import Doubts, Ply
 from piecetrack.decoder.record_builder import mark_doubts, move_from_ply
@@ -20,7 +21,7 @@ class Announced:
     start: int
     """The index of its game's start."""
     move: Move | None
-    """None for a start, a result shown, and everything from an illegal move on."""
+    """None for a start, a result shown, and everything from an illegal move on. Analysis is none too."""
 
 
 class Announcer:
@@ -31,6 +32,11 @@ class Announcer:
         """One entry for each `Ply.index`."""
         self.withdrawn: Counter[int] = Counter()
         """How many moves have been withdrawn, by the index of the game's start."""
+        self.left_moves: dict[tuple[int, int], Move] = {}
+        """The moves that have been withdrawn, by `Ply.history` and the time of their landing."""
+        self._changed_from: float = inf
+        self._final_start = -1
+        """The start of the last game that is final. No event concerns that game, or any before it."""
         self._doubts: Doubts = frozenset()
         self._result = "*"
 
@@ -40,6 +46,21 @@ class Announcer:
         self.withdrawn[0] = game.withdrawn
         self._result = game.result
 
+    def make_final(self) -> None:
+        """Announce nothing more about the game in progress. The doubts so far stay as they are."""
+        self._final_start = self.announced[-1].start
+        self._doubts = frozenset()
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the last game to have begun is final."""
+        return bool(self.announced) and self.announced[-1].start == self._final_start
+
+    def take_changed_from(self) -> float:
+        """The index of the first entry that has changed since the last call, or infinity."""
+        changed_from, self._changed_from = self._changed_from, inf
+        return changed_from
+
     def update(self, tip: Ply | None, doubts: Doubts, ms: int, events: list[Event]) -> None:
         """Append the events that make the announced plies end with `tip`, and carry these doubts."""
         announced = self.announced
@@ -48,14 +69,19 @@ class Announcer:
             added.append(tip)
             tip = tip.parent
         kept = tip.index + 1 if tip else 0
+        if kept < self._changed_from and (added or kept < len(announced)):
+            self._changed_from = kept
         while added and kept < len(announced) and announced[kept].ply.history == added[-1].history:
             announced[kept].ply = added.pop()  # the same move, as another hypothesis saw it
             kept += 1
 
         dropped = {entry.ply.index: entry for entry in announced[kept:]}
         for index, entry in reversed(dropped.items()):
+            if entry.start == self._final_start:
+                continue
             if entry.move:
                 events.append(Withdrawn(ms, index - entry.start - 1, entry.move))
+                self.left_moves[entry.ply.history, entry.ply.done_ms] = entry.move
                 self.withdrawn[entry.start] += 1
             elif index == entry.start:
                 events.append(FalseStart(ms))
@@ -66,7 +92,7 @@ class Announcer:
             self._update_doubts(doubts, ms, events)
 
     def update_result(self, result: str, ms: int, events: list[Event]) -> None:
-        if result != self._result:
+        if result != self._result and not self.is_final:
             self._result = result
             events.append(Ended(ms, result))
 
@@ -79,7 +105,11 @@ class Announcer:
             return
         last = self.announced[-1]
         move = None
-        if is_move(action) and (last.move or last.start == last.ply.index):
+        if (
+            is_move(action)
+            and (last.move or last.start == last.ply.index)
+            and last.start != self._final_start
+        ):
             at_ms = ms
             if before and before.move and before.move.move == action.name and before.start == last.start:
                 # An earlier ply was read anew, and this one has stayed on the record throughout.
@@ -94,7 +124,8 @@ class Announcer:
     def _update_doubts(self, doubts: Doubts, ms: int, events: list[Event]) -> None:
         for index in sorted({index for index, _ in doubts ^ self._doubts}):
             entry = self.announced[index] if index < len(self.announced) else None
-            if entry and entry.move and entry.ply.node.action:
+            if entry and entry.move and entry.ply.node.action and entry.start > self._final_start:
+                self._changed_from = min(self._changed_from, index)
                 old = entry.move
                 new = entry.move = mark_doubts(old, entry.ply.node, _rivals(doubts, index))
                 is_current_game = entry.start == self.announced[-1].start

@@ -53,7 +53,7 @@ class Decoder:
         return events + self._follower.finish()
 
     def games(self) -> list[Game]:
-        """Every game so far that has a move (or, with no rules, a placed piece), oldest first."""
+        """Every game so far with a move or a variation (or, with no rules, a placed piece), oldest first."""
         return self._follower.games()
 
     def bring_back(self, piece: str) -> list[Event]:

@@ -19,7 +19,7 @@ class Follower(Protocol):
         """The readings have ended."""
 
     def games(self) -> list[Game]:
-        """Every game so far that has a move or a placed piece."""
+        """Every game so far that has a move, a variation or a placed piece."""
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
         """Start from what each cell reads. This or `resume` comes before the first `feed`.
@@ -28,7 +28,7 @@ class Follower(Protocol):
         """
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        """Go on from this game, or if it is `over` wait for the next.
+        """Go on from this game, or if it is `over` keep it as final and wait for the next.
 
         `still` are the cells that have long read as they do: their differences from the game are no move.
         """

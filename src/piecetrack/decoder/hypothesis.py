@@ -6,7 +6,7 @@ A set of cells is a bit mask, numbered as in `core/layout.py`.
 from copy import copy
 from typing import Final, NamedTuple
 
-from piecetrack.decoder.costs import Cost
+from piecetrack.decoder.costs import MISPLACED, MISPLACED_DIAGONALLY, Cost
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import PASS, Action
 from piecetrack.record.game import UnexplainedKind
@@ -21,6 +21,9 @@ CLEARING: Final = 3
 """Setting up or putting away. In this mode and the next a hypothesis is out of play: it records no moves."""
 LOST: Final = 4
 """No legal game fits the readings."""
+
+LET_GO_MS = 1200
+"""A piece that is lifted again sooner than this after it landed was tried on the cell, and never let go."""
 
 Doubts = frozenset[tuple[int, Action | None]]
 """What merged rivals played instead, by `Ply.index`. An action of None means no move at all."""
@@ -40,6 +43,7 @@ class Ply:
 
     __slots__ = (
         "_surprise",
+        "after_end",
         "anomalies",
         "costs",
         "done_ms",
@@ -47,8 +51,11 @@ class Ply:
         "history",
         "index",
         "lifted",
+        "lines",
+        "misplaced",
         "node",
         "parent",
+        "tried",
         "undone",
     )
 
@@ -73,7 +80,18 @@ class Ply:
         """At the start of a game: how the one before it ended."""
         self.undone: Ply | None = None
         """After takebacks: the furthest that the game had gone."""
+        self.tried: Ply | None = None
+        """The move that was just undone, if it seems never to have been let go."""
         self._surprise = None if parent else 0.0
+        same_game = parent if node.action else None
+        self.lines: tuple[Ply, ...] = same_game.lines if same_game else ()
+        """The last ply of each line that was played in this game, and then left."""
+        self.after_end: bool = same_game.after_end if same_game else False
+        """Whether the game's result is final, so that this is analysis."""
+        self.misplaced: tuple[tuple[Action, int], ...] = same_game.misplaced if same_game else ()
+        """The game's moves whose piece was read beside its square, each with when it landed."""
+        if costs and node.action and (MISPLACED in costs or MISPLACED_DIAGONALLY in costs):
+            self.misplaced += ((node.action, done_ms),)
 
     @property
     def surprise(self) -> float:
@@ -94,11 +112,50 @@ class Ply:
             ply = ply.parent
         return ply
 
-    def taken_back(self) -> "Ply":
-        assert self.parent
-        parent = self.parent
-        duplicate = copy(parent.parent if parent.node.action is PASS and parent.parent else parent)
-        duplicate.undone = self.undone or self
+    def taken_back(self, lifted: int, ms: int) -> "Ply":
+        """Where the game stands once this move is undone: from when its piece was `lifted`, until `ms`."""
+        parent, action = self.parent, self.node.action
+        assert parent and action
+        earlier = parent.parent if parent.node.action is PASS and parent.parent else parent
+        is_simple = len(action.changes) <= 2 and not action.taken
+        if self.after_end and not earlier.node.action:  # the pieces stand ready for the next game
+            start = Ply(self.undone or self, earlier.node, ms, ms)
+            start.ending = Ending((), 0, 0)
+            return start
+        if is_simple and lifted - self.done_ms < LET_GO_MS and not (self.undone or self.tried):
+            duplicate = earlier.with_lines_of(self)
+            duplicate.tried = self
+            return duplicate
+        return self.left_for(earlier)
+
+    def left_for(self, earlier: "Ply") -> "Ply":
+        """An earlier ply that the players have gone back to. It keeps the line that they left."""
+        duplicate = earlier.with_lines_of(self)
+        duplicate.undone, duplicate.tried = self.undone or self.tried or self, None
+        if not self.undone:
+            duplicate.lines += (duplicate.undone,)
+        return duplicate
+
+    def with_lines_of(self, later: "Ply") -> "Ply":
+        """This ply, with what a later one knows of the game's other lines and of its end."""
+        duplicate = copy(self)
+        duplicate.lines, duplicate.after_end = later.lines, later.after_end
+        return duplicate
+
+    def with_lines(self, lines: tuple["Ply", ...]) -> "Ply":
+        """This ply, with those of these lines that it lacks. It is the same object if there are none."""
+        if lines is self.lines or lines == self.lines[: len(lines)]:
+            return self
+        known = {line.history for line in self.lines}
+        if not (added := tuple(line for line in lines if line.history not in known)):
+            return self
+        duplicate = copy(self)
+        duplicate.lines += added
+        return duplicate
+
+    def made_final(self, lines: tuple["Ply", ...]) -> "Ply":
+        duplicate = copy(self)
+        duplicate.lines, duplicate.after_end, duplicate.undone, duplicate.tried = lines, True, None, None
         return duplicate
 
     def with_anomaly(self, anomaly: Anomaly) -> "Ply":
@@ -149,6 +206,11 @@ class Hypothesis:
         """How it explained the last step, if that was no move."""
         self.anomaly = anomaly
         """When and where it went out of play."""
+
+    def with_ply(self, ply: Ply) -> "Hypothesis":
+        duplicate = self.with_doubts(self.doubts)
+        duplicate.ply = ply
+        return duplicate
 
     def with_doubts(self, doubts: Doubts) -> "Hypothesis":
         masks = self.wrong, self.overdue, self.excused, self.suspect

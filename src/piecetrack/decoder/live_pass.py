@@ -1,11 +1,12 @@
 """Runs the search over a board's steps as they fall due, and turns its leader into events and games."""
 
-from dataclasses import replace
-from itertools import groupby
 from math import inf
 
 from piecetrack.core.layout import cells_in
+from piecetrack.decoder import costs
 from piecetrack.decoder.announcer import Announcer
+from piecetrack.decoder.finality import final_ms, is_beyond_doubt, may_be_in_hand, result_of
+from piecetrack.decoder.game_builder import GameBuilder, GameState
 from piecetrack.decoder.hypothesis import CLEARING, UNDERWAY, Doubts, Ending, Hypothesis, Ply
 from piecetrack.decoder.model.evidence import Evidence
 from piecetrack.decoder.record_builder import RecordBuilder, faults
@@ -35,27 +36,59 @@ class LivePass:
         self._last_update: tuple[object, object] = None, None
         self._deadline: int | None = None
         """When a move that is being held back must be announced."""
+        self._final_due: int | None = None
+        """When to see whether the leader's result has become final."""
+        self._now = 0
+        self._game_builders: list[GameBuilder] = []
         self._disagreed = 0
         self._blamed = 0, 0
         self._faults: tuple[Fault, ...] = ()
 
     @property
     def due(self) -> float:
-        return min(self.step_builder.due, inf if self._deadline is None else self._deadline)
+        times = self.step_builder.due, self._deadline, self._final_due
+        return min(ms for ms in times if ms is not None)
 
     def until(self, now: float) -> list[Event]:
         """Take the steps that fell due before `now`, and return the events that they cause."""
         events: list[Event] = []
         for step in self.step_builder.release(now):
-            if self._deadline is not None and self._deadline < step.due:
-                self.announce(self._deadline, events)
-            self.take(step, events)
-        if self._deadline is not None and self._deadline < now:
-            self.announce(self._deadline, events)
+            self._pass_deadlines(step.due, events)
+            self._take(step, events)
+        self._pass_deadlines(now, events)
         return events
 
-    def take(self, step: Step, events: list[Event]) -> None:
+    def finish(self) -> list[Event]:
+        """The readings have ended, which counts as lasting silence."""
+        events = self.until(inf)
+        step = self.step_builder.final_step()
+        step.due = max(step.due, self._now)
+        self._take(step, events)
+        self._make_final_if_certain(step.due, events)
+        return events
+
+    def make_final(self, game: Game) -> None:
+        """Fix the last game to have begun as this one. Only its variations change afterwards."""
+        self.games()
+        self._game_builders[-1].make_final(game)
+        self.announcer.make_final()
+
+    def _pass_deadlines(self, now: float, events: list[Event]) -> None:
+        if self._deadline is not None and self._deadline < now:
+            self.announce(self._deadline, events)
+        if self._final_due is not None and self._final_due < now:
+            ms, self._final_due = self._final_due, None
+            if not may_be_in_hand(self._search.leader.ply, self._step):
+                self._make_final_if_certain(ms, events)
+
+    def _take(self, step: Step, events: list[Event]) -> None:
         before = self._search.leader
+        if costs.PUSHED_OFF in before.ply.costs and step.changed & ~step.filled:
+            # The first change since an unseen landing is a lift, so no hand was still holding the piece.
+            ms = final_ms(before.ply)
+            if ms is not None and ms <= step.ms:
+                self._make_final_if_certain(step.due, events)
+                before = self._search.leader
         self._step = step
         self._search.advance(step)
         leader = self._search.leader
@@ -67,6 +100,29 @@ class LivePass:
         self.announce(step.due, events)
         if step.silent or step.is_final:
             self._report_when_still(leader, step, events)
+        self._final_due = None
+        if step.silent or leader.ply.node.shown_result or step.ms - leader.ply.done_ms > step.silence_ms:
+            # Readings from just before that time are still being held back then.
+            ms = final_ms(leader.ply)
+            self._final_due = None if ms is None else max(ms + self.step_builder.hold_ms, step.due)
+
+    def _make_final_if_certain(self, ms: int, events: list[Event]) -> None:
+        """Fix the game as it stands, and search on from only the hypotheses that agree with it."""
+        leader = self._search.leader
+        if final_ms(leader.ply) is None or not is_beyond_doubt(
+            self._evidence, leader, self._rivals(leader), self._doubts(leader), self._step
+        ):
+            return
+        self._now = ms
+        self.announcer.update(leader.ply, self._doubts(leader), ms, events)
+        self.announcer.update_result(result_of(leader.ply), ms, events)
+        self.make_final(self.games()[-1])
+        ply = leader.ply.made_final(self._lines(leader.ply))
+        agreeing = [each for each in self._search.active if each.ply.history == ply.history]
+        self._search = Search(
+            self._evidence, [each.with_ply(ply).with_doubts(frozenset()) for each in agreeing]
+        )
+        self.announce(ms, events)
 
     def announce(self, ms: int, events: list[Event]) -> None:
         """Announce the leader's moves, except a last one that may be half of a move of two pieces."""
@@ -99,29 +155,29 @@ class LivePass:
 
     def _doubts(self, leader: Hypothesis) -> Doubts:
         """The leader's own doubts, and those cast by the rivals that are still active."""
-        doubts, step = leader.doubts, self._step
-        rivals = [
-            hypothesis for hypothesis in self._search.active if hypothesis.ply.history != leader.ply.history
-        ]
-        if rivals:
-            final_cost = self._evidence.final_cost
-            bar = leader.cost + (0.0 if step.is_final else final_cost(leader, step))
-            for hypothesis in rivals:
-                if casts_doubt(
-                    leader,
-                    hypothesis,
-                    hypothesis.cost + (0.0 if step.is_final else final_cost(hypothesis, step)) - bar,
-                ):
-                    doubts |= hypothesis.doubts | disputed(leader.ply, hypothesis.ply)
+        doubts = leader.doubts
+        for hypothesis in self._rivals(leader):
+            doubts |= hypothesis.doubts | disputed(leader.ply, hypothesis.ply)
         return doubts
+
+    def _rivals(self, leader: Hypothesis) -> list[Hypothesis]:
+        """The active hypotheses with other moves that would be close to the leader if the readings ended."""
+        others = [each for each in self._search.active if each.ply.history != leader.ply.history]
+        if not others:
+            return others
+        bar = self._closing_cost(leader)
+        return [each for each in others if casts_doubt(leader, each, self._closing_cost(each) - bar)]
+
+    def _closing_cost(self, hypothesis: Hypothesis) -> float:
+        step = self._step
+        return hypothesis.cost + (0.0 if step.is_final else self._evidence.final_cost(hypothesis, step))
 
     def _report_when_still(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the result, the cells that disagree and the faulty sensors, where they have changed."""
         ms, node = step.due, leader.ply.node
         self.announcer.update_result(node.shown_result or node.position.result(), ms, events)
-        cells = (
-            0 if leader.mode == CLEARING or node.shown_result else self._evidence.disagreement(leader, step)
-        )
+        is_over = leader.mode == CLEARING or node.shown_result or self.announcer.is_final
+        cells = 0 if is_over else self._evidence.disagreement(leader, step)
         if cells != self._disagreed:
             self._disagreed = cells
             events.append(Disagreed(ms, self._layout.names_in(cells)))
@@ -136,28 +192,45 @@ class LivePass:
 
     def games(self) -> list[Game]:
         """Every game that has begun, with or without a move."""
+        announced, builders = self.announcer.announced, self._game_builders
+        if (changed_from := self.announcer.take_changed_from()) < inf or not builders:
+            self._update_game_builders(changed_from)
+        ends = [builder.start for builder in builders[1:]] + [len(announced)]
+        return [builder.game(self._game_state(end)) for builder, end in zip(builders, ends, strict=False)]
+
+    def _update_game_builders(self, changed_from: float) -> None:
+        """Have one builder for each announced start, and show each what has changed."""
+        announced, builders = self.announcer.announced, self._game_builders
+        starts: list[int] = []
+        end = len(announced)
+        while end:
+            end = announced[end - 1].start
+            starts.insert(0, end)
+        known = {builder.start: builder for builder in builders}
+        builders[:] = [
+            known.get(at) or GameBuilder(self._record_builder, self.announcer, at) for at in starts
+        ]
+        for builder in builders:
+            builder.changed_from = min(builder.changed_from, changed_from)
+
+    def _game_state(self, end: int) -> GameState:
         leader, announced = self._search.leader, self.announcer.announced
-        games = []
-        for start, group in groupby(announced, key=lambda entry: entry.start):
-            entries = list(group)
-            moves = [entry.move for entry in entries if entry.move]
-            end = start + len(entries)
-            following = announced[end].ply if end < len(announced) else leader.ply
-            ending = (following.index == end and following.ending) or self._ending(leader)
-            if (
-                moves
-                and self._step.is_final
-                and any(index == end and action for index, action in self._doubts(leader))
-            ):
-                moves[-1] = replace(moves[-1], sure=False)  # a rival goes on for longer
-            plies = [entry.ply for entry in entries]
-            withdrawn = self.announcer.withdrawn[start]
-            games.append(
-                self._record_builder.game(
-                    plies, moves, ending, self.step_builder.flicker.flickering, withdrawn
-                )
-            )
-        return games
+        last = announced[end - 1].ply
+        following = announced[end].ply if end < len(announced) else leader.ply
+        if last.after_end:
+            lines = (*last.lines, last)
+            trimmed = (self._evidence.before_tidying(line) if line.after_end else line for line in lines)
+            return GameState(end, Ending((), 0, 0), 0, tuple(trimmed), may_go_on=False)
+        ending = (following.index == end and following.ending) or self._ending(leader)
+        may_go_on = self._step.is_final and any(at == end and action for at, action in self._doubts(leader))
+        return GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
+
+    def _lines(self, last: Ply) -> tuple[Ply, ...]:
+        """The lines that were left on the way to this ply, by any active hypothesis that has reached it."""
+        for hypothesis in self._search.active:
+            if hypothesis.ply.history == last.history:
+                last = last.with_lines(hypothesis.ply.lines)
+        return last.lines
 
     def _ending(self, leader: Hypothesis) -> Ending:
         """How the game would end now. While readings may still come, a piece in hand is no anomaly."""

@@ -1,14 +1,14 @@
-"""Turns the plies of a hypothesis into the moves and games that users see."""
+"""Turns the plies of a hypothesis into the moves, positions and reports that users see."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from piecetrack.core.layout import OFF, Layout, cells_in
-from piecetrack.decoder.costs import ILLEGAL
-from piecetrack.decoder.hypothesis import Anomaly, Ending, Ply
+from piecetrack.decoder.hypothesis import Anomaly, Ply
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import PASS, Action, Rules
-from piecetrack.record.game import Fault, FaultKind, Game, Move, Unexplained
+from piecetrack.record.game import Fault, FaultKind, Move, Unexplained
 from piecetrack.record.replay import move_to
 
 _STORING_MS = 30_000
@@ -53,86 +53,66 @@ def faults(layout: Layout, dead: int, stuck: int, flickering: int) -> tuple[Faul
     return tuple(Fault(layout.names[cell], kind) for kind, cells in kinds.items() for cell in cells_in(cells))
 
 
+class Capture(NamedTuple):
+    """The victims of a move, with when the move before it landed and when it did."""
+
+    earlier_ms: int
+    done_ms: int
+    victims: tuple[str, ...]
+
+
 class RecordBuilder:
-    """Builds each `Game`, and names captured pieces of unknown origin by the slots that they reach."""
+    """Names the cells and pieces of a board's games. A piece of unknown origin is named by its slot."""
 
     def __init__(self, name: str, rules: Rules, layout: Layout) -> None:
-        self._name = name
-        self._rules = rules
-        self._layout = layout
+        self.name = name
+        self.rules = rules
+        self.layout = layout
         self._has_unnamed_pieces = any("?" in piece for piece in rules.pieces)
         self._arrivals: list[tuple[int, str]] = []
 
+    @property
+    def arrival_count(self) -> int:
+        """Goes up whenever `names_from_slots` may have another answer."""
+        return len(self._arrivals)
+
     def stored(self, ms: int, cell: int) -> None:
         """Remember that a slot gained a piece, if that could name a piece of unknown origin."""
-        slot = self._layout.names[cell]
-        if self._has_unnamed_pieces and self._rules.pieces.get(slot) == OFF:
+        slot = self.layout.names[cell]
+        if self._has_unnamed_pieces and self.rules.pieces.get(slot) == OFF:
             recent = [arrival for arrival in self._arrivals[-8:] if ms - arrival[0] < _STORING_MS]
             if all(name != slot for _, name in recent):
                 self._arrivals.append((ms, slot))
 
-    def game(
-        self, plies: Sequence[Ply], moves: list[Move], ending: Ending, flickering: int, withdrawn: int
-    ) -> Game:
-        """One game, from its start and all its plies. `moves` are those up to any illegal one."""
-        layout = self._layout
-        last = plies[len(moves)].node
-        unexplained = [self._unexplained(anomaly) for ply in plies for anomaly in ply.anomalies]
-        rest = plies[len(moves) + 1 :]
-        if rest and not (action := _parent_and_action(rest[0].node)[1]).legal:
-            then = tuple(move_from_ply(ply, 0).text for ply in rest[1:] if not ply.node.shown_result)
-            cells = tuple(layout.names[cell] for cell in action.carries[0][:2])
-            unexplained.append(Unexplained(rest[0].done_ms, cells, ILLEGAL.reason, then, "illegal-move"))
-        unexplained += map(self._unexplained, ending.anomalies)
-
-        names = self._names_from_slots(plies, moves)
-        if names:
-            moves = [
-                replace(
-                    move, piece=names.get(move.piece, move.piece), captured=_renamed(move.captured, names)
-                )
-                for move in moves
-            ]
-        into_game = last.rotation.into_game
-        cells_of = last.pieces.cells
+    def position(self, node: Node, names: Mapping[str, str]) -> dict[str, str]:
+        """Cell to piece, in the game's own orientation."""
+        into_game, cells = node.rotation.into_game, node.pieces.cells
         standing = sorted(
-            (into_game[at], names.get(piece, piece)) for piece, at in cells_of.items() if at != OFF
+            (into_game[at], names.get(piece, piece)) for piece, at in cells.items() if at != OFF
         )
-        return Game(
-            game=self._name,
-            moves=tuple(moves),
-            position={layout.names[square]: piece for square, piece in standing},
-            off=tuple(piece for move in moves for piece in move.captured),
-            result=plies[-1].node.shown_result or last.position.result(),
-            start=self._rules.fen,
-            size=self._rules.size,
-            began_ms=plies[0].done_ms,
-            rotation=last.rotation.degrees,
-            withdrawn=withdrawn,
-            faults=faults(layout, ending.dead, ending.stuck, flickering),
-            unexplained=tuple(unexplained),
-        )
+        return {self.layout.names[square]: piece for square, piece in standing}
 
-    def _names_from_slots(self, plies: Sequence[Ply], moves: Sequence[Move]) -> dict[str, str]:
+    def names_from_slots(self, captures: Iterable[Capture]) -> dict[str, str]:
         """Names for captured pieces of unknown origin, from the slots that they went to."""
         names: dict[str, str] = {}
-        for earlier, move in zip(plies, moves if self._arrivals else (), strict=False):
-            for victim in move.captured:
+        for earlier_ms, done_ms, victims in captures if self._arrivals else ():
+            for victim in victims:
                 for ms, slot in self._arrivals:
-                    in_time = earlier.done_ms < ms < move.done_ms + _STORING_MS
-                    if in_time and slot not in names.values() and self._rules.could_be(victim, slot):
+                    in_time = earlier_ms < ms < done_ms + _STORING_MS
+                    if in_time and slot not in names.values() and self.rules.could_be(victim, slot):
                         names[victim] = slot
                         break
         return names
 
-    def _unexplained(self, anomaly: Anomaly) -> Unexplained:
-        return Unexplained(
-            anomaly.ms, self._layout.names_in(anomaly.cells), anomaly.reason, kind=anomaly.kind
-        )
+    def unexplained(self, anomaly: Anomaly) -> Unexplained:
+        return Unexplained(anomaly.ms, self.layout.names_in(anomaly.cells), anomaly.reason, kind=anomaly.kind)
 
 
-def _renamed(pieces: tuple[str, ...], names: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(names.get(piece, piece) for piece in pieces)
+def renamed(move: Move, names: Mapping[str, str]) -> Move:
+    if not names:
+        return move
+    captured = tuple(names.get(piece, piece) for piece in move.captured)
+    return replace(move, piece=names.get(move.piece, move.piece), captured=captured)
 
 
 def _parent_and_action(node: Node) -> tuple[Node, Action]:

@@ -63,6 +63,8 @@ def merged(known: Hypothesis, new: Hypothesis) -> Hypothesis:
     if known.ply.history == new.ply.history:
         winner, loser = (new, known) if new.cost < known.cost - 1e-9 else (known, new)
         doubts = winner.doubts | loser.doubts
+        if (ply := winner.ply.with_lines(loser.ply.lines)) is not winner.ply:
+            winner = winner.with_ply(ply)  # a line that may have been played is kept
     else:
         winner, loser = (new, known) if most_plausible((known, new)) is new else (known, new)
         if not casts_doubt(winner, loser, loser.cost - winner.cost):

@@ -4,6 +4,7 @@ from math import inf
 
 from piecetrack.core.layout import cells_in
 from piecetrack.core.readings import Sensor
+from piecetrack.decoder.costs import PLAYED_ON
 from piecetrack.decoder.hypothesis import PLAYING, Anomaly, Hypothesis, Ply
 from piecetrack.decoder.live_pass import LivePass
 from piecetrack.decoder.model.evidence import Evidence, occupied
@@ -46,7 +47,7 @@ class RulesFollower:
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
         evidence, layout = self._evidence, self._layout
-        plies = self._plies(game, ms, over)
+        plies = self._plies(game, ms)
         node = plies[-1].node
         suspect = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
         if isinstance(evidence, OccupancyEvidence):
@@ -62,10 +63,15 @@ class RulesFollower:
         else:
             expected = bytearray([EMPTY]) * len(state)
             state = bytes(expected)
-            wrong, excused = 0, node.action.targets if node.action else 0
-        hypothesis = Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)
-        self._live_pass = live_pass = self._new_live_pass(ms, bytes(expected), [hypothesis])
+            wrong, excused = 0, node.action.targets if node.action and not over else 0
+        hypotheses = [Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)]
+        if over:
+            hypotheses = _after_the_end(hypotheses[0], game.result, ms)
+            plies.append(hypotheses[0].ply)
+        self._live_pass = live_pass = self._new_live_pass(ms, bytes(expected), hypotheses)
         live_pass.announcer.restore(plies, game)
+        if over:
+            live_pass.make_final(game)
         for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
             for cell in cells_in(ply.node.action.uncarried_cells if ply.node.action else 0):
                 live_pass.step_builder.changed_ms[cell] = ms
@@ -95,13 +101,10 @@ class RulesFollower:
         return self._live_pass.until(ms) if self._live_pass else []
 
     def finish(self) -> list[Event]:
-        events = self.wait(inf)
-        if self._live_pass:
-            self._live_pass.take(self._live_pass.step_builder.final_step(), events)
-        return events
+        return self._live_pass.finish() if self._live_pass else []
 
     def games(self) -> list[Game]:
-        return [game for game in self.begun_games() if game.moves]
+        return [game for game in self.begun_games() if game.moves or game.variations]
 
     def begun_games(self) -> list[Game]:
         return self._live_pass.games() if self._live_pass else []
@@ -118,7 +121,7 @@ class RulesFollower:
                 step_builder.changed_ms[cell] = ms
         return LivePass(step_builder, evidence, Search(evidence, hypotheses), self._record_builder)
 
-    def _plies(self, game: Game, ms: int, over: bool) -> list[Ply]:
+    def _plies(self, game: Game, ms: int) -> list[Ply]:
         """The plies of a stored game, with what went unexplained in it before `ms`."""
         root = next(root for root in self._evidence.start_nodes if root.rotation.degrees == game.rotation)
         plies = [Ply(None, root, game.began_ms, game.began_ms)]
@@ -128,8 +131,15 @@ class RulesFollower:
             if gap.at_ms < ms:  # later ones will be found again
                 ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
                 ply.anomalies += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
-        node = plies[-1].node
-        if over:
-            shown = Action(game.result, PASS.carries, result=game.result)  # with no gesture
-            plies.append(Ply(plies[-1], node.after(shown), ms, ms))
         return plies
+
+
+def _after_the_end(hypothesis: Hypothesis, result: str, ms: int) -> list[Hypothesis]:
+    """What may follow a game that is over: the pieces are cleared away, or the players go on moving them."""
+    last = hypothesis.ply.made_final(())
+    shown = Action(result, PASS.carries, result=result)  # with no gesture
+    ended = Ply(last, last.node.after(shown), ms, ms)
+    # If the game had no move, the pieces already stand ready for the next.
+    going_on = hypothesis.with_ply(last if last.node.action else Ply(ended, last.node, ms, ms))
+    going_on.cost += PLAYED_ON
+    return [hypothesis.with_ply(ended), going_on]

@@ -93,6 +93,10 @@ class Evidence(ABC):
         """The cells whose readings the hypothesis has neither explained nor blamed on a sensor."""
 
     @abstractmethod
+    def is_undisturbed(self, hypothesis: Hypothesis, cells: int, step: Step) -> bool:
+        """Whether the pieces that the hypothesis has on these cells still stand there, out of any hand."""
+
+    @abstractmethod
     def _extend_in_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Add the successors that go on with the game."""
 
@@ -133,16 +137,10 @@ class Evidence(ABC):
     @staticmethod
     def _misplacement(last: Ply, cells: int, step: Step) -> Anomaly | None:
         """The move, if any, that left its piece read beside its square on these cells."""
-        ply: Ply | None = last
-        while ply and (action := ply.node.action):
-            if action.targets & cells and {costs.MISPLACED, costs.MISPLACED_DIAGONALLY} & {*ply.costs}:
-                return Anomaly(
-                    ply.done_ms,
-                    action.origins | cells & step.filled,
-                    costs.UNCONFIRMED.reason,
-                    "misplaced-piece",
-                )
-            ply = ply.parent
+        for action, done_ms in reversed(last.misplaced):
+            if action.targets & cells:
+                read = action.origins | cells & step.filled
+                return Anomaly(done_ms, read, costs.UNCONFIRMED.reason, "misplaced-piece")
         return None
 
     def _leave_play(self, hypothesis: Hypothesis, step: Step) -> None:
@@ -179,7 +177,8 @@ class Evidence(ABC):
             return False
         return all(start[target] == kind != start[origin] for origin, target, kind in action.carries)
 
-    def _before_tidying(self, ply: Ply) -> Ply:
+    def before_tidying(self, ply: Ply) -> Ply:
+        """The last ply that did more than take pieces to their starting squares."""
         while ply.parent and self._returns_to_start(ply.node):
             ply = ply.parent
         return ply
@@ -213,11 +212,11 @@ class Evidence(ABC):
             cost += costs.ENDS_CHANGED if turn == 180 and hypothesis.ply.index else costs.TURNED
         if not self.within_limit(cost):
             return
-        last = self._before_tidying(hypothesis.ply) if hypothesis.mode < CLEARING else hypothesis.ply
+        last = self.before_tidying(hypothesis.ply) if hypothesis.mode < CLEARING else hypothesis.ply
         last = last.undone or last  # undoing that ends like this was tidying too
         began = self.ready_ms(step)
         if last.node.action:
-            start = Ply(last, root, began, began)
+            start = Ply(last.with_lines_of(hypothesis.ply), root, began, began)
             start.ending = self.ending(hypothesis, step) if hypothesis.mode >= CLEARING else Ending((), 0, 0)
         else:
             start = Ply(last.parent, root, began, began)

@@ -66,6 +66,9 @@ class OccupancyEvidence(Evidence):
         stand_ins = sum((board[cell] != EMPTY) << cell for cell in cells_in(hypothesis.excused & step.filled))
         return hypothesis.wrong & ~hypothesis.suspect & ~stand_ins
 
+    def is_undisturbed(self, hypothesis: Hypothesis, cells: int, step: Step) -> bool:
+        return not cells & hypothesis.wrong & ~hypothesis.excused
+
     def final_cost(self, hypothesis: Hypothesis, step: Step) -> float:
         if hypothesis.mode >= CLEARING:  # whoever clears a board moves more than one piece
             return (
@@ -94,7 +97,7 @@ class OccupancyEvidence(Evidence):
             if step.filled in self._start_masks and step.changed & step.filled:
                 if (
                     hypothesis.ply.node.after_illegal_move
-                    and not self._before_tidying(hypothesis.ply).node.after_illegal_move
+                    and not self.before_tidying(hypothesis.ply).node.after_illegal_move
                 ):
                     # What looked illegal was tidying, which is cheaper.
                     self._begin_if_ready(hypothesis, step, start.cost - costs.STRAY, 0)
@@ -189,7 +192,7 @@ class OccupancyEvidence(Evidence):
             wrong = self.differences(ply.node.board, step.state)
             if not wrong & ~hypothesis.suspect:
                 doubts = doubts_before(hypothesis.doubts, ply.index + 1)
-                cost = hypothesis.cost + costs.RESTORED
+                cost, ply = hypothesis.cost + costs.RESTORED, hypothesis.ply.left_for(ply)
                 self.successors.append(
                     Hypothesis(ply, cost, doubts, wrong, 0, wrong, hypothesis.suspect, note=costs.RESTORED)
                 )

@@ -314,8 +314,9 @@ class OccupancyAttempt(Handling):
         keep = ~action.cells
         if self.unexcused & keep & step.filled & ~step.brief & ~(unclaimed if entered else 0):
             return  # another piece has been moved since, so this is not the reverse order
+        earlier = ply.taken_back(step.changed_ms[action.carries[0][1]], step.ms)
         undone = PartialHypothesis(
-            ply.taken_back(), cost, wrong & keep | left, unclaimed & keep, excused & keep | left, suspect, 1
+            earlier, cost, wrong & keep | left, unclaimed & keep, excused & keep | left, suspect, 1
         )
         self._finish(undone, penalty)
         if entered and undone.unclaimed:  # it slid to the next cell

@@ -46,6 +46,11 @@ class TouchEvidence(Evidence):
         pieces = [cell for cell in touches if board[cell] != EMPTY]
         return 1 << pieces[-1] | 1 << touches[-1] if pieces and pieces[-1] != touches[-1] else 0
 
+    def is_undisturbed(self, hypothesis: Hypothesis, cells: int, step: Step) -> bool:
+        if hypothesis.mode >= CLEARING:
+            return not cells & ~hypothesis.excused
+        return not cells & (hypothesis.wrong | self.unexplained_cells(hypothesis, step))
+
     def final_cost(self, hypothesis: Hypothesis, step: Step) -> float:
         if hypothesis.mode >= CLEARING:
             return costs.NEVER_SEEN if hypothesis.wrong and not hypothesis.ply.node.shown_result else 0.0

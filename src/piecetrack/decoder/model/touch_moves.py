@@ -328,9 +328,8 @@ class TouchAttempt:
             if model.within_limit(cost + penalty):
                 doubts = doubts_before(hypothesis.doubts, parent.index + 1)
                 masks = 0, 0, last.cells, hypothesis.suspect
-                model.successors.append(
-                    Hypothesis(hypothesis.ply.taken_back(), cost + penalty, doubts, *masks, UNDOING, penalty)
-                )
+                earlier = hypothesis.ply.taken_back(step.changed_ms[target], step.ms)
+                model.successors.append(Hypothesis(earlier, cost + penalty, doubts, *masks, UNDOING, penalty))
         elif self.waiting >> target & 1 and len(last.changes) == 2 and not last.taken and not step.brief:
             for action in (
                 parent.node.actions_from(origin) if model.within_limit(cost + costs.AMENDED) else ()
