@@ -19,7 +19,7 @@ from piecetrack.storage.records import (
     to_stored_game,
 )
 from piecetrack.storage.resume_point import to_resume_point
-from piecetrack.table.state import ResumePoint
+from piecetrack.table.resume_point import ResumePoint
 
 SUFFIX = ".journal"
 

@@ -1,8 +1,12 @@
 """The journal's `mark`: what a table needs, besides its game, to go on after a restart."""
 
-from piecetrack.storage.records import Record, setup_record, to_setup
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.storage.records import Record, setup_record, stored_game_record, to_setup, to_stored_game
+from piecetrack.table.follower_start import FollowerStart
 from piecetrack.table.reading_log import ReadingLog
-from piecetrack.table.state import ResumePoint
+from piecetrack.table.resume_point import ResumePoint
+
+_PLAIN_START_KEYS = ("ms", "log_ms", "first_row", "strict", "over", "still")
 
 
 def resume_point_record(point: ResumePoint) -> Record:
@@ -13,6 +17,12 @@ def resume_point_record(point: ResumePoint) -> Record:
         "tape": {"ms": reading_log.start_ms, "state": reading_log.start.decode(), "rows": reading_log.rows},
         "state": None if point.state is None else point.state.decode(),
         "in_place": None if point.in_place is None else sorted(point.in_place),
+        "reviewed": point.reviewed,
+        "follower": point.follower_start and _start_record(point.follower_start),
+        "earlier": [*map(_game_record, point.earlier)],
+        "previous": point.previous and _game_record(point.previous),
+        "strict": point.strict,
+        "ready_ms": point.ready_ms,
     }
 
 
@@ -28,4 +38,26 @@ def to_resume_point(record: Record) -> ResumePoint:
         ),
         None if state is None else state.encode(),
         None if in_place is None else frozenset(in_place),
+        reviewed=record.get("reviewed", False),
+        follower_start=_to_start(record["follower"]) if record.get("follower") else None,
+        earlier=tuple(map(to_stored_game, record.get("earlier", ()))),
+        previous=to_stored_game(record["previous"]) if record.get("previous") else None,
+        strict=record.get("strict", False),
+        ready_ms=record.get("ready_ms"),
     )
+
+
+def _game_record(stored_game: StoredGame) -> Record:
+    return stored_game_record(stored_game, 0, None)
+
+
+def _start_record(start: FollowerStart) -> Record:
+    game = start.game and _game_record(StoredGame(0, start.setup, start.game))
+    plain = {key: getattr(start, key) for key in _PLAIN_START_KEYS}
+    return plain | {"setup": setup_record(start.setup), "state": start.state.decode(), "game": game}
+
+
+def _to_start(record: Record) -> FollowerStart:
+    game = to_stored_game(record["game"]).game if record["game"] else None
+    plain = {key: record[key] for key in _PLAIN_START_KEYS}
+    return FollowerStart(to_setup(record["setup"]), state=record["state"].encode(), game=game, **plain)

@@ -9,13 +9,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from piecetrack.core.errors import CommandError
-from piecetrack.decoder.follower import Follower
 from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.game import Game, Move, VariationCause
 from piecetrack.record.history import History
 from piecetrack.record.stored_edits import ENTERED_BY_USER, same_move_in
 from piecetrack.record.stored_game import StoredGame, shared_plies
 from piecetrack.record.variations import other_lines, succeeding
+from piecetrack.table.follower_start import Replay
 from piecetrack.table.recorder import Recorder
 
 _ABOUT_THE_NEXT_MOVE = ("illegal-move", "misplaced-piece", "board-differs")
@@ -28,8 +28,8 @@ class PlannedCorrection(NamedTuple):
     stored_game: StoredGame
     dropped: tuple[Move, ...] = ()
     """The later moves that are no longer on the main line."""
-    follower: Follower | None = None
-    """One that has concluded this game from the readings."""
+    replayed: Replay | None = None
+    """A follower that has concluded this game from the readings."""
     needs_guidance: bool = False
     """Whether the pieces must be guided to match, since no decoder can say where they differ."""
 
@@ -56,12 +56,12 @@ def plan_correction(
     kept = _kept_line(start, old, earlier)
     fixed = {each: move for each, move in enumerate(earlier) if ENTERED_BY_USER in move.reasons}
     fixed |= {each: old.moves[each] for each in recorder.fixed_plies(stored_game) if each > ply}
-    follower, game = None, kept.game
+    replayed, game = None, kept.game
     if history.rules and recorder.follower:
-        follower = _decode_around(recorder, _with_unexplained(start, old), fixed, ms)
-        if not _fits_better(follower.begun_games()[0], kept.game, old, ply):
-            follower = recorder.decode_after(kept, ms, overruled=True)
-        game = follower.begun_games()[0]
+        replayed = _decode_around(recorder, _with_unexplained(start, old), fixed, ms)
+        if not _fits_better(replayed.follower.begun_games()[0], kept.game, old, ply):
+            replayed = recorder.decode_after(kept, ms, overruled=True)
+        game = replayed.follower.begun_games()[0]
 
     dropped = tuple(move for at, move in enumerate(old.moves) if at > ply and not _has(game, at, move))
     game = replace(game, withdrawn=old.withdrawn + len(old.moves) - shared_plies(old.moves, game.moves))
@@ -70,7 +70,7 @@ def plan_correction(
     confirmed |= {each for each, move in fixed.items() if _has(game, each, move)}
     changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
     if not stored_game.closed:
-        return PlannedCorrection(changed, dropped, follower, needs_guidance=not history.rules)
+        return PlannedCorrection(changed, dropped, replayed, needs_guidance=not history.rules)
     # A result that the players gave stays. One that came from the moves goes with them.
     was_given = old.result != history.game_until(len(old.moves)).result
     result = old.result if was_given else game.result
@@ -128,14 +128,14 @@ def _with_unexplained(line: History, old: Game) -> History:
     return line.branch(replace(line.game, unexplained=unexplained)) if line.rules else line
 
 
-def _decode_around(recorder: Recorder, line: History, fixed: dict[int, Move], ms: int) -> Follower:
+def _decode_around(recorder: Recorder, line: History, fixed: dict[int, Move], ms: int) -> Replay:
     """Decode the readings after a line again. The `fixed` moves stand wherever they are still legal."""
     decoded = None
     for ply, move in sorted(fixed.items()):
         if ply < len(line.game.moves):
             continue
         if ply > len(line.game.moves) and decoded is None:
-            decoded = History(line.setup, recorder.decode_after(line, ms).begun_games()[0], line)
+            decoded = History(line.setup, recorder.decode_after(line, ms).follower.begun_games()[0], line)
         before = decoded or line
         if ply <= len(before.game.moves) and (again := same_move_in(before, ply, move)):
             line, decoded = with_move(before, ply, again), None

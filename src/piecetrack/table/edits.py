@@ -45,8 +45,8 @@ def correct(
     plan = plan_correction(recorder, ply, spelled, now, reason, cause)
     if state.guidance or plan.needs_guidance:
         _replace_game(state, plan.stored_game)
-    elif plan.follower:
-        recorder.follow(plan.stored_game, plan.follower, now)
+    elif plan.replayed:
+        recorder.follow(plan.stored_game, plan.replayed, now)
     else:
         recorder.restore(plan.stored_game, now, exactly=recorder.stored_game.closed)
 

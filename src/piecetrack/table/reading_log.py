@@ -32,12 +32,12 @@ class ReadingLog:
 
     def state_at(self, ms: float) -> bytes:
         state = bytearray(self.start)
-        for _, cell, value in self.rows[: self._count(ms)]:
+        for _, cell, value in self.rows[: self.count_until(ms)]:
             state[cell] = ord(value)
         return bytes(state)
 
     def after(self, ms: int) -> list[Row]:
-        return self.rows[self._count(ms) :]
+        return self.rows[self.count_until(ms) :]
 
     def forget_until(self, ms: int) -> None:
         if ms > self.start_ms:
@@ -45,12 +45,13 @@ class ReadingLog:
 
     def end_at(self, ms: int, state: bytes) -> None:
         """Drop what was read after this time, and go on as if the cells had then read so."""
-        del self.rows[self._count(ms) :]
+        del self.rows[self.count_until(ms) :]
         if ms <= self.start_ms:
             self.start = state
             return
         pairs = enumerate(zip(self.state_at(ms), state, strict=True))
         self.rows += [(ms, cell, chr(new)) for cell, (old, new) in pairs if old != new]
 
-    def _count(self, ms: float) -> int:
+    def count_until(self, ms: float) -> int:
+        """How many rows were read by this time."""
         return bisect_right(self.rows, ms, key=_time)

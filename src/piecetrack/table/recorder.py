@@ -10,31 +10,33 @@ from math import inf
 
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
-from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.start_positions import differences
 from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
-    START,
     StoredGame,
     changes,
-    shared_plies,
     unplayed_game,
     without_play,
 )
-from piecetrack.record.variations import other_lines, succeeding, with_lines
+from piecetrack.table.followed_game import (
+    followed,
+    is_concluded_again,
+    keeps_moves,
+    lasting_tags,
+    never_begun,
+    with_variations_of,
+)
+from piecetrack.table.follower_start import FollowerStart, Replay, replay
 from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
 """A move is over this long after it lands."""
 _STEADY_MS = 3000
 """A cell that has not changed for this long is no part of a move in progress."""
-_FINAL_MS = 20_000
-"""A sure move that ended the game this long ago can no longer be taken back by hand."""
 _ESTABLISHED_PLIES = 10
 """After this many plies a game was no false start, so the one before it is no longer followed."""
-_LASTING_TAGS = ("Event", "Site")
 
 
 class Recorder:
@@ -44,8 +46,8 @@ class Recorder:
         self.stored_games = [stored_game]
         """The games that the follower may still revise. The last is the game in progress."""
         self.reading_log = reading_log
-        self.log_version = 0
-        """Goes up whenever the reading log changes other than by growing."""
+        self.version = 0
+        """Goes up whenever a resume point would change, other than by the reading log growing."""
         self.unsaved: dict[int, StoredGame] = {}
         """The games that have changed since the journal last emptied this, by number."""
         self.events: list[Event] = []
@@ -53,6 +55,9 @@ class Recorder:
         """The cells that differed from the game when the hands were last still."""
         self.follower: Follower | None = None
         """None while the board is being handled for another purpose."""
+        self.follower_start: FollowerStart | None = None
+        self._last_seen: list[Game] = []
+        """The follower's games, as they were last copied into the stored games."""
         self._history = History(stored_game.setup, stored_game.game)
         self.strict = False
         """Whether the players asked for this game, so that what stands on the board is left from another."""
@@ -94,7 +99,7 @@ class Recorder:
                 self.restore(self.as_closed(stored_game, ms), ms)
                 return
             self.take_follower_events(events, ms)
-            idle = self.follower.due == inf and not self.events
+            idle = self.follower.due == inf
             if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _ESTABLISHED_PLIES:
                 self._let_earlier_games_go(ms)
 
@@ -118,10 +123,10 @@ class Recorder:
 
     def stop_following(self, stored_game: StoredGame, ms: int) -> None:
         """Change the game in progress, and stop following it."""
-        self.follower = None
+        self.follower = self.follower_start = None
         self.disagreed = ()
-        self.log_version += 1
-        self.previous = self.stored_games[-2] if len(self.stored_games) > 1 else self.previous
+        self.version += 1
+        self.previous = next((each for each in self.stored_games[-2::-1] if each.is_played), self.previous)
         del self.stored_games[:-1]
         self._replace_games([stored_game], ms)
 
@@ -144,6 +149,7 @@ class Recorder:
         if self.previous and self.previous.number == number:
             self.previous = stored_game
         self.unsaved[number] = stored_game
+        self.version += 1
 
     def amend_last_played(self, stored_game: StoredGame) -> None:
         self.store_earlier(stored_game)
@@ -165,18 +171,43 @@ class Recorder:
         """Follow this game. Every move stays, and unless `exactly` the logged readings may add more."""
         self.stop_following(stored_game, ms)
         history, moves = self.history, stored_game.game.moves
-        if history.rules and not stored_game.closed:
-            # Decoding as much as possible again brings back the rivals of unsure moves.
-            fixed = self.fixed_plies(stored_game)
-            follower = self._replay(history, max(fixed) + 1 if fixed else None, ms)
-            first, *others = follower.begun_games() or [unplayed_game(stored_game.setup, ms)]
-            agrees = (
-                shared_plies(moves, first.moves) == len(moves) and first.rotation == stored_game.game.rotation
-            )
-            if not moves or (agrees and not (exactly and (others or len(first.moves) > len(moves)))):
-                self._follow(follower, ms)
+        # Decoding as much as possible again brings back the rivals of unsure moves.
+        given = max(self.fixed_plies(stored_game), default=None)
+        while history.rules and not stored_game.closed:
+            again = self._replay(history, None if given is None else given + 1, ms)
+            first, *others = again.follower.begun_games() or [unplayed_game(stored_game.setup, ms)]
+            adds_moves = others or len(first.moves) > len(moves)
+            if not keeps_moves(stored_game, first) or (moves and exactly and adds_moves):
+                break
+            # The log may have been cut since a move was made. That is no reason to doubt it.
+            doubted = [ply for ply, move in enumerate(moves) if move.sure and not first.moves[ply].sure]
+            if not doubted:
+                self._follow(again, ms)
                 return
+            if given is not None and doubted[-1] <= given:
+                break
+            given = doubted[-1]
         self._follow(self._replay(history, len(moves), ms, overruled=exactly), ms)
+
+    def resume(self, start: FollowerStart | None, ms: int) -> None:
+        """After a restart, make the same follower again. Another release's may disagree, and is not used."""
+        stored_game, reading_log = self.stored_game, self.reading_log
+        if start and start.log_ms == reading_log.start_ms:
+            stopped_ms = max(reading_log.end_ms, start.ms, *(each.at_ms for each in self.stored_games))
+            first = self.stored_games[0]
+            again = replay(
+                start,
+                History(first.setup, start.game or unplayed_game(first.setup, ms)),
+                reading_log,
+                stopped_ms,
+            )
+            games = again.follower.begun_games() or [unplayed_game(first.setup, ms)]
+            if len(games) == len(self.stored_games) and all(
+                map(is_concluded_again, self.stored_games, games)
+            ):
+                self._follow(again, ms)
+                return
+        self.restore(stored_game if stored_game.game.result == "*" else self.as_closed(stored_game, ms), ms)
 
     def finish_following(self, ms: int) -> None:
         """Record any move that was still to be announced. The follower can't be fed afterwards."""
@@ -190,12 +221,12 @@ class Recorder:
         game = replace(stored_game.game, final=True)
         return replace(stored_game, game=game, closed_ms=self.last_move_end(game, ms))
 
-    def follow(self, stored_game: StoredGame, follower: Follower, ms: int) -> None:
+    def follow(self, stored_game: StoredGame, replayed: Replay, ms: int) -> None:
         """Change the game in progress, and follow it with a follower that has concluded just that."""
         self.stop_following(stored_game, ms)
-        self._follow(follower, ms)
+        self._follow(replayed, ms)
 
-    def decode_after(self, history: History, ms: int, *, overruled: bool = False) -> Follower:
+    def decode_after(self, history: History, ms: int, *, overruled: bool = False) -> Replay:
         """A follower that is given this line, and is fed the readings after it. Nothing else changes."""
         return self._replay(history, len(history.game.moves), ms, reopened=True, overruled=overruled)
 
@@ -210,7 +241,7 @@ class Recorder:
         if stored_game.game.result == "*" or stored_game.closed or not stored_game.game.moves:
             return False
         last = stored_game.game.moves[-1]
-        has_stood = last.sure and ms - last.done_ms > _FINAL_MS
+        has_stood = last.sure and ms - last.done_ms > 20_000
         return has_stood and any(isinstance(event, Withdrawn) for event in events)
 
     def fixed_plies(self, stored_game: StoredGame) -> set[int]:
@@ -222,36 +253,34 @@ class Recorder:
 
     def _replay(
         self, history: History, plies: int | None, ms: int, *, reopened: bool = False, overruled: bool = False
-    ) -> Follower:
+    ) -> Replay:
         """A follower that is given this many plies (None: not even the start), and is fed the rest."""
         stored_game, reading_log = self.stored_game, self.reading_log
-        follower: Follower
         if history.rules:
-            follower = RulesFollower(history.rules, history.setup)
             game = history.game_until(plies or 0)
             since = self.last_move_end(game, ms) if stored_game.begun or plies else reading_log.start_ms
         else:
-            follower, game = FreeFollower(history.setup), history.game
+            game = replace(history.game, variations=(), final=False)
             since = min(max(stored_game.at_ms, reading_log.start_ms), ms)
             if history.setup.start and not stored_game.begun:
                 plies = None
+        state = reading_log.state_at(since)
+        start = FollowerStart(
+            history.setup, since, state, reading_log.start_ms, reading_log.count_until(since)
+        )
         if plies is None:
-            follower.begin(since, reading_log.state_at(since), strict=self.strict and not stored_game.begun)
+            start = replace(start, strict=self.strict and not stored_game.begun)
         else:
-            state = reading_log.state_at(since)
             still = -1 if overruled else ~differences(reading_log.state_at(since - _STEADY_MS), state)
-            follower.resume(game, since, state, over=stored_game.closed and not reopened, still=still)
+            start = replace(start, game=game, over=stored_game.closed and not reopened, still=still)
         until = stored_game.closed_ms if reopened and stored_game.closed_ms is not None else ms
-        for row in reading_log.after(since):
-            if row[0] <= until:
-                follower.feed(*row)
-        follower.wait(ms)
-        return follower
+        return replay(start, history, reading_log, ms, until=until)
 
-    def _follow(self, follower: Follower, ms: int) -> None:
-        self.follower = follower
+    def _follow(self, replayed: Replay, ms: int) -> None:
+        self.follower_start, self.follower, self.disagreed = replayed
+        self._last_seen = []
         self._withdrawn = sum(
-            self.stored_game.game.withdrawn - game.withdrawn for game in follower.begun_games()[:1]
+            self.stored_games[0].game.withdrawn - game.withdrawn for game in self.follower.begun_games()[:1]
         )
         self._sync(ms)
 
@@ -260,35 +289,29 @@ class Recorder:
         follower = self.follower
         if follower is None or (isinstance(follower, FreeFollower) and not follower.is_settled):
             return
-        first = self.stored_games[0]
+        first, games = self.stored_games[0], follower.begun_games()
+        is_set_up = not (isinstance(follower, FreeFollower) and follower.asked_for)
         stored_games: list[StoredGame] = []
-        for index, game in enumerate(follower.begun_games()):
+        for index, game in enumerate(games):
             if index < len(self.stored_games):
                 stored_game = self.stored_games[index]
             else:
-                tags = lasting_tags(stored_games[-1])
+                last = stored_games[-1]
                 stored_game = StoredGame(
-                    stored_games[-1].number + 1, first.setup, unplayed_game(first.setup, ms), tags
+                    last.number + 1, first.setup, unplayed_game(first.setup, ms), lasting_tags(last)
                 )
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
-            if stored_game.game.variations:
-                game = with_lines(game, [*other_lines(stored_game.game), *other_lines(game)])
-            begun = stored_game.begun or not (isinstance(follower, FreeFollower) and follower.asked_for)
-            if not stored_game.closed and (game != stored_game.game or begun != stored_game.begun):
-                kept = shared_plies(stored_game.game.moves, game.moves)
-                confirmed = frozenset(ply for ply in stored_game.confirmed if ply < kept)
-                # A confirmed move was taken back by hand, which decoding the log again would not repeat.
-                if len(confirmed) < len(stored_game.confirmed):
-                    confirmed |= {max(kept - 1, START)}
-                stored_game = replace(stored_game, game=game, begun=begun, confirmed=confirmed)
-            stored_games.append(stored_game)
-        if not stored_games and (first.begun or first.game.moves):  # the pieces were never ready after all
-            start = succeeding(first.game, History(first.setup, first.game).game_until(0), None)
-            first = replace(
-                first, game=start, begun=False, confirmed=frozenset({START} if first.confirmed else ())
-            )
-        self._replace_games(stored_games or [first], ms)
+            last_seen = self._last_seen[index] if index < len(self._last_seen) else None
+            stored_game = followed(stored_game, game, last_seen, begun=stored_game.begun or is_set_up)
+            stored_games.append(self.as_closed(stored_game, ms) if stored_game.game.final else stored_game)
+        if not stored_games:
+            stored_games = [
+                never_begun(first) if (first.begun or first.game.moves) and not first.closed else first
+            ]
+        stored_games[-1] = with_variations_of(stored_games[-1], self.stored_games[len(stored_games) :])
+        self._last_seen = games
+        self._replace_games(stored_games, ms)
 
     def _replace_games(self, stored_games: list[StoredGame], ms: int) -> None:
         """Make these the stored games, and emit the differences as events."""
@@ -302,14 +325,9 @@ class Recorder:
                 continue
             at_ms = before.at_ms if stored_game.game is before.game else ms
             self.unsaved[stored_game.number] = stored_games[index] = replace(stored_game, at_ms=at_ms)
+            self.version += index < len(stored_games) - 1  # a resume point holds the earlier games
             if index >= min(len(old), len(stored_games)) - 1:  # events concern only the game in progress
                 self.events += [Began(ms)] * (stored_game.begun and not before.begun)
                 self.events += changes(before.game, stored_game.game, ms)
                 self.events += [FalseStart(ms)] * (before.begun and not stored_game.begun)
         self.stored_games = stored_games
-
-
-def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
-    """The tags that hold for the next game too. The players may well have changed."""
-    lasting = () if "GameId" in stored_game.tags else _LASTING_TAGS  # an online game's site is its own
-    return {name: value for name, value in stored_game.tags.items() if name in lasting}

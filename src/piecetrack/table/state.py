@@ -1,7 +1,7 @@
 """The state of a table, and how readings and time change it. The commands in `commands/` work on it too."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
@@ -10,19 +10,20 @@ from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
-from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame, unplayed_game
-from piecetrack.record.variations import other_lines
 from piecetrack.table import physical_position, slots, view_builder
 from piecetrack.table.expected import CopyStatus, Expected
+from piecetrack.table.followed_game import lasting_tags
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.mode import Mode
 from piecetrack.table.new_game import next_setup
-from piecetrack.table.reading_log import ReadingLog, Row
-from piecetrack.table.recorder import Recorder, lasting_tags
+from piecetrack.table.reading_log import ReadingLog
+from piecetrack.table.recorder import Recorder
+from piecetrack.table.resume_point import ResumePoint
 from piecetrack.table.sensor_state import SensorState
+from piecetrack.table.shown_game import show_latest_version
 from piecetrack.table.view import View
 
 _SCAN_MS = 100
@@ -37,32 +38,6 @@ class LoggedCommand(NamedTuple):
     ms: int
     name: str
     arguments: dict[str, object]
-
-
-@dataclass
-class ResumePoint:
-    """What a table needs, besides its game, to go on after a restart."""
-
-    number: int
-    default_setup: Setup
-    reading_log: ReadingLog
-    state: bytes | None
-    """What each cell reads, or None before the board's first scan."""
-    in_place: frozenset[int] | None = None
-    """While the players are being guided: the cells that are known to match the game."""
-
-    def catch_up(self, rows: Sequence[Row]) -> None:
-        """Take in what was read after this resume point was made."""
-        if not rows:
-            return
-        state = bytearray(self.state or self.reading_log.start)
-        for row in rows:
-            state[row[1]] = ord(row[2])
-            if self.in_place is None:
-                self.reading_log.add(row)
-        self.state = bytes(state)
-        if self.in_place is not None:
-            self.in_place -= {cell for _, cell, _ in rows}
 
 
 class TableState:
@@ -155,7 +130,7 @@ class TableState:
 
     def take_events(self, *, changed: bool) -> list[Event]:
         if changed and self.guidance:
-            self._show_latest_version(self.guidance)
+            show_latest_version(self.guidance, self.recorder)
         if self.log is None:
             self.recorder.unsaved.clear()
         if changed:
@@ -307,57 +282,59 @@ class TableState:
         recorder.resume_following(self.now, bytes(self.sensor_state.state))
 
     @property
-    def resume_point_version(self) -> tuple[int, int]:
+    def resume_point_version(self) -> object:
         """Changes whenever an earlier resume point, and the readings since, no longer suffice."""
-        return self.recorder.log_version, self.recorder.stored_game.number
+        recorder, reviewed = self.recorder, self.guidance and self.guidance.reviewed
+        return recorder.version, recorder.stored_game.number, self._ready_ms, self._in_place(), reviewed
 
     def resume_point(self) -> ResumePoint:
-        recorder, guidance = self.recorder, self.guidance
-        state = None if self._first_scan is not None else bytes(self.sensor_state.state)
-        in_place = None
-        if guidance:
-            same_game = guidance.stored_game.number == recorder.stored_game.number
-            in_place = guidance.in_place(recorder.history) if same_game else frozenset()
+        recorder = self.recorder
         return ResumePoint(
-            recorder.stored_game.number, self.default_setup, recorder.reading_log, state, in_place
+            recorder.stored_game.number,
+            self.default_setup,
+            recorder.reading_log,
+            None if self._first_scan is not None else bytes(self.sensor_state.state),
+            self._in_place(),
+            reviewed=bool(self.guidance and self.guidance.reviewed),
+            follower_start=recorder.follower_start,
+            earlier=tuple(recorder.stored_games[:-1]),
+            previous=recorder.previous,
+            strict=recorder.strict,
+            ready_ms=None if self._ready_ms == inf else int(self._ready_ms),
         )
 
     def resume(self, stored_game: StoredGame, point: ResumePoint) -> None:
-        """Go on with this game after a restart."""
+        """Go on with this game after a restart, as if nothing had been read meanwhile. A review ends."""
         self.sensor_state = SensorState(stored_game.setup.layout)
         if point.state is not None:
             self.sensor_state.state[:] = point.state
             self._first_scan = None
         self.may_have_missed_readings = True
         self.recorder = recorder = Recorder(stored_game, point.reading_log)
-        # Whatever this decoder makes of it, a finished game stays as it is.
-        if stored_game.game.result != "*":
-            recorder.restore(recorder.as_closed(stored_game, self.now), self.now)
-        elif point.in_place is None:
-            recorder.restore(stored_game, self.now)
+        recorder.stored_games[:0], recorder.previous, recorder.strict = (
+            point.earlier,
+            point.previous,
+            point.strict,
+        )
+        if point.in_place is None:
+            recorder.resume(point.follower_start, self.now)
+        elif point.reviewed and not (stored_game.begun or stored_game.confirmed or stored_game.is_played):
+            self.begin(stored_game.setup, asked_for=True)
         else:
             recorded = physical_position.as_recorded(recorder.history, self.sensor_state)
             known = {cell: piece for cell, piece in recorded.items() if cell in point.in_place}
             self._guide_from(known, Mode.MATCHING if stored_game.begun else Mode.SET_UP)
-        self._view = None
+            if self.guidance:
+                self.guidance.reviewed = point.reviewed
+        self._ready_ms, self._view = inf if point.ready_ms is None else point.ready_ms, None
+        self.advance(self.now)
 
-    def _show_latest_version(self, guidance: Guidance) -> None:
-        """After an edit of the game on show: go on showing the same line, if the game still has it."""
-        shown = guidance.stored_game
-        latest = self.recorder.held_game(shown.number)
-        if latest is None or latest is shown:
-            return
-        if latest.setup != shown.setup:  # it was played with other sensors
-            latest = replace(latest, setup=shown.setup)
-        guidance.stored_game = latest
-        if guidance.mode is not Mode.REVIEW or latest.game is shown.game:
-            return
-        moves, history = guidance.history.game.moves, History(shown.setup, latest.game, guidance.history)
-        was_variation = moves != shown.game.moves
-        if was_variation and any(line.moves == moves for line in other_lines(latest.game)):
-            return
-        plies = min(guidance.plies, len(latest.game.moves))
-        guidance.guide_to(Mode.REVIEW, latest, history, plies, same_game=True)
+    def _in_place(self) -> frozenset[int] | None:
+        guidance, recorder = self.guidance, self.recorder
+        if guidance is None:
+            return None
+        same_game = guidance.stored_game.number == recorder.stored_game.number
+        return guidance.in_place(recorder.history) if same_game else frozenset()
 
     def _guide_from(self, known: dict[int, str], mode: Mode) -> None:
         hands = physical_position.hands_from(self.recorder.history, self.sensor_state, known, self.now)

@@ -1,0 +1,48 @@
+"""What a table needs, besides its game, to go on after a restart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.follower_start import FollowerStart
+from piecetrack.table.reading_log import ReadingLog, Row
+
+
+@dataclass
+class ResumePoint:
+    """A table at one moment. The readings since then bring it up to date."""
+
+    number: int
+    default_setup: Setup
+    reading_log: ReadingLog
+    state: bytes | None
+    """What each cell reads, or None before the board's first scan."""
+    in_place: frozenset[int] | None = None
+    """While the players are being guided: the cells that are known to match the game."""
+    reviewed: bool = False
+    """Whether that guidance began with a review."""
+    follower_start: FollowerStart | None = None
+    earlier: tuple[StoredGame, ...] = ()
+    """The games before this one that the follower may still revise."""
+    previous: StoredGame | None = None
+    """The last played game before those."""
+    strict: bool = False
+    """Whether the players asked for this game."""
+    ready_ms: int | None = None
+    """When the next game begins, if the pieces stay at its start."""
+
+    def catch_up(self, rows: Sequence[Row]) -> None:
+        """Take in what was read after this resume point was made."""
+        if not rows:
+            return
+        if self.state is None:  # the first scan was cut short, so no follower has had these rows
+            self.follower_start = None
+        state = bytearray(self.state or self.reading_log.start)
+        for row in rows:
+            state[row[1]] = ord(row[2])
+            if self.in_place is None:
+                self.reading_log.add(row)
+        self.state = bytes(state)
+        if self.in_place is not None:
+            self.in_place -= {cell for _, cell, _ in rows}
