@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress, count
+from operator import is_not
 
 from piecetrack.core.layout import OFF
 from piecetrack.games import FREE
@@ -88,9 +90,20 @@ def without_play(stored_game: StoredGame) -> StoredGame:
 
 def shared_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> int:
     """For how many plies two games have the same moves."""
-    pairs = enumerate(zip(ours, theirs, strict=False))
-    differing = (ply for ply, (one, other) in pairs if one.text != other.text or one.move != other.move)
-    return next(differing, min(len(ours), len(theirs)))
+    for ply in _replaced_plies(ours, theirs):
+        if ours[ply].text != theirs[ply].text or ours[ply].move != theirs[ply].move:
+            return ply
+    return min(len(ours), len(theirs))
+
+
+def has_same_moves(one: Game, other: Game) -> bool:
+    """Whether two games have the same main line."""
+    return len(one.moves) == len(other.moves) == shared_plies(one.moves, other.moves)
+
+
+def _replaced_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> Iterator[int]:
+    """The plies at which they hold different objects. Versions of one game share nearly all."""
+    return compress(count(), map(is_not, ours, theirs))
 
 
 def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
@@ -98,8 +111,9 @@ def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
     kept = shared_plies(before.moves, after.moves)
     for ply in reversed(range(kept, len(before.moves))):
         yield Withdrawn(ms, ply, before.moves[ply])
-    for ply, (old, new) in enumerate(zip(before.moves[:kept], after.moves, strict=False)):
-        if old is not new and (old.sure, old.alternatives) != (new.sure, new.alternatives):
+    for ply in _replaced_plies(before.moves[:kept], after.moves):
+        old, new = before.moves[ply], after.moves[ply]
+        if (old.sure, old.alternatives) != (new.sure, new.alternatives):
             yield Doubted(ms, ply, new.sure, new.alternatives)
     for ply in range(kept, len(after.moves)):
         yield Moved(ms, ply, after.moves[ply])

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from piecetrack.core.errors import CommandError
 from piecetrack.record.edits import parse_move, with_move
-from piecetrack.record.game import Game, Move, VariationCause
+from piecetrack.record.game import Game, Move, Unexplained, VariationCause
 from piecetrack.record.history import History
 from piecetrack.record.stored_edits import ENTERED_BY_USER, same_move_in
-from piecetrack.record.stored_game import StoredGame, shared_plies
+from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
 from piecetrack.record.variations import other_lines, succeeding
 from piecetrack.table.follower_start import Replay
 from piecetrack.table.recorder import Recorder
 
-_ABOUT_THE_NEXT_MOVE = ("illegal-move", "misplaced-piece", "board-differs")
+_ABOUT_A_MOVE = ("illegal-move", "misplaced-piece", "board-differs")
 """The kinds of unexplained readings that a correction answers."""
 
 
@@ -49,6 +49,7 @@ def plan_correction(
     if shared_plies(old.moves[ply : ply + 1], (move,)):
         sure = replace(old.moves[ply], sure=True, alternatives=(), promotion_assumed=False)
         game = replace(old, moves=(*old.moves[:ply], sure, *old.moves[ply + 1 :]))
+        game = replace(game, unexplained=_unanswered(old, ply, sure.done_ms))
         return PlannedCorrection(replace(stored_game, game=game, confirmed=stored_game.confirmed | {ply}))
 
     start = with_move(history, ply, replace(move, reasons=(reason,)))
@@ -60,10 +61,20 @@ def plan_correction(
     if history.rules and recorder.follower:
         replayed = _decode_around(recorder, _with_unexplained(start, old), fixed, ms)
         if not _fits_better(replayed.follower.begun_games()[0], kept.game, old, ply):
-            replayed = recorder.decode_after(kept, ms, overruled=True)
+            # The readings of dropped moves would be taken for other moves, which nobody made.
+            drops_moves = len(kept.game.moves) < len(old.moves)
+            replayed = (
+                recorder.follow_from_now(kept, ms)
+                if drops_moves
+                else recorder.decode_after(kept, ms, overruled=True)
+            )
         game = replayed.follower.begun_games()[0]
 
-    dropped = tuple(move for at, move in enumerate(old.moves) if at > ply and not _has(game, at, move))
+    made = {(move.move, move.done_ms) for move in game.moves}  # a move may now be at another ply
+    later = enumerate(old.moves[ply + 1 :], ply + 1)
+    dropped = tuple(
+        move for at, move in later if not (_has(game, at, move) or (move.move, move.done_ms) in made)
+    )
     game = replace(game, withdrawn=old.withdrawn + len(old.moves) - shared_plies(old.moves, game.moves))
     game = succeeding(old, game, cause or ("correction" if dropped else None))
     confirmed = {each for each in stored_game.confirmed if each < ply} | {ply}
@@ -117,15 +128,19 @@ def _kept_line(start: History, old: Game, earlier: tuple[Move, ...]) -> History:
 def _with_unexplained(line: History, old: Game) -> History:
     """The line, with what went unexplained before its last move, unless the correction answers that."""
     moves = line.game.moves
-    shared = shared_plies(old.moves, moves)
-    since = moves[shared - 1].done_ms if shared else old.began_ms
-    unexplained = tuple(
-        entry
-        for entry in old.unexplained
-        if entry.at_ms < moves[-1].done_ms
-        and (entry.at_ms <= since or entry.kind not in _ABOUT_THE_NEXT_MOVE)
-    )
+    unanswered = _unanswered(old, shared_plies(old.moves, moves), moves[-1].done_ms)
+    unexplained = tuple(entry for entry in unanswered if entry.at_ms < moves[-1].done_ms)
     return line.branch(replace(line.game, unexplained=unexplained)) if line.rules else line
+
+
+def _unanswered(game: Game, ply: int, until_ms: int) -> tuple[Unexplained, ...]:
+    """What stays unexplained, once the user has said what was played from this ply until that time."""
+    since = game.moves[ply - 1].done_ms if ply else game.began_ms
+    return tuple(
+        entry
+        for entry in game.unexplained
+        if not (since < entry.at_ms <= until_ms and entry.kind in _ABOUT_A_MOVE)
+    )
 
 
 def _decode_around(recorder: Recorder, line: History, fixed: dict[int, Move], ms: int) -> Replay:
@@ -144,17 +159,18 @@ def _decode_around(recorder: Recorder, line: History, fixed: dict[int, Move], ms
 
 def _fits_better(decoded: Game, kept: Game, old: Game, ply: int) -> bool:
     """Whether the moves that were decoded again explain the readings better than those that were kept."""
-    if len(kept.moves) == ply + 1 or shared_plies(decoded.moves, kept.moves) == len(decoded.moves) == len(
-        kept.moves
-    ):
+    later, old_later = decoded.moves[ply + 1 :], old.moves[ply + 1 :]
+    keeps_all = len(kept.moves) >= len(old.moves)
+    if not old_later or (keeps_all and has_same_moves(decoded, kept)):
         return True
-    explains_all = len(decoded.unexplained) <= len(kept.unexplained) and set(decoded.faults) <= set(
-        old.faults
-    )
-    invents = len(decoded.moves) > len(old.moves) and _assumptions(decoded.moves[ply + 1 :]) > _assumptions(
-        old.moves[ply + 1 :]
-    )
-    return explains_all and len(decoded.moves) >= len(kept.moves) and not invents
+    allowed = kept.unexplained if keeps_all else old.unexplained
+    if len(decoded.unexplained) > len(allowed) or not set(decoded.faults) <= set(old.faults):
+        return False
+    # A decoder can make nearly any line fit, by passing over moves or by assuming unseen ones.
+    seen_plainly = sum(move.sure and not move.reasons for move in old_later)
+    if len(later) < seen_plainly or len(decoded.moves) < len(kept.moves):
+        return False
+    return len(later) == len(old_later) or _assumptions(later) <= _assumptions(old_later)
 
 
 def _assumptions(moves: Sequence[Move]) -> int:

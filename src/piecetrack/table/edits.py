@@ -18,7 +18,7 @@ from piecetrack.record.stored_edits import (
     variation_moves,
     with_undo,
 )
-from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
+from piecetrack.record.stored_game import START, GameEdit, StoredGame, has_same_moves
 from piecetrack.record.variations import succeeding
 from piecetrack.table.corrections import plan_correction
 from piecetrack.table.expected import CopyStatus, Expected
@@ -85,7 +85,7 @@ def _replace_game(state: TableState, new: StoredGame) -> None:
         recorder.amend(new, now)
     elif guidance and guidance.mode is Mode.REVIEW:
         recorder.stop_following(new, now)
-    elif new.closed and not guidance:
+    elif not guidance and (new.closed or recorder.was_played(new.game, now)):
         recorder.restore(new, now)
     else:
         guidance = state.leave_play()
@@ -208,10 +208,7 @@ def review(state: TableState, ply: int, stored_game: StoredGame, variation: int 
 def branch(state: TableState, guidance: Guidance) -> None:
     """Play on from the ply under review."""
     stored_game, game = state.recorder.stored_game, guidance.history.game_until(guidance.plies)
-    same_line = (
-        shared_plies(game.moves, stored_game.game.moves) == len(game.moves) == len(stored_game.game.moves)
-    )
-    at_the_end = guidance.stored_game.number == stored_game.number and same_line
+    at_the_end = guidance.stored_game.number == stored_game.number and has_same_moves(game, stored_game.game)
     if not (at_the_end and stored_game.begun and not stored_game.closed):
         # Its moves keep their lengths, and the last of them ends now.
         late = state.now - 1 - (game.moves[-1].done_ms if game.moves else game.began_ms)

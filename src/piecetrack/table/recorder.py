@@ -11,12 +11,14 @@ from math import inf
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.start_positions import differences
-from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Withdrawn
+from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
     StoredGame,
     changes,
+    has_same_moves,
+    shared_plies,
     unplayed_game,
     without_play,
 )
@@ -94,11 +96,7 @@ class Recorder:
 
     def wait(self, ms: int) -> None:
         if self.follower and ms > self.follower.due:
-            events, stored_game = self.follower.wait(ms), self.stored_game
-            if self._is_being_undone(events, ms):
-                self.restore(self.as_closed(stored_game, ms), ms)
-                return
-            self.take_follower_events(events, ms)
+            self.take_follower_events(self.follower.wait(ms), ms)
             idle = self.follower.due == inf
             if idle and len(self.stored_games) > 1 and len(self.stored_game.game.moves) >= _ESTABLISHED_PLIES:
                 self._let_earlier_games_go(ms)
@@ -151,9 +149,6 @@ class Recorder:
         self.unsaved[number] = stored_game
         self.version += 1
 
-    def amend_last_played(self, stored_game: StoredGame) -> None:
-        self.store_earlier(stored_game)
-
     def _let_earlier_games_go(self, ms: int) -> None:
         """Follow only the game in progress, which can then no longer turn out to be a false start."""
         self.reading_log.forget_until(self.stored_game.game.began_ms)
@@ -187,7 +182,7 @@ class Recorder:
             if given is not None and doubted[-1] <= given:
                 break
             given = doubted[-1]
-        self._follow(self._replay(history, len(moves), ms, overruled=exactly), ms)
+        self._follow(self._replay(history, len(moves), ms, over=stored_game.closed, overruled=exactly), ms)
 
     def resume(self, start: FollowerStart | None, ms: int) -> None:
         """After a restart, make the same follower again. Another release's may disagree, and is not used."""
@@ -228,21 +223,36 @@ class Recorder:
 
     def decode_after(self, history: History, ms: int, *, overruled: bool = False) -> Replay:
         """A follower that is given this line, and is fed the readings after it. Nothing else changes."""
-        return self._replay(history, len(history.game.moves), ms, reopened=True, overruled=overruled)
+        closed_ms = self.stored_game.closed_ms
+        until = inf if closed_ms is None else closed_ms
+        return self._replay(history, len(history.game.moves), ms, overruled=overruled, until=until)
+
+    def follow_from_now(self, history: History, ms: int) -> Replay:
+        """A follower that is given this line, and takes nothing that has been read so far for a move."""
+        log, game = self.reading_log, history.game_until(len(history.game.moves))
+        start = FollowerStart(
+            history.setup, ms, log.state_at(ms), log.start_ms, len(log.rows), game, still=-1
+        )
+        return replay(start, history, log, ms)
+
+    def was_played(self, game: Game, ms: int) -> bool:
+        """Whether the readings give this other line from where it leaves the main one, and nothing since."""
+        ours = self.stored_game.game.moves
+        shared = shared_plies(ours, game.moves)
+        if not self.history.rules or shared == len(game.moves):
+            return False
+        again = self._replay(self.history, shared, ms)
+        decoded, *others = again.follower.begun_games()
+        return (
+            has_same_moves(decoded, game)
+            and decoded.result == game.result
+            and not (others or again.disagreed)
+        )
 
     def last_move_end(self, game: Game, ms: int) -> int:
         """When the game's last move was over, or the start of the reading log if that is later."""
         done = game.moves[-1].done_ms + BOUNCE_MS if game.moves else game.began_ms
         return min(max(done, self.reading_log.start_ms), ms)
-
-    def _is_being_undone(self, events: list[Event], ms: int) -> bool:
-        """Whether the players are going back over a finished game, which must not erase it."""
-        stored_game = self.stored_game
-        if stored_game.game.result == "*" or stored_game.closed or not stored_game.game.moves:
-            return False
-        last = stored_game.game.moves[-1]
-        has_stood = last.sure and ms - last.done_ms > 20_000
-        return has_stood and any(isinstance(event, Withdrawn) for event in events)
 
     def fixed_plies(self, stored_game: StoredGame) -> set[int]:
         """The plies that can't be decoded again: the user's own, and those older than the reading log."""
@@ -252,7 +262,14 @@ class Recorder:
         return before_log | stored_game.confirmed
 
     def _replay(
-        self, history: History, plies: int | None, ms: int, *, reopened: bool = False, overruled: bool = False
+        self,
+        history: History,
+        plies: int | None,
+        ms: int,
+        *,
+        over: bool = False,
+        overruled: bool = False,
+        until: float = inf,
     ) -> Replay:
         """A follower that is given this many plies (None: not even the start), and is fed the rest."""
         stored_game, reading_log = self.stored_game, self.reading_log
@@ -272,8 +289,7 @@ class Recorder:
             start = replace(start, strict=self.strict and not stored_game.begun)
         else:
             still = -1 if overruled else ~differences(reading_log.state_at(since - _STEADY_MS), state)
-            start = replace(start, game=game, over=stored_game.closed and not reopened, still=still)
-        until = stored_game.closed_ms if reopened and stored_game.closed_ms is not None else ms
+            start = replace(start, game=game, over=over, still=still)
         return replay(start, history, reading_log, ms, until=until)
 
     def _follow(self, replayed: Replay, ms: int) -> None:
