@@ -12,7 +12,8 @@ from piecetrack.record.edits import from_moves
 from piecetrack.record.game import UnexplainedKind
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.reader import JournalReader
-from piecetrack.storage.records import from_line, revised, stored_game_record, to_line, to_stored_game
+from piecetrack.storage.records import from_line, to_line, to_stored_game
+from piecetrack.storage.revisions import revised, stored_game_record
 
 OPENINGS = [from_moves(Setup(), moves.split()) for moves in ("e4 d5 exd5 Qxd5 Nc3", "e4 e5 Nf3 Nc6", "d4")]
 unexplained = st.builds(
@@ -39,7 +40,7 @@ def stored_games(draw):
 @settings(max_examples=50)
 @given(st.lists(stored_games(), min_size=1, max_size=4))
 def test_each_revision_reads_back_as_it_was_written(revisions):
-    read, before = None, None
+    read, before = {}, None
     for number, stored_game in enumerate(revisions):
         line = to_line(stored_game_record(stored_game, number, before))
         read, before = revised(read, from_line(line)), stored_game

@@ -2,23 +2,33 @@
 
 import json
 import sys
-from math import inf
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from piecetrack.core.errors import JournalError
-from piecetrack.core.text import printable
+from piecetrack.core.text import excerpt, printable
 from piecetrack.formats.headers import header_lines
 from piecetrack.formats.jsonl import stored_game_to_json
+from piecetrack.games import FREE
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.storage.reader import JournalReader, default_folder
+from piecetrack.storage.game_store import GameStore
+from piecetrack.storage.reader import default_folder
+from piecetrack.storage.summary import GameSummary
 from piecetrack.terminal.messages import warn
 
 
 @click.command()
 @click.argument("numbers", metavar="[NUMBER]...", nargs=-1, type=click.IntRange(1))
-@click.option("--data", metavar="DIR", help="Where games are kept. By default, your data folder.")
+@click.option(
+    "--data",
+    metavar="DIR",
+    multiple=True,
+    help="Where games are kept. By default, your data folder. Give it again for more folders.",
+)
+@click.option("--find", metavar="TEXT", default="", help="Only games with this text in a tag, in any case.")
+@click.option("--deleted", is_flag=True, help="Only the deleted games, which are otherwise left out.")
 @click.option(
     "--format",
     "output_format",
@@ -27,55 +37,88 @@ from piecetrack.terminal.messages import warn
     show_default=True,
     help="trace gives the raw readings of one game, by default the latest, for a bug report.",
 )
-def games(numbers: tuple[int, ...], data: str | None, output_format: str) -> None:
+def games(
+    numbers: tuple[int, ...], data: tuple[str, ...], find: str, deleted: bool, output_format: str
+) -> None:
     """List or export the games that were recorded live, oldest first."""
+    folders = {Path(each).resolve(): Path(each) for each in data}
+    stores = [GameStore(folder) for folder in folders.values() or [default_folder()]]
     if output_format == "trace" and len(numbers) > 1:
         raise click.UsageError("a trace holds one game: give one number")
-    reader = JournalReader(default_folder() if data is None else Path(data))
-    stored = {stored_game.number: stored_game for stored_game in reader.games()}
-    for warning in reader.warnings:
-        warn(warning)
-    for number in numbers:
-        if number not in stored:
-            raise JournalError(f"{reader.folder} has no game {number}; `piecetrack games` lists those it has")
-    chosen = [stored[number] for number in numbers or stored]
-    if output_format == "trace":
-        _print_trace(reader, chosen[-1:] or reader.stored_games()[-1:])
-    elif not chosen:
-        warn(f"no game is stored in {reader.folder}")
+    if len(stores) > 1 and output_format == "trace":
+        raise click.UsageError("a trace holds one game: give one --data")
+    if len(stores) > 1 and numbers:
+        raise click.UsageError("each folder numbers its own games: give one --data with a NUMBER")
+    chosen = {store: _chosen(store, numbers, find, deleted) for store in stores}
+    if output_format == "trace" and (chosen[stores[0]] or not (find or deleted)):
+        _print_trace(stores[0], chosen[stores[0]][-1:])
+    elif not any(chosen.values()):
+        which = "deleted game" if deleted else "game"
+        which += f" with {excerpt(find)} in a tag" if find else ""
+        message = f"no {which} is stored in {' or '.join(str(store.folder) for store in stores)}"
+        if output_format == "trace":
+            raise JournalError(message)
+        warn(message)
     elif output_format == "list":
         _print_list(chosen)
-    elif output_format == "jsonl":
-        for stored_game in chosen:
-            print(json.dumps({"trace": str(reader.folder), **stored_game_to_json(stored_game)}))
     else:
+        for store, summaries in chosen.items():
+            for stored_game in store.each_game([summary.number for summary in summaries]):
+                _export(store, stored_game, output_format)
+
+
+def _chosen(store: GameStore, numbers: Sequence[int], find: str, deleted: bool) -> list[GameSummary]:
+    found = {summary.number: summary for summary in store.summaries(find, deleted=deleted)}
+    for warning in store.warnings:
+        warn(warning)
+    for number in (number for number in numbers if number not in found):
+        if any(each.number == number for each in store.summaries(deleted=not deleted)):
+            cure = (
+                "is not deleted"
+                if deleted
+                else f"is deleted: `piecetrack edit {number} --restore` restores it"
+            )
+            raise JournalError(f"game {number} {cure}")
+        if not any(each.number == number for each in store.summaries(deleted=deleted)):
+            raise JournalError(f"{store.folder} has no game {number}; `piecetrack games` lists those it has")
+    return [found[number] for number in numbers or found if number in found]
+
+
+def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> None:
+    game = stored_game.game
+    if output_format != "jsonl":
         from piecetrack.formats.game_records import game_to_text
 
-        sys.stdout.writelines(game_to_text(stored_game.game, stored_game.tags) for stored_game in chosen)
+        sys.stdout.write(game_to_text(game, stored_game.tags))
+    elif game.moves or game.result != "*" or (game.game == FREE and game.placed):
+        print(json.dumps({"trace": str(store.folder), **stored_game_to_json(stored_game)}))
 
 
-def _print_list(stored_games: list[StoredGame]) -> None:
-    rows = [("Game", "Began", "White", "Black", "Result", "Plies", "")]
-    for stored_game in stored_games:
-        game, tags = stored_game.game, stored_game.tags
-        notes = [game.game] * (game.game != "chess") + ["unsure"] * (not game.sure)
-        notes += [f"from game {stored_game.follows}"] * bool(stored_game.follows)
-        began = f"{tags.get('Date', '?')} {tags.get('Time', '')[:5]}"
-        players = tags.get("White", "?"), tags.get("Black", "?")
-        rows.append(
-            (str(stored_game.number), began, *players, game.result, str(len(game.moves)), ", ".join(notes))
-        )
+def _print_list(chosen: dict[GameStore, list[GameSummary]]) -> None:
+    rows: list[tuple[str, ...]] = [("Folder", "Game", "Began", "White", "Black", "Result", "Plies", "")]
+    for store, summaries in chosen.items():
+        rows += [(str(store.folder), *_columns(summary)) for summary in summaries]
+    if len(chosen) == 1:
+        rows = [row[1:] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    print("\n".join(printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows))
 
 
-def _print_trace(reader: JournalReader, stored_games: list[StoredGame]) -> None:
-    if not stored_games:
-        raise JournalError(f"no readings are stored in {reader.folder}")
-    (stored_game,) = stored_games
-    later = [other for other in reader.games() if other.number > stored_game.number and other.follows is None]
+def _columns(summary: GameSummary) -> tuple[str, ...]:
+    tags, variations = summary.tags, summary.variations
+    notes = [summary.game] * (summary.game != "chess") + ["unsure"] * (not summary.sure)
+    notes += [f"{variations} variation{'s' * (variations > 1)}"] * bool(variations)
+    notes += [f"from game {summary.follows}"] * bool(summary.follows) + ["deleted"] * summary.deleted
+    began = f"{tags.get('Date', '?')} {tags.get('Time', '')[:5]}"
+    players = tags.get("White", "?"), tags.get("Black", "?")
+    return str(summary.number), began, *players, summary.result, str(summary.plies), ", ".join(notes)
+
+
+def _print_trace(store: GameStore, chosen: list[GameSummary]) -> None:
+    stored_game = store.game(chosen[0].number) if chosen else store.last_begun()
+    if not stored_game or (stored_game.deleted and not chosen):
+        raise JournalError(f"no readings are stored in {store.folder}")
     sys.stdout.writelines(header_lines(stored_game.setup))
     print("ms,cell,state")
-    for item in reader.readings_and_commands(stored_game, later[0].game.began_ms if later else inf):
+    for item in store.readings_and_commands(stored_game):
         print(f"# at {item}" if isinstance(item, str) else "{},{},{}".format(*item))

@@ -1,6 +1,6 @@
 """The append-only journal of a table: every reading, every command, and the games as they were decided."""
 
-import errno
+import logging
 import os
 import time
 from contextlib import suppress
@@ -12,68 +12,80 @@ from piecetrack.core.errors import CommandError, IdentityError, JournalError, Se
 from piecetrack.core.readings import Reading
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.storage.reader import SUFFIX, JournalReader, SavedState, default_folder
-from piecetrack.storage.records import Record, stored_game_record, to_line
+from piecetrack.storage.data_folder import DataFolder, cannot_write
+from piecetrack.storage.data_folder import FolderInUseError as FolderInUseError
+from piecetrack.storage.reader import JournalReader, SavedState, default_folder
+from piecetrack.storage.records import Record, to_line
 from piecetrack.storage.resume_point import resume_point_record
-from piecetrack.storage.writer import JournalWriter
+from piecetrack.storage.revisions import mark_revision, stored_game_record
+from piecetrack.storage.writer import FileReplacedError, JournalWriter
 from piecetrack.table.state import LoggedCommand, TableState
 from piecetrack.table.table import Table
+
+_log = logging.getLogger(__name__)
 
 SYNC_SECONDS = 2.0
 """The longest that a reading waits for the disk. A move never waits."""
 _LARGEST_FILE = 2 << 20
-_WHOLE_EVERY = 32
-"""Every so many revisions a game is written whole, so that one damaged line costs little."""
+_GAMES_IN_MEMORY = 50
+"""So many games of earlier files are kept in memory, to be written again if the folder is deleted."""
 _DOWNTIME_MS = 2000, 24 * 3_600_000
 """The bounds on how long a table is taken to have been off. A Raspberry Pi has no clock to trust."""
-
-
-class FolderInUseError(JournalError):
-    """Another process holds the data folder."""
 
 
 class Journal:
     """Locks a data folder, resumes its table, and saves what happens. Use it in a `with` block."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, setup: Setup | None = None) -> None:
-        from filelock import FileLock, Timeout
+        self._open(default_folder() if folder is None else Path(folder), setup or Setup())
 
-        self.folder = default_folder() if folder is None else Path(folder)
-        self._lock = FileLock(self.folder / "lock", thread_local=False)
+    @classmethod
+    def for_editing(cls, folder: str | os.PathLike[str]) -> Self:
+        """Hold a folder in which nothing is recording, with its table as it last was.
+
+        Only the games that change are stored, so the next start resumes as it would have.
+        """
+        if not os.path.exists(folder):
+            raise JournalError(f"no game is stored in {folder}")
+        journal = cls.__new__(cls)
+        journal._open(Path(folder), None)
+        return journal
+
+    def _open(self, folder: Path, setup: Setup | None) -> None:
+        """With no setup, it is opened for editing."""
+        self.folder = folder
+        self._data_folder = DataFolder(folder)
+        self._data_folder.lock()
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            cure = "stop it, or give this board a folder of its own with --data"
-            raise FolderInUseError(f"another piecetrack is recording in {self.folder}: {cure}") from None
-        except OSError as error:
-            raise JournalError(_cannot_write(self.folder, error)) from None
-        try:
-            reader = JournalReader(self.folder)
+            reader = JournalReader(folder)
             self.warnings = reader.warnings
             saved = reader.last_saved_state()
             self.table = Table()
-            self.table.state = self._resumed(saved, setup or Setup())
-            self._last_file_number = max((int(path.stem) for path in reader.files()), default=0)
+            self.table.state = self._resumed(saved, setup) if setup else self._resumed_for_editing(saved)
         except BaseException:
-            self._lock.release()
+            self._data_folder.release()
             raise
+        self._is_open = True
+        self._is_editing = setup is None
+        self._is_marking = not self._is_editing
+        """Whether marks are written. While editing, that is only once a game that is followed has changed."""
+        self._resumed_number = saved.stored_game.number if saved else None
         self._cells = saved.cells if saved else {}
         self._ms = saved.ms if saved else 0
         self._writers: list[JournalWriter] = []
         """The last is the file being added to. One before it is still to be synced and closed."""
         self._first_game = 0
         self._stored: dict[int, tuple[int, StoredGame]] = {}
+        self._earlier: dict[int, StoredGame] = {}
         self._resume_point_version: object = None
+        self._marks = 0
+        self._last_mark: Record | None = None
+        self._must_rewrite = False
+        """Whether the files have been lost, and the games in memory are still to be collected again."""
+        self._must_retake = False
         self._slot_contents: dict[str, str] = {}
         self._must_sync = False
         self._sync_by: float | None = None
-
-    @classmethod
-    def for_editing(cls, folder: str | os.PathLike[str]) -> Self:
-        """Hold a folder in which nothing is recording, with its table as it last was."""
-        saved = JournalReader(Path(folder)).last_saved_state()
-        return cls(folder, saved.resume_point.default_setup if saved else None)
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +117,9 @@ class Journal:
         """The first half of `save`: take what has happened from the table. It does no I/O."""
         self._date_the_game()
         if record := self._next_record():
-            self._writers[-1].add(to_line(record))
+            # Later records build on these, so they are written twice, and one damaged line costs nothing.
+            copies = 2 if "games" in record or "mark" in record else 1
+            self._writers[-1].add(to_line(record) * copies)
             self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
 
@@ -115,27 +129,72 @@ class Journal:
             return
         sync = may_sync and self.is_sync_due
         try:
+            if self._must_retake:
+                self._retake()
             while len(self._writers) > 1:
                 self._writers[0].write(sync=True)
                 self._writers.pop(0).close()
-            self._writers[0].write(sync=sync)
-        except OSError as error:
+            for writer in self._writers:
+                writer.write(sync=sync)
+            if not self._data_folder.is_locked:
+                raise FileReplacedError
+        except (FileReplacedError, JournalError, OSError) as error:
             self._must_sync, self._sync_by = True, time.monotonic() + SYNC_SECONDS / 2
-            raise JournalError(_cannot_write(self.folder, error)) from None
+            if isinstance(error, JournalError):
+                raise
+            cause = cannot_write(self.folder, error) if isinstance(error, OSError) else self._give_up_files()
+            raise JournalError(cause) from None
         if sync:
             self._must_sync, self._sync_by = False, None
 
     def close(self) -> None:
         """Save, and give up the folder."""
-        if not self._lock.is_locked:
+        if not self._is_open:
             return
         try:
             self._must_sync = True
-            self.save()
+            if self._writers or self.table.state.recorder.last_played:  # their files must still be there
+                self._sync_by = time.monotonic()
+            try:
+                self.save()
+            except JournalError:
+                if not self._must_rewrite:
+                    raise
+                self.save()
         finally:
+            self._is_open = False
             for writer in self._writers:
                 writer.close()
-            self._lock.release()
+            self._data_folder.release()
+
+    def _give_up_files(self) -> str:
+        """Have the next `save` begin a new file with every game in memory. Returns what to tell the user."""
+        while self._writers:
+            self._writers.pop().close()
+        self._must_rewrite = self._must_retake = True
+        cause = (
+            f"{self.folder}, or a file in it, was deleted or replaced: "
+            "the games that are still in memory will be written there again"
+        )
+        _log.warning("%s", cause)
+        self.warnings.append(cause)
+        return cause
+
+    def _retake(self) -> None:
+        if self._must_rewrite:
+            raise JournalError(self.warnings[-1])
+        self._data_folder.retake([stored_game for _, stored_game in self._stored.values()])
+        self._must_retake = False
+
+    def _resumed_for_editing(self, saved: SavedState | None) -> TableState:
+        if saved is None:
+            return self._resumed(None, Setup())
+        try:
+            return self._resumed(saved, saved.resume_point.default_setup)
+        except SetupError:  # a user's own rules are not at hand
+            state = TableState(Setup(), saved.next_number, saved.ms)
+            state.log = []
+            return state
 
     def _resumed(self, saved: SavedState | None, setup: Setup) -> TableState:
         if saved is None:
@@ -152,14 +211,14 @@ class Journal:
             else None
         )
         same_board = (stored_game.setup.sensor, stored_game.setup.storage) == (setup.sensor, setup.storage)
-        state = TableState(setup, stored_game.number + played, ms)
+        state = TableState(setup, saved.next_number, ms)
         if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
             try:
                 state.resume(stored_game, saved.resume_point)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
-                state = TableState(setup, stored_game.number + played, ms)
+                state = TableState(setup, saved.next_number, ms)
         elif played and stored_game.game.result == "*":
             self.warnings.append(
                 f"game {stored_game.number} is kept but not resumed: it had another board or start"
@@ -169,7 +228,7 @@ class Journal:
 
     def _date_the_game(self) -> None:
         table = self.table
-        if table.state.recorder.stored_game.is_played and "Date" not in table.tags:
+        if not self._is_editing and table.state.recorder.stored_game.is_played and "Date" not in table.tags:
             with suppress(CommandError):  # it has too many tags already
                 now = datetime.now()
                 table.set_tags({"Date": f"{now:%Y.%m.%d}", "Time": f"{now:%H:%M:%S}"})
@@ -177,39 +236,40 @@ class Journal:
     def _next_record(self) -> Record | None:
         state = self.table.state
         recorder, log = state.recorder, state.log or []
+        if not self._is_marking and recorder.stored_game.number == self._resumed_number:
+            self._is_marking = any(each.number in recorder.unsaved for each in recorder.stored_games)
+        needs_mark = self._is_marking and state.resume_point_version != self._resume_point_version
+        slots = state.sensor_state.slot_contents
         if self._writers:
-            has_changes = bool(recorder.unsaved) or state.resume_point_version != self._resume_point_version
+            has_changes = bool(recorder.unsaved) or needs_mark or slots != self._slot_contents
         else:  # a start that comes to nothing must leave the last game to be resumed
             has_changes = any(stored_game.is_played for stored_game in recorder.unsaved.values())
-        slots = state.sensor_state.slot_contents
-        if not (log or has_changes or (self._writers and slots != self._slot_contents)):
+        if not (log or has_changes or self._must_rewrite):
             return None
         record: Record = {"ms": state.now}
         stored_games = dict(recorder.unsaved)
         if self._needs_a_new_file():
-            record |= {
-                "since": self._ms,
-                "cells": {c: reading for c, reading in self._cells.items() if reading != "0"},
-            }
-            stored_games = {
-                stored_game.number: stored_game for stored_game in recorder.stored_games
-            } | stored_games
+            cells = {cell: reading for cell, reading in self._cells.items() if reading != "0"}
+            record |= {"since": self._ms, "cells": cells}
             self._begin_file()
+            stored_games = self._games_for_a_new_file() | stored_games
+            self._must_rewrite, needs_mark = False, self._is_marking
         if "since" in record or slots != self._slot_contents:
-            record["slots"] = self._slot_contents = dict(slots)
+            self._slot_contents = dict(slots)
+            record |= {"slots": self._slot_contents} if self._is_marking else {}
         readings = [entry for entry in log if isinstance(entry, Reading)]
         self._cells.update((cell, reading) for _, cell, reading in readings)
         record["read"] = readings
         record["told"] = [entry for entry in log if isinstance(entry, LoggedCommand)]
         record["games"] = [self._revision(stored_game) for stored_game in stored_games.values()]
-        if state.resume_point_version != self._resume_point_version:
-            record["mark"] = resume_point_record(state.resume_point())
-        self._resume_point_version, self._ms, state.log = state.resume_point_version, state.now, []
+        if needs_mark:
+            record["mark"] = self._mark()
+        self._ms, state.log = state.now, []
         recorder.unsaved.clear()
         return {key: value for key, value in record.items() if value != []}
 
     def _needs_a_new_file(self) -> bool:
-        """Each start has a file of its own, and so has each game. Only the last is read to resume."""
+        """Each start has a file of its own, and so has each game, so that resuming reads little."""
         stored_games = self.table.state.recorder.stored_games
         if not self._writers:
             return True
@@ -217,20 +277,32 @@ class Journal:
         return not self._must_sync and (moved_on or self._writers[-1].size > _LARGEST_FILE)
 
     def _begin_file(self) -> None:
-        self._last_file_number += 1
-        self._writers.append(JournalWriter(self.folder / f"{self._last_file_number:06}{SUFFIX}"))
+        self._writers.append(JournalWriter(self._data_folder.next_path))
         self._first_game = self.table.state.recorder.stored_games[0].number
-        self._stored, self._resume_point_version = {}, None
+        self._earlier |= {number: stored_game for number, (_, stored_game) in self._stored.items()}
+        if not self._must_rewrite:
+            self._earlier = dict(list(self._earlier.items())[-_GAMES_IN_MEMORY:])
+        self._stored, self._resume_point_version, self._marks, self._last_mark = {}, None, 0, None
+
+    def _games_for_a_new_file(self) -> dict[int, StoredGame]:
+        recorder = self.table.state.recorder
+        held = list(recorder.stored_games) if self._is_marking else []
+        if self._must_rewrite:
+            held = [*filter(None, [recorder.last_played]), *self._earlier.values(), *held]
+        return {stored_game.number: stored_game for stored_game in held}
 
     def _revision(self, stored_game: StoredGame) -> Record:
         revision, before = self._stored.get(stored_game.number, (-1, None))
-        revision += 1
-        self._stored[stored_game.number] = revision, stored_game
-        whole = before is None or not revision % _WHOLE_EVERY or before.game.result != stored_game.game.result
-        return stored_game_record(stored_game, revision, None if whole else before)
+        self._stored[stored_game.number] = revision + 1, stored_game
+        # A game that is over is written whole, so that it no longer depends on any earlier line.
+        has_ended = before and stored_game.closed and not before.closed
+        return stored_game_record(stored_game, revision + 1, None if has_ended else before)
 
-
-def _cannot_write(folder: Path, error: OSError) -> str:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return f"the disk that holds {folder} is full: free some space"
-    return f"{folder} can't be written to: {error.strerror}; choose another folder with --data"
+    def _mark(self) -> Record:
+        state = self.table.state
+        whole = resume_point_record(state.resume_point())
+        whole["tape"]["rows"] = list(whole["tape"]["rows"])  # the table goes on adding to its own
+        mark = mark_revision(whole, self._marks, self._last_mark)
+        self._marks, self._last_mark = self._marks + 1, whole
+        self._resume_point_version = state.resume_point_version
+        return mark

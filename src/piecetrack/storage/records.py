@@ -1,9 +1,10 @@
-"""Version 1 of the journal's lines, as docs/journal.md describes them. Keys may be added, never changed."""
+"""The journal's lines, and a whole game in one, as docs/journal.md describes them."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
@@ -14,7 +15,8 @@ from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, Unexpl
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import GameEdit, StoredGame
 
-VERSION = 1
+VERSION = 2
+"""It goes up whenever an earlier piecetrack would misread a file, or silently drop a part of a game."""
 TITLE = b"piecetrack journal"
 
 Record = dict[str, Any]
@@ -27,53 +29,42 @@ def to_line(record: Record) -> bytes:
     return b"%08x %s\n" % (crc32(text), text)
 
 
-def from_line(line: bytes) -> Record | None:
-    """None unless it is exactly what was written."""
+def is_sound(line: bytes) -> bool:
+    """Whether it is exactly what was written."""
     check, _, text = line.strip().partition(b" ")
-    if not text or check != b"%08x" % crc32(text):
-        return None
-    record: Record = json.loads(text)
+    return bool(text) and check == b"%08x" % crc32(text)
+
+
+def from_line(line: bytes) -> Record:
+    """The record of a sound line."""
+    record: Record = json.loads(line.strip().partition(b" ")[2].decode())
     return record
 
 
-def stored_game_record(stored_game: StoredGame, revision: int, before: StoredGame | None) -> Record:
-    """The record of a whole game or, given the revision before, of what has changed."""
-    fields, moves, kept = _fields(stored_game), stored_game.game.moves, 0
-    position: Mapping[str, str | None] = stored_game.game.position
-    if before:
-        old, standing = _fields(before), before.game.position
-        fields = {key: value for key, value in fields.items() if value != old[key]}
-        pairs = enumerate(zip(before.game.moves, moves, strict=False))
-        kept = next(
-            (n for n, (a, b) in pairs if a is not b and a != b), min(len(before.game.moves), len(moves))
-        )
-        cells = [cell for cell in {**standing, **position} if standing.get(cell) != position.get(cell)]
-        position = {cell: position.get(cell) for cell in cells}
-    changed = {
-        "keep": kept,
-        "moves": [_move_record(move) for move in moves[kept:]],
-        "position": dict(position),
+def whole_record(stored_game: StoredGame) -> Record:
+    game = stored_game.game
+    return {
+        **single_fields(stored_game),
+        **{key: [*map(LISTS[key], items)] for key, items in list_fields(stored_game).items()},
+        "variations": [(each.ply, each.cause, [*map(move_record, each.moves)]) for each in game.variations],
+        "keep": 0,
+        "moves": [*map(move_record, game.moves)],
+        "position": dict(game.position),
     }
-    return {"number": stored_game.number, "revision": revision, "whole": before is None, **fields, **changed}
 
 
-def revised(stored: Record | None, record: Record) -> Record | None:
-    """A stored game after its next record. None if one in between was lost."""
-    if record["whole"]:
+def with_kinds(record: Record) -> Record:
+    """A revision of release 0.1, with the kinds of its unexplained readings. Later ones have them."""
+    if "unexplained" not in record or "unexplained_kinds" in record:
         return record
-    if stored is None or record["revision"] != stored["revision"] + 1:
-        return None
-    position = {cell: piece for cell, piece in (stored["position"] | record["position"]).items() if piece}
-    return (
-        stored | record | {"moves": stored["moves"][: record["keep"]] + record["moves"], "position": position}
-    )
+    return record | {"unexplained_kinds": [_migrated_kind(entry[2]) for entry in record["unexplained"]]}
 
 
 def to_stored_game(record: Record) -> StoredGame:
     setup = to_setup(record["setup"])
     game = Game(
         game=setup.game,
-        moves=tuple(map(_to_move, record["moves"])),
+        moves=tuple(map(to_move, record["moves"])),
         position=dict(sorted(record["position"].items(), key=lambda item: setup.layout.numbers[item[0]])),
         off=tuple(record["off"]),
         result=record["result"],
@@ -87,7 +78,7 @@ def to_stored_game(record: Record) -> StoredGame:
         asides=tuple(Aside(*aside) for aside in record["asides"]),
         size=(setup.layout.columns, setup.layout.rows),
         variations=tuple(
-            Variation(ply, cause, tuple(map(_to_move, moves)))
+            Variation(ply, cause, tuple(map(to_move, moves)))
             for ply, cause, moves in record.get("variations", ())
         ),
         final=record.get("final", record["closed_ms"] is not None),
@@ -135,8 +126,7 @@ _FIRST_RELEASE_KINDS: dict[UnexplainedKind, str] = {
 
 
 def _to_unexplained(record: Record) -> tuple[Unexplained, ...]:
-    unexplained = record["unexplained"]
-    kinds = record.get("unexplained_kinds") or [_migrated_kind(reason) for _, _, reason, _ in unexplained]
+    unexplained, kinds = record["unexplained"], record["unexplained_kinds"]
     return tuple(
         Unexplained(at_ms, tuple(cells), reason, tuple(then), kind)
         for (at_ms, cells, reason, then), kind in zip(unexplained, kinds, strict=True)
@@ -156,32 +146,50 @@ def setup_record(setup: Setup) -> Record:
     return record
 
 
-def _fields(stored_game: StoredGame) -> Record:
+def single_fields(stored_game: StoredGame) -> Record:
+    """The fields whose size does not grow as a game goes on."""
     game = stored_game.game
     return {
         "setup": setup_record(stored_game.setup),
         "tags": dict(stored_game.tags),
         "begun": stored_game.begun,
         "closed_ms": stored_game.closed_ms,
-        "vouched": sorted(stored_game.confirmed),
         "follows": stored_game.follows,
         "at_ms": stored_game.at_ms,
-        "off": game.off,
         "result": game.result,
         "start": game.start,
         "began_ms": game.began_ms,
         "rotation": game.rotation,
         "withdrawn": game.withdrawn,
-        "faults": [(fault.cell, fault.kind) for fault in game.faults],
-        "unexplained": [(entry.at_ms, entry.cells, entry.reason, entry.then) for entry in game.unexplained],
-        "unexplained_kinds": [entry.kind for entry in game.unexplained],
         "placed": dict(game.placed),
-        "asides": [(aside.plies, aside.piece, aside.cell) for aside in game.asides],
-        "variations": [(each.ply, each.cause, [*map(_move_record, each.moves)]) for each in game.variations],
         "final": game.final,
         "deleted": stored_game.deleted,
-        "undo": [*map(asdict, stored_game.undo)],
     }
+
+
+def list_fields(stored_game: StoredGame) -> dict[str, Sequence[object]]:
+    """The fields that may grow, other than moves and variations. `LISTS` says how their items are written."""
+    game = stored_game.game
+    return {
+        "vouched": sorted(stored_game.confirmed),
+        "off": game.off,
+        "faults": game.faults,
+        "unexplained": game.unexplained,
+        "unexplained_kinds": game.unexplained,
+        "asides": game.asides,
+        "undo": stored_game.undo,
+    }
+
+
+LISTS: dict[str, Callable[[Any], object]] = {
+    "vouched": int,
+    "off": str,
+    "faults": attrgetter("cell", "kind"),
+    "unexplained": attrgetter("at_ms", "cells", "reason", "then"),
+    "unexplained_kinds": attrgetter("kind"),
+    "asides": attrgetter("plies", "piece", "cell"),
+    "undo": asdict,
+}
 
 
 def _to_edit(record: Record) -> GameEdit:
@@ -195,12 +203,12 @@ _MOVE_KEYS = ("move", "text", "piece", "captured", "at_ms", "done_ms")
 _USUAL = {"sure": True, "alternatives": (), "promotion_assumed": False, "reasons": ()}
 
 
-def _move_record(move: Move) -> Record:
+def move_record(move: Move) -> Record:
     unusual = [key for key, usual in _USUAL.items() if getattr(move, key) != usual]
     return {key: getattr(move, key) for key in (*_MOVE_KEYS, *unusual)}
 
 
-def _to_move(record: Record) -> Move:
+def to_move(record: Record) -> Move:
     known = {key: value for key, value in record.items() if key in _MOVE_KEYS or key in _USUAL}
     fields: Record = {key: tuple(value) if isinstance(value, list) else value for key, value in known.items()}
     return Move(**fields)

@@ -1,7 +1,8 @@
 """The journal's `mark`: what a table needs, besides its game, to go on after a restart."""
 
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.storage.records import Record, setup_record, stored_game_record, to_setup, to_stored_game
+from piecetrack.storage.records import Record, setup_record, to_setup, to_stored_game
+from piecetrack.storage.revisions import stored_game_record
 from piecetrack.table.follower_start import FollowerStart
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.resume_point import ResumePoint
