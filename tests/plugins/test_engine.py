@@ -9,7 +9,7 @@ import pytest
 from programs import need_program
 from virtual_table import VirtualTable
 
-from piecetrack import CommandError, Light
+from piecetrack import CommandError, JournalError, Light
 from piecetrack.plugins.engine import uci
 from piecetrack.table.commands.for_plugins import ExpectMove, JoinGame
 from piecetrack.table.commands.games import SetTags
@@ -159,7 +159,7 @@ def test_it_replies_once_a_full_disk_has_room_again(table, monkeypatch):
 
     async def think_while_the_disk_fills(*arguments):
         patch.setattr(os, "fsync", full)
-        with suppress(CommandError):
+        with suppress(CommandError, JournalError):  # refused, or taken and not stored
             await table.session.execute(SetTags(tags={"White": "Ana"}))
         return await best_move(*arguments)
 

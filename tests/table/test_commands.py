@@ -6,7 +6,7 @@ import pytest
 from scripted_board import OPEN_GAME, PROMOTING, TWO_VICTIMS, every_sensor, moves_of, replay, scanning_sensors
 from scripted_table import ScriptedTable
 
-from piecetrack import CommandError, Doubted, Ended, Light, Table
+from piecetrack import CommandError, Doubted, Ended, Light, Setup, Table
 from piecetrack.table.commands.for_plugins import ChangeBoard
 
 
@@ -29,6 +29,36 @@ def test_a_doubt_is_a_question_and_its_answer_changes_the_move():
     assert board.table.game.sure and not board.table.questions
     assert replay(board.announced) == [board.moves]
     assert board.table.game.off == (f"black:P{'abcdef'.index(other[2]) + 1}",)
+
+
+def test_an_answer_is_no_variation_and_a_second_tap_answers_nothing():
+    board = in_doubt()
+    other = list(board.settled().questions[0].choices)[1]
+    board.execute("answer", other, 4)
+    assert board.table.game.variations == ()
+    with pytest.raises(CommandError, match="answered already"):
+        board.execute("answer", other, 4)
+
+
+def test_a_program_can_preview_a_correction_choose_the_main_line_and_undo():
+    board = ScriptedTable("presence")
+    board.play(f"{OPEN_GAME} f1b5 g8f6")
+    assert [move.text for move in board.settled().dropped_by_correction(3, "Nf6")] == ["Nf6"]
+    board.execute("correct", 3, "Nf6", replaces="b8c6", seen_plies=6)
+    corrected = board.moves
+    board.execute("choose_main_line", 0)
+    assert board.moves == f"{OPEN_GAME} f1b5 g8f6"
+    board.execute("undo_edit")
+    assert board.moves == corrected == "e2e4 e7e5 g1f3 g8f6 f1b5"
+
+
+def test_a_double_tap_passes_once_in_go():
+    table = Table(Setup(game="go", size=(9, 9)))
+    table.scan(0, {})
+    table.correct(0, "pass", seen_plies=0)
+    with pytest.raises(CommandError, match="changed meanwhile"):
+        table.correct(1, "pass", seen_plies=0)
+    assert (moves_of(table.game), table.game.result) == ("pass", "*")
 
 
 def test_confirming_a_move_announces_no_move_again():
@@ -119,6 +149,16 @@ def test_after_a_result_nothing_is_recorded_until_the_next_game(sensor):
     assert board.moves == "c2c4 c7c5 b1c3"
     assert replay(board.announced) == [OPEN_GAME, "c2c4 c7c5 b1c3"]
     assert board.table.tags == {"Event": "Club night"}
+
+
+@every_sensor
+def test_after_a_forfeit_the_next_game_is_recorded(sensor):
+    board = ScriptedTable(sensor)
+    board.execute("set_tags", {"White": "Ana"})
+    board.execute("set_result", "1-0")
+    board.play(OPEN_GAME)
+    assert (board.moves, board.table.game.result, board.table.tags) == (OPEN_GAME, "*", {})
+    assert board.view.stored_game.number == 2
 
 
 def test_a_result_can_be_withdrawn():

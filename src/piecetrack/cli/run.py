@@ -6,13 +6,15 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from piecetrack.cli.connect import BoardConnector
+from piecetrack.cli.control import ControlSocket, turn_to_open
 from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
@@ -85,17 +87,22 @@ def run(
     board = replace(board, size=(setup.layout.columns, setup.layout.rows))
     page = None if listen == "off" else Page(listen, allow_host)
     # Trying things out must not go on with a real game.
-    journal = Journal(default_folder() / "virtual" if virtual and data is None else data, setup)
-    try:
+    folder = Path(data) if data is not None else default_folder() / "virtual" if virtual else default_folder()
+    with ExitStack() as stack:
+        with turn_to_open(folder):
+            journal = Journal(folder, setup)
+            stack.callback(_close, journal)
+            control = stack.enter_context(ControlSocket(folder))
         for warning in journal.warnings:
             warn(warning)
-        asyncio.run(_follow(journal, setup, board, flags, page, wait=wait, plain=plain, open_page=open_page))
-    finally:
-        _close(journal)
+        asyncio.run(
+            _follow(journal, control, setup, board, flags, page, wait=wait, plain=plain, open_page=open_page)
+        )
 
 
 async def _follow(
     journal: Journal,
+    control: ControlSocket,
     setup: Setup,
     board: Board,
     flags: _Flags,
@@ -121,6 +128,7 @@ async def _follow(
         terminal = stack.enter_context(closing(_terminal(plain)))
         session.add_listener(terminal)
         await stack.enter_async_context(session)
+        await stack.enter_async_context(control.serve(session))
         starting = start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
         await _unless_stopped(session, starting)
         if session.is_stopping:

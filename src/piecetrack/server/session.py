@@ -154,7 +154,8 @@ class Session:
     async def execute(self, command: Command) -> None:
         """Returns once its effects are on disk. If it is refused, or they can't be stored, it raises."""
         task = asyncio.current_task()
-        self._unstored[task] = None
+        is_outermost = task not in self._unstored  # a plug-in's command may execute another
+        self._unstored.setdefault(task)
         handler, owner = self._handlers.get(type(command), self._apply), self._owners.get(type(command))
         _log.info("command: %s", command)
         try:
@@ -172,7 +173,8 @@ class Session:
                 f"{command.name} failed ({type(error).__name__}): --log FILE says more"
             ) from error
         finally:
-            self._unstored.pop(task, None)
+            if is_outermost:
+                del self._unstored[task]
 
     async def change(self, action: Callable[[TableState], _Result], *, urgent: bool = False) -> _Result:
         """Bring the table up to the present, call `action` at once, and wait for the disk.

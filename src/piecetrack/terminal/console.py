@@ -4,7 +4,7 @@ import asyncio
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
-from piecetrack.core.errors import PiecetrackError
+from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.server.session import Session
 from piecetrack.table.commands.command import Command
 from piecetrack.table.commands.moves import Correct
@@ -78,7 +78,10 @@ class Console:
         stored_game, is_guiding = update.stored_game, update.view.mode in _GUIDED_MODES
         if not isinstance(command, Correct) or not command.replaces or is_guiding:
             return None
-        dropped = await self._session.dropped_by_correction(stored_game.number, command.ply, command.move)
+        try:
+            dropped = await self._session.dropped_by_correction(stored_game.number, command.ply, command.move)
+        except CommandError:  # the command itself is refused likewise, and that is logged
+            return None
         if not dropped:
             return None
         # Another move would change what is dropped.

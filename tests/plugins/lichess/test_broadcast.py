@@ -79,6 +79,26 @@ def test_games_stay_apart_across_a_restart_and_a_late_result_is_pushed(lichess, 
     assert tags(lichess, "Result") == ["0-1", "*"]
 
 
+def test_edits_are_pushed_without_variations_and_a_deleted_game_keeps_its_place(lichess, broadcast):
+    with broadcast() as table:
+        for moves in "e2e4 e7e5", "d2d4":
+            table.carry(moves)
+            start_again(table)
+        table.carry("c2c4")
+        lichess.wait_for_round("e4 e5", "d4", "c4")
+        table.execute("edit_game", game=1, ply=1, move="c5")
+        lichess.wait_for_round("e4 c5", "d4", "c4")
+        table.execute("edit_game", game=1, deleted=True)
+        lichess.wait_for_round("", "d4", "c4")
+    with broadcast(standing=None) as table:
+        table.rest()
+        table.carry("c7c5")
+        lichess.wait_for_round("", "d4", "c4 c5")
+        table.execute("edit_game", game=1, deleted=False)
+        lichess.wait_for_round("e4 c5", "d4", "c4 c5")
+    assert not any("(" in push for push in lichess.pushes) and table.messages == []
+
+
 @pytest.mark.parametrize("result", ["1-0", "*"])
 def test_games_from_before_the_round_are_not_pushed(lichess, broadcast, result):
     with broadcast("elsewher") as table:

@@ -154,6 +154,14 @@ class TakePosition(TableCommand):
         recorder.restore(replace(recorder.stored_game, begun=True), now)
 
 
+def parse_tag_name(word: str) -> str:
+    return word[0].upper() + word[1:]
+
+
+def parse_result(word: str) -> str:
+    return "1/2-1/2" if word.lower() in ("draw", "1/2", "½-½") else word
+
+
 def _typed_tags(tags: Mapping[str, str], view: View) -> EditCommand:
     if view.mode is Mode.REVIEW:
         return EditGame(game=editable_number(view.stored_game), tags=tags)
@@ -162,7 +170,7 @@ def _typed_tags(tags: Mapping[str, str], view: View) -> EditCommand:
 
 def _typed_tag(words: str, view: View) -> EditCommand:
     name, _, value = words.partition(" ")
-    return _typed_tags({name[0].upper() + name[1:]: value}, view)
+    return _typed_tags({parse_tag_name(name): value}, view)
 
 
 class SetTags(EditCommand):
@@ -185,7 +193,7 @@ class SetTags(EditCommand):
 
 
 def _typed_result(words: str, view: View) -> EditCommand:
-    result = "1/2-1/2" if words.lower() in ("draw", "1/2", "½-½") else words
+    result = parse_result(words)
     if view.mode is Mode.REVIEW:
         return EditGame(game=editable_number(view.stored_game), result=result)
     if view.undecided and not view.undecided.deleted and not _has_players(view.stored_game):
