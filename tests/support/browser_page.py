@@ -6,6 +6,8 @@ import urllib.error
 import urllib.request
 from contextlib import contextmanager
 
+from fake_boards import wait_until
+from playwright.sync_api import expect, sync_playwright
 from programs import need_program
 
 _OFFLINE = [
@@ -41,12 +43,18 @@ def fetch(url, body=None, **headers):
 @contextmanager
 def chromium():
     path = need_program("chromium", "chromium")
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_OFFLINE)
         yield browser
         browser.close()
+
+
+def expect_moves(player, moves):
+    expect(player.page.locator("#moves .text")).to_have_text(moves.split())
+
+
+def expect_prompt(player, text):
+    expect(player.page.locator("#prompt")).to_contain_text(text)
 
 
 class PageUser:
@@ -80,3 +88,24 @@ class PageUser:
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+        self.wait_for_taps()
+
+    def press_twice(self, name, redrawn):
+        """A double tap, whose second half lands on the same spot once the JavaScript `redrawn` is true.
+
+        The page's clock stands still in between, so that a busy machine can't make it a slow one.
+        """
+        button = self.page.get_by_role("button", name=name, exact=True)
+        button.click(trial=True)
+        box = button.bounding_box()
+        spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.clock.pause_at(self.page.evaluate("Date.now() / 1000") + 5)
+        self.page.mouse.click(*spot)
+        wait_until(lambda: self.page.evaluate(f"({redrawn}) && !document.getAnimations().length"))
+        self.page.mouse.click(*spot)
+        self.page.clock.resume()
+        self.wait_for_taps()
+
+    def wait_for_taps(self):
+        """Until the page would no longer take a tap for the second half of a double tap."""
+        self.page.locator("body:not(.pausing)").wait_for()

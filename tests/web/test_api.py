@@ -87,6 +87,25 @@ def test_the_current_game_as_json_and_pgn(shared):
     assert fetch(shared.url + "/api/games/2")[0] == 404
 
 
+def test_stored_games_are_found_and_listed_a_few_at_a_time(shared):
+    url, authorized = f"{shared.url}/api/command", {"Authorization": f"Bearer {shared.secret}"}
+    for number, name in enumerate(["Ana", "Bo", "Diana", "Hana"], 1):
+        forfeit = {"command": "edit_game", "game": number, "tags": {"White": name}, "result": "1-0"}
+        assert fetch(url, forfeit, **authorized) == (200, "{}")
+    assert fetch(url, {"command": "edit_game", "game": 4, "deleted": True}, **authorized)[0] == 200
+    for query, numbers in {
+        "": [1, 2, 3],
+        "find=ANA": [1, 3],
+        "limit=2": [2, 3],
+        "find=ana&limit=1&before=3": [1],
+        "deleted=1": [4],
+    }.items():
+        assert [each["number"] for each in shared.get(f"/api/games?{query}")] == numbers
+    assert shared.get("/api/games")[0]["outcome"] == "Ana wins, 1-0"
+    for wrong in "?limit=-1", "?before=x", f"?limit={10**30}", "?deleted=maybe", "/1/dropped/9?move=e4":
+        assert fetch(f"{shared.url}/api/games{wrong}")[0] == 400
+
+
 def test_on_a_shared_address_commands_need_the_secret(shared):
     url, names = f"{shared.url}/api/command", {"command": "set_tags", "tags": {"White": "Eve"}}
     for wrong in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer é"}):

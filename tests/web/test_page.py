@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from browser_page import PageUser, address_of, chromium, fetch
+from browser_page import address_of, expect_moves, expect_prompt, fetch
 from fake_boards import START, PtyBoard, wait_until
 from playwright.sync_api import expect
 from programs import need_program
@@ -13,52 +13,6 @@ from run_process import RunProcess, rows, stored_games, stored_moves
 pytestmark = pytest.mark.slow
 
 HOSTILE = '<img src=x onerror="document.title=1">'
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    players = []
-
-    def visit(url, width=1400, height=900):
-        players.append(PageUser(browser.new_context(viewport={"width": width, "height": height}).new_page()))
-        players[-1].page.goto(url)
-        expect(players[-1].page.locator("#link")).to_contain_text("ive")
-        return players[-1]
-
-    yield visit
-    for player in players:
-        player.page.context.close()
-        assert not player.errors
-
-
-@pytest.fixture
-def run(tmp_path):
-    with RunProcess("virtual", tmp_path, "--listen", "127.0.0.1:0") as run:
-        run.url, _ = address_of(run)
-        yield run
-    assert not any("Traceback" in line for line in run.lines)
-
-
-@pytest.fixture
-def player(run, visit):
-    player = visit(run.url)
-    expect(player.page.locator("#prompt")).to_have_text("White to move")
-    return player
-
-
-def expect_moves(player, moves):
-    expect(player.page.locator("#moves .text")).to_have_text(moves.split())
-
-
-def expect_prompt(player, text):
-    expect(player.page.locator("#prompt")).to_contain_text(text)
 
 
 def test_play_answer_a_doubt_review_and_play_on(run, player):
@@ -165,7 +119,7 @@ def test_names_stay_text_and_games_can_be_listed_and_imported(run, player):
     page.locator("[name=result]").select_option("1-0")
     player.press("Save")
     expect(page.locator("#white")).to_have_text(HOSTILE)
-    expect(page.locator("#result")).to_have_text("1-0")
+    expect(page.locator("#result")).to_have_text(f"{HOSTILE} wins, 1-0")
     with page.expect_download() as download:
         page.locator("#download").click()
     assert '[White "<img src=x onerror=\\"document.title=1\\">"]' in download.value.path().read_text()

@@ -1,17 +1,20 @@
 """Where the page draws each cell, in squares from the centre of a1."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from string import ascii_lowercase
 
-from piecetrack.core.layout import PAD, Layout
+from piecetrack.core.layout import PAD
 from piecetrack.core.places import usual_places
+from piecetrack.games import GO
+from piecetrack.games.go import COLUMNS
+from piecetrack.record.history import History
 
 _SMALL = 0.5
 
 
-def board_layout(
-    layout: Layout, lines: Sequence[tuple[int, int]] | None, placed: Mapping[str, tuple[float, float]]
-) -> dict[str, object]:
+def board_layout(history: History, placed: Mapping[str, tuple[float, float]]) -> dict[str, object]:
     """Each cell has its true place, and a `folded` one above or below the board for narrow screens."""
+    layout, lines = history.setup.layout, history.rules.lines if history.rules else None
     columns, rows = layout.columns, layout.rows
     cells: list[dict[str, object]] = []
     for cell, name in enumerate(layout.names[: layout.grid_size]):
@@ -34,4 +37,12 @@ def board_layout(
         cells.append({"name": name, "role": "pad" if name == PAD else "slot", "at": at, "folded": folded})
     drawn = [(layout.names[one], layout.names[other]) for one, other in lines or ()]
     style = "plain" if lines is None else "lined" if lines else "chequered"
-    return {"columns": columns, "rows": rows, "cells": cells, "lines": drawn, "style": style}
+    letters = COLUMNS if history.game.game == GO else ascii_lowercase
+    return {
+        "columns": columns,
+        "rows": rows,
+        "cells": cells,
+        "lines": drawn,
+        "style": style,
+        "letters": letters,
+    }

@@ -16,6 +16,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from piecetrack.core.errors import CommandError, PiecetrackError
+from piecetrack.core.text import excerpt
 from piecetrack.formats.game_records import game_to_text
 from piecetrack.games import CHESS
 from piecetrack.record.history import History
@@ -23,6 +24,9 @@ from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.session import Session
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
+from piecetrack.web.board_layout import board_layout
+from piecetrack.web.parts import encode, whole
+from piecetrack.web.score_json import ScoreRenderer
 from piecetrack.web.updates import LiveState
 
 _log = logging.getLogger(__name__)
@@ -62,7 +66,8 @@ class Routes:
             "/api/games": self._games,
             "/api/games/{number:int}": self._game,
             "/api/games/{number:int}/score": self._score,
-            "/api/choices/{ply:int}": self._choices,
+            "/api/games/{number:int}/choices/{ply:int}": self._choices,
+            "/api/games/{number:int}/dropped/{ply:int}": self._dropped,
             "/api/commands/schema": self._schema,
             "/api/state": self._state,
             "/api/access": self._access,
@@ -98,26 +103,46 @@ class Routes:
         return as_json(state_json.record(await self._stored_game(request)))
 
     async def _games(self, request: Request) -> Response:
-        return as_json(
-            [state_json.summary(stored_game) for stored_game in await run_in_threadpool(self._store.games)]
-        )
+        find, deleted = request.query_params.get("find", ""), _query_switch(request, "deleted")
+        limit, before = _query_number(request, "limit"), _query_number(request, "before")
+
+        def listed() -> str:
+            found = self._store.summaries(find, deleted=deleted, limit=limit, before=before)
+            return encode([state_json.summary(each) for each in found])
+
+        return _json_text(await run_in_threadpool(listed))
 
     async def _score(self, request: Request) -> Response:
+        """A game with the plan of its own board, which need not be the live one."""
         stored_game = await self._stored_game(request)
-        return as_json(
-            await run_in_threadpool(
-                lambda: state_json.score(stored_game, History(stored_game.setup, stored_game.game))
-            )
-        )
+        same_board = stored_game.setup.layout == self._session.update.stored_game.setup.layout
+
+        def rendered() -> str:
+            history = History(stored_game.setup, stored_game.game)
+            plan = board_layout(history, self._live_state.slots if same_board else {})
+            return whole({**ScoreRenderer().render(stored_game, history), "plan": encode(plan)})
+
+        return _json_text(await run_in_threadpool(rendered))
 
     async def _choices(self, request: Request) -> Response:
-        history, ply = self._session.update.view.history, request.path_params["ply"]
-        if ply > len(history.game.moves):
-            raise HTTPException(404)
+        stored_game, ply = await self._stored_game(request), request.path_params["ply"]
+        if ply > len(stored_game.game.moves):
+            raise HTTPException(404, f"game {stored_game.number} has no ply {ply}")
+        history = await run_in_threadpool(History, stored_game.setup, stored_game.game)
         return as_json(history.legal_moves(ply))
 
+    async def _dropped(self, request: Request) -> Response:
+        number, ply = request.path_params["number"], request.path_params["ply"]
+        try:
+            moves = await self._session.dropped_by_correction(
+                number, ply, request.query_params.get("move", "")
+            )
+        except PiecetrackError as error:
+            raise HTTPException(400, str(error)) from None
+        return as_json([{"move": move.move, "text": move.text} for move in moves])
+
     async def _state(self, request: Request) -> Response:
-        return Response(self._live_state.state(), media_type="application/json", headers=_HEADERS)
+        return _json_text(self._live_state.state())
 
     async def _schema(self, request: Request) -> Response:
         return as_json(self._session.commands.schema())
@@ -153,8 +178,9 @@ class Routes:
             sending.cancel()
 
     async def _send_states(self, socket: WebSocket) -> None:
+        increments = socket.query_params.get("increments") == "1"
         with suppress(WebSocketDisconnect, RuntimeError):
-            async with aclosing(self._live_state.states()) as states:
+            async with aclosing(self._live_state.states(increments=increments)) as states:
                 async for text in states:
                     await socket.send_text(text)
 
@@ -164,13 +190,31 @@ class Routes:
         if "number" not in request.path_params:
             return self._session.update.stored_game
         try:
-            return await run_in_threadpool(self._store.game, request.path_params["number"])
+            return await self._session.stored_game(request.path_params["number"])
         except CommandError as error:
             raise HTTPException(404, str(error)) from None
 
 
 def as_json(value: object, status: int = 200) -> Response:
-    return Response(json.dumps(value), status, _HEADERS, "application/json")
+    return _json_text(json.dumps(value), status)
+
+
+def _json_text(text: str, status: int = 200) -> Response:
+    return Response(text, status, _HEADERS, "application/json")
+
+
+def _query_number(request: Request, name: str) -> int | None:
+    text = request.query_params.get(name)
+    if text is not None and not (text.isdecimal() and len(text) < 10):
+        raise HTTPException(400, f"{name} must be a whole number, not {excerpt(text)}")
+    return None if text is None else int(text)
+
+
+def _query_switch(request: Request, name: str) -> bool:
+    text = request.query_params.get(name, "0")
+    if text not in ("0", "1", "false", "true"):
+        raise HTTPException(400, f"{name} must be 0 or 1, not {excerpt(text)}")
+    return text in ("1", "true")
 
 
 async def error_response(request: Request, error: Exception) -> Response:

@@ -1,99 +1,87 @@
 """A table as the JSON that the page draws. docs/api.md describes it."""
 
 from dataclasses import asdict
+from functools import cache, lru_cache
 
-from piecetrack.core.layout import OFF
-from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.game_records import suffix_for
 from piecetrack.formats.jsonl import stored_game_to_json
-from piecetrack.record.history import History, Placement
+from piecetrack.record.game import Game
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.update import Update
-from piecetrack.table.view import View
+from piecetrack.storage.summary import GameSummary
+from piecetrack.table.commands.review import variation_on_show
+from piecetrack.table.view import Figure, View
+from piecetrack.web.parts import Fields, encode, encode_values
 
 Json = dict[str, object]
 
 
-def score(stored_game: StoredGame, history: History) -> Json:
-    """A game, with enough about each move to step through it and to draw any piece's journey."""
-    game, names = stored_game.game, stored_game.setup.layout.names
-
-    def figures(placement: Placement) -> list[Json]:
-        return [
-            {
-                "name": piece,
-                "label": history.label(piece, placement.kinds.get(piece)),
-                "cell": None if cell == OFF else names[cell],
-            }
-            for piece, cell in placement.cells.items()
-        ]
-
-    moves: list[Json] = []
-    for ply, move in enumerate(game.moves):
-        began = game.moves[ply - 1].done_ms if ply else game.began_ms
-        moves.append(
-            {
-                "number": history.move_number(ply),
-                "move": move.move,
-                "text": move.text,
-                "piece": move.piece,
-                "sure": move.sure,
-                "seconds": max(move.done_ms - began, 0) / 1000 if move.done_ms else None,
-                "reasons": move.reasons,
-                "shifts": figures(history.changed_by(ply)),
-            }
-        )
-    # A board that only differs from the game is left out, since the prompt describes it.
-    unexplained = [entry for entry in game.unexplained if entry.kind != "board-differs"]
-    remarks = [*map(describe_fault, game.faults), *map(describe_unexplained, unexplained[-3:])]
+def summary(game: GameSummary) -> Json:
     return {
-        **summary(stored_game),
-        "sides": history.rules.sides if history.rules else None,
-        "paired": bool(history.rules and history.rules.paired),
-        "start": figures(history.placement(0)),
-        "moves": moves,
-        "next": history.move_number(len(moves)),
-        "remarks": remarks,
-    }
-
-
-def summary(stored_game: StoredGame) -> Json:
-    game = stored_game.game
-    return {
-        "number": stored_game.number,
+        "number": game.number,
         "game": game.game,
         "suffix": suffix_for(game.game),
-        "size": (stored_game.setup.layout.columns, stored_game.setup.layout.rows),
-        "tags": dict(stored_game.tags),
+        "size": game.size,
+        "tags": dict(game.tags),
         "result": game.result,
-        "plies": len(game.moves),
+        "outcome": describe_result(_ended_with(game.result), game.tags),
+        "plies": game.plies,
         "sure": game.sure,
-        "follows": stored_game.follows,
+        "follows": game.follows,
+        "deleted": game.deleted,
+        "variations": game.variations,
     }
+
+
+@cache
+def _ended_with(result: str) -> Game:
+    """A summary has no moves, and the words for a result need none."""
+    return Game("", (), {}, (), result)
 
 
 def record(stored_game: StoredGame) -> Json:
     return {"trace": "live", **stored_game_to_json(stored_game)}
 
 
-def scene(view: View) -> Json:
-    return {
+def scene(update: Update) -> Fields:
+    view, in_progress = update.view, update.stored_game
+    values = {
         "mode": view.mode,
         "plies": view.plies,
+        "variation": variation_on_show(view),
         "prompt": view.prompt,
-        "figures": [asdict(figure) for figure in view.figures],
-        "standing": view.standing and [asdict(figure) for figure in view.standing],
+        "standing": None if view.standing is None else [asdict(figure) for figure in view.standing],
         "last": view.last,
         "threatened": view.threatened,
         "in_hand": view.in_hand,
         "destinations": view.destinations,
         "fixes": [asdict(fix) for fix in view.fixes],
-        "questions": [asdict(question) for question in view.questions],
         "errands": [asdict(instruction) for instruction in view.instructions[:4]],
         "progress": view.progress,
         "entering": _entering(view),
         "undecided": view.undecided and view.undecided.number,
+        "undecided_tags": view.undecided and dict(view.undecided.tags),
+        "seen": {"seen_game": in_progress.number, "seen_plies": len(in_progress.game.moves)},
     }
+    return {
+        **encode_values(values),
+        "figures": [_figure(figure) for figure in view.figures],
+        "questions": [
+            _question(each.ply, each.text, tuple(each.choices.items()), each.is_promotion)
+            for each in view.questions
+        ],
+    }
+
+
+@lru_cache(maxsize=4096)
+def _figure(figure: Figure) -> str:
+    return encode(asdict(figure))
+
+
+@lru_cache(maxsize=1024)
+def _question(ply: int, text: str, choices: tuple[tuple[str, str], ...], is_promotion: bool) -> str:
+    return encode({"ply": ply, "text": text, "choices": dict(choices), "is_promotion": is_promotion})
 
 
 def _entering(view: View) -> str | None:

@@ -1,20 +1,18 @@
 """Sends the latest state to every spectator. A slow one skips states, and delays nobody."""
 
 import asyncio
-import json
 import logging
 from collections import deque
 from collections.abc import AsyncGenerator, Mapping
-from string import ascii_lowercase
 
 from piecetrack.formats.narration import describe
-from piecetrack.games import GO
-from piecetrack.games.go import COLUMNS
 from piecetrack.record.events import Disagreed, Noted
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 from piecetrack.web import state_json
 from piecetrack.web.board_layout import board_layout
+from piecetrack.web.parts import Part, Snapshot, encode, encode_values
+from piecetrack.web.score_json import ScoreRenderer
 
 _log = logging.getLogger(__name__)
 
@@ -31,11 +29,14 @@ class LiveState(Listener):
     ) -> None:
         self.spectators = 0
         self._session = session
-        self._slots = slots
+        self.slots = slots
         self._unlogged = (Disagreed,) if show_handling else (Disagreed, Noted)
         self._log: deque[dict[str, object]] = deque(maxlen=_LOG_LINES)
         self._logged = 0
-        self._texts: dict[str, str] = {}
+        self._earlier_changes = 0
+        """How often an earlier game has changed. It tells a page that shows one to fetch it again."""
+        self._snapshot = Snapshot({})
+        self._score = ScoreRenderer()
         self._sources: dict[str, object] = {}
         """What the costly parts were last made from."""
         self._stale = asyncio.Event()
@@ -43,6 +44,7 @@ class LiveState(Listener):
 
     def on_update(self, update: Update) -> None:
         view = update.view
+        self._earlier_changes += len(update.earlier_games)
         for event in update.events:
             if not isinstance(event, self._unlogged):
                 _, topic, text = describe(event, view.history.move_number, view.stored_game.game.moves)
@@ -62,53 +64,48 @@ class LiveState(Listener):
         while await self._stale.wait():
             self._stale.clear()
             try:
-                self._render()
+                self.render()
             except Exception:
                 _log.exception("the page's state could not be made")
             self._fresh.set()
             self._fresh = asyncio.Event()
             await asyncio.sleep(_GATHER_SECONDS)
 
-    async def states(self) -> AsyncGenerator[str]:
-        """The whole state, and from then on the parts that have changed."""
-        sent: dict[str, str] = {}
+    async def states(self, *, increments: bool = False) -> AsyncGenerator[str]:
+        """The whole state, and from then on the parts that have changed: whole, or as `increments`."""
+        sent = None
         if not self.spectators:
-            self._render()
+            self.render()
         self.spectators += 1
         try:
             while True:
-                fresh, texts = self._fresh, self._texts
-                if changed := [
-                    f'"{name}":{text}' for name, text in texts.items() if sent.get(name) is not text
-                ]:
-                    yield f"{{{','.join(changed)}}}"
-                sent = texts
+                fresh, snapshot = self._fresh, self._snapshot
+                if text := snapshot.message(sent, increments=increments):
+                    yield text
+                sent = snapshot
                 await fresh.wait()
         finally:
             self.spectators -= 1
 
     def state(self) -> str:
-        self._render()  # what spectators were last sent may be older than a command that has been answered
-        return "{" + ",".join(f'"{name}":{text}' for name, text in self._texts.items()) + "}"
+        # What spectators were last sent may be older than a command that has been answered.
+        return self.render().message() or "{}"
 
-    def _render(self) -> None:
+    def render(self) -> Snapshot:
+        """Bring the state up to the session's latest update."""
         update = self._session.update
-        view, layout = update.view, update.stored_game.setup.layout
-        values: dict[str, object] = {}
-        drawing = layout, view.history.rules.lines if view.history.rules else None
+        view, history = update.view, update.view.history
+        parts: dict[str, Part] = {}
+        drawing = history.setup.layout, history.game.game, history.rules and history.rules.lines
         if self._sources.get("plan") != drawing:
-            letters = COLUMNS if view.stored_game.game.game == GO else ascii_lowercase
-            values["plan"] = board_layout(*drawing, self._slots) | {"letters": letters}
+            parts["plan"] = encode(board_layout(history, self.slots))
         if self._sources.get("score") is not view.stored_game:
-            values["score"] = state_json.score(view.stored_game, view.history)
+            parts["score"] = self._score.render(view.stored_game, history)
+        parts["earlier_changes"] = encode(self._earlier_changes)
+        parts["scene"] = state_json.scene(update)
+        parts |= encode_values(
+            {"sensors": state_json.sensors(update), **self._session.plugin_status(), "log": list(self._log)}
+        )
         self._sources = {"plan": drawing, "score": view.stored_game}
-        values |= {
-            "scene": state_json.scene(view),
-            "sensors": state_json.sensors(update),
-            **self._session.plugin_status(),
-            "log": list(self._log),
-        }
-        texts = {name: json.dumps(value, separators=(",", ":")) for name, value in values.items()}
-        self._texts = self._texts | {
-            name: text for name, text in texts.items() if text != self._texts.get(name)
-        }
+        self._snapshot = Snapshot(parts, self._snapshot)
+        return self._snapshot

@@ -4,19 +4,22 @@ import { remembered } from "./dom.js";
 
 const LONGEST_RETRY_MS = 3000;
 
-let secret = remembered("secret");
+let accepted = null; // for a browser whose storage is switched off
+let offered = null;
 let queue = Promise.resolve();
 
-/** Stores the secret, and removes it from the address bar, which may be on a projector. */
+const storedSecret = () => remembered("secret") ?? accepted;
+
+/** Removes a link's secret from the address bar, which may be on a projector. It is stored only once it has worked. */
 function takeSecret() {
   const given = new URLSearchParams(location.hash.slice(1)).get("secret");
   if (given) {
-    secret = remembered("secret", given);
+    offered = encodeURIComponent(given); // a header can't hold every character
     history.replaceState(null, "", location.pathname);
   }
 }
 
-export async function request(path, body) {
+export async function request(path, body, secret = storedSecret()) {
   const headers = secret ? { Authorization: `Bearer ${secret}` } : {};
   const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
   let response;
@@ -37,17 +40,43 @@ export function command(name, given = {}) {
   return done;
 }
 
-/** Calls `onUpdate` with each part of the state that changes, and with `online` and `commands`. */
+/** Resolves once every command given so far has been answered. */
+export const answered = () => queue;
+
+async function access() {
+  const works = async (secret) => (await request("/api/access", null, secret)).commands;
+  const commands = await works(storedSecret());
+  if (!offered) return { commands };
+  const secret = offered;
+  const right = await works(secret);
+  offered = null;
+  if (right && !commands) accepted = remembered("secret", secret);
+  return { commands: commands || right, wrongSecret: !right };
+}
+
+/** A part with an increment applied. Items that did not change stay the same objects, so they are not drawn again. */
+function incremented(part, { values, lists }) {
+  const patched = Object.entries(lists).map(([key, { length, items }]) => [key, Object.assign(part[key].slice(0, length), items)]);
+  return { ...part, ...values, ...Object.fromEntries(patched) };
+}
+
+/** Calls `onUpdate` with each part of the state that changes, and with `online`, `commands` and `wrongSecret`. */
 export function connect(onUpdate) {
   let delay = 200;
-  const checkAccess = () => request("/api/access").then(onUpdate, () => {});
+  const checkAccess = () => access().then(onUpdate, () => {});
   const open = () => {
-    const socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}/api/live`);
+    const socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}/api/live?increments=1`);
+    const received = {};
     socket.onopen = () => {
       delay = 200;
       checkAccess();
     };
-    socket.onmessage = (message) => onUpdate({ ...JSON.parse(message.data), online: true });
+    socket.onmessage = (message) => {
+      const { increments = {}, ...parts } = JSON.parse(message.data);
+      for (const [name, increment] of Object.entries(increments)) parts[name] = incremented(received[name], increment);
+      Object.assign(received, parts);
+      onUpdate({ ...parts, online: true });
+    };
     socket.onclose = () => {
       onUpdate({ online: false });
       setTimeout(open, delay);

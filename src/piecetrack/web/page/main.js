@@ -3,13 +3,17 @@
 import { command, connect } from "./api.js";
 import { Board } from "./board.js";
 import { drawPlugins, openOpponent } from "./plugins.js";
-import { openGames, openNewGame } from "./dialogs.js";
+import { openNewGame } from "./dialogs.js";
 import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
+import { fetchScore } from "./edit_dialogs.js";
+import { openGames } from "./games_dialog.js";
 import { foldsBetter } from "./geometry.js";
 import { Hands } from "./hands.js";
+import { drawScore } from "./move_list.js";
 import { gamePicture, virtualPicture } from "./pictures.js";
 import { drawPrompt } from "./prompt.js";
-import { drawScore, journeyOf, namesIn, spoken } from "./score.js";
+import { alongVariation, capitalised, findVariation, journeyOf, namesIn, spoken } from "./score.js";
+import { ignoreSecondTaps } from "./taps.js";
 
 const TOAST_MS = 6000;
 const SWITCHES = { named: "show-names", sensors: "show-sensors", flipped: "flip" };
@@ -19,6 +23,8 @@ const TOPICS = { hand: "Hands", move: "Move", "no move": "No move" };
 const dark = matchMedia("(prefers-color-scheme: dark)");
 let toastTimer;
 let lastLogId = 0;
+let refreshes = 0;
+/** What only this viewer is looking at: a number of `plies`, perhaps of a `stored` game, perhaps along a variation, `line`. */
 let localView = null;
 
 const page = {
@@ -26,18 +32,32 @@ const page = {
   settings: Object.fromEntries(Object.keys(SWITCHES).map((name) => [name, remembered(name) === "true"])),
   chosen: null,
 
+  get plan() {
+    return localView?.stored?.plan ?? this.state.plan;
+  },
   get folded() {
-    return foldsBetter(this.state.plan, Boolean(this.state.virtual));
+    return foldsBetter(this.plan, Boolean(this.state.virtual));
   },
   get score() {
     return localView?.stored ?? this.state.score;
   },
+  /** The index of the variation on show, or null for the main line. */
+  get variation() {
+    return localView ? findVariation(this.score, localView.line) : this.state.scene.variation;
+  },
+  /** The game on show, with the moves of the line on show. */
+  get line() {
+    return alongVariation(this.score, this.variation);
+  },
   get pieceStyle() {
     return board.pieceStyle;
   },
-  /** A ply or a stored game that only this viewer sees. The table goes on recording. */
+  /** A ply, a variation or a stored game that only this viewer sees. The table goes on recording. */
   get browsing() {
-    return localView && { ...localView, score: this.score, plies: Math.min(localView.plies, this.score.plies) };
+    if (!localView) return null;
+    const { score, line, variation } = this;
+    const plies = Math.min(localView.plies, line.plies);
+    return { stored: Boolean(localView.stored), score, line, plies, variation: plies > score.lines[variation]?.ply ? variation : null };
   },
   get plies() {
     return this.browsing?.plies ?? this.state.scene.plies;
@@ -47,8 +67,28 @@ const page = {
     draw();
   },
   goTo,
-  send: (name, given) => command(name, given).catch((error) => toast(error.message)),
+  step,
+  /** Gives whether the command was carried out. If not, it shows why. */
+  send: (name, given) => showingRefusal(command(name, given)),
+  /** A command that changes a game which may be the stored one on show. */
+  edit: (name, given) => command(name, given).finally(refreshStoredGame),
+  sendEdit: (name, given) => showingRefusal(page.edit(name, given)),
+  async makeMainLine(score, variation) {
+    const { ply, moves } = score.lines[variation];
+    const done = await page.sendEdit("edit_game", { game: score.number, variation, replaces: moves[0].move });
+    if (done) page.setLocalView(localView?.stored ? { stored: localView.stored, plies: ply + moves.length } : null);
+    return done;
+  },
 };
+
+const showingRefusal = (sent) => sent.then(() => true, (error) => toast(error.message) ?? false);
+
+async function refreshStoredGame() {
+  const number = localView?.stored?.number;
+  const asked = ++refreshes;
+  const stored = number && (await fetchScore(number).catch(() => null));
+  if (stored && asked === refreshes && localView?.stored?.number === number) page.setLocalView({ ...localView, stored });
+}
 
 const tool = () => (page.state.virtual && page.state.commands && !localView ? document.querySelector("[name=hand]:checked").value : null);
 const board = new Board($("board"), { choose: (cell, figure, event) => hands.choose(cell, figure, event) || choosePiece(figure) });
@@ -60,7 +100,7 @@ const hands = new Hands(board, tool, () => page.state.scene.entering, (name, giv
 
 function toast(text, kind = "refusal") {
   $("toast").dataset.kind = kind;
-  setTextOrHide($("toast"), text[0].toUpperCase() + text.slice(1));
+  setTextOrHide($("toast"), capitalised(text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => setTextOrHide($("toast"), ""), TOAST_MS);
 }
@@ -70,21 +110,24 @@ function choosePiece(figure) {
   draw();
 }
 
-function goTo(wanted) {
+/** Shows a ply of a variation, or with null of the main line. In a review, the real board is guided there. */
+function goTo(wanted, line = page.score.lines[page.variation] ?? null) {
   const { scene, commands } = page.state;
-  const plies = Math.max(0, Math.min(wanted, page.score.plies));
+  const variation = findVariation(page.score, line);
+  const shown = alongVariation(page.score, variation);
+  const plies = Math.max(0, Math.min(wanted, shown.plies));
   if (scene.mode === "review" && commands && !localView) {
-    scene.plies = plies; // so that quick steps add up
-    page.send("review", { ply: plies });
+    page.state.scene = { ...scene, plies, variation }; // so that quick steps add up
+    page.send("review", { ...scene.seen, ply: plies, game: page.score.number || null, variation });
   } else {
-    page.setLocalView({ stored: localView?.stored, plies });
+    page.setLocalView({ stored: localView?.stored, line, plies });
   }
-  if (plies) setText($("spoken"), spoken(page.score, plies - 1));
+  if (plies) setText($("spoken"), spoken(shown, plies - 1));
 }
 
 function step(wanted) {
   const { scene } = page.state;
-  const caughtUp = scene.mode !== "review" && !localView?.stored && wanted >= scene.plies;
+  const caughtUp = scene.mode !== "review" && !localView?.stored && page.variation === null && wanted >= scene.plies;
   if (caughtUp) page.setLocalView(null);
   else goTo(wanted);
 }
@@ -94,12 +137,14 @@ function applyUpdate(update) {
   const arrived = update.plan || "commands" in update;
   Object.assign(page.state, update);
   const { score, scene, virtual } = page.state;
+  if ("earlier_changes" in update || (update.score && localView?.stored?.number === score.number)) refreshStoredGame();
   if (before && update.score) {
     if (before.number !== score.number && !localView?.stored) localView = null;
     const fresh = score.plies && (score.plies > before.plies || score.moves.at(-1).text !== before.moves[score.plies - 1].text);
     if (fresh && scene.mode !== "review") setText($("spoken"), spoken(score, score.plies - 1));
     else if (score.plies < before.plies && before.number === score.number) setText($("spoken"), "Taken back");
   }
+  if (update.wrongSecret) toast(`The secret in that link is wrong.${update.commands ? " The one that you had still works." : " You can only watch."}`);
   const notice = lastLogId && update.log?.findLast(({ id, topic }) => id > lastLogId && topic === "news");
   if (notice) toast(notice.text, "news");
   lastLogId = update.log ? (update.log.at(-1)?.id ?? 0.5) : lastLogId;
@@ -116,14 +161,14 @@ function draw() {
   document.body.classList.toggle("watching", !state.commands);
   document.body.classList.toggle("with-virtual", Boolean(state.virtual));
   document.body.classList.toggle("handling", Boolean(tool()));
-  if (!namesIn(page.score).includes(page.chosen)) page.chosen = null;
+  if (!namesIn(page.line).includes(page.chosen)) page.chosen = null;
   board.draw(state.virtual && !localView ? virtualPicture(page) : gamePicture(page));
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
   drawPlugins(page);
-  drawScore(page.score, page.plies, goTo);
+  drawScore(page);
   for (const [name, id] of Object.entries(SWITCHES)) $(id).setAttribute("aria-pressed", settings[name]);
-  drawOptions(state, page.score);
+  drawOptions(state, page.line);
   $("virtual").hidden = !state.virtual;
   if (state.virtual) drawVirtual(state);
 }
@@ -181,7 +226,7 @@ const steps = {
   first: () => goTo(0),
   previous: () => goTo(page.plies - 1),
   next: () => step(page.plies + 1),
-  last: () => step(page.score.plies),
+  last: () => step(page.line.plies),
 };
 const keys = {
   Home: steps.first,
@@ -232,4 +277,5 @@ addEventListener("keydown", (event) => {
 addEventListener("resize", draw);
 dark.onchange = () => setTheme(remembered("theme") ?? (dark.matches ? "dark" : "light"));
 dark.onchange();
+ignoreSecondTaps();
 connect(applyUpdate);

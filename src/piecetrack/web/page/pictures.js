@@ -7,14 +7,14 @@ const keyed = (figures, inHand) => figures.map((figure) => ({ ...figure, key: fi
 function common(page) {
   const { settings, chosen } = page;
   return {
-    plan: page.state.plan,
+    plan: page.plan,
     sides: page.score.sides,
     chess: !page.score.game.includes("draughts"),
     folded: page.folded,
     flipped: settings.flipped,
     named: settings.named,
     chosen,
-    journey: chosen ? journeyOf(page.score, chosen).stops : [],
+    journey: chosen ? journeyOf(page.line, chosen).stops : [],
   };
 }
 
@@ -30,8 +30,8 @@ function ghostsOf(scene, standing, more = []) {
 export function gamePicture(page) {
   const { browsing } = page;
   if (browsing) {
-    const figures = keyed(figuresAt(browsing.score, browsing.plies));
-    return { ...common(page), figures, last: cellsOfMove(browsing.score, browsing.plies - 1) };
+    const figures = keyed(figuresAt(browsing.line, browsing.plies));
+    return { ...common(page), figures, last: cellsOfMove(browsing.line, browsing.plies - 1) };
   }
   const { scene, sensors } = page.state;
   const instructions = scene.progress ? scene.errands.slice(0, 1) : scene.errands;

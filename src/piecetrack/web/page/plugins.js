@@ -26,7 +26,7 @@ export function pluginActions(page) {
   const online = (action, given) => () => page.send(`lichess_${action}`, given);
   const playing = lichess?.playing && !lichess.seeking;
   return [
-    magnet?.moving && ["Stop the magnet", () => page.send("magnet", { action: "stop" }), "primary"],
+    magnet?.moving && ["Stop the magnet", () => page.send("magnet", { action: "stop" }), "primary urgent"],
     magnet?.stopped && ["Try again", () => page.send("magnet", { action: "again" })],
     lichess?.seeking && ["Stop seeking", online("leave")],
     playing && [lichess.draw_offered ? "Accept the draw" : "Offer a draw", online("draw")],

@@ -1,66 +1,105 @@
 // What the table asks of the players, and what they can do about it just now.
 
 import { pluginActions } from "./plugins.js";
-import { openCorrection, openDetails, openTake } from "./dialogs.js";
-import { $, fill, html, setText, setTextOrHide } from "./dom.js";
+import { openTake } from "./dialogs.js";
+import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
+import { openCorrection, openDetails } from "./edit_dialogs.js";
 import { pieceIcon } from "./figures.js";
+import { listOfMoves, outcomeText, resultChoices } from "./score.js";
 
-const RESULTS = { "1-0": "1-0", "1/2-1/2": "½-½", "0-1": "0-1" };
 const REOPEN = "Remove the result and the last move from this game?";
 const MOST_QUESTIONS = 2;
+const MOVES_TO_TELL_A_LINE = 3;
+
+let lineChosen = null;
 
 export function drawPrompt(page) {
-  const { scene, commands } = page.state;
+  const { scene, score, commands } = page.state;
   const { browsing } = page;
   const instruction = browsing || page.state.magnet?.moving ? null : scene.errands[0];
   const figure = scene.figures.find((each) => each.name === (browsing ? null : (instruction?.piece ?? scene.in_hand)));
   const asked = commands && !browsing ? scene.questions.slice(0, MOST_QUESTIONS) : [];
 
   $("prompt-card").dataset.mood = browsing ? "looking" : scene.fixes.length && scene.mode === "play" ? "wrong" : instruction ? "asking" : scene.mode;
-  setText($("prompt"), browsing ? browsingText(browsing) : liveText(scene, figure, instruction, asked));
+  setText($("prompt"), browsing ? browsingText(browsing) : liveText(scene, score, figure, instruction, asked));
   fill($("prompt-piece"), figure?.label ?? null, () => (figure ? [pieceIcon(figure, page.pieceStyle)] : []));
   $("progress").hidden = !(instruction && scene.progress);
   if (instruction && scene.progress) Object.assign($("progress"), { max: scene.progress[1], value: scene.progress[0] });
   const next = scene.errands[1] ? ` Then: ${scene.errands[1].text}.` : "";
   setTextOrHide($("next-up"), instruction && scene.progress && `${scene.progress.join(" of ")} done.${next}`);
 
-  const undecided = commands && !browsing && scene.undecided;
-  fill($("questions"), [asked, undecided], () => [
+  const mayAsk = commands && !browsing;
+  const undecided = mayAsk && scene.undecided;
+  const rival = mayAsk && rivalLine(page);
+  fill($("questions"), [scene.seen.seen_game, asked, undecided, scene.undecided_tags, rival], () => [
     ...asked.map((question) => questionCard(page, question)),
-    ...(undecided ? [resultCard(page, undecided)] : []),
+    ...(rival ? [lineCard(page, rival)] : []),
+    ...(undecided ? [resultCard(page, undecided, scene.undecided_tags)] : []),
   ]);
   const actions = actionsFor(page).filter(Boolean);
   const focused = $("actions").contains(document.activeElement) && document.activeElement.textContent;
-  const rebuilt = fill($("actions"), [actions, browsing?.plies, browsing?.stored?.number, page.chosen], () =>
+  // A button's command names what was on show when it was drawn, so it is drawn again whenever that changes.
+  const line = browsing?.line ?? score;
+  const named = [scene.seen, line.number, line.edits, line.plies, browsing?.plies, browsing?.variation, scene.errands[0]?.piece, page.chosen];
+  const rebuilt = fill($("actions"), [actions, named, line.moves[page.plies - 1]?.move], () =>
     actions.map(([text, onclick, style]) => html("button", { onclick, class: style }, text)),
   );
   const buttons = [...$("actions").children];
   if (rebuilt && focused) (buttons.find((button) => button.textContent === focused) ?? buttons[0])?.focus();
 }
 
-function liveText(scene, figure, instruction, asked) {
+function liveText(scene, score, figure, instruction, asked) {
   if (instruction || scene.fixes.length) return instruction && figure && !scene.prompt.includes(figure.name) ? `${scene.prompt} (${figure.name})` : scene.prompt;
   if (figure) return `In hand: the ${figure.label} (${figure.name})`;
+  if (scene.mode === "over") return `The game is over. ${outcomeText(score)}`;
   return asked.some((question) => question.text === scene.prompt) ? "Play on, or say:" : scene.prompt;
 }
 
-function browsingText({ score, plies, stored }) {
-  const move = score.moves[plies - 1];
-  return `Looking at ${move ? `${move.number} ${move.text}` : "the start"}${stored ? ` of game ${score.number}` : ""}, on this screen only`;
+function browsingText({ line, plies, stored, variation }) {
+  const move = line.moves[plies - 1];
+  const where = `${variation === null ? "" : " in a variation"}${stored ? ` of game ${line.number}` : ""}`;
+  return `Looking at ${move ? `${move.number} ${move.text}` : "the start"}${where}, on this screen only`;
 }
 
 function questionCard(page, { ply, text, choices }) {
+  const { seen_game } = page.state.scene.seen;
   const only = Object.keys(choices).length === 1;
   const answers = Object.entries(choices).map(([move, label]) =>
-    html("button", { onclick: () => page.send("answer", { move, ply }) }, only ? "Yes" : label),
+    html("button", { onclick: () => page.send("answer", { seen_game, move, ply }) }, only ? "Yes" : label),
   );
-  const other = html("button", { class: "plain", onclick: () => openCorrection(page, ply) }, "Another move…");
+  const other = html("button", { class: "plain", onclick: () => openCorrection(page, page.state.score, ply, { answering: true }) }, "Another move…");
   return card(text, [...answers, other]);
 }
 
-function resultCard(page, number) {
-  const answer = ([result, label]) => html("button", { onclick: () => page.send("set_result", { result }) }, label);
-  return card(`How did game ${number} end?`, Object.entries(RESULTS).map(answer));
+/** The line that the players left to try other moves, for as long as the game has no result and that line is the longer. */
+function rivalLine(page) {
+  const { scene, score } = page.state;
+  if (scene.mode !== "play") return null;
+  const length = (line) => line.ply + line.moves.length;
+  const rivals = score.lines.filter((line) => line.cause === "takeback" && line.ply < score.plies && length(line) >= score.plies);
+  const line = rivals.sort((one, other) => length(other) - length(one))[0];
+  if (!line) return null;
+  const key = [score.number, line.ply, ...[line.moves[0].move, score.moves[line.ply].move].sort()].join(" ");
+  const text = (moves) => listOfMoves(moves, MOVES_TO_TELL_A_LINE);
+  if (key === (remembered("line-chosen") ?? lineChosen)) return null;
+  return { key, variation: score.lines.indexOf(line), earlier: text(line.moves), now: text(score.moves.slice(line.ply)) };
+}
+
+function lineCard(page, { key, variation, earlier, now }) {
+  const { score } = page.state;
+  const settle = () => {
+    lineChosen = remembered("line-chosen", key);
+    drawPrompt(page);
+  };
+  return card("Which is the main line? Both are kept.", [
+    html("button", { onclick: async () => (await page.makeMainLine(score, variation)) && settle() }, `Earlier: ${earlier}`),
+    html("button", { onclick: settle }, `Now: ${now}`),
+  ]);
+}
+
+function resultCard(page, game, tags) {
+  const answer = ([result, text]) => html("button", { onclick: () => page.sendEdit("edit_game", { game, result, seen_result: "*" }) }, text);
+  return card(`How did game ${game} end?`, resultChoices(tags).map(answer));
 }
 
 function card(text, buttons) {
@@ -71,40 +110,65 @@ function card(text, buttons) {
 /** The buttons to offer, each as [text, click handler, CSS class]. */
 function actionsFor(page) {
   const { scene, score, virtual, commands, magnet, lichess } = page.state;
-  const { browsing } = page;
-  const sending = (name, given) => () => page.send(name, given);
-  const back = browsing && ["Back to the table", () => page.setLocalView(null), commands ? null : "primary"];
-  if (!commands) return [back];
-  const playing = ["play", "over"].includes(scene.mode);
-  if (browsing) {
-    const game = browsing.stored ? browsing.score.number : null;
-    return [
-      ["Review on the board", () => page.send("review", { ply: browsing.plies, game }).then(() => page.setLocalView(null)), "primary"],
-      playing && !browsing.stored && browsing.plies > 0 && ["Correct this move", () => openCorrection(page, browsing.plies - 1)],
-      back,
-    ];
-  }
+  const { seen } = scene;
+  if (page.browsing) return browsingActions(page);
+  if (!commands) return [];
   if (magnet?.moving) return pluginActions(page).filter((action) => action?.[0] === "Stop the magnet");
+  const sending = (name, given) => () => page.send(name, { ...seen, ...given });
+  const playing = ["play", "over"].includes(scene.mode);
   const online = lichess?.playing;
-  const guided = scene.errands.length > 0 && scene.progress;
+  const [errand] = scene.errands;
   const off = scene.figures.find((figure) => figure.name === page.chosen && !figure.cell);
   const boardDiffers = score.sides && (scene.fixes.length > 0 || scene.mode === "matching");
+  const takeBack = scene.mode === "over" ? () => confirm(REOPEN) && sending("take_back")() : sending("take_back_turn");
   return [
+    (playing || scene.mode === "matching") && score.plies > 0 && !online && ["Take back", takeBack, "take-back"],
     ...pluginActions(page),
     magnet && playing && !online && score.plies > 0 && ["Reset the board", sending("set_up"), scene.mode === "over" ? "primary" : null],
-    scene.mode === "review" && ["Step back", () => page.goTo(page.plies - 1)],
-    scene.mode === "review" && ["Step on", () => page.goTo(page.plies + 1)],
+    scene.mode === "review" && ["Step back", () => page.goTo(page.plies - 1), "repeatable"],
+    scene.mode === "review" && ["Step on", () => page.goTo(page.plies + 1), "repeatable"],
     scene.mode === "review" && ["Play from here", sending("play_from_here"), "primary"],
     scene.mode === "review" && ["End review", sending("end_review")],
     scene.mode === "waiting" && ["Guide me", sending("guide"), "primary"],
-    virtual && scene.errands.length > 0 && ["Do it for me", sending("virtual_tidy")],
-    guided && (scene.errands[0].origin || scene.errands[0].target) && ["It is there", sending("skip")],
+    virtual && errand && ["Do it for me", () => page.send("virtual_tidy")],
+    scene.progress && (errand?.origin || errand?.target) && ["It is there", sending("skip", { piece: errand.piece })],
     playing && off && !score.sides && [`Bring back ${off.label}`, sending("bring_back", { piece: off.name }), "primary"],
-    scene.mode === "play" && score.plies > 0 && !online && ["Take back", sending("take_back_turn")],
-    scene.mode === "play" && score.game === "go" && ["Pass", () => page.send("correct", { ply: page.score.plies, move: "pass" })],
-    scene.mode === "play" && ["Enter a move", () => openCorrection(page, score.plies)],
+    scene.mode === "play" && score.game === "go" && ["Pass", sending("correct", { ply: score.plies, move: "pass" })],
+    scene.mode === "play" && ["Enter a move", () => openCorrection(page, score, score.plies)],
     boardDiffers && ["The board is right", () => openTake(page)],
-    playing && ["Players and result", () => openDetails(page)],
-    scene.mode === "over" && ["Take back the end…", () => confirm(REOPEN) && page.send("take_back"), "plain"],
+    ...editActions(page, score),
+  ];
+}
+
+function browsingActions(page) {
+  const { scene, commands, plan } = page.state;
+  const { score, plies, stored, variation } = page.browsing;
+  const steps = [
+    ["Step back", () => page.goTo(page.plies - 1), "repeatable narrow-only"],
+    ["Step on", () => page.step(page.plies + 1), "repeatable narrow-only"],
+  ];
+  const back = ["Back to the table", () => page.setLocalView(null), commands ? null : "primary"];
+  if (!commands) return [...steps, back];
+  const review = { ...scene.seen, ply: plies, game: score.number || null, variation };
+  const fits = `${score.size}` === `${[plan.columns, plan.rows]}`;
+  const mayCorrect = score.number > 0 && variation === null && plies > 0;
+  return [
+    ...steps,
+    fits && ["Review on the board", async () => (await page.send("review", review)) && page.setLocalView(null), "primary"],
+    mayCorrect && ["Correct this move", () => openCorrection(page, score, plies - 1)],
+    score.number > 0 && variation !== null && ["Make this the main line", () => page.makeMainLine(score, variation)],
+    ...(stored ? editActions(page, score) : []),
+    stored && [score.deleted ? "Restore" : "Delete", () => page.sendEdit("edit_game", { game: score.number, deleted: !score.deleted })],
+    back,
+  ];
+}
+
+/** An imported game has no number, and can't be changed. */
+function editActions(page, { number, edits, last_edit }) {
+  if (!number) return [];
+  const undo = () => confirm(`Undo the last edit of game ${number} (${last_edit})?`) && page.sendEdit("undo_edit", { game: number, seen_edits: edits });
+  return [
+    ["Players and result", () => openDetails(page, page.score)],
+    edits > 0 && ["Undo edit", undo],
   ];
 }

@@ -1,7 +1,6 @@
-// A game's record: the players, the moves, and what can be worked out from them.
+// What can be worked out from a game's record.
 
-import { $, fill, html, setText, setTextOrHide } from "./dom.js";
-import { shortName } from "./figures.js";
+export const CAUSES = { takeback: "Taken back", correction: "Before a correction", "after the end": "After the end" };
 
 /** The pieces after so many plies. */
 export function figuresAt(score, plies) {
@@ -47,46 +46,35 @@ export function spoken(score, ply) {
   return [...(parts.length ? parts : [move.text]), ...ending, ...(move.sure ? [] : ["unsure"])].join(", ");
 }
 
-function duration(seconds) {
-  if (seconds === null) return "";
-  const whole = Math.round(seconds);
-  return whole < 60 ? `${whole}s` : `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Such as "Ana wins, 1-0". */
+export const outcomeText = ({ outcome, result }) => {
+  const text = outcome.slice(0, -result.length) + result.replaceAll("1/2", "½");
+  return result === "1/2-1/2" ? capitalised(text) : text;
+};
+
+/** Each result that can be given, with its words. */
+export function resultChoices(tags) {
+  const name = (side) => tags[side]?.replace(/^\?$/, "") || side;
+  return [["1-0", `${name("White")} won`], ["1/2-1/2", "A draw"], ["0-1", `${name("Black")} won`]];
 }
 
-export const resultText = (result) => result.replaceAll("1/2", "½");
+/** Such as "2... Nc6 3. Bc4 Nf6". */
+export function listOfMoves(moves, most) {
+  const words = moves.slice(0, most).map(({ number, text }, n) => (n && number.endsWith("...") ? text : `${number} ${text}`));
+  return words.join(" ") + (moves.length > most ? " …" : "");
+}
 
-export function drawScore(score, plies, goTo) {
-  const { tags } = score;
-  const title = [score.number ? `Game ${score.number}` : "Imported", tags.Event, score.follows && `from game ${score.follows}`];
-  setText($("title"), title.filter(Boolean).join(" · "));
-  setTextOrHide($("white"), tags.White ?? (score.sides?.includes("white") && "White"));
-  setTextOrHide($("black"), tags.Black ?? (score.sides?.includes("black") && "Black"));
-  setTextOrHide($("result"), score.result !== "*" && resultText(score.result));
-  fill($("remarks"), score.remarks, () => score.remarks.map((remark) => html("li", {}, remark)));
+/** The game as it would be with a variation, by its index, as the main line. */
+export function alongVariation(score, variation) {
+  if (variation === null) return score;
+  const { ply, moves } = score.lines[variation];
+  return { ...score, moves: [...score.moves.slice(0, ply), ...moves], plies: ply + moves.length };
+}
 
-  const list = $("moves");
-  const rebuilt = fill(list, score.moves, () => {
-    const rows = [];
-    score.moves.forEach((move, ply) => {
-      const second = score.paired ? move.number.endsWith("...") : score.sides && ply % 2;
-      if (!second || !rows.length) rows.push(html("li", {}, html("span", { class: "number" }, `${parseInt(move.number)}`)));
-      const attributes = {
-        class: `${second ? "second" : score.sides ? "" : "alone"} ${move.sure ? "" : "unsure"}`,
-        title: [move.piece, ...move.reasons].join("; "),
-        "aria-label": `${move.number} ${move.text}${move.sure ? "" : ", unsure"}`,
-        onclick: () => goTo(ply + 1),
-      };
-      rows.at(-1).append(html("button", attributes, html("span", { class: "text" }, score.sides ? move.text : `${shortName(move.piece)} ${move.text}`), html("small", {}, duration(move.seconds))));
-    });
-    return rows;
-  });
-  const buttons = [...list.querySelectorAll("button")];
-  const current = buttons[plies - 1];
-  const moved = rebuilt || (list.querySelector("[aria-current]") ?? undefined) !== current;
-  for (const button of buttons) {
-    button.tabIndex = button === (current ?? buttons[0]) ? 0 : -1;
-    if (button === current) button.setAttribute("aria-current", "step");
-    else button.removeAttribute("aria-current");
-  }
-  if (moved) list.scrollTop = current ? current.offsetTop - list.clientHeight / 2 : 0;
+/** The index of a variation in a later version of the game, in which it may have grown or moved. Null if it has gone. */
+export function findVariation(score, line) {
+  const index = line ? score.lines.findIndex(({ ply, moves }) => ply === line.ply && line.moves.every(({ move }, n) => moves[n]?.move === move)) : -1;
+  return index < 0 ? null : index;
 }

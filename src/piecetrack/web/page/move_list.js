@@ -1,0 +1,99 @@
+// The card with a game's players, moves, variations and result.
+
+import { $, fill, html, setText, setTextOrHide } from "./dom.js";
+import { shortName } from "./figures.js";
+import { CAUSES, outcomeText } from "./score.js";
+
+/** Each move that is in the list, with its button. */
+const listed = [];
+let listedStyle = null;
+let current = null;
+let tabStop = null;
+let listedLines = null;
+
+function duration(seconds) {
+  if (seconds === null) return "";
+  const whole = Math.round(seconds);
+  return whole < 60 ? `${whole}s` : `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
+const moveText = (score, move) => (score.sides ? move.text : `${shortName(move.piece)} ${move.text}`);
+
+/** On a phone the list is below the board, which must come back into view. The keyboard's focus stays in view instead. */
+function show(page, event, plies, line) {
+  page.goTo(plies, line);
+  if (event.detail && $("board").getBoundingClientRect().top < 0) scrollTo({ top: 0 });
+}
+
+export function drawScore(page) {
+  const { score } = page;
+  const { tags } = score;
+  const title = [score.number ? `Game ${score.number}` : "Imported", score.deleted && "deleted", tags.Event, score.follows && `from game ${score.follows}`];
+  setText($("title"), title.filter(Boolean).join(" · "));
+  setTextOrHide($("white"), tags.White ?? (score.sides?.includes("white") && "White"));
+  setTextOrHide($("black"), tags.Black ?? (score.sides?.includes("black") && "Black"));
+  setTextOrHide($("result"), score.result !== "*" && outcomeText(score));
+  fill($("remarks"), score.remarks, () => score.remarks.map((remark) => html("li", {}, remark)));
+  const changed = drawMoves(page, score);
+  drawLines(page, score);
+  markCurrent(page, score, changed);
+}
+
+/** Redraws the list from the first move that differs, so a new move costs the same in a game of any length. */
+function drawMoves(page, score) {
+  const list = $("moves");
+  const style = `${score.paired} ${score.sides}`;
+  let kept = 0;
+  if (style === listedStyle) while (kept < listed.length && listed[kept].move === score.moves[kept]) kept++;
+  listedStyle = style;
+  const dropped = listed.splice(kept);
+  for (const { button } of dropped.reverse()) (button.previousSibling.matches(".number") ? button.parentElement : button).remove();
+  for (let ply = kept; ply < score.moves.length; ply++) {
+    const move = score.moves[ply];
+    const second = score.paired ? move.number.endsWith("...") : score.sides && ply % 2;
+    if (!second || !ply) list.append(html("li", {}, html("span", { class: "number" }, `${parseInt(move.number)}`)));
+    const attributes = {
+      class: `${second ? "second" : score.sides ? "" : "alone"} ${move.sure ? "" : "unsure"}`,
+      title: [move.piece, ...move.reasons].join("; "),
+      "aria-label": `${move.number} ${move.text}${move.sure ? "" : ", unsure"}`,
+      tabindex: -1,
+      onclick: (event) => show(page, event, ply + 1, null),
+    };
+    const button = html("button", attributes, html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
+    listed.push({ move, button: list.lastChild.appendChild(button) });
+  }
+  return dropped.length > 0 || kept < score.moves.length;
+}
+
+function drawLines(page, score) {
+  const mayEdit = page.state.commands && score.number > 0;
+  const shows = [score.lines, score.number, mayEdit];
+  if (shows.every((each, n) => each === listedLines?.[n])) return;
+  listedLines = shows;
+  const row = (line, variation) => {
+    const moves = line.moves.map((move, n) => {
+      const number = n === 0 || !move.number.endsWith("...") ? `${move.number} ` : "";
+      const attributes = { class: "repeatable", "aria-label": `${move.number} ${move.text}, in a variation`, onclick: (event) => show(page, event, line.ply + n + 1, line) };
+      return html("button", attributes, number + moveText(score, move));
+    });
+    const choose = mayEdit && html("button", { class: "choose", onclick: () => page.makeMainLine(score, variation) }, "Make main line");
+    return html("li", {}, html("p", {}, html("b", {}, CAUSES[line.cause] ?? line.cause), choose), html("div", {}, ...moves));
+  };
+  $("lines").replaceChildren(...score.lines.map(row));
+}
+
+function markCurrent(page, score, changed) {
+  const { plies } = page;
+  const variation = page.variation;
+  const inLine = variation === null ? -1 : plies - 1 - score.lines[variation].ply;
+  const button = (inLine < 0 ? listed[plies - 1]?.button : $("lines").children[variation].lastChild.children[inLine]) ?? null;
+  if (tabStop) tabStop.tabIndex = -1;
+  tabStop = (inLine < 0 && button) || listed[0]?.button;
+  if (tabStop) tabStop.tabIndex = 0;
+  if (button === current && !changed) return;
+  current?.removeAttribute("aria-current");
+  current = button;
+  current?.setAttribute("aria-current", "step");
+  const list = $(inLine < 0 ? "moves" : "lines");
+  list.scrollTop = current ? current.offsetTop - list.clientHeight / 2 : 0;
+}

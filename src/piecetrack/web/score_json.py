@@ -1,0 +1,119 @@
+"""A game as the page draws it, with enough about each move to step through it and to draw any journey."""
+
+from piecetrack.core.layout import OFF
+from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.record.game import Move, Variation
+from piecetrack.record.history import History, Placement
+from piecetrack.record.stored_edits import line_history
+from piecetrack.record.stored_game import GameEdit, StoredGame
+from piecetrack.storage.summary import summary_of
+from piecetrack.web.parts import Fields, encode, encode_values
+from piecetrack.web.state_json import Json, summary
+
+
+class ScoreRenderer:
+    """Renders one version of a game after another, and only those moves that differ from the last time."""
+
+    def __init__(self) -> None:
+        self._history: History | None = None
+        self._moves: list[str] = []
+        self._lines: dict[Variation, str] = {}
+
+    def render(self, stored_game: StoredGame, known_history: History | None = None) -> Fields:
+        """`known_history` saves replaying the game. It may be of one of its variations."""
+        history = known_history
+        if history is None or history.game is not stored_game.game:
+            history = History(stored_game.setup, stored_game.game, known_history)
+        game, kept = history.game, self._unchanged_plies(history)
+        added = (encode(_move(history, ply)) for ply in range(kept or 0, len(game.moves)))
+        moves = [*self._moves[: kept or 0], *added]
+        known = {each: text for each, text in self._lines.items() if kept is not None and each.ply <= kept}
+        lines = {each: known.get(each) or encode(_line(history, each)) for each in game.variations}
+        self._history, self._moves, self._lines = history, moves, lines
+        # A board that only differs from the game is left out, since the prompt describes it.
+        unexplained = [entry for entry in game.unexplained if entry.kind != "board-differs"]
+        values = {
+            **summary(summary_of(stored_game)),
+            "edits": len(stored_game.undo),
+            "last_edit": _describe_edit(stored_game.undo[-1]) if stored_game.undo else None,
+            "sides": history.rules.sides if history.rules else None,
+            "paired": bool(history.rules and history.rules.paired),
+            "next": history.move_number(len(game.moves)),
+            "remarks": [*map(describe_fault, game.faults), *map(describe_unexplained, unexplained[-3:])],
+        }
+        return {
+            **encode_values(values),
+            "start": [encode(figure) for figure in _figures(history, history.placement(0))],
+            "moves": moves,
+            "lines": [lines[each] for each in game.variations],
+        }
+
+    def _unchanged_plies(self, history: History) -> int | None:
+        """How many plies look as they did. None if even the start may not, as when a piece is renamed."""
+        earlier = self._history
+        if not earlier or _basis(earlier) != _basis(history):
+            return None
+        old, new = earlier.game, history.game
+        kept = _equal_plies(old.moves, new.moves)
+        # With no rules, a move's shifts include the asides that follow it, and its piece's latest cell.
+        if not history.rules:
+            asides = set(old.asides) ^ set(new.asides)
+            return max(min([kept, *(aside.plies for aside in asides)]) - 1, 0)
+        return kept
+
+
+def _basis(history: History) -> object:
+    """All that the look of every move depends on."""
+    game, rules = history.game, history.rules
+    return history.setup, game.began_ms, game.placed, rules and rules.pieces
+
+
+def _equal_plies(old: tuple[Move, ...], new: tuple[Move, ...]) -> int:
+    most = min(len(old), len(new))
+    if old[:most] == new[:most]:
+        return most
+    return next(ply for ply in range(most) if old[ply] is not new[ply] and old[ply] != new[ply])
+
+
+def _move(history: History, ply: int) -> Json:
+    game = history.game
+    move, began = game.moves[ply], game.moves[ply - 1].done_ms if ply else game.began_ms
+    return {
+        "number": history.move_number(ply),
+        "move": move.move,
+        "text": move.text,
+        "piece": move.piece,
+        "sure": move.sure,
+        "seconds": max(move.done_ms - began, 0) / 1000 if move.done_ms else None,
+        "reasons": move.reasons,
+        "shifts": _figures(history, history.changed_by(ply)),
+    }
+
+
+def _line(history: History, variation: Variation) -> Json:
+    line = line_history(history, history.game.moves[: variation.ply] + variation.moves)
+    moves = [_move(line, ply) for ply in range(variation.ply, len(line.game.moves))]
+    return {"ply": variation.ply, "cause": variation.cause, "moves": moves}
+
+
+def _figures(history: History, placement: Placement) -> list[Json]:
+    names = history.setup.layout.names
+    return [
+        {
+            "name": piece,
+            "label": history.label(piece, placement.kinds.get(piece)),
+            "cell": None if cell == OFF else names[cell],
+        }
+        for piece, cell in placement.cells.items()
+    ]
+
+
+def _describe_edit(reverse: GameEdit) -> str:
+    """What an edit changed, given the edit that reverses it."""
+    changed = [
+        *(["the moves"] if reverse.main_line is not None or reverse.correction else []),
+        *(["the result"] if reverse.result is not None else []),
+        *reverse.tags,
+        *([] if reverse.deleted is None else ["restoring" if reverse.deleted else "deleting"]),
+    ]
+    return ", ".join(changed)
