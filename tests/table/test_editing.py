@@ -9,6 +9,7 @@ from piecetrack.record.stored_edits import edited
 from piecetrack.record.stored_game import GameEdit
 from piecetrack.table import edits
 from piecetrack.table.commands.for_plugins import ExpectMove, ReplaceMoves
+from piecetrack.table.followed_game import never_begun, with_variations_of
 
 CAPTURES = f"{OPEN_GAME} f3e5 c6e5 d2d4"
 
@@ -121,6 +122,22 @@ def test_a_correction_keeps_the_later_moves_that_are_legal(sensor, ply, move, ke
     assert board.moves == CAPTURES and board.table.game.sure
 
 
+@every_sensor
+def test_the_moves_that_a_finished_game_loses_are_no_analysis(sensor):
+    board = played(CAPTURES, sensor)
+    edit(board, result="1-0")
+    edit(board, correction=(2, "Nh3"))
+    assert (board.moves, board.table.game.result) == ("e2e4 e7e5 g1h3 b8c6", "1-0")
+    assert [line[:2] for line in lines(board.table)] == [(2, "correction")]
+
+
+def test_a_false_start_hands_its_variations_to_the_game_that_goes_on():
+    false_start = with_a_takeback().table.state.recorder.stored_game
+    going_on = with_variations_of(played("d2d4").table.state.recorder.stored_game, [false_start])
+    for stored_game in going_on, never_begun(false_start):
+        assert [moves_of(each) for each in stored_game.game.variations] == [OPEN_GAME]
+
+
 def test_an_answer_leaves_no_variation():
     board = played(TWO_VICTIMS)
     board.push_off("e4d5")
@@ -210,6 +227,7 @@ def test_a_game_with_no_rules_keeps_its_lines():
     table.correct(1, "c3c1")
     table.skip()
     assert (moves_of(table.game), lines(table)) == ("a1b2 c3c1", [(1, "correction", "c3c2")])
+    assert edits.dropped_by_correction(table.state, 0, "a1b1") == ()
     table.take_back(2)
     assert lines(table) == [(0, "correction", "a1b2 c3c2"), (0, "takeback", "a1b2 c3c1")]
     edits.edit_game(table.state, GameEdit(main_line=("a1-b2", "c3-c2")))

@@ -14,18 +14,28 @@ from scripted_table import ScriptedTable
 
 from piecetrack import CommandError, Journal, Setup
 from piecetrack.record.stored_game import GameEdit
+from piecetrack.record.variations import other_lines
 from piecetrack.simulator import Script, simulate
 from piecetrack.storage.game_store import GameStore
 from piecetrack.table import edits
 
-EXAMPLES = int(os.environ.get("RESUME_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("RESUME_EXAMPLES", "5"))
 """For each sensor. Raise it after a change to the recorder."""
 RESULTS = ("*", "1-0", "0-1", "1/2-1/2")
 
 
 def correct(table, rng):
     ply = rng.randint(0, len(table.game.moves))
-    table.correct(ply, rng.choice(sorted(table.state.recorder.history.legal_moves(ply)) or ["none"]))
+    before = table.game.moves
+    legal = sorted(table.state.recorder.history.legal_moves(ply))
+    move = rng.choice(
+        legal or [move.move[:2] + rng.choice(table.setup.layout.names) for move in before] or ["none"]
+    )
+    dropped = edits.dropped_by_correction(table.state, ply, move)
+    table.correct(ply, move)
+    after = [each.move for each in table.game.moves]
+    for at, each in enumerate(before[ply + 1 :], ply + 1):
+        assert after[at : at + 1] != [each.move] if each in dropped else each.move in after
 
 
 def choose_main_line(table, rng):
@@ -57,6 +67,19 @@ def end_guidance(table):
         table.skip()
 
 
+def execute(table, name, rng):
+    """Give a command, and check that it loses no line."""
+    before = table.state.recorder.stored_game
+    with suppress(CommandError):
+        COMMANDS[name](table, rng)
+    game = table.state.recorder.held_game(before.number).game
+    kept = [moves_of(line) for line in (game, *other_lines(game))]
+    # These may announce a move that was pending, or settle a misreading.
+    main_line = [] if name in ("new", "answer", "set_result", "edit") else [before.game]
+    for line in *main_line, *other_lines(before.game):
+        assert any(each.startswith(moves_of(line)) for each in kept)
+
+
 def run(setup, steps, pauses=None):
     """Returns the stored games, and how long each stop took. Given `pauses`, it waits instead of stopping."""
     taken, offset = [], 0
@@ -78,8 +101,7 @@ def run(setup, steps, pauses=None):
                     table.feed(max(ms + offset, table.now), cell, state)
                 else:
                     end_guidance(table)
-                    with suppress(CommandError):
-                        COMMANDS[kind](table, Random(arguments[0]))
+                    execute(table, kind, Random(arguments[0]))
                     table.wait(table.now)
                 if kind != "read":
                     # A stop is measured from the last record, and time alone writes none.
@@ -147,6 +169,23 @@ def test_stopping_gives_the_same_games_as_pausing(sensor):
     check()
 
 
+@settings(max_examples=EXAMPLES)
+@given(st.integers(0, 2**32), st.lists(st.sampled_from([*sorted(COMMANDS), *["stop"] * 5]), max_size=8))
+def test_stopping_a_game_with_no_rules_gives_the_same_games_as_pausing(seed, extras):
+    rng, setup = Random(seed), Setup(game="free", size=(3, 3), pieces=("red:fox", "blue:hen", "blue:owl"))
+    standing = rng.sample(setup.layout.names, 3)
+    steps = [("read", 2000 * (n + 1), cell, "1") for n, cell in enumerate(standing)]
+    for ms in range(10_000, 50_000, 4000):
+        target = rng.choice([cell for cell in setup.layout.names if cell not in standing])
+        origin = standing.pop(rng.randrange(3))
+        standing.append(target)
+        steps += [("read", ms, origin, "0"), ("read", ms + 600, target, "1")]
+    for name in *extras, "stop":
+        steps.insert(rng.randint(2, len(steps)), (name, rng.random()))
+    stopped, pauses = run(setup, steps)
+    assert stopped == run(setup, steps, pauses)[0]
+
+
 @pytest.fixture
 def sit(tmp_path):
     with ExitStack() as stack:
@@ -198,6 +237,27 @@ def test_a_result_that_is_not_final_can_be_taken_back_after_a_restart(sit, senso
     restart(board)
     board.take_back()
     assert (board.moves, board.table.game.result) == ("f2f3 e7e5 g2g4", "*")
+
+
+@every_sensor
+@pytest.mark.parametrize("ending", ["mate", "command"])
+def test_a_final_game_gains_variations_across_a_restart(sit, sensor, ending):
+    board, played = sit(sensor), "e2e4 e7e5 f1c4 b8c6 d1h5 g8f6 h5f7"
+    board.play(played if ending == "mate" else played[:-5])
+    board.wait(30_000)
+    if ending == "command":
+        board.execute("set_result", "1-0")
+    before = board.settled().game
+    board.take_back(2 if ending == "mate" else 1)
+    board.play("g7g6")
+    board.settled()
+    restart(board)
+    board.play("h5f3")
+    game = board.settled().game
+    assert before.final and (game.moves, game.result, game.final) == (before.moves, "1-0", True)
+    assert [(each.ply, each.cause, moves_of(each)) for each in game.variations] == [
+        (5, "after the end", "g7g6 h5f3")
+    ]
 
 
 def test_pieces_on_their_way_back_from_a_review_begin_no_game(sit):

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from piecetrack.core.layout import OFF
@@ -42,13 +44,25 @@ class History:
         """The position before each move, and after the last. Empty in a game with no rules."""
         if setup.game != FREE:
             self.rules, self.nodes = _continued(setup, game, earlier) or _replayed(setup, game)
+        self._inherited = earlier._passed_on_to(self) if earlier else _Inherited()
 
     def branch(self, game: Game) -> "History":
         """The history of another game from the same start, whose pieces are known to have the same names."""
         other = History.__new__(History)
         other.setup, other.game, other.rules = self.setup, game, self.rules
         other.nodes = _nodes_from(self, game) if self.rules else []
+        other._inherited = self._passed_on_to(other)
         return other
+
+    @cached_property
+    def plies_in_doubt(self) -> tuple[int, ...]:
+        """The plies that are unsure, or whose promotion was assumed."""
+        known, moves = self._inherited, self.game.moves
+        later = range(known.plies, len(moves))
+        return (
+            *known.in_doubt,
+            *(ply for ply in later if not moves[ply].sure or moves[ply].promotion_assumed),
+        )
 
     def placement(self, plies: int) -> Placement:
         """Every piece after so many plies, and after the asides that followed them."""
@@ -161,8 +175,12 @@ class History:
         """What each piece was at the start, or as it entered the board."""
         rules = self.rules
         assert rules
-        kinds = {piece: rules.board[cell] for piece, cell in rules.pieces.items() if cell != OFF}
-        for node, move in zip(self.nodes[1:], self.game.moves, strict=True):
+        known = self._inherited
+        first = known.plies if known.first_kinds else 0
+        kinds = dict(known.first_kinds) or {
+            piece: rules.board[cell] for piece, cell in rules.pieces.items() if cell != OFF
+        }
+        for node, move in zip(self.nodes[first + 1 :], self.game.moves[first:], strict=True):
             if node.action and node.action is not PASS:
                 kinds.setdefault(move.piece, node.action.carries[0][2])
         return kinds
@@ -175,10 +193,30 @@ class History:
             standing = {piece: layout.numbers[cell] for cell, piece in position.items()}
             return dict.fromkeys(self.setup.pieces, OFF) | standing
 
-        boards = free_replay.replay(numbered(game.placed), game.moves, game.asides, layout)
-        cells = [dict(board.cells) for board in boards]
+        known = self._inherited.free_positions
+        first, start = (len(known) - 1, known[-1].before_asides) if known else (0, numbered(game.placed))
+        asides = [replace(aside, plies=aside.plies - first) for aside in game.asides if aside.plies >= first]
+        cells = [dict(board.cells) for board in free_replay.replay(start, game.moves[first:], asides, layout)]
         cells[-1] = numbered(game.position)  # a stored game may lack its asides
-        return list(map(_FreePosition, cells[::2], cells[1::2]))
+        return [*known[:first], *map(_FreePosition, cells[::2], cells[1::2])]
+
+    def _passed_on_to(self, later: "History") -> "_Inherited":
+        """What has been worked out here, if it holds for a game that has only grown since."""
+        old, new = self.game, later.game
+        plies = len(old.moves)
+        same_start = self.rules is later.rules and self.setup == later.setup and old.placed == new.placed
+        same_asides = new.asides[: len(old.asides)] == old.asides and all(
+            aside.plies >= plies for aside in new.asides[len(old.asides) :]
+        )
+        if not (same_start and same_asides and new.moves[:plies] == old.moves):
+            return _Inherited()
+        worked_out = vars(self)  # the cached properties that have been used
+        return _Inherited(
+            plies,
+            self.plies_in_doubt,
+            worked_out.get("_first_kinds", {}),
+            worked_out.get("_free_positions", ()),
+        )
 
     @cached_property
     def _labels(self) -> dict[str, str]:
@@ -200,6 +238,15 @@ class _FreePosition(NamedTuple):
     after_asides: dict[str, int]
 
 
+class _Inherited(NamedTuple):
+    """What an earlier history had worked out for so many plies, so that a long game is no slower."""
+
+    plies: int = 0
+    in_doubt: tuple[int, ...] = ()
+    first_kinds: Mapping[str, int] = {}
+    free_positions: Sequence[_FreePosition] = ()
+
+
 def _replayed(setup: Setup, game: Game) -> tuple[Rules, list[Node]]:
     rules = rules_with_recorded_names(game, setup.rules, setup.layout)
     return rules, replay_moves(start_nodes(rules, setup.layout)[0], game.moves, setup.layout)
@@ -218,6 +265,6 @@ def _continued(setup: Setup, game: Game, earlier: History | None) -> tuple[Rules
     nodes = _nodes_from(earlier, game)
     pieces, numbers = nodes[-1].pieces, setup.layout.numbers
     same_standing = all(pieces.piece_at(numbers[cell]) == piece for cell, piece in game.position.items())
-    captured = (piece for move in game.moves for piece in move.captured)
+    captured = chain.from_iterable(filter(None, map(attrgetter("captured"), game.moves)))
     same_captured = all(piece in pieces.cells and "?" not in piece for piece in captured)
     return (earlier.rules, nodes) if same_standing and same_captured else None

@@ -114,8 +114,9 @@ def _line_left_before(game: Game, moves: tuple[Move, ...]) -> tuple[Move, ...]:
 def _kept_line(start: History, old: Game, earlier: tuple[Move, ...]) -> History:
     """The corrected line, continued as it was `earlier`, and then with the later moves that are legal."""
     line = start
-    if not start.rules and len(start.game.moves) < len(old.moves):
-        raise CommandError("in a game with no rules, only the last move can be corrected")
+    plies = len(start.game.moves)
+    if plies < len(old.moves) and any(aside.plies >= plies for aside in old.asides):
+        raise CommandError("pieces have gone off or come back since that move, so it can only be taken back")
     for moves in earlier, old.moves:
         for ply in range(len(line.game.moves), len(moves)):
             again = same_move_in(line, ply, moves[ply])

@@ -62,8 +62,11 @@ def edit_game(state: TableState, edit: GameEdit) -> None:
     corrected = edit.correction if edit.main_line is None else None
     rest = replace(edit, correction=None) if corrected else edit
     edited(recorder.stored_game, rest)  # only to check it
-    if edit.result not in (None, "*") and edit.correction is None and edit.main_line is None:
+    ends_play = edit.result not in (None, "*") and edit.correction is None and edit.main_line is None
+    if ends_play and recorder.follower and not recorder.stored_game.closed:
         recorder.finish_following(state.now)
+        if recorder.stored_game.closed:  # by its last move, so that the edit will not replace the follower
+            recorder.restore(recorder.stored_game, state.now)
     before = recorder.stored_game
     if corrected:
         correct(state, *corrected)
@@ -81,7 +84,8 @@ def _replace_game(state: TableState, new: StoredGame) -> None:
     old = recorder.stored_game
     if new.game.moves and not new.begun:
         new = replace(new, begun=True)
-    if (new.game, new.closed) == (old.game, old.closed):
+    stays_over = old.closed and new.closed and has_same_moves(old.game, new.game)
+    if stays_over or (new.game, new.closed) == (old.game, old.closed):
         recorder.amend(new, now)
     elif guidance and guidance.mode is Mode.REVIEW:
         recorder.stop_following(new, now)

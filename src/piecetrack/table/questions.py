@@ -31,7 +31,8 @@ def questions(history: History) -> list[Question]:
 
 
 def _open_questions(history: History) -> Iterator[Question]:
-    for ply, move in enumerate(history.game.moves):
+    for ply in history.plies_in_doubt:
+        move = history.game.moves[ply]
         if not move.sure:
             choices = {move.move: move.text} | {
                 name: history.move_text(ply, name) for name in move.alternatives
@@ -39,6 +40,6 @@ def _open_questions(history: History) -> Iterator[Question]:
             yield Question(
                 ply, f"Was it {history.move_number(ply)} {' or '.join(choices.values())}?", choices
             )
-        elif move.promotion_assumed:
+        else:
             text = f"{history.move_number(ply)} {move.text}: what did it become?"
             yield Question(ply, text, history.promotions(ply), is_promotion=True)

@@ -164,8 +164,12 @@ class Recorder:
 
     def restore(self, stored_game: StoredGame, ms: int, *, exactly: bool = False) -> None:
         """Follow this game. Every move stays, and unless `exactly` the logged readings may add more."""
+        is_other_line = not has_same_moves(self.stored_game.game, stored_game.game)
         self.stop_following(stored_game, ms)
         history, moves = self.history, stored_game.game.moves
+        if history.rules and stored_game.closed and is_other_line:  # the log shows no play after its end
+            self._follow(self.follow_from_now(history, ms, over=True), ms)
+            return
         # Decoding as much as possible again brings back the rivals of unsure moves.
         given = max(self.fixed_plies(stored_game), default=None)
         while history.rules and not stored_game.closed:
@@ -227,11 +231,11 @@ class Recorder:
         until = inf if closed_ms is None else closed_ms
         return self._replay(history, len(history.game.moves), ms, overruled=overruled, until=until)
 
-    def follow_from_now(self, history: History, ms: int) -> Replay:
+    def follow_from_now(self, history: History, ms: int, *, over: bool = False) -> Replay:
         """A follower that is given this line, and takes nothing that has been read so far for a move."""
         log, game = self.reading_log, history.game_until(len(history.game.moves))
         start = FollowerStart(
-            history.setup, ms, log.state_at(ms), log.start_ms, len(log.rows), game, still=-1
+            history.setup, ms, log.state_at(ms), log.start_ms, len(log.rows), game, over=over, still=-1
         )
         return replay(start, history, log, ms)
 
