@@ -6,38 +6,19 @@ import os
 import shutil
 
 import pytest
-from click.testing import CliRunner
+from journals import games
 from paths import SAMPLES
 from scripted_board import OPEN_GAME, TWO_VICTIMS, every_sensor, moves_of, scanning_sensors
-from scripted_table import ScriptedTable
 
 from piecetrack import Journal, JournalError, Setup, decode, open_trace
-from piecetrack.cli import main
 from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
 from piecetrack.storage.reader import JournalReader
 
 SAMPLE = SAMPLES / "journal-version-1"
 
 
-@pytest.fixture
-def sit(tmp_path):
-    opened = []
-
-    def sit(sensor="presence", **options):
-        opened.append(ScriptedTable(sensor, folder=tmp_path, **options))
-        return opened[-1]
-
-    yield sit
-    for scripted in opened:
-        scripted.journal.close()
-
-
 def stored(folder):
     return [moves_of(stored_game.game) for stored_game in JournalReader(folder).games()]
-
-
-def games(folder, *arguments):
-    return CliRunner().invoke(main, ["games", "--data", str(folder), *arguments])
 
 
 @every_sensor

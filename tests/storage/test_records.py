@@ -11,11 +11,14 @@ from piecetrack import Setup, Unexplained
 from piecetrack.record.edits import from_moves
 from piecetrack.record.game import UnexplainedKind
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.variations import PlayedLine, with_lines
 from piecetrack.storage.reader import JournalReader
 from piecetrack.storage.records import from_line, to_line, to_stored_game
 from piecetrack.storage.revisions import revised, stored_game_record
 
-OPENINGS = [from_moves(Setup(), moves.split()) for moves in ("e4 d5 exd5 Qxd5 Nc3", "e4 e5 Nf3 Nc6", "d4")]
+OPENINGS = [
+    from_moves(Setup(), moves.split()) for moves in ("e4 d5 exd5 Qxd5 Nc3", "e4 e5 Nf3 Nc6", "d4", "e4 d5 e5")
+]
 unexplained = st.builds(
     Unexplained,
     st.integers(0, 10**9),
@@ -31,13 +34,15 @@ def stored_games(draw):
     game = history.game_until(draw(st.integers(0, len(history.game.moves))))
     moves = tuple(replace(move, sure=draw(st.booleans())) for move in game.moves)
     game = replace(game, moves=moves, unexplained=tuple(draw(st.lists(unexplained, max_size=2))))
+    others = draw(st.lists(st.tuples(st.sampled_from(OPENINGS), st.integers(1, 5)), max_size=3))
+    game = with_lines(game, [PlayedLine(other.game.moves[:plies], "takeback") for other, plies in others])
     tags = draw(st.dictionaries(st.sampled_from(["White", "Event"]), st.text(st.characters())))
     return StoredGame(
         1, history.setup, game, tags, begun=True, confirmed=draw(st.frozensets(st.integers(-1, 4)))
     )
 
 
-@settings(max_examples=50)
+@settings(max_examples=100)
 @given(st.lists(stored_games(), min_size=1, max_size=4))
 def test_each_revision_reads_back_as_it_was_written(revisions):
     read, before = {}, None

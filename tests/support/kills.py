@@ -1,4 +1,4 @@
-"""Kill `piecetrack run` at random moments, and check that no announced move is lost.
+"""Kill `piecetrack run` at random moments, and check that no announced move or confirmed edit is lost.
 
 python tests/support/kills.py --kills 200
 """
@@ -14,11 +14,13 @@ from random import Random
 
 import chess
 from fake_boards import PtyBoard
+from kill_edits import LIVE, Editor, store_earlier_games
 from run_process import RunProcess
 
 from piecetrack.hardware.board import reading_order
+from piecetrack.record.variations import other_lines
 from piecetrack.simulator import Script, simulate
-from piecetrack.storage.reader import JournalReader
+from piecetrack.storage.game_store import GameStore
 
 _PLIES = 60
 
@@ -64,42 +66,69 @@ def common_prefix(ours, theirs):
     return [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))]
 
 
-def stored_texts(folder):
-    return [move.text for stored_game in JournalReader(folder).games()[:1] for move in stored_game.game.moves]
+def stored_lines(folder):
+    """The moves of the live game's main line, and then of each of its variations."""
+    games = [stored_game.game for stored_game in GameStore(folder).games(first=LIVE)]
+    lines = [line for game in games for line in (game.moves, *(each.moves for each in other_lines(game)))]
+    return [[move.text for move in line] for line in lines] or [[]]
+
+
+def run_until_killed(board, folder, players, editor, rng):
+    asked, stop = board.lines.count("?"), threading.Event()
+    threads = []
+
+    def start(target, *arguments):
+        threads.append(threading.Thread(target=target, args=arguments))
+        threads[-1].start()
+
+    with RunProcess(board.port, folder, "--listen", "127.0.0.1:0") as run:
+        is_starting = rng.random() < 0.2
+        if is_starting:  # or resuming
+            time.sleep(rng.uniform(0.1, 0.6))
+        else:
+            board.wait_for("?", asked + 1)
+            run.wait_for("http://")
+            if rng.random() < 0.25:  # the kill comes before it sends its edit, meanwhile, or afterwards
+                start(editor.edit_by_program)
+                threads[-1].join(rng.uniform(0.3, 2))
+            start(editor.edit_by_requests, run, stop)
+            time.sleep(rng.uniform(0.02, 0.1))
+            start(players.play_on, stop)
+            time.sleep(rng.uniform(0, 0.15))
+        run.process.kill()
+        stop.set()
+    for thread in threads:
+        thread.join()
+    if not is_starting:
+        players.play_disconnected(rng.choice([0, 0, 1, 2]))
+    assert not any("Traceback" in line for line in run.lines), run.lines
+    return run
 
 
 def kill_repeatedly(root, kills, seed):
-    rng, tally = Random(seed), Counter()
+    rng, tally = Random(seed), Counter({"moves lost": 0, "edits lost": 0})
     while tally["kills"] < kills:
         game = tally["games"]
         folder = root / str(game)
+        store_earlier_games(folder)
+        editor = Editor(folder, tally, Random(f"{seed} {game}"))
         with PtyBoard(root) as board:
             players = Players(board, f"{seed} {game}")
             announced = []
             while tally["kills"] < kills and not players.finished:
-                before, asked, stop = stored_texts(folder), board.lines.count("?"), threading.Event()
-                playing = threading.Thread(target=players.play_on, args=[stop])
-                with RunProcess(board.port, folder) as run:
-                    if rng.random() < 0.2:  # while it is starting, or resuming
-                        time.sleep(rng.uniform(0.1, 0.6))
-                    else:
-                        board.wait_for("?", asked + 1)
-                        time.sleep(rng.uniform(0.02, 0.1))
-                        playing.start()
-                        time.sleep(rng.uniform(0, 0.15))
-                    run.process.kill()
-                    stop.set()
-                if playing.ident:
-                    playing.join()
-                    players.play_disconnected(rng.choice([0, 0, 1, 2]))
-                assert not any("Traceback" in line for line in run.lines), run.lines
+                before = stored_lines(folder)[0]
+                run = run_until_killed(board, folder, players, editor, rng)
+                if rng.random() < 0.1:
+                    editor.edit_by_program()
                 # A wrong move may rightly have been withdrawn just before the kill.
                 earlier, announced = announced, common_prefix(run.announced(before), players.texts)
                 withdrew = any("withdrawn" in line for line in run.lines)
-                expected = announced if withdrew else max(announced, earlier, key=len)
-                tally["moves lost"] += len(expected) - len(common_prefix(expected, stored_texts(folder)))
+                announced = announced if withdrew else max(announced, earlier, key=len)
+                kept = max(len(common_prefix(announced, line)) for line in stored_lines(folder))
+                tally["moves lost"] += len(announced) - kept
                 tally["moves announced"] += sum("  move  " in line for line in run.lines)
                 tally["kills"] += 1
+                editor.check()
             if not players.finished:
                 break
             asked = board.lines.count("?")
@@ -107,15 +136,10 @@ def kill_repeatedly(root, kills, seed):
                 board.wait_for("?", asked + 1)
                 time.sleep(2.5)
                 run.stop()
-            (stored_game, *_), tally["games"] = JournalReader(folder).games(), tally["games"] + 1
-            exact = stored_texts(folder) == players.texts
-            tally[
-                "games exact"
-                if exact
-                else "games wrong but sure"
-                if stored_game.game.sure
-                else "games unsure"
-            ] += 1
+            editor.check()
+            is_exact, is_sure = stored_lines(folder)[0] == players.texts, GameStore(folder).game(LIVE).game.sure
+            tally["games"] += 1
+            tally["games exact" if is_exact else "games wrong but sure" if is_sure else "games unsure"] += 1
     return tally
 
 
@@ -127,4 +151,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         result = kill_repeatedly(Path(scratch), arguments.kills, arguments.seed)
     print(", ".join(f"{name}: {number}" for name, number in sorted(result.items())))
-    raise SystemExit(bool(result["moves lost"]))
+    raise SystemExit(bool(result["moves lost"] or result["edits lost"]))

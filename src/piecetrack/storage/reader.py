@@ -108,7 +108,7 @@ class JournalReader:
         cells: dict[str, str] = {}
         slot_contents: dict[str, str] = {}
         for record in records:
-            cells |= record.get("cells", {}) | {cell: state for _, cell, state in record.get("read", ())}
+            cells = record.get("cells", cells) | {cell: state for _, cell, state in record.get("read", ())}
             slot_contents = record.get("slots", slot_contents)
         ms, layout = records[-1]["ms"], stored_game.setup.layout
         if mark and is_marked:

@@ -1,0 +1,115 @@
+"""Every version of the journal opens and can be edited, and a ply costs as much late in a game as early."""
+
+import asyncio
+import shutil
+from dataclasses import replace
+
+import pytest
+from paths import SAMPLES
+from scripted_board import moves_of
+
+from piecetrack import Journal, Setup
+from piecetrack.record.edits import from_moves
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.variations import PlayedLine, with_lines
+from piecetrack.server.session import Session
+from piecetrack.storage.game_store import GameStore
+from piecetrack.storage.reader import JournalReader
+from piecetrack.storage.records import to_line
+from piecetrack.storage.revisions import stored_game_record
+from piecetrack.table.commands.editing import EditGame, UndoEdit
+
+FOLDERS = [*sorted(SAMPLES.glob("journal-version-*")), *sorted(SAMPLES.glob("release-0.1/*/"))]
+
+
+def edit_offline(folder, command):
+    async def edit():
+        with Journal.for_editing(folder) as journal:
+            async with Session(journal, lambda: 0) as session:
+                await session.execute(command)
+
+    asyncio.run(edit())
+
+
+def resumed(folder):
+    saved = JournalReader(folder).last_saved_state()
+    point = saved.resume_point
+    cells = {cell: state for cell, state in saved.cells.items() if state != "0"}
+    return saved.stored_game.number, saved.next_number, point.default_setup, point.state, cells
+
+
+def test_version_2_opens_whole(tmp_path):
+    store = GameStore(shutil.copytree(SAMPLES / "journal-version-2", tmp_path / "games"))
+    first, second, third = map(store.game, (1, 2, 3))
+    (variation,) = first.game.variations
+    assert (moves_of(first.game), moves_of(variation)) == ("e2e4 e7e5 g1f3 d7d6", "b8c6")
+    assert (first.game.result, first.game.final, first.tags["White"]) == ("1-0", True, "Zoë")
+    assert first.undo and second.deleted and moves_of(third.game) == "c2c4" and not store.warnings
+    with Journal(store.folder) as journal:
+        assert moves_of(journal.table.game) == "c2c4" and not journal.warnings
+
+
+@pytest.mark.parametrize("sample", FOLDERS, ids=lambda path: path.name)
+def test_every_sample_can_be_edited_and_resumes_as_before(tmp_path, sample):
+    folder = shutil.copytree(sample, tmp_path / "games")
+    store, before = GameStore(folder), resumed(folder)
+    for old in store.games():
+        edit_offline(folder, EditGame(game=old.number, tags={"Round": "7"}, result="0-1", deleted=True))
+        new = store.game(old.number)
+        assert (new.tags["Round"], new.game.result, new.deleted) == ("7", "0-1", True)
+        edit_offline(folder, UndoEdit(game=old.number))
+        new = store.game(old.number)
+        assert (new.tags, new.game.result, new.deleted) == (old.tags, old.game.result, False)
+        assert (moves_of(new.game), new.game.position) == (moves_of(old.game), old.game.position)
+    assert resumed(folder) == before and not store.warnings
+    for path in sample.glob("*.journal"):
+        assert (folder / path.name).read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("played", ["", "d2d4"])
+def test_an_offline_edit_of_an_earlier_game_leaves_the_table_and_the_numbers_alone(sit, tmp_path, played):
+    board = sit()
+    board.play("e2e4")
+    board.execute("new_game")
+    board.carry("e4e2")
+    board.play(played)
+    board.settled()
+    board.switch_off()
+    edit_offline(tmp_path, EditGame(game=1, ply=0, move="c4"))
+    board.switch_on()
+    board.play("d7d5" if played else "d2d4 d7d5")
+    board.execute("new_game")
+    assert [moves_of(each.game) for each in GameStore(tmp_path).games()] == ["c2c4", "d2d4 d7d5"]
+    recorder = board.table.state.recorder
+    assert recorder.stored_game.number == 3 and recorder.held_game(1) in (None, GameStore(tmp_path).game(1))
+
+
+def test_a_revision_holds_only_the_ply_that_was_played_or_taken_back():
+    game = from_moves(
+        Setup(game="free", size=(2, 2), pieces=("a:b",), start="a1"), ["a1b1", "b1a1"] * 60
+    ).game
+
+    def version(plies, other):
+        line = replace(game, moves=game.moves[:plies])
+        return StoredGame(1, Setup(), with_lines(line, [PlayedLine(game.moves[:other], "takeback")]))
+
+    steps = ((118, 0), (119, 0)), ((9, 119), (8, 119)), ((8, 119), (9, 119)), ((8, 118), (8, 119))
+    assert max(len(to_line(stored_game_record(version(*b), 1, version(*a)))) for a, b in steps) < 300
+
+
+def test_the_bytes_of_a_ply_and_a_review_do_not_grow_with_the_game(sit, tmp_path):
+    board, sizes = sit(), []
+    for file in "abcdefgh":
+        board.play(
+            f"{file}2{file}3 {file}7{file}6 g1f3 g8f6 f3g1 f6g8"
+            if file < "f"
+            else f"{file}2{file}3 {file}7{file}6"
+        )
+        board.settled()
+        (path,) = JournalReader(tmp_path).files()
+        start = path.stat().st_size
+        board.execute("review", len(board.table.game.moves) - 1)
+        board.execute("end_review")
+        sizes.append(path.stat().st_size - start)
+    lines = path.read_bytes().splitlines()[3:]
+    assert max(sizes[1:]) < 1.2 * sizes[0] and not any(b'"whole":true' in line for line in lines)
