@@ -29,8 +29,9 @@ def recorded_plies(folder: Path, script: Script) -> Iterator[tuple[float, int]]:
     """Record a game. For each ply, yields the seconds that saving it took, and the file's size."""
     simulation = simulate([script], style="tidy", seed=1)
     with Journal(folder, simulation.setup) as journal:
-        table, start, plies = journal.table, journal.table.now, 0
+        table, start, plies = journal.table, journal.table.now + 5000, 0
         table.new_game()
+        table.scan(table.now, {})
         for ms, cell, state in simulation.readings:
             table.feed(start + ms, cell, state)
             began = time.perf_counter()

@@ -54,14 +54,17 @@ def test_every_sample_can_be_edited_and_resumes_as_before(tmp_path, sample):
     folder = shutil.copytree(sample, tmp_path / "games")
     store, before = GameStore(folder), resumed(folder)
     for old in store.games():
-        edit_offline(folder, EditGame(game=old.number, tags={"Round": "7"}, result="0-1", deleted=True))
+        edit_offline(folder, EditGame(game=old.number, tags={"Round": "7"}, result="0-1"))
         new = store.game(old.number)
-        assert (new.tags["Round"], new.game.result, new.deleted) == ("7", "0-1", True)
+        assert (new.tags["Round"], new.game.result) == ("7", "0-1")
         edit_offline(folder, UndoEdit(game=old.number))
         new = store.game(old.number)
-        assert (new.tags, new.game.result, new.deleted) == (old.tags, old.game.result, False)
+        assert (new.tags, new.game.result) == (old.tags, old.game.result)
         assert (moves_of(new.game), new.game.position) == (moves_of(old.game), old.game.position)
     assert resumed(folder) == before and not store.warnings
+    for old in store.games():
+        edit_offline(folder, EditGame(game=old.number, deleted=True))
+    assert not store.games() and resumed(folder)[1] == before[1]
     for path in sample.glob("*.journal"):
         assert (folder / path.name).read_bytes() == path.read_bytes()
 
@@ -82,6 +85,18 @@ def test_an_offline_edit_of_an_earlier_game_leaves_the_table_and_the_numbers_alo
     assert [moves_of(each.game) for each in GameStore(tmp_path).games()] == ["c2c4", "d2d4 d7d5"]
     recorder = board.table.state.recorder
     assert recorder.stored_game.number == 3 and recorder.held_game(1) in (None, GameStore(tmp_path).game(1))
+
+
+def test_a_game_that_is_deleted_offline_is_not_resumed_and_keeps_its_number(sit, tmp_path):
+    board = sit()
+    board.play("e2e4")
+    board.settled()
+    board.switch_off()
+    edit_offline(tmp_path, EditGame(game=1, deleted=True))
+    board.switch_on()
+    board.carry("e4e2")
+    board.play("d2d4")
+    assert board.moves == "d2d4" and [each.number for each in GameStore(tmp_path).games()] == [2]
 
 
 def test_a_revision_holds_only_the_ply_that_was_played_or_taken_back():

@@ -137,7 +137,10 @@ def kill_repeatedly(root, kills, seed):
                 time.sleep(2.5)
                 run.stop()
             editor.check()
-            is_exact, is_sure = stored_lines(folder)[0] == players.texts, GameStore(folder).game(LIVE).game.sure
+            is_exact, is_sure = (
+                stored_lines(folder)[0] == players.texts,
+                GameStore(folder).game(LIVE).game.sure,
+            )
             tally["games"] += 1
             tally["games exact" if is_exact else "games wrong but sure" if is_sure else "games unsure"] += 1
     return tally

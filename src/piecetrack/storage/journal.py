@@ -68,8 +68,9 @@ class Journal:
         self._is_open = True
         self._is_editing = setup is None
         self._is_marking = not self._is_editing
-        """Whether marks are written. While editing, that is only once a game that is followed has changed."""
-        self._resumed_number = saved.stored_game.number if saved else None
+        """Whether marks are written. While editing, that is only once a resumed game has changed."""
+        followed = {stored_game.number for stored_game in self.table.state.recorder.stored_games}
+        self._resumed_numbers = followed if saved and saved.stored_game.number in followed else set()
         self._cells = saved.cells if saved else {}
         self._ms = saved.ms if saved else 0
         self._writers: list[JournalWriter] = []
@@ -236,8 +237,7 @@ class Journal:
     def _next_record(self) -> Record | None:
         state = self.table.state
         recorder, log = state.recorder, state.log or []
-        if not self._is_marking and recorder.stored_game.number == self._resumed_number:
-            self._is_marking = any(each.number in recorder.unsaved for each in recorder.stored_games)
+        self._is_marking |= not self._resumed_numbers.isdisjoint(recorder.unsaved)
         needs_mark = self._is_marking and state.resume_point_version != self._resume_point_version
         slots = state.sensor_state.slot_contents
         if self._writers:

@@ -120,7 +120,8 @@ class _MoveSearch:
         self._began_ms = game.began_ms
         self._root = start_nodes(setup.rules, setup.layout)[0]
         self._readings = _readings_as_played(file, setup, game.rotation)
-        self._remains = [set(part.split('"')) for part in re.split(r'\{"move|"done_ms"', damaged)]
+        parts = (set(part.split('"')) for part in re.split(r'\{"move|"done_ms"', damaged))
+        self._remains = [words for words in parts if words & {"text", "captured"}]
         """The words of each move in the damaged lines."""
         self._positions_left = 0
 
@@ -150,7 +151,8 @@ class _MoveSearch:
                 stack += [(after, (*moves, move))] if after else []
             else:
                 later = next(filter(None, line[len(moves) :]), None)
-                guesses = self._guesses(node, moves[-1].done_ms if moves else self._began_ms, later)
+                since = moves[-1].done_ms if moves else self._began_ms
+                guesses = self._guesses(node, since, later, line[: len(moves)].count(None))
                 if not guesses and not later:
                     return moves
                 stack += [(after, (*moves, guess)) for after, guess in reversed(guesses)]
@@ -158,11 +160,15 @@ class _MoveSearch:
 
     def _after(self, node: Node, move: Move) -> Node | None:
         self._positions_left -= 1
-        nodes = (node.after(action) for action in actions_named(node, self._layout, move.move))
-        return next((each for each in nodes if move_to(each, 0, 0).text == move.text), None)
+        for action in actions_named(node, self._layout, move.move):
+            after = node.after(action)
+            if len(action.taken) == len(move.captured) and move_to(after, 0, 0).text == move.text:
+                return after
+        return None
 
-    def _guesses(self, node: Node, since: int, later: Move | None) -> list[tuple[Node, Move]]:
-        """The legal moves, the best supported first. With no later move to keep, only supported ones."""
+    def _guesses(self, node: Node, since: int, later: Move | None, nth: int) -> list[tuple[Node, Move]]:
+        """What the nth lost move may be, the likeliest first. With no later move, it needs support."""
+        words = self._remains[nth] if nth < len(self._remains) else set()
         until = later.done_ms if later else inf
         read = {cell: ms for ms, cell in reversed(self._readings) if since < ms <= until}
         scored = []
@@ -172,13 +178,11 @@ class _MoveSearch:
             move = move_to(after, since, since, (_REASON,))
             cells = re.findall(r"[a-z]\d+", move.move)
             ms = max((read[cell] for cell in cells if cell in read), default=since)
-            written = max(
-                (((move.move in words) + (move.text in words), -n) for n, words in enumerate(self._remains))
-            )
-            support = written[0] + 2 * (bool(cells) and read.keys() >= set(cells))
-            if later or support > 1:
+            was_read = bool(cells) and read.keys() >= set(cells)
+            support = 2 * (move.move in words) + 2 * (move.text in words) + was_read
+            if later or support:
                 move = replace(move, at_ms=ms, done_ms=ms, sure=False)
-                scored.append(((support, written[1], -ms), after, move))
+                scored.append(((support, -ms), after, move))
         scored.sort(key=lambda each: each[0], reverse=True)
         return [(after, move) for _, after, move in scored]
 
