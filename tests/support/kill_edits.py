@@ -1,10 +1,12 @@
 """The edits that kills.py makes while `piecetrack run` is being killed, and the check that they last."""
 
+import json
 import re
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from itertools import count
 
-import httpx
 from run_process import COMMAND
 from scripted_table import ScriptedTable
 
@@ -12,6 +14,7 @@ from piecetrack.storage.game_store import GameStore
 
 LIVE = 3
 """The number of the game on the board. The two before it are over."""
+_HEADERS = {"Content-Type": "application/json"}
 
 
 def store_earlier_games(folder):
@@ -35,17 +38,22 @@ class Editor:
         """For each game and field: the last value that was confirmed, and those that were sent since."""
 
     def edit_by_requests(self, run, stop):
-        url = next(found[0] for line in run.lines if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-        headers = {"Authorization": f"Bearer {(self._folder / 'secret').read_text().strip()}"}
-        with httpx.Client(headers=headers, trust_env=False, verify=False) as client:
+        address = next(
+            found[0]
+            for line in run.lines
+            if "http://" in line and (found := re.search(r"127\.0\.0\.1:\d+", line))
+        )
+        with closing(HTTPConnection(address, timeout=20)) as connection:
             while not stop.wait(self._rng.uniform(0, 0.02)):
                 game = self._rng.randint(1, LIVE)
                 field, value, arguments = self._random_edit(game)
                 try:
                     body = {"command": "edit_game", "game": game, **arguments}
-                    is_confirmed = client.post(f"{url}/api/command", json=body).status_code == 200
+                    connection.request("POST", "/api/command", json.dumps(body), _HEADERS)
+                    response = connection.getresponse()
+                    is_confirmed = bool(response.read()) and response.status == 200
                     self._tally["edits refused"] += not is_confirmed
-                except httpx.TransportError:
+                except (OSError, HTTPException):
                     is_confirmed = False
                 self._note("request", game, field, value, is_confirmed)
 
