@@ -10,17 +10,21 @@ from fake_boards import START, PtyBoard, wait_until
 from fake_grbl import PtyGrbl
 from programs import need_program
 from run_process import RunProcess, rows, stored_moves
+from scripted_table import ScriptedTable
 from virtual_table import VirtualTable
 
-from piecetrack import CommandError, Setup
+from piecetrack import CommandError, JournalError, Setup
 from piecetrack.core.places import places
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.board_file.writer import board_text
 from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.planner.gcode import EXAMPLE
+from piecetrack.plugins.gantry.rearrangement import rearrangement_for
+from piecetrack.record.edits import from_moves
 from piecetrack.table.commands.for_plugins import ExpectMove
 from piecetrack.table.commands.games import SetUp
 from piecetrack.table.commands.review import Review
+from piecetrack.table.slots import after_magnet
 
 pytestmark = pytest.mark.slow
 
@@ -198,7 +202,7 @@ def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path)
             wait_until(lambda: grbl.magnet and not grbl.speed)
             run.process.send_signal(signal.SIGINT)
             assert run.end() == 0
-        assert not grbl.magnet and stored_moves(run.folder) == []
+        assert not grbl.magnet and stored_moves(run.folder) == [""]  # the moves are now a variation
 
         grbl.on_line, grbl.speed, drags = lambda line: None, 1000, len(grbl.drags)
         with RunProcess(board.port, run.folder, *flags, typing=True) as run:
@@ -248,5 +252,81 @@ def test_a_slot_that_was_filled_before_its_owner_was_taken_holds_another_piece(t
     table.carry("d5", "c6")
     table.until(lambda: len(table.moves) == 5)
     table.execute("set_up")
+    table.at_rest()
+    assert table.physical() == table.home
+
+
+def kinds_on_board(table):
+    return {cell: piece.type.kind for cell, piece in table.physical().items() if ":" not in cell}
+
+
+def kinds_in(fen):
+    return {chess.square_name(at): piece.symbol() for at, piece in chess.Board(fen).piece_map().items()}
+
+
+def test_it_clears_the_board_for_a_fen_and_fetches_each_kind_again(table):
+    for fen in "8/5k2/8/3r4/8/2N5/8/4K3 w - - 0 1", "2b1k3/8/8/8/8/8/5B2/Q3K3 w - - 0 1":
+        table.execute("set_up", start=fen)
+        table.at_rest()
+        assert kinds_on_board(table) == kinds_in(fen)
+
+
+def test_it_remembers_where_it_put_pieces_in_slots_that_have_no_sensors(tmp_path):
+    board = ScriptedTable("presence", folder=tmp_path)
+    board.play("e2e4")
+    board.execute("review", 3, from_moves(Setup(), ["e2e4", "d7d5", "e4d5"], 0).game)
+    state = board.table.state
+    wanted = rearrangement_for(state, {})
+    (victim,) = (piece for piece, cell in wanted.after.items() if ":" in cell)
+    board.follow_instructions()
+    cells = wanted.before | wanted.after | {victim: "black:K"}
+    after_magnet(state.sensor_state, board.setup, {at: wanted.physical[piece] for piece, at in cells.items()})
+    board.execute("end_review")
+    board.switch_off()
+    board.switch_on()
+    assert "black:K" in rearrangement_for(board.table.state, {}).before.values()
+    board.journal.close()
+
+
+def test_it_returns_from_an_imported_game(table):
+    table.play("e2e4 d7d5")
+    table.carry("d5", "black:N1")
+    table.carry("e4", "d5")
+    table.until(lambda: len(table.moves) == 3)
+    before = kinds_on_board(table)
+    other = from_moves(Setup(), ["e2e4", "g8f6", "d2d4", "f6e4", "d1d3", "a7a6", "d3e4"], 0).game
+    table.execute(Review(ply=7, game=other))
+    table.at_rest()
+    table.execute("end_review")
+    table.at_rest()
+    assert kinds_on_board(table) == before
+
+
+@pytest.mark.parametrize("raises", [False, True])
+def test_it_stays_still_if_the_disk_fails_just_as_it_begins(table, monkeypatch, raises):
+    session, journal, refused = table.session, table.session._journal, []
+    write, change, pulls = journal.write, session.change, []
+
+    def failing_write(**options):
+        if refused or journal.table.state.carrying:
+            refused.append(True)
+            raise JournalError("the disk is full")
+        write(**options)
+
+    async def raising_change(action, **options):
+        result = await change(action, **options)
+        if session.update.storage_error and "PieceMover" in action.__qualname__:
+            raise JournalError("it is not stored")
+        return result
+
+    table.play("e2e4")
+    with monkeypatch.context() as patch:
+        patch.setattr(table.board, "pull", lambda *step: pulls.append(step))
+        patch.setattr(journal, "write", failing_write)
+        if raises:
+            patch.setattr(session, "change", raising_change)
+        table.execute("review", ply=0)
+        table.until(lambda: len(refused) > 3 and not journal.table.state.carrying)
+        assert not pulls and not table.view.carrying
     table.at_rest()
     assert table.physical() == table.home

@@ -105,7 +105,8 @@ def test_the_skirmish_is_set_up_by_name(sensor):
     table = Table(setup)
     table.scan(0, {})
     table.set_up()
-    assert (table.mode, table.prompt) == ("set-up", "Put the red Garrow Oakshield on b2")
+    clear = "Clear the board first. " if sensor == "touch" else ""
+    assert (table.mode, table.prompt) == ("set-up", f"{clear}Put the red Garrow Oakshield on b2")
     player = Player(table)
     assert player.obey() == {cell: piece for piece, cell in setup.start_cells.items()}
     player.move("h2", "o12")

@@ -42,9 +42,14 @@ def test_set_up_from_an_empty_board_names_each_piece(sensor):
     board.table.scan(0, {})
     board.execute("set_up")
     table = board.table
-    assert (table.mode, table.prompt, table.display) == ("set-up", "Put the white rook on a1", "W rook on a1")
+    prompt, display = "Put the white rook on a1", "W rook on a1"
+    if sensor == "touch":
+        prompt, display = f"Clear the board first. {prompt}", f"Clear, then {display}"
+    assert (table.mode, table.prompt, table.display) == ("set-up", prompt, display)
     assert (table.lights, board.view.progress) == ({"a1": Light.TO}, (0, 32))
-    assert len(board.follow_instructions()) == 32
+    board.place("a1", "R")
+    assert board.settled().prompt == "Put the white knight on b1"
+    assert len(board.follow_instructions()) == 31
     assert board.standing() == pieces_of(chess.STARTING_FEN)
     board.play(OPEN_GAME)
     assert board.moves == OPEN_GAME and board.table.game.sure

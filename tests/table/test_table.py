@@ -115,7 +115,8 @@ def test_a_game_with_no_rules_asks_for_each_piece(sensor):
             table.feed(table.now + 200, cell, "0")
         table.wait(table.now + 2000)
 
-    assert (table.mode, table.prompt) == ("set-up", "Put the red fox on the board")
+    clear = "Clear the board first. " if sensor == "touch" else ""
+    assert (table.mode, table.prompt) == ("set-up", f"{clear}Put the red fox on the board")
     put("a1")
     assert table.display == "Put blue hen"
     put("c3")

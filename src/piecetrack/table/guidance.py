@@ -19,6 +19,10 @@ class Guidance:
     ) -> None:
         """The pieces of `hands` are named as in this game."""
         self.guide = Guide(hands)
+        self.played = history
+        """The game that was being played when guidance began."""
+        self.found = dict(hands.standing)
+        """The piece that then stood on each sensor, named as in that game."""
         self.rotation = rotation
         self.mode = Mode.MATCHING
         self.reviewed = False

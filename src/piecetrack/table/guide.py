@@ -19,14 +19,16 @@ class Guide:
         self.transfers: list[Transfer] = []
         self.total = 0
         """The most transfers that the plan has had. Progress is measured against it."""
-        self._any_will_do = False
+        self.any_will_do = False
+        """Whether a piece may take the place of another of its kind."""
         hands.held = []
+        hands.take_handling()
 
     def set_target(self, cells: Mapping[str, int], kinds: Mapping[str, int], *, same_game: bool) -> None:
         """Within one game each individual piece has its place. Otherwise any piece of its kind will do."""
         hands = self.hands
         hands.wanted, hands.wanted_kinds = cells, kinds
-        self._any_will_do = not same_game and bool(kinds)
+        self.any_will_do = not same_game and bool(kinds)
         if not same_game:
             self._reassign_names()
         if hands.sensor is Sensor.PIECE:
@@ -49,8 +51,24 @@ class Guide:
         self.hands.apply_transfer(self.transfers[0])
         self.plan()
 
+    def name_unknown(self, kinds: Mapping[int, int]) -> None:
+        """Give the unknown pieces on these cells, which are of these kinds, the names of missing ones."""
+        hands = self.hands
+        for cell, kind in kinds.items():
+            named = {*hands.standing.values(), *(held.piece for held in hands.held)}
+            alike = [
+                piece
+                for piece, target in hands.wanted.items()
+                if target != OFF and piece not in named and hands.wanted_kinds.get(piece) == kind
+            ]
+            piece = min(alike, key=lambda piece: hands.wanted[piece] != cell, default=None)
+            # Only a player's handling ends the guidance, so the last transfer is left to do.
+            if piece and (hands.wanted[piece] != cell or len(self.transfers) > 1):
+                hands.standing[cell], hands.kinds[piece] = piece, kind
+                self.plan()
+
     def plan(self) -> None:
-        if self._any_will_do:
+        if self.any_will_do:
             self._accept_alike()
         self.transfers = list(_transfers(self.hands))
         self.total = max(self.total, len(self.transfers))

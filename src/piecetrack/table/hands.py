@@ -12,6 +12,8 @@ from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor
 from piecetrack.games.protocol import EMPTY
 
+CAPTURE_TOUCH_MS = 1000
+"""A capturer touches its victim's pad again within this time."""
 _LIFT_MS = 60
 _LANDING_MS = 250
 """How long a change must last to count. A landing waits longer, since a sliding piece crosses cells."""
@@ -38,6 +40,15 @@ class _Held(NamedTuple):
     ms: int
 
 
+class Handling(NamedTuple):
+    """A piece left a square or landed on it, with the name and the kind that it was then taken to have."""
+
+    cell: int
+    piece: str | None
+    kind: int
+    landed: bool
+
+
 class GuidedHands:
     """Tracks which piece stands on each cell from lifts and landings, without using rules."""
 
@@ -58,6 +69,7 @@ class GuidedHands:
         """On pads among unknown pieces, any other touch may be a piece being fetched or cleared away."""
         self.last_moved: str | None = None
         self.held: list[_Held] = []
+        self._handling: list[Handling] = []
         self._pending: dict[int, tuple[int, int]] = {}
         self._released: dict[int, int] = {}
 
@@ -77,6 +89,11 @@ class GuidedHands:
     def restart(self, state: bytes) -> None:
         """Forget the handling in progress, since some readings were not fed to this tracker."""
         self.state, self.held, self._pending = bytearray(state), [], {}
+
+    def take_handling(self) -> list[Handling]:
+        """The lifts and landings since the last call."""
+        handling, self._handling = self._handling, []
+        return handling
 
     @property
     def due(self) -> float:
@@ -112,7 +129,8 @@ class GuidedHands:
         return not kinds or any(self.piece_states[kind] == reading for kind in kinds if kind)
 
     def put(self, piece: str | None, cell: int) -> None:
-        self.standing = {at: other for at, other in self.standing.items() if other != piece or not piece}
+        for at in [at for at, other in self.standing.items() if at == cell or (piece and other == piece)]:
+            self._remove(at)
         if piece:
             self.held = [held for held in self.held if held.piece != piece]
             self.last_moved = piece
@@ -120,13 +138,20 @@ class GuidedHands:
                 self.kinds[piece] = self.wanted_kinds[piece]
         if cell != OFF:
             self.standing[cell] = piece
+            self._handling.append(Handling(cell, piece, self.kinds.get(piece or "", 0), landed=True))
 
     def apply_transfer(self, transfer: Transfer) -> None:
-        self.standing.pop(transfer.origin, None)
+        if transfer.origin in self.standing:
+            self._remove(transfer.origin)
         self.put(transfer.piece, transfer.target)
 
+    def _remove(self, cell: int) -> str | None:
+        piece = self.standing.pop(cell)
+        self._handling.append(Handling(cell, piece, self.kinds.get(piece or "", 0), landed=False))
+        return piece
+
     def _lift(self, cell: int, ms: int) -> None:
-        self.held = [*self.held[-7:], _Held(self.standing.pop(cell), cell, ms)]
+        self.held = [*self.held[-7:], _Held(self._remove(cell), cell, ms)]
 
     def _land(self, cell: int, reading: int, ms: int) -> None:
         held = [each for each in self.held if not each.piece or self.fits(each.piece, reading)]

@@ -75,25 +75,34 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
             hands.wait(at)
             hands.feed(at, cell, ord(state))
     hands.wait(float("inf"))
+    for cell, piece in standing.items():  # a promoted pawn may have been swapped at leisure
+        is_unknown = hands.standing.get(cell, piece) is None and piece not in hands.standing.values()
+        promoted = node.board[cell] != history.placement(0).kinds.get(piece) if is_unknown else False
+        if promoted and hands.fits(piece, hands.state[cell]):
+            hands.put(piece, cell)
     return hands
 
 
 def as_it_stands(
     history: History, hands: GuidedHands, sensor_state: SensorState, turn: str | None, ms: int
 ) -> tuple[Setup, Game]:
-    """A game that starts from what is on the board, with each piece under the name it has had."""
+    """A game that starts from what is on the board, with each piece under its old name if it can be."""
     rules, layout = history.rules, sensor_state.layout
     assert rules
     into = sensor_state.rotation(history.game.rotation).into_game
-    unknown = [cell for cell, piece in hands.standing.items() if piece is None]
-    if unknown and hands.sensor is not Sensor.PIECE:
-        where = " ".join(sorted(layout.names[into[cell]] for cell in unknown))
+    states = piece_states_of(history)
+    board, unclear = bytearray([EMPTY]) * layout.grid_size, []
+    for cell, piece in hands.standing.items():
+        sensed = [kind for kind in rules.kinds if states[kind] == hands.state[cell]]
+        if piece or len(sensed) == 1:
+            board[into[cell]] = hands.kinds[piece] if piece else sensed[0]
+        else:
+            unclear.append(layout.names[into[cell]])
+    if unclear:
+        where = " ".join(sorted(unclear))
         raise CommandError(f"the sensors can't tell what stands on {where}; give the position as a FEN")
     if turn is not None and turn not in rules.sides:
         raise CommandError(f"the side to move is {' or '.join(rules.sides)}")
-    board = bytearray([EMPTY]) * layout.grid_size
-    for cell, piece in hands.standing.items():
-        board[into[cell]] = hands.kinds[piece] if piece else hands.state[cell]
 
     position = history.nodes[-1].position
     mover = (hands.last_moved or "").partition(":")[0]
@@ -106,8 +115,13 @@ def as_it_stands(
         except SetupError as error:
             refusals.append(str(error).removeprefix("the start "))
             continue
+        if unusable := [layout.names[at] for at, kind in enumerate(board) if kind != setup.rules.board[at]]:
+            raise CommandError(f"no piece may stand on {' '.join(unusable)} in this game")
         game = unplayed_game(setup, ms, history.game.rotation)
+        # Pieces that enter the board are numbered on from those that are there, so those are numbered anew.
+        if not rules.slots or None in hands.standing.values():
+            return setup, game
         named = sorted((into[cell], piece) for cell, piece in hands.standing.items() if piece)
         names = {layout.names[cell]: piece for cell, piece in named}
-        return setup, game if unknown else replace(game, position=names)
+        return setup, replace(game, position=names)
     raise CommandError(f"the position on the board {refusals[0]}. If it is misread, give it as a FEN")

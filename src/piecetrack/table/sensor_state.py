@@ -3,6 +3,7 @@
 from piecetrack.core.layout import Layout
 from piecetrack.games.protocol import EMPTY
 from piecetrack.games.rotation import Rotation
+from piecetrack.table.slot_memory import SlotMemory
 
 
 class SensorState:
@@ -13,7 +14,8 @@ class SensorState:
         self.state = bytearray([EMPTY]) * len(layout.names)
         self.changed_ms = [0] * len(layout.names)
         self.slot_contents: dict[str, str] = {}
-        """The piece that was put in each slot. The journal keeps it across a restart."""
+        """The piece in each slot, as `slot_memory.written` gives it. The journal keeps it."""
+        self.slot_memory = SlotMemory()
 
     @property
     def grid(self) -> bytes:
@@ -24,6 +26,10 @@ class SensorState:
         """What each storage cell reads."""
         size = self.layout.grid_size
         return dict(zip(self.layout.names[size:], self.state[size:].decode(), strict=True))
+
+    @property
+    def last_change_ms(self) -> int:
+        return max(self.changed_ms)
 
     def read(self, ms: int, cell: int, state: str) -> None:
         self.state[cell] = ord(state)
@@ -38,7 +44,6 @@ class SensorState:
         for cell, name in enumerate(self.layout.names):
             if name in layout.numbers:
                 other.read(self.changed_ms[cell], layout.numbers[name], chr(self.state[cell]))
-        other.slot_contents = {
-            slot: piece for slot, piece in self.slot_contents.items() if slot in layout.numbers
-        }
+        if layout.names == self.layout.names:
+            other.slot_contents, other.slot_memory = self.slot_contents, self.slot_memory
         return other

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from piecetrack.core.layout import OFF, cells_in
-from piecetrack.core.readings import Light, Sensor
+from piecetrack.core.readings import Light, Sensor, Storage
 from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.formats.descriptions import describe_result
 from piecetrack.games import GO
 from piecetrack.games.go import COLUMNS
 from piecetrack.games.protocol import EMPTY
@@ -15,20 +16,22 @@ from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.expected import Expected
 from piecetrack.table.guidance import Guidance
-from piecetrack.table.hands import Transfer
+from piecetrack.table.hands import CAPTURE_TOUCH_MS
+from piecetrack.table.instructions import GuideInstructions, carry_instruction
 from piecetrack.table.mode import Mode
 from piecetrack.table.physical_position import blind_cells, piece_states_of
 from piecetrack.table.questions import questions
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
-from piecetrack.table.slots import slots_of
+from piecetrack.table.slot_choice import places_of, slot_pieces
+from piecetrack.table.unfinished_move import UnfinishedMove, unfinished_move, unfinished_on_pads
 from piecetrack.table.view import Figure, Fix, Instruction, View
 
 SETTLED_MS = 1500
 """A square that has differed from the game for this long is no move in the making."""
 _FEW_CELLS = 3
-_CAPTURE_MS = 1000
-"""A capturer touches its victim's pad again within this time."""
+_CLEAR_FIRST = "Clear the board first"
+"""Pads don't show which squares are occupied, so their set-up needs an empty board."""
 
 
 def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: Expected | None) -> View:
@@ -44,7 +47,7 @@ def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: E
     view.undecided = last if last and not game.moves and last.game.moves and last.game.result == "*" else None
     if isinstance(follower, FreeFollower):
         view.in_hand = follower.in_hand
-        builder.show_missing(follower.missing)
+        builder.show_missing(() if mode is Mode.OVER else follower.missing)
         if follower.asked_for and mode is not Mode.OVER:
             builder.ask_for(follower.asked_for)
             return view
@@ -104,7 +107,10 @@ class _ViewBuilder:
         self._node = history.node(plies)
         names, moves = layout.names, history.game.moves
         under = [rotation.onto_board.get(cell, cell) for cell in range(len(names))]
-        slots = self._slots([piece for piece, cell in cells.items() if cell == OFF])
+        self._unfinished: UnfinishedMove | None = None
+        has_slots = history.setup.storage == Storage.SLOTS
+        off = {piece: kinds.get(piece, 0) for piece, cell in cells.items() if cell == OFF and has_slots}
+        slots = places_of(off, slot_pieces(sensor_state, history.setup)) if off else {}
         self.view = View(
             mode,
             stored_game,
@@ -157,6 +163,23 @@ class _ViewBuilder:
             at for at in wrong if now - sensor_state.changed_ms[at] >= SETTLED_MS or view.mode is Mode.WAITING
         ]
         view.fixes = [self._fix(into[at]) for at in sorted(settled, key=into.__getitem__)]
+        if view.fixes and view.mode is Mode.PLAY:
+            onto = self._rotation.onto_board
+            readings = bytes(sensor_state.state[onto[cell]] for cell in range(self._layout.grid_size))
+            unseen = sum(1 << into[at] for at in cells_in(blind) if at in into)
+            unfinished = unfinished_move(self._history, readings, unseen)
+            # A whole move that the decoder has had time to accept, and has not, is a difference after all.
+            if unfinished and (unfinished.prompt or len(settled) < len(wrong)):
+                self._show_unfinished(unfinished)
+
+    def _show_unfinished(self, unfinished: UnfinishedMove) -> None:
+        """The squares that differ are those of a move in progress, so help with it and don't complain."""
+        view = self.view
+        moving = [fix.piece for fix in view.fixes if fix.piece]
+        own = [piece for piece in moving if self._node and self._node.movers >> self._cells[piece] & 1]
+        played = (move.piece for move in self._history.game.moves[-1:])
+        view.in_hand = view.in_hand or next(iter((*own, *moving, *played)), None)
+        view.fixes, self._unfinished = [], unfinished if unfinished.prompt else None
 
     def compare_touch_pads(self, disagreed: tuple[str, ...]) -> None:
         """The same for touch pads, which show only which pieces were touched."""
@@ -165,11 +188,15 @@ class _ViewBuilder:
         illegal = [cell for entry in game.unexplained if entry.kind == "illegal-move" for cell in entry.cells]
         cells = {into[numbers[cell]] for cell in (*disagreed, *illegal) if numbers[cell] in into}
         self.view.fixes = [self._fix(cell) for cell in sorted(cells)]
+        mask = sum(1 << cell for cell in cells)
+        if mask and not illegal and (unfinished := unfinished_on_pads(self._history, mask)):
+            self._show_unfinished(unfinished)
+            self.view.in_hand = None
         working = [at for at in range(self._layout.grid_size) if not blind_cells(self._history) >> at & 1]
         last = max(working, key=sensor_state.changed_ms.__getitem__)
         since = game.moves[-1].done_ms if game.moves else game.began_ms
         just_landed = self._layout.names[into[last]] in self.view.last
-        fresh = sensor_state.changed_ms[last] > since + _CAPTURE_MS * just_landed
+        fresh = sensor_state.changed_ms[last] > since + CAPTURE_TOUCH_MS * just_landed
         if fresh and self._node and self._node.movers >> into[last] & 1:
             self._show_in_hand(into[last])
 
@@ -182,6 +209,8 @@ class _ViewBuilder:
         view.instructions = [Instruction(piece, None, None, view.prompt)]
         if not view.stored_game.begun:
             view.mode, view.progress = Mode.SET_UP, (len(self._standing), len(self._cells))
+            if self._history.setup.sensor == Sensor.TOUCH and not self._standing:
+                view.prompt, view.display = f"{_CLEAR_FIRST}. {view.prompt}", f"Clear, then put {label}"
 
     def show_move(self, expected: Expected) -> None:
         view, names, move = self.view, self._layout.names, expected.move
@@ -215,9 +244,8 @@ class _ViewBuilder:
     def show_guidance(self, guidance: Guidance) -> None:
         guide, view = guidance.guide, self.view
         hands = guide.hands
-        standing = set(hands.standing.values())
-        stored = self._slots([piece for piece in self._cells if piece not in standing])
-        view.instructions = [self._transfer(transfer, guidance, stored) for transfer in guide.transfers]
+        planned = GuideInstructions(guidance, self._sensor_state)
+        view.instructions, stored = planned.instructions, planned.slots
         view.progress = guide.total - len(guide.transfers), guide.total
         if not view.instructions:
             moves = self._history.game.moves
@@ -245,12 +273,17 @@ class _ViewBuilder:
         instruction = view.instructions[0]
         view.in_hand = instruction.piece if hands.held and hands.held[-1].piece == instruction.piece else None
         view.prompt, view.display = instruction.text, self._display_text(instruction)
+        if hands.sensor is Sensor.TOUCH and view.mode is Mode.SET_UP and not hands.standing:
+            view.prompt, view.display = f"{_CLEAR_FIRST}. {view.prompt}", f"Clear, then {view.display}"
         self._light(instruction)
 
     def light_play(self) -> None:
         view = self.view
         view.lit = {fix.cell: Light.FIX for fix in view.fixes}
-        if not view.instructions:
+        if self._unfinished and not view.instructions:
+            view.lit |= dict.fromkeys(self._layout.names_in(self._unfinished.origins), Light.FROM)
+            view.lit |= dict.fromkeys(self._layout.names_in(self._unfinished.targets), Light.TO)
+        elif not view.instructions:
             view.lit |= dict.fromkeys(view.destinations, Light.DESTINATION)
         for instruction in view.instructions:
             self._light(instruction)
@@ -272,7 +305,10 @@ class _ViewBuilder:
                 view.instructions[0]
             )
         if view.mode is Mode.OVER:
-            return f"The game is over: {game.result}", f"Result {game.result}"
+            result = describe_result(game, view.stored_game.tags)
+            return f"The game is over: {result}", result[0].upper() + result[1:]
+        if self._unfinished:
+            return self._unfinished.prompt, self._unfinished.display
         if view.questions and (fresh := view.questions[0]).ply >= view.plies - 2:
             return fresh.text, f"{last}?" if fresh.is_promotion else "/".join(fresh.choices.values()) + "?"
         side = (self._history.side_to_move(view.plies) or "").capitalize()
@@ -292,33 +328,8 @@ class _ViewBuilder:
         text = f"the {self._label(piece)} belongs on {name}" if piece else f"{name} should be empty"
         return Fix(name, piece, text)
 
-    def _transfer(self, transfer: Transfer, guidance: Guidance, stored: dict[str, str]) -> Instruction:
-        hands, into, names = guidance.guide.hands, self._rotation.into_game, self._layout.names
-        piece = transfer.piece
-        target = None if transfer.target == OFF else names[into[transfer.target]]
-        origin = stored.get(piece or "") if transfer.origin == OFF else names[into[transfer.origin]]
-        now = self._history.label(piece, hands.kinds.get(piece)) if piece else "piece"
-        if target is None:
-            if piece and hands.wanted.get(piece, OFF) != OFF:
-                return Instruction(piece, origin, None, f"Lift the {now} off {origin}, and keep it aside")
-            slot = piece if piece in self._layout.numbers and piece not in stored.values() else None
-            where = f", and put it in slot {slot}" if slot else ""
-            return Instruction(piece, origin, slot, f"Take the {now} off {origin}{where}")
-        assert piece
-        if transfer.origin != OFF and now != self._label(piece):
-            text = f"Take the {now} off {origin}, and put the {self._label(piece)} on {target}"
-            return Instruction(piece, origin, target, text)
-        instruction = self._instruction(piece, origin, target)
-        if transfer.target in hands.standing and hands.standing[transfer.target] is None:
-            return Instruction(piece, origin, target, f"{instruction.text}, lifting the piece that is there")
-        return instruction
-
     def _instruction(self, piece: str | None, origin: str | None, target: str) -> Instruction:
-        label = self._label(piece) if piece else "piece"
-        if origin is None:
-            return Instruction(piece, None, target, f"Put the {label} on {target}")
-        source = f"slot {origin}" if ":" in origin else origin
-        return Instruction(piece, origin, target, f"Move the {label} from {source} to {target}")
+        return carry_instruction(piece, self._label(piece) if piece else "piece", origin, target)
 
     def _display_text(self, instruction: Instruction) -> str:
         side, _, kind = (
@@ -337,6 +348,3 @@ class _ViewBuilder:
 
     def _label(self, piece: str) -> str:
         return self._history.label(piece, self._kinds.get(piece))
-
-    def _slots(self, off: list[str]) -> dict[str, str]:
-        return slots_of(self._sensor_state, self._history.game, off)

@@ -15,6 +15,7 @@ from piecetrack.planner.plan import plan
 from piecetrack.plugins.gantry.rearrangement import Rearrangement, rearrangement_for
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
+from piecetrack.table import slots
 from piecetrack.table.state import TableState
 from piecetrack.table.view import View
 
@@ -34,23 +35,25 @@ class PieceMover:
     """
 
     def __init__(
-        self, gantry: Gantry, slots: Mapping[str, Point], session: Session, marker: Path | None
+        self, gantry: Gantry, placed: Mapping[str, Point], session: Session, marker: Path | None
     ) -> None:
         """`marker` is a file that exists while a piece may be lying between cells, even across a restart."""
         self.stopped: str | None = None
         """Why, if it is."""
         self._gantry = gantry
-        self._slots = slots
+        self._placed = placed
         self._session = session
         self._marker = marker
         self._stranded: set[str] | None = None
         """The pieces to be put right by hand, after which it goes on. None: only a command restarts it."""
-        self._put_away: dict[str, str] = {}
         self._goal_tried: object = None
         self._sensed: dict[str, str] = {}
         self._rearrangement: Rearrangement | None = None
         self._drags: Sequence[Drag] = ()
         self._drags_done = 0
+        self._drags_seen = 0, 0
+        """How many drags were done at each of the last two changes seen. The next can be no older."""
+        self._is_moving = False
         self._is_blind = False
         self._tasks: asyncio.Queue[Callable[[], Awaitable[None]] | None] = asyncio.Queue()
         self._finished = asyncio.Event()
@@ -62,13 +65,15 @@ class PieceMover:
         view, before = update.view, self._sensed
         self._sensed = {view.sensors[cell]: state for cell, state in view.sensed.items()}
         self._is_blind = bool(update.storage_error) or not update.connection.connected
-        if self._rearrangement and self._is_blind:
+        if self._is_moving and self._is_blind:
             self._halt("the table can't see the board, so a hand would go unseen")
         elif view.carrying:
             faulty = {fault.cell for fault in update.stored_game.game.faults}
             for cell in {cell for cell, _ in before.items() ^ self._sensed.items()} - faulty:
                 if not self._could_trip(cell):
                     self._halt(f"a hand was at work on {cell}")
+            if before != self._sensed:
+                self._drags_seen = self._drags_seen[1], self._drags_done
         elif not self._is_blind:
             placed = {figure.name for figure in view.figures if figure.cell}
             if (
@@ -140,16 +145,24 @@ class PieceMover:
         if self._rearrangement is None or cell not in self._rearrangement.places:
             return True
         # Readings lag, and the next drag may begin before its readings arrive.
-        recent = self._drags[max(self._drags_done - 2, 0) : self._drags_done + 2]
+        recent = self._drags[max(self._drags_seen[0] - 2, 0) : self._drags_done + 2]
         point = self._rearrangement.places[cell]
         return any(
             distance_to_segment(point, *leg) <= _REACH for drag in recent for leg in pairwise(drag.path)
         )
 
     async def _rearrange(self) -> None:
-        wanted = await self._session.change(self._begin)
+        try:
+            wanted = await self._session.change(self._begin)
+        except PiecetrackError:  # it may have been marked as carrying all the same
+            await self._give_up()
+            raise
         if wanted is None:
             return
+        if self._is_blind:  # as when the disk has just refused the change
+            await self._give_up()
+            return
+        self._is_moving = True
         points = {piece: wanted.places[cell] for piece, cell in wanted.before.items()}
         targets = {piece: wanted.places[cell] for piece, cell in wanted.after.items()}
         _log.info("moving %s", wanted.after)
@@ -163,10 +176,22 @@ class PieceMover:
         await asyncio.sleep(_SENSOR_LAG_SECONDS)
         await self._session.change(lambda state: self._end(state, wanted, points), urgent=True)
 
+    async def _give_up(self) -> None:
+        """Leave the pieces as they are, and try again once the table can store and see."""
+
+        def unmark(state: TableState) -> None:
+            standing = state.guidance.guide.hands.standing if state.guidance else {}
+            state.end_carry({cell: piece for cell, piece in standing.items() if piece})
+
+        self._goal_tried = None
+        if self._rearrangement:
+            self._rearrangement = None
+            await self._session.change(unmark, urgent=True)
+
     def _begin(self, state: TableState) -> Rearrangement | None:
-        self._drags, self._drags_done = (), 0
+        self._drags, self._drags_done, self._drags_seen = (), 0, (0, 0)
         if not (self.stopped or self._is_blind):
-            self._rearrangement = rearrangement_for(state, self._slots, self._put_away)
+            self._rearrangement = rearrangement_for(state, self._placed)
             # Unless the player stops it, a failure lasts only until the board is right.
             self._stranded = set() if self._rearrangement else None
         state.carrying = self._rearrangement is not None
@@ -194,15 +219,16 @@ class PieceMover:
             piece: cell
             for piece, point in points.items()
             for cell, place in wanted.places.items()
-            if piece in known and dist(point, place) < 0.1
+            if dist(point, place) < 0.1
         }
         squares = {
             piece: at
             for piece, cell in cells.items()
-            if (at := layout.numbers.get(cell, layout.grid_size)) < layout.grid_size
+            if piece in known and (at := layout.numbers.get(cell, layout.grid_size)) < layout.grid_size
         }
-        self._put_away = {piece: cell for piece, cell in cells.items() if piece not in squares}
-        self._rearrangement = None
+        physical = {cell: wanted.physical[piece] for piece, cell in cells.items()}
+        slots.after_magnet(state.sensor_state, state.recorder.stored_game.setup, physical)
+        self._rearrangement, self._is_moving = None, False
         state.end_carry({at: piece for piece, at in squares.items()})
         transfers = state.guidance.guide.transfers if state.guidance else ()
         missing = {each.piece for each in transfers if each.piece and each.piece in wanted.after}

@@ -123,7 +123,7 @@ class VirtualBoard:
             self._drop(piece, None)
         for piece in pieces.on(origin) if origin else ():
             self._lift(piece)
-            if piece.type == piece_type or not target or ":" in target:
+            if piece.type == piece_type or not target or ":" in f"{origin}{target}":
                 self._drop(piece, target)
                 return
             self._drop(piece, None)

@@ -12,6 +12,7 @@ from piecetrack.plugins.virtual.board import VirtualBoard
 
 _SQUARES_A_SECOND = 7
 _STEP = 0.35
+_LONGEST_LAG_SECONDS = 0.5
 
 
 class VirtualGantry:
@@ -34,6 +35,7 @@ class VirtualGantry:
         self._halt.clear()
         points = places(self._board.pieces.setup.layout, self._slots)
         for number, drag in enumerate(drags):
+            self._wait_for_board()
             beginning(number)
             for here, there in pairwise(_steps(drag.path)):
                 if self._halt.wait(self._seconds):
@@ -48,6 +50,12 @@ class VirtualGantry:
 
     def close(self) -> None:
         self.halt()
+
+    def _wait_for_board(self) -> None:
+        """Let a busy loop catch up, so that the pieces are never far behind the magnet."""
+        caught_up = threading.Event()
+        self._loop.call_soon_threadsafe(caught_up.set)
+        caught_up.wait(_LONGEST_LAG_SECONDS)
 
     def _pull(self, here: Point, there: Point, points: Mapping[str, Point]) -> None:
         self._board.pull(here, there, points)
