@@ -202,7 +202,7 @@ def test_the_command_drives_a_controller_and_stops_with_the_magnet_off(tmp_path)
             wait_until(lambda: grbl.magnet and not grbl.speed)
             run.process.send_signal(signal.SIGINT)
             assert run.end() == 0
-        assert not grbl.magnet and stored_moves(run.folder) == [""]  # the moves are now a variation
+        assert not grbl.magnet and stored_moves(run.folder) == []
 
         grbl.on_line, grbl.speed, drags = lambda line: None, 1000, len(grbl.drags)
         with RunProcess(board.port, run.folder, *flags, typing=True) as run:

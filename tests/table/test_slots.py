@@ -1,5 +1,6 @@
 """The table remembers which piece went to each slot, and guides from that."""
 
+import sys
 from random import Random
 
 import chess
@@ -11,6 +12,7 @@ from scripted_table import ScriptedTable
 
 from piecetrack import Journal, Light, Setup
 from piecetrack.record.edits import from_moves
+from piecetrack.table import slots
 
 ENDING = "8/5k2/8/3r4/8/2N5/8/4K3 w - - 0 1"
 STARTS = (None, ENDING, "r3k3/1p4p1/2n5/8/3B4/5N2/PP6/3QK2R w - - 0 1")
@@ -30,8 +32,8 @@ class Player:
         self.aside = []
 
     def store(self, piece):
-        slots = [slot for slot in self.board.setup.rules.slots if slot not in self.board.standing()]
-        self.board.place(self.dice.choice(slots), piece)
+        free = [slot for slot in self.board.setup.rules.slots if slot not in self.board.standing()]
+        self.board.place(self.dice.choice(free), piece)
 
     def slot_with(self, kind):
         return next((at for at, piece in self.board.standing().items() if ":" in at and piece == kind), None)
@@ -311,3 +313,45 @@ def test_the_slots_are_known_after_a_restart(tmp_path, monkeypatch, remembered):
     expected = ("black:R1", "white:R1") if remembered else (None, None)
     assert (origins["black:P4"], origins["white:P5"]) == expected
     board.journal.close()
+
+
+def lines_run(action):
+    """A measure of work that doesn't depend on the machine."""
+    count = 0
+
+    def trace(*_):
+        nonlocal count
+        count += 1
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        action()
+    finally:
+        sys.settrace(before)
+    return count
+
+
+def test_the_view_and_the_slots_take_no_more_work_in_a_long_game():
+    def work(plies):
+        board = ScriptedTable("presence", storage="slots")
+        board.play("e2e4 d7d5")
+        board.capture("e4d5", to="black:R1")
+        dice, position = Random(1), chess.Board("rnbqkbnr/ppp1pppp/8/3P4/8/8/PPPP1PPP/RNBQKBNR b - - 0 2")
+        for _ in range(plies):
+            quiet = [
+                m for m in position.legal_moves if not (position.is_capture(m) or position.gives_check(m))
+            ]
+            wants_pawn = position.halfmove_clock > 60
+            move = dice.choice([m for m in quiet if position.is_zeroing(m) == wants_pawn] or quiet)
+            position.push(move)
+            board.move(move.uci())
+            assert board.view
+        state = board.table.state
+        board.wait(5000)
+        state.advance(board.now)
+        assert len(state.recorder.history.game.moves) == plies + 3
+        return lines_run(lambda: (slots.remember(state.sensor_state, state.recorder, None), state.view))
+
+    assert work(300) < 1.2 * work(30)

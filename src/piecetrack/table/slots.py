@@ -131,7 +131,9 @@ def _follow_play(sensor_state: SensorState, recorder: Recorder) -> None:
         follows_slot = bool(last and last.reading == "0" and board_ms < last.ms)
         changes.append(SlotChange(ms, slot, reading, lifted, len(history.game.moves), follows_slot))
     if changed or (history is not memory.history and _may_match_otherwise(sensor_state, history)):
-        _match(sensor_state, history, begun=recorder.stored_game.begun)
+        _match(
+            sensor_state, history, set(history.game.position.values() if recorder.stored_game.begun else ())
+        )
     memory.history = history
 
 
@@ -160,15 +162,13 @@ def _just_lifted(sensor_state: SensorState, recorder: Recorder, ms: int) -> tupl
     return (*held, *(gone if len(gone) == 1 else ()))
 
 
-def _match(sensor_state: SensorState, history: History, *, begun: bool) -> None:
+def _match(sensor_state: SensorState, history: History, standing: set[str]) -> None:
     memory, game = sensor_state.slot_memory, history.game
     if not history.rules:
         memory.off_since = {
             name: memory.off_since.get(name, sensor_state.last_change_ms) for name in game.off
         }
-    matching = SlotMatching(
-        memory, history, set(game.position.values() if begun else ()), memory.readings or {}
-    )
+    matching = SlotMatching(memory, history, standing, memory.readings or {})
     memory.stand_ins = matching.stand_ins
     sensor_state.slot_contents = written(history.setup, matching.contents)
 
@@ -176,7 +176,7 @@ def _match(sensor_state: SensorState, history: History, *, begun: bool) -> None:
 def _begin_guidance(sensor_state: SensorState, guidance: Guidance) -> None:
     memory, played = sensor_state.slot_memory, guidance.played
     if memory.hands is None and memory.number is not None and played.setup.layout is sensor_state.layout:
-        _match(sensor_state, played, begun=bool(guidance.found))
+        _match(sensor_state, played, {name for name in guidance.found.values() if name})
     first_kinds = played.placement(0).kinds
     memory.hands, memory.loose, memory.on_board = guidance.guide.hands, [], {}
     for cell, name in guidance.found.items():
