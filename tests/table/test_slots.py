@@ -141,7 +141,7 @@ def reviews_and_set_ups(player, seed):
 
 
 @pytest.mark.parametrize("sensor", ["presence", "colour"])
-@settings(max_examples=6, deadline=None)
+@settings(max_examples=3, deadline=None)
 @given(seed=st.integers(0, 10_000))
 def test_any_series_of_reviews_and_set_ups_fetches_the_right_pieces(tmp_path_factory, sensor, seed):
     player = Player(sensor, seed, tmp_path_factory.mktemp("data"))

@@ -22,7 +22,7 @@ class Guide:
         self.any_will_do = False
         """Whether a piece may take the place of another of its kind."""
         hands.held = []
-        hands.take_handling()
+        hands.take_square_changes()
 
     def set_target(self, cells: Mapping[str, int], kinds: Mapping[str, int], *, same_game: bool) -> None:
         """Within one game each individual piece has its place. Otherwise any piece of its kind will do."""

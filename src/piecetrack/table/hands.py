@@ -40,7 +40,7 @@ class _Held(NamedTuple):
     ms: int
 
 
-class Handling(NamedTuple):
+class SquareChange(NamedTuple):
     """A piece left a square or landed on it, with the name and the kind that it was then taken to have."""
 
     cell: int
@@ -69,7 +69,7 @@ class GuidedHands:
         """On pads among unknown pieces, any other touch may be a piece being fetched or cleared away."""
         self.last_moved: str | None = None
         self.held: list[_Held] = []
-        self._handling: list[Handling] = []
+        self._square_changes: list[SquareChange] = []
         self._pending: dict[int, tuple[int, int]] = {}
         self._released: dict[int, int] = {}
 
@@ -90,10 +90,10 @@ class GuidedHands:
         """Forget the handling in progress, since some readings were not fed to this tracker."""
         self.state, self.held, self._pending = bytearray(state), [], {}
 
-    def take_handling(self) -> list[Handling]:
+    def take_square_changes(self) -> list[SquareChange]:
         """The lifts and landings since the last call."""
-        handling, self._handling = self._handling, []
-        return handling
+        changes, self._square_changes = self._square_changes, []
+        return changes
 
     @property
     def due(self) -> float:
@@ -138,7 +138,9 @@ class GuidedHands:
                 self.kinds[piece] = self.wanted_kinds[piece]
         if cell != OFF:
             self.standing[cell] = piece
-            self._handling.append(Handling(cell, piece, self.kinds.get(piece or "", 0), landed=True))
+            self._square_changes.append(
+                SquareChange(cell, piece, self.kinds.get(piece or "", 0), landed=True)
+            )
 
     def apply_transfer(self, transfer: Transfer) -> None:
         if transfer.origin in self.standing:
@@ -147,7 +149,7 @@ class GuidedHands:
 
     def _remove(self, cell: int) -> str | None:
         piece = self.standing.pop(cell)
-        self._handling.append(Handling(cell, piece, self.kinds.get(piece or "", 0), landed=False))
+        self._square_changes.append(SquareChange(cell, piece, self.kinds.get(piece or "", 0), landed=False))
         return piece
 
     def _lift(self, cell: int, ms: int) -> None:

@@ -26,7 +26,7 @@ def follow_board(memory: SlotMemory, setup: Setup, first_kinds: Mapping[str, int
     """Take in the lifts and landings that the hands have seen since the last call."""
     hands = memory.hands
     assert hands
-    for cell, name, kind, landed in hands.take_handling():
+    for cell, name, kind, landed in hands.take_square_changes():
         if landed:
             piece = memory.on_board.get(cell) or _landed(memory, name, kind, first_kinds, ms)
             piece = memory.on_board[cell] = as_sensed(setup, piece, chr(hands.state[cell])) or UNKNOWN

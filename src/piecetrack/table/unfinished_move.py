@@ -19,7 +19,7 @@ class UnfinishedMove(NamedTuple):
     targets: int
 
 
-class _Step(NamedTuple):
+class _RemainingStep(NamedTuple):
     """One thing that is left to do. Either end may be `OFF`."""
 
     text: str
@@ -116,7 +116,7 @@ def _actions_over(node: Node, cells: int) -> list[Action]:
 
 def _steps_left(
     history: History, ply: int, action: Action, changed: int, readings: bytes, states: bytes, blind: int
-) -> list[_Step] | None:
+) -> list[_RemainingStep] | None:
     """None if the squares read as they would at no moment of this move."""
     assert history.rules
     board, names, labels = history.nodes[ply].board, history.setup.layout.names, history.rules.kinds
@@ -144,17 +144,17 @@ def _steps_left(
         if (resting is not None or has_landed) and not has_left(origin):
             return None  # one piece can't be in two places
         if resting == target:
-            steps.append(_Step(f"put the {labels[kind]} on {names[target]}", OFF, target))
+            steps.append(_RemainingStep(f"put the {labels[kind]} on {names[target]}", OFF, target))
         elif resting is not None or not has_left(origin):
             start = origin if resting is None else resting
             text = f"move the {labels[board[origin] if origin != OFF else kind]} from {names[start]}"
-            steps.append(_Step(f"{text} to {names[target]}", start, target))
+            steps.append(_RemainingStep(f"{text} to {names[target]}", start, target))
         elif not is_done(target):
             label = "new piece" if action.choice is not None else labels[kind]
-            steps.append(_Step(f"put the {label} on {names[target]}", OFF, target))
+            steps.append(_RemainingStep(f"put the {label} on {names[target]}", OFF, target))
     for cell in cells_in(action.uncarried_cells):
         if not is_done(cell) and after[cell] == EMPTY:
-            steps.append(_Step(f"take the {labels[board[cell]]} off {names[cell]}", cell, OFF))
+            steps.append(_RemainingStep(f"take the {labels[board[cell]]} off {names[cell]}", cell, OFF))
         elif not is_done(cell):
-            steps.append(_Step(f"put a {labels[after[cell]]} on {names[cell]}", OFF, cell))
+            steps.append(_RemainingStep(f"put a {labels[after[cell]]} on {names[cell]}", OFF, cell))
     return steps
