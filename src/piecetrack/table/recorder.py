@@ -310,6 +310,8 @@ class Recorder:
         if follower is None or (isinstance(follower, FreeFollower) and not follower.is_settled):
             return
         first, games = self.stored_games[0], follower.begun_games()
+        if games and games == self._last_seen and self.stored_game.begun:
+            return
         is_set_up = not (isinstance(follower, FreeFollower) and follower.asked_for)
         stored_games: list[StoredGame] = []
         for index, game in enumerate(games):
