@@ -102,6 +102,8 @@ def test_stored_games_are_found_and_listed_a_few_at_a_time(shared):
     }.items():
         assert [each["number"] for each in shared.get(f"/api/games?{query}")] == numbers
     assert shared.get("/api/games")[0]["outcome"] == "Ana wins, 1-0"
+    assert fetch(url, {"command": "edit_game", "game": 1, "tags": {"White": "Cy"}}, **authorized)[0] == 200
+    assert shared.get("/api/games")[0]["outcome"] == "Cy wins, 1-0"
     for wrong in "?limit=-1", "?before=x", f"?limit={10**30}", "?deleted=maybe", "/1/dropped/9?move=e4":
         assert fetch(f"{shared.url}/api/games{wrong}")[0] == 400
 

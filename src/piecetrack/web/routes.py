@@ -53,6 +53,7 @@ class Routes:
         self._store = session.store
         self._live_state = live_state
         self._secret = secret
+        self._summaries = state_json.SummaryRenderer()
 
     def all(self) -> list[BaseRoute]:
         gets: dict[str, Callable[[Request], Awaitable[Response]]] = {
@@ -108,7 +109,7 @@ class Routes:
 
         def listed() -> str:
             found = self._store.summaries(find, deleted=deleted, limit=limit, before=before)
-            return encode([state_json.summary(each) for each in found])
+            return self._summaries.render(found)
 
         return _json_text(await run_in_threadpool(listed))
 

@@ -1,5 +1,6 @@
 """A table as the JSON that the page draws. docs/api.md describes it."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache, lru_cache
 
@@ -32,6 +33,22 @@ def summary(game: GameSummary) -> Json:
         "deleted": game.deleted,
         "variations": game.variations,
     }
+
+
+class SummaryRenderer:
+    """Renders lists of games. It keeps each game's text, since thousands are too slow to render each time."""
+
+    def __init__(self) -> None:
+        self._rendered: dict[int, tuple[GameSummary, str]] = {}
+
+    def render(self, games: Iterable[GameSummary]) -> str:
+        texts = []
+        for game in games:
+            known = self._rendered.get(game.number)
+            if known is None or (known[0] is not game and known[0] != game):
+                known = self._rendered[game.number] = game, encode(summary(game))
+            texts.append(known[1])
+        return f"[{','.join(texts)}]"
 
 
 @cache
