@@ -69,6 +69,7 @@ export function openGames(page) {
     const none = find ? "No game has that in a tag." : fields.deleted.checked ? "No game has been deleted." : "No game has been played yet.";
     if (before) $("games").append(...games.map(row));
     else $("games").replaceChildren(...(games.length ? games.map(row) : [html("li", { class: "quiet" }, none)]));
+    if (!before) $("games").parentElement.scrollTop = 0;
     $("older").hidden = found.length <= GAMES_AT_ONCE;
     $("older").onclick = showingRefusal(() => list(games.at(-1).number));
   };
