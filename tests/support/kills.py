@@ -23,6 +23,9 @@ from piecetrack.simulator import Script, simulate
 from piecetrack.storage.game_store import GameStore
 
 _PLIES = 60
+_MOST_AHEAD = 2
+"""The players stay within so many plies of the record, or a busy machine would miss half of a game."""
+_MOST_KILLS_IN_A_GAME = 40
 
 
 class Players:
@@ -53,13 +56,17 @@ class Players:
             if connected:
                 self._board.send(f"{self.ms},{cell},{self._cells[cell]}\n")
 
-    def play_on(self, stop):
+    def play_on(self, stop, recorded):
+        """`recorded()` gives the number of plies on the record."""
         while self._rows and not stop.wait(0.003):
-            self.play_until(self._rows[0].ms, connected=True)
+            self.play_until(min(self._rows[0].ms, self._limit(recorded())), connected=True)
 
-    def play_disconnected(self, plies):
+    def play_disconnected(self, plies, recorded):
         ahead = [ms for ms in self._ends if ms > self.ms][:plies]
-        self.play_until(ahead[-1] + 100 if ahead else 0, connected=False)
+        self.play_until(min(ahead[-1] + 100 if ahead else 0, self._limit(recorded)), connected=False)
+
+    def _limit(self, recorded):
+        return self._ends[: recorded + _MOST_AHEAD][-1] + 100
 
 
 def common_prefix(ours, theirs):
@@ -73,7 +80,7 @@ def stored_lines(folder):
     return [[move.text for move in line] for line in lines] or [[]]
 
 
-def run_until_killed(board, folder, players, editor, rng):
+def run_until_killed(board, folder, players, editor, before, rng):
     asked, stop = board.lines.count("?"), threading.Event()
     threads = []
 
@@ -87,20 +94,20 @@ def run_until_killed(board, folder, players, editor, rng):
             time.sleep(rng.uniform(0.1, 0.6))
         else:
             board.wait_for("?", asked + 1)
-            run.wait_for("http://")
+            run.wait_for("Type help")
             if rng.random() < 0.25:  # the kill comes before it sends its edit, meanwhile, or afterwards
                 start(editor.edit_by_program)
                 threads[-1].join(rng.uniform(0.3, 2))
             start(editor.edit_by_requests, run, stop)
             time.sleep(rng.uniform(0.02, 0.1))
-            start(players.play_on, stop)
-            time.sleep(rng.uniform(0, 0.15))
+            start(players.play_on, stop, lambda: len(run.announced(before)))
+            time.sleep(rng.uniform(0, 0.3))
         run.process.kill()
         stop.set()
     for thread in threads:
         thread.join()
     if not is_starting:
-        players.play_disconnected(rng.choice([0, 0, 1, 2]))
+        players.play_disconnected(rng.choice([0, 0, 1, 2]), len(stored_lines(folder)[0]))
     assert not any("Traceback" in line for line in run.lines), run.lines
     return run
 
@@ -114,10 +121,10 @@ def kill_repeatedly(root, kills, seed):
         editor = Editor(folder, tally, Random(f"{seed} {game}"))
         with PtyBoard(root) as board:
             players = Players(board, f"{seed} {game}")
-            announced = []
-            while tally["kills"] < kills and not players.finished:
+            announced, last_kill = [], min(kills, tally["kills"] + _MOST_KILLS_IN_A_GAME)
+            while tally["kills"] < last_kill and not players.finished:
                 before = stored_lines(folder)[0]
-                run = run_until_killed(board, folder, players, editor, rng)
+                run = run_until_killed(board, folder, players, editor, before, rng)
                 if rng.random() < 0.1:
                     editor.edit_by_program()
                 # A wrong move may rightly have been withdrawn just before the kill.
@@ -129,8 +136,10 @@ def kill_repeatedly(root, kills, seed):
                 tally["moves announced"] += sum("  move  " in line for line in run.lines)
                 tally["kills"] += 1
                 editor.check()
+            tally["games"] += 1
             if not players.finished:
-                break
+                tally["games unfinished"] += 1
+                continue
             asked = board.lines.count("?")
             with RunProcess(board.port, folder) as run:
                 board.wait_for("?", asked + 1)
@@ -141,7 +150,6 @@ def kill_repeatedly(root, kills, seed):
                 stored_lines(folder)[0] == players.texts,
                 GameStore(folder).game(LIVE).game.sure,
             )
-            tally["games"] += 1
             tally["games exact" if is_exact else "games wrong but sure" if is_sure else "games unsure"] += 1
     return tally
 
