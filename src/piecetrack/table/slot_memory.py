@@ -1,6 +1,7 @@
 """Pieces as objects, which keep their kind from game to game, and what is remembered of them."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -107,6 +108,22 @@ def as_sensed(setup: Setup, piece: PhysicalPiece | None, reading: str) -> Physic
     if setup.sensor != Sensor.PIECE or setup.game == FREE or reading in "01":
         return piece
     return piece if piece and piece.kind == ord(reading) else PhysicalPiece("", ord(reading))
+
+
+def not_on_board(
+    setup: Setup, contents: Mapping[str, PhysicalPiece], on_board: Collection[PhysicalPiece]
+) -> dict[str, PhysicalPiece]:
+    """For slots that can't show that they are empty: the contents, less the pieces that must have come back.
+
+    A name may be left over from another game, so it counts only if a set has too few pieces of its kind.
+    """
+    spare = Counter(usual_kinds(setup).values())
+    spare.subtract(piece.kind for piece in (*contents.values(), *on_board))
+    return {
+        slot: piece
+        for slot, piece in contents.items()
+        if piece not in on_board or (piece.kind and spare[piece.kind] >= 0)
+    }
 
 
 def written(setup: Setup, contents: Mapping[str, PhysicalPiece]) -> dict[str, str]:

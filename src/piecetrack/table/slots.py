@@ -18,6 +18,7 @@ from piecetrack.table.slot_memory import (
     PhysicalPiece,
     SlotChange,
     as_sensed,
+    not_on_board,
     parsed,
     senses_slots,
     written,
@@ -197,9 +198,8 @@ def _follow_guidance(sensor_state: SensorState, setup: Setup, history: History) 
             put := slots_in_guidance.arrival(memory, setup, first_kinds, slot, reading, ms)
         ):
             contents[slot] = put
-    if not senses_slots(setup):  # nothing shows that a piece was taken out, except that it is on the board
-        on_board = set(memory.on_board.values())
-        contents = {slot: piece for slot, piece in contents.items() if piece not in on_board}
+    if not senses_slots(setup):
+        contents = not_on_board(setup, contents, memory.on_board.values())
     sensor_state.slot_contents = written(setup, contents)
 
 

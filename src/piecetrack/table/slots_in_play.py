@@ -22,6 +22,7 @@ from piecetrack.table.slot_memory import (
     SlotMemory,
     as_sensed,
     could_read,
+    not_on_board,
     senses_slots,
     usual_kinds,
 )
@@ -91,13 +92,9 @@ class SlotMatching:
                 self._fill(change, in_order=at_once[change.ms] == 1 or change.plies < 0)
         if senses_slots(self._setup):
             self._infer_unseen(standing, readings)
-        else:  # nothing shows that a piece was taken out, except that it is back on the board
-            self._slots = {
-                slot: piece
-                for slot, piece in self._slots.items()
-                if piece and (piece.name not in standing or piece.name in self.stand_ins)
-            }
         self.contents = {slot: piece for slot, piece in self._slots.items() if piece}
+        if not senses_slots(self._setup):
+            self.contents = not_on_board(self._setup, self.contents, [*map(self._physical, standing)])
 
     def _physical(self, name: str) -> PhysicalPiece:
         return self.stand_ins.get(name) or self._original(name)
@@ -187,7 +184,7 @@ class SlotMatching:
             yield from victims([name for name in lifted if name not in self._stored.values()])
         yield from swapped([name for name in pawns if name in fresh and name == slot])
         yield from victims(recent)
-        if change.lifted or self._setup.sensor == Sensor.TOUCH or not self._history.rules:
+        if change.lifted or not self._history.rules:
             yield from victims([victim.name for victim in waiting if ms < victim.taken_ms])
         yield from swapped([name for name in pawns if name in fresh])
         yield from fetched
