@@ -5,6 +5,7 @@ python benchmarks/stored_games.py --games 10000
 
 import argparse
 import gc
+import os
 import subprocess
 import sys
 import tempfile
@@ -67,24 +68,26 @@ def long_script(plies: int) -> Script:
     return Script([move.uci() for move in board.move_stack])
 
 
-def report(what: str, seconds: list[float]) -> None:
-    print_row(what, f"{1000 * median(seconds):.1f}", f"{1000 * max(seconds):.1f}")
+def report(what: str, seconds: list[float], processor: str = "") -> None:
+    print_row(what, f"{1000 * median(seconds):.1f}", f"{1000 * max(seconds):.1f}", processor)
 
 
-def timed(action: Callable[[], object], times: int) -> list[float]:
-    seconds = []
+def measure(what: str, action: Callable[[], object], times: int) -> None:
+    """The processor time is that of this thread and its programs, so it depends little on other work."""
+    seconds, used = [], []
     for _ in range(times):
-        began = time.perf_counter()
+        began, before = time.perf_counter(), time.thread_time() + sum(os.times()[2:4])
         action()
         seconds.append(time.perf_counter() - began)
-    return seconds
+        used.append(time.thread_time() + sum(os.times()[2:4]) - before)
+    report(what, seconds, f"{1000 * median(used):.1f}")
 
 
 def report_queries(store: GameStore, games: int, when: str) -> None:
     rng = Random(1)
-    report(f"list{when}", timed(store.summaries, 20))
-    report(f"search{when}", timed(lambda: store.summaries("pLAYER 77"), 20))
-    report(f"fetch{when}", timed(lambda: store.game(rng.randint(1, games)), 20))
+    measure(f"list{when}", store.summaries, 20)
+    measure(f"search{when}", lambda: store.summaries("pLAYER 77"), 20)
+    measure(f"fetch{when}", lambda: store.game(rng.randint(1, games)), 20)
 
 
 def while_recording(folder: Path, action: Callable[[], object]) -> list[float]:
@@ -114,11 +117,11 @@ def main() -> None:
         time.sleep(2)  # a file is indexed once it is this old
         store = GameStore(folder)
         command = [sys.executable, "-m", "piecetrack", "games", "--data", str(folder)]
-        print_head(f"With {games} games", "Median ms", "Slowest ms")
-        report("first build of the index", timed(store.summaries, 1))
-        report("first list in a new process", timed(lambda: GameStore(folder).summaries(), 5))
-        report("`games`", timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), 5))
-        report("opening the journal", timed(lambda: Journal(folder).close(), 5))
+        print_head(f"With {games} games", "Median ms", "Slowest ms", "Median processor ms")
+        measure("first build of the index", store.summaries, 1)
+        measure("first list in a new process", lambda: GameStore(folder).summaries(), 5)
+        measure("`games`", lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True), 5)
+        measure("opening the journal", lambda: Journal(folder).close(), 5)
         report_queries(store, games, "")
         report("saving a ply", while_recording(folder, lambda: time.sleep(3)))
         saves = while_recording(folder, lambda: report_queries(store, games, ", while recording"))

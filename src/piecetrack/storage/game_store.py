@@ -26,21 +26,24 @@ class GameStore:
         self._lock = threading.Lock()
         self._holders: dict[int, list[str]] = {}
         """The names of the files that hold each game, oldest first."""
-        self._summaries: list[GameSummary] = []
-        self._recovered: dict[int, tuple[list[IndexEntry], GameSummary | None, list[str]]] = {}
-        """For each damaged game: the entries of its files, and the summary and warnings that they gave."""
+        self._summaries: dict[int, GameSummary] = {}
+        self._recovery_warnings: dict[int, list[str]] = {}
         self._entries: dict[str, IndexEntry] = {}
-        """The entries that the above were made from, oldest first."""
+        """The entries that the above were made from."""
+        self._outdated: set[int] = set()
+        """The games whose summaries are still to be made again."""
 
     @property
     def warnings(self) -> list[str]:
         """The damage that the last call came across."""
         with self._lock:
-            last, warnings = next(reversed(self._entries), None), []
-            for name, entry in self._entries.items():
+            last, warnings = max(self._entries, key=file_order, default=None), []
+            damaged = (name for name, entry in self._entries.items() if entry.damage or entry.cut_off)
+            for name in sorted(damaged, key=file_order):
+                entry = self._entries[name]
                 damage = [*entry.damage, *[(entry.cut_off, CUT_OFF)] * bool(entry.cut_off and name == last)]
                 warnings += [f"{self.folder / name}, line {line}: {cause}" for line, cause in damage]
-            return warnings + [each for _, _, own in self._recovered.values() for each in own]
+            return warnings + [each for own in self._recovery_warnings.values() for each in own]
 
     def summaries(
         self, find: str = "", *, deleted: bool = False, limit: int | None = None, before: int | None = None
@@ -88,41 +91,42 @@ class GameStore:
 
     def _refreshed(self) -> tuple[list[GameSummary], dict[int, list[str]]]:
         with self._lock:
-            self._index.refresh()
-            if self._index.entries != self._entries or any(map(_is_recent, self._recovered.values())):
-                self._merge()
-            return self._summaries, self._holders
+            for name in self._index.refresh():
+                self._take_entry(name)
+            for number in sorted(self._outdated):
+                self._summarise(number)
+            self._outdated.clear()
+            return [*map(self._summaries.__getitem__, sorted(self._summaries))], dict(self._holders)
 
-    def _merge(self) -> None:
-        """Work out each game's last version from the entries of all the files."""
-        entries = self._index.entries
-        entries = {name: entries[name] for name in sorted(entries, key=file_order)}
-        holders: dict[int, list[str]] = {}
-        latest: dict[int, GameSummary | None] = {}
-        damaged: set[int] = set()
-        for name, entry in entries.items():
-            for number in entry.numbers:
-                holders.setdefault(number, []).append(name)
-                latest[number] = None
-            for summary in entry.summaries:
-                latest[summary.number] = summary
-            if entry.damaged:
-                damaged.update(entry.damaged)
-        recovered = {}
-        for number in sorted(each for each in damaged if each in entries[holders[each][-1]].damaged):
-            own, known = [entries[name] for name in holders[number]], self._recovered.get(number)
-            if not known or known[0] != own or _is_recent(known):
-                reader = JournalReader(self.folder)
-                game = reader.game(number, holders[number])
-                known = own, summary_of(game) if game and game.is_played else None, reader.warnings
-            recovered[number], latest[number] = known, known[1]
-        self._summaries = [*filter(None, map(latest.get, sorted(latest)))]
-        self._entries, self._holders, self._recovered = entries, holders, recovered
+    def _take_entry(self, name: str) -> None:
+        """Note which games a file has lost or gained."""
+        old, new = self._entries.pop(name, None), self._index.entries.get(name)
+        for number in old.numbers if old else ():
+            self._holders[number] = [each for each in self._holders[number] if each != name]
+            self._outdated.add(number)
+        if new:
+            self._entries[name] = new
+            for number in new.numbers:
+                self._holders[number] = sorted([*self._holders.get(number, ()), name], key=file_order)
+                self._outdated.add(number)
 
-
-def _is_recent(recovered: tuple[list[IndexEntry], object, object]) -> bool:
-    return any(entry.signature is None for entry in recovered[0])
+    def _summarise(self, number: int) -> None:
+        self._summaries.pop(number, None)
+        self._recovery_warnings.pop(number, None)
+        names = self._holders.get(number)
+        if not names:
+            self._holders.pop(number, None)
+        elif number in (entry := self._entries[names[-1]]).damaged:
+            reader = JournalReader(self.folder)
+            stored_game = reader.game(number, names)
+            self._recovery_warnings[number] = reader.warnings
+            if stored_game and stored_game.is_played:
+                self._summaries[number] = summary_of(stored_game)
+        else:
+            self._summaries.update((number, each) for each in entry.summaries if each.number == number)
 
 
 def _has_text(summary: GameSummary, folded: str) -> bool:
-    return any(folded in value.casefold() for value in summary.tags.values())
+    values = summary.tags.values()
+    # Looking in all the values at once is quicker, but the text may then run from one into the next.
+    return folded in "".join(values).casefold() and any(folded in value.casefold() for value in values)

@@ -65,23 +65,24 @@ class GameIndex:
         self._unsaved: set[str] = set()
         self._retry_at = 0.0
 
-    def refresh(self) -> None:
-        """Make the entries true of the files as they are now."""
+    def refresh(self) -> set[str]:
+        """Make the entries true of the files as they are now. Returns the names of those that changed."""
         now, signatures = time.time_ns(), self._signatures()
-        if signatures and not self.entries:
-            self.entries = self._load()
-        entries, fresh = self.entries, {}
+        is_first = not self.entries
+        entries, fresh = self._load() if is_first and signatures else self.entries, {}
         for name, signature in signatures.items():
             if name not in entries or entries[name].signature != signature:
                 is_recent = any(abs(now - ns) < _COARSEST_FILE_TIME_NS for ns in signature[1:])
                 fresh[name] = _entry(self._folder / name, None if is_recent else signature)
-        removed = entries.keys() - signatures.keys()
+        entries |= fresh
+        removed = entries.keys() - signatures.keys() if len(entries) > len(signatures) else set()
         for name in removed:
             del entries[name]
-        entries |= fresh
+        self.entries = entries
         self._unsaved |= removed | {name for name, entry in fresh.items() if entry.signature}
         if entries and time.monotonic() >= self._retry_at:
             self._save()
+        return set(entries) if is_first else removed | fresh.keys()
 
     def _signatures(self) -> dict[str, Signature]:
         signatures: dict[str, Signature] = {}
