@@ -1,7 +1,6 @@
 """Variations in PGN, PDN, SGF and JSON, read back by other programs' parsers where there is one."""
 
 import io
-from dataclasses import replace
 
 import chess.pgn
 import pytest
@@ -107,4 +106,4 @@ def test_a_game_that_was_taken_back_to_its_start_keeps_its_line_as_a_comment(set
     ],
 )
 def test_a_result_names_the_winner(result, tags, words):
-    assert describe_result(replace(tree(Setup(), ""), result=result), tags) == words
+    assert describe_result(result, tags) == words

@@ -10,8 +10,8 @@ from scripted_board import OPEN_GAME, moves_of
 
 from piecetrack import Journal, JournalError
 from piecetrack.record.history import History
+from piecetrack.storage.data_folder import FolderInUseError
 from piecetrack.storage.game_store import GameStore
-from piecetrack.storage.journal import FolderInUseError
 from piecetrack.storage.reader import JournalReader
 from piecetrack.storage.records import from_line
 

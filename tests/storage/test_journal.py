@@ -12,6 +12,7 @@ from scripted_board import OPEN_GAME, TWO_VICTIMS, every_sensor, moves_of, scann
 
 from piecetrack import Journal, JournalError, Setup, decode, open_trace
 from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
+from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.reader import JournalReader
 
 SAMPLE = SAMPLES / "journal-version-1"
@@ -346,3 +347,10 @@ def test_a_result_goes_with_the_mate_that_is_corrected_away(sit):
     board.switch_on()
     board.execute("correct", 3, "Qg5")
     assert (board.moves, board.table.game.result) == ("f2f3 e7e5 g2g4 d8g5", "*")
+
+
+def test_a_forfeit_is_dated(tmp_path):
+    with Journal(tmp_path) as journal:
+        journal.table.set_tags({"White": "Ana"})
+        journal.table.set_result("1-0")
+    assert GameStore(tmp_path).game(1).tags.keys() == {"White", "Date", "Time"}

@@ -12,6 +12,7 @@ from scripted_table import ScriptedTable
 
 from piecetrack import Journal, Light, Setup
 from piecetrack.record.edits import from_moves
+from piecetrack.storage.game_store import GameStore
 from piecetrack.table import slots
 
 ENDING = "8/5k2/8/3r4/8/2N5/8/4K3 w - - 0 1"
@@ -149,6 +150,15 @@ def test_any_series_of_reviews_and_set_ups_fetches_the_right_pieces(tmp_path_fac
         reviews_and_set_ups(player, seed)
     finally:
         player.board.journal.close()
+
+
+def test_slots_that_change_during_a_review_count_against_no_move(tmp_path):
+    player = Player("colour", 18, tmp_path)
+    with player.board.journal:
+        reviews_and_set_ups(player, 18)
+    player.board.journal.close()
+    game = GameStore(tmp_path).game(1).game
+    assert ([move.move for move in game.moves], game.variations) == (queening_game(18, 70), ())
 
 
 def contents(board):

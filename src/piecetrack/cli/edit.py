@@ -14,7 +14,8 @@ from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.core.text import excerpt, printable
 from piecetrack.record.stored_edits import RESULTS
 from piecetrack.server.session import Session
-from piecetrack.storage.journal import FolderInUseError, Journal
+from piecetrack.storage.data_folder import FolderInUseError
+from piecetrack.storage.journal import Journal
 from piecetrack.storage.reader import default_folder
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 from piecetrack.table.commands.games import parse_result, parse_tag_name

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from piecetrack.record.game import Fault, Game, Unexplained
+from piecetrack.record.game import Fault, Unexplained
 
 
 def format_time(ms: int) -> str:
@@ -18,12 +18,12 @@ def describe_doubt(alternatives: Sequence[str]) -> str:
     return f"unsure: could also be {' or '.join(alternatives)}" if alternatives else "unsure"
 
 
-def describe_result(game: Game, tags: Mapping[str, str]) -> str:
+def describe_result(result: str, tags: Mapping[str, str]) -> str:
     """Such as `Ana wins, 1-0`. A winner who has no name is called by their side."""
-    side = {"1-0": "White", "0-1": "Black"}.get(game.result)
+    side = {"1-0": "White", "0-1": "Black"}.get(result)
     if side is None:
-        return "no result" if game.result == "*" else f"a draw, {game.result}"
-    return f"{tags.get(side, '').strip('?') or side} wins, {game.result}"
+        return "no result" if result == "*" else f"a draw, {result}"
+    return f"{tags.get(side, '').strip('?') or side} wins, {result}"
 
 
 def describe_fault(fault: Fault) -> str:

@@ -10,7 +10,7 @@ from piecetrack.core.text import excerpt
 from piecetrack.record.edits import parse_move, with_move, with_moves
 from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
-from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
+from piecetrack.record.stored_game import START, GameEdit, StoredGame, has_same_moves, shared_plies
 from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
 
 RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
@@ -113,7 +113,7 @@ def undone(stored_game: StoredGame) -> StoredGame:
 def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
     """`after`, remembering the edit that would make it `before` again."""
     old, new = before.game, after.game
-    same_moves = shared_plies(old.moves, new.moves) == len(old.moves) == len(new.moves)
+    same_moves = has_same_moves(old, new)
     names = (name for name in {**before.tags, **after.tags} if before.tags.get(name) != after.tags.get(name))
     reverse = GameEdit(
         tags={name: before.tags.get(name, "") for name in names},

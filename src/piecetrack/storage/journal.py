@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from typing import Self
 from piecetrack.core.errors import CommandError, IdentityError, JournalError, SetupError
 from piecetrack.core.readings import Reading
 from piecetrack.record.setup import Setup
+from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.data_folder import DataFolder, cannot_write
 from piecetrack.storage.data_folder import FolderInUseError as FolderInUseError
@@ -19,6 +21,7 @@ from piecetrack.storage.records import Record, to_line
 from piecetrack.storage.resume_point import resume_point_record
 from piecetrack.storage.revisions import mark_revision, stored_game_record
 from piecetrack.storage.writer import FileReplacedError, JournalWriter
+from piecetrack.table.commands.for_plugins import SetAutomaticTags
 from piecetrack.table.state import LoggedCommand, TableState
 from piecetrack.table.table import Table
 
@@ -228,11 +231,18 @@ class Journal:
         return state
 
     def _date_the_game(self) -> None:
-        table = self.table
-        if not self._is_editing and table.state.recorder.stored_game.is_played and "Date" not in table.tags:
-            with suppress(CommandError):  # it has too many tags already
-                now = datetime.now()
-                table.set_tags({"Date": f"{now:%Y.%m.%d}", "Time": f"{now:%H:%M:%S}"})
+        state = self.table.state
+        recorder = state.recorder
+        current, last = recorder.stored_game, recorder.unsaved.get(recorder.stored_game.number - 1)
+        if self._is_editing:
+            return
+        with suppress(CommandError):  # it has too many tags already
+            if current.is_played and "Date" not in current.tags:
+                SetAutomaticTags(tags=_date_tags()).execute(state)
+                state.take_events(changed=True)
+            # A forfeit is put away as soon as it is given.
+            if last and last.closed and not last.game.moves and "Date" not in last.tags:
+                recorder.store_earlier(replace(last, tags=merged_tags(last.tags, _date_tags())))
 
     def _next_record(self) -> Record | None:
         state = self.table.state
@@ -306,3 +316,8 @@ class Journal:
         self._marks, self._last_mark = self._marks + 1, whole
         self._resume_point_version = state.resume_point_version
         return mark
+
+
+def _date_tags() -> dict[str, str]:
+    now = datetime.now()
+    return {"Date": f"{now:%Y.%m.%d}", "Time": f"{now:%H:%M:%S}"}

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from piecetrack.record.game import Game
+from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import START, StoredGame, shared_plies
-from piecetrack.record.variations import other_lines, succeeding, with_lines
+from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
 
+_ESTABLISHED_MS = 30_000
 _LASTING_TAGS = ("Event", "Site")
 
 
@@ -17,7 +18,9 @@ def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
     return {name: value for name, value in stored_game.tags.items() if name in lasting}
 
 
-def followed(stored_game: StoredGame, game: Game, last_seen: Game | None, *, begun: bool) -> StoredGame:
+def followed(
+    stored_game: StoredGame, game: Game, last_seen: Game | None, ms: int, *, begun: bool
+) -> StoredGame:
     """The stored game with the follower's `game`, and the variations of both. A closed one gains only those.
 
     `last_seen` is the follower's version that was taken in before this one.
@@ -31,6 +34,8 @@ def followed(stored_game: StoredGame, game: Game, last_seen: Game | None, *, beg
         new = main if main.variations is old.variations else replace(main, variations=old.variations)
     else:
         new = with_lines(main, [*other_lines(old), *other_lines(game)])
+    if kept == len(main.moves) < len(old.moves) and _has_stood(old.moves[kept], ms):
+        new = with_lines(new, [*other_lines(new), PlayedLine(old.moves, "takeback")])
     if (new, begun) == (old, stored_game.begun):
         return stored_game
     confirmed = stored_game.confirmed
@@ -38,6 +43,11 @@ def followed(stored_game: StoredGame, game: Game, last_seen: Game | None, *, beg
         # A confirmed move was taken back by hand, which decoding the log again would not repeat.
         confirmed = frozenset({*(ply for ply in confirmed if ply < kept), max(kept - 1, START)})
     return replace(stored_game, game=new, begun=begun, confirmed=confirmed)
+
+
+def _has_stood(move: Move, ms: int) -> bool:
+    """Whether a move is too well established to be forgotten, should the follower drop it with no other."""
+    return move.sure and ms - move.at_ms > _ESTABLISHED_MS
 
 
 def with_variations_of(stored_game: StoredGame, false_starts: Iterable[StoredGame]) -> StoredGame:

@@ -156,11 +156,18 @@ class Recorder:
 
     def resume_following(self, ms: int, state: bytes) -> None:
         """Follow the game again, now that the board matches it. What was handled meanwhile was not play."""
-        if self.history.rules:
-            self.reading_log.end_at(self.last_move_end(self.stored_game.game, ms), state)
+        stored_game, history = self.stored_game, self.history
+        if history.rules:
+            self.reading_log.end_at(self.last_move_end(stored_game.game, ms), state)
         else:
             self.reading_log = ReadingLog(ms, state)
-        self.restore(self.stored_game, ms, exactly=True)
+        if not (history.rules and stored_game.game.moves):
+            self.restore(stored_game, ms, exactly=True)
+            return
+        # The log now ends in a jump to this state. Decoded again, that could count against a move.
+        self.stop_following(stored_game, ms)
+        plies = len(stored_game.game.moves)
+        self._follow(self._replay(history, plies, ms, over=stored_game.closed, overruled=True), ms)
 
     def restore(self, stored_game: StoredGame, ms: int, *, exactly: bool = False) -> None:
         """Follow this game. Every move stays, and unless `exactly` the logged readings may add more."""
@@ -325,7 +332,7 @@ class Recorder:
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
             last_seen = self._last_seen[index] if index < len(self._last_seen) else None
-            stored_game = followed(stored_game, game, last_seen, begun=stored_game.begun or is_set_up)
+            stored_game = followed(stored_game, game, last_seen, ms, begun=stored_game.begun or is_set_up)
             stored_games.append(self.as_closed(stored_game, ms) if stored_game.game.final else stored_game)
         if not stored_games:
             stored_games = [

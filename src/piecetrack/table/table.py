@@ -11,7 +11,6 @@ from piecetrack.record.setup import Setup, checked_cell
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame, UndoEdit
-from piecetrack.table.commands.for_plugins import SetAutomaticTags
 from piecetrack.table.commands.games import NewGame, SetResult, SetTags, SetUp, Skip, TakePosition
 from piecetrack.table.commands.moves import Answer, BringBack, Correct, Promote, ShowMove, TakeBack
 from piecetrack.table.commands.review import EndReview, PlayFromHere, Review
@@ -139,9 +138,6 @@ class Table:
 
     def set_tags(self, tags: Mapping[str, str]) -> list[Event]:
         """Name the players, the event and so on, as PGN does. An empty value removes a tag."""
-        is_undated = self.state.recorder.stored_game.is_played and "Date" not in self.tags
-        if is_undated and isinstance(tags, Mapping) and tags.keys() == {"Date", "Time"}:  # from the journal
-            return self._execute(SetAutomaticTags, tags=tags)
         return self._execute(SetTags, tags=tags)
 
     def set_result(self, result: str) -> list[Event]:

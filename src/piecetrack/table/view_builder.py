@@ -305,7 +305,7 @@ class _ViewBuilder:
                 view.instructions[0]
             )
         if view.mode is Mode.OVER:
-            result = describe_result(game, view.stored_game.tags)
+            result = describe_result(game.result, view.stored_game.tags)
             return f"The game is over: {result}", result[0].upper() + result[1:]
         if self._unfinished:
             return self._unfinished.prompt, self._unfinished.display

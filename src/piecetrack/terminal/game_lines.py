@@ -42,7 +42,7 @@ def describe_game(stored_game: StoredGame) -> str:
     game, tags = stored_game.game, stored_game.tags
     plies = "1 ply" if len(game.moves) == 1 else f"{len(game.moves)} plies"
     title = f"Game {stored_game.number}{' (deleted)' * stored_game.deleted}"
-    return f"{title}: {describe_players(stored_game)}, {plies}, {describe_result(game, tags)}"
+    return f"{title}: {describe_players(stored_game)}, {plies}, {describe_result(game.result, tags)}"
 
 
 def describe_players(stored_game: StoredGame) -> str:

@@ -95,7 +95,7 @@ class ScreenTerminal(Terminal):
         stored_game, connection = view.stored_game, update.connection
         players, game = describe_players(stored_game), stored_game.game
         title = f"Game {stored_game.number}" if stored_game.number else "Imported game"
-        result = "" if game.result == "*" else f"  {describe_result(game, stored_game.tags)}"
+        result = "" if game.result == "*" else f"  {describe_result(game.result, stored_game.tags)}"
         panes = Table.grid(padding=(0, 3))
         panes.add_row(_board(view), _moves(view))
         progress = " ({} of {} done)".format(*view.progress) if view.progress and view.instructions else ""

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 
 from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.narration import TimelineEntry, describe
@@ -41,5 +40,5 @@ def event_entries(update: Update) -> Iterator[TimelineEntry]:
 def _describe_ending(result: str, update: Update) -> str:
     """Such as `1-0, Ana wins`. The result comes first, where programs that read the lines look for it."""
     ended = update.last_played or update.stored_game  # after a forfeit, the next game has begun already
-    words = describe_result(replace(ended.game, result=result), ended.tags)
+    words = describe_result(result, ended.tags)
     return f"{result}, {words.removesuffix(f', {result}')}"

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.game_records import suffix_for
 from piecetrack.formats.jsonl import stored_game_to_json
-from piecetrack.record.game import Game
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.update import Update
 from piecetrack.storage.summary import GameSummary
@@ -26,7 +25,7 @@ def summary(game: GameSummary) -> Json:
         "size": game.size,
         "tags": dict(game.tags),
         "result": game.result,
-        "outcome": describe_result(_ended_with(game.result), game.tags),
+        "outcome": describe_result(game.result, game.tags),
         "plies": game.plies,
         "sure": game.sure,
         "follows": game.follows,
@@ -49,12 +48,6 @@ class SummaryRenderer:
                 known = self._rendered[game.number] = game, encode(summary(game))
             texts.append(known[1])
         return f"[{','.join(texts)}]"
-
-
-@cache
-def _ended_with(result: str) -> Game:
-    """A summary has no moves, and the words for a result need none."""
-    return Game("", (), {}, (), result)
 
 
 def record(stored_game: StoredGame) -> Json:

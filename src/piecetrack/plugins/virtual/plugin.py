@@ -30,8 +30,7 @@ from piecetrack.server.plugin import Handlers, Plugin
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
 from piecetrack.simulator.gestures import Caption, Gesture
-from piecetrack.table.commands.for_plugins import ChangeBoard
-from piecetrack.table.commands.games import SetTags
+from piecetrack.table.commands.for_plugins import ChangeBoard, SetAutomaticTags
 from piecetrack.table.state import TableState
 
 _log = logging.getLogger(__name__)
@@ -185,7 +184,7 @@ class VirtualBoardPlugin(Plugin):
         def begin(state: TableState) -> None:
             setup = state.recorder.stored_game.setup
             ChangeBoard(setup=Setup(sensor=setup.sensor, storage=setup.storage)).execute(state)
-            SetTags(tags={side: TAGS[side] for side in ("White", "Black")}).execute(state)
+            SetAutomaticTags(tags={side: TAGS[side] for side in ("White", "Black")}).execute(state)
 
         await self._before_demo()
         await self._begin_afresh(begin)
