@@ -20,6 +20,10 @@ from piecetrack.record.game import UnexplainedKind
 
 MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
+MIN_EMPTIED = 4
+"""Once this many pieces have been lifted and none put down, the board is being emptied, however soon."""
+_MAX_LIFTED_FOR_MOVE = 2
+"""A capturer and its victim."""
 
 
 class Evidence(ABC):
@@ -97,6 +101,10 @@ class Evidence(ABC):
         """Whether the pieces that the hypothesis has on these cells still stand there, out of any hand."""
 
     @abstractmethod
+    def _is_being_emptied(self, hypothesis: Hypothesis, step: Step) -> bool:
+        """Whether the last move was seen to land, and `MIN_EMPTIED` pieces have since been taken away."""
+
+    @abstractmethod
     def _extend_in_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Add the successors that go on with the game."""
 
@@ -149,12 +157,15 @@ class Evidence(ABC):
         entry: float = costs.CLEARING_AFTER_RESULT if node.shown_result else costs.CLEARING
         if not self.within_limit(hypothesis.cost + entry):
             return
-        # The first piece put back at the start often makes a legal move. Only the pause before it differs.
         if node.shown_result:  # the other king may still be on its way
             entry += ramp(costs.CLEARING_AT_ONCE, step.gap, 2500, 1500) / 2
-        elif step.gap < 2.2 * step.silence_ms and node.position.result() == "*":
-            entry += ramp(costs.CLEARING_AT_ONCE, step.gap / step.silence_ms, 2.2, 1.0)
-        entry += costs.BACK_TO_START if self._returns_to_start(node) else 0.0
+        elif not self._is_being_emptied(hypothesis, step):
+            # The first piece put back at the start often makes a legal move. Only the pause before it differs.
+            was_adjusted = hypothesis.note in (costs.ADJUSTED, costs.PUT_BACK) and not hypothesis.wrong
+            pause = step.ms - hypothesis.ply.done_ms if was_adjusted else step.gap
+            if pause < 2.2 * step.silence_ms and node.position.result() == "*":
+                entry += ramp(costs.CLEARING_AT_ONCE, pause / step.silence_ms, 2.2, 1.0)
+            entry += costs.BACK_TO_START if self._returns_to_start(node) else 0.0
         cells = self.unexplained_cells(hypothesis, step) | step.changed
         for mode, penalty, cost in (CLEARING, costs.CLEARING, entry), (LOST, costs.LOST, costs.LOST):
             if not self.within_limit(hypothesis.cost + cost):
@@ -191,6 +202,17 @@ class Evidence(ABC):
         return (
             costs.CLEARED if origin is None or node.board[origin] in (kind, EMPTY) else costs.CLEARED_WRONGLY
         )
+
+    def _overlooked_move_cost(self, node: Node, lifted: int, landed: int) -> float:
+        """What it costs to take for clearing the first pieces to be handled, if they made a legal move."""
+        if not landed or lifted.bit_count() > _MAX_LIFTED_FOR_MOVE:
+            return 0.0
+        start = self._start_boards[node.rotation]
+        moves = (action for origin in cells_in(lifted & node.movers) for action in node.actions_from(origin))
+        for action in (*moves, *node.entries(landed)):
+            if action.targets & landed and any(start[target] != kind for _, target, kind in action.carries):
+                return costs.CLEARED_BY_MOVE
+        return 0.0
 
     def _stay_out_of_play(self, hypothesis: Hypothesis, step: Step) -> Hypothesis:
         cost, anomaly = hypothesis.cost, hypothesis.anomaly

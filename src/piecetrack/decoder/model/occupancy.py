@@ -4,7 +4,7 @@ from piecetrack.core.layout import Layout, cells_in
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, PLAYING, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import MAX_CLEANUP_PLIES, Evidence, doubts_before, turned_cost
+from piecetrack.decoder.model.evidence import MAX_CLEANUP_PLIES, MIN_EMPTIED, Evidence, doubts_before, turned_cost
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, find_missed_plies
 from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
 from piecetrack.decoder.start_positions import differences
@@ -135,6 +135,8 @@ class OccupancyEvidence(Evidence):
             origin = step.last_origin if (hypothesis.wrong & ~hypothesis.excused).bit_count() == 1 else None
             cost += costs.PICKED_UP * (lasting & ~step.filled).bit_count()
             cost += sum(self._clearing_cost(node, origin, cell) for cell in cells_in(lasting & step.filled))
+            if node.action:
+                cost += self._emptying_cost(hypothesis, step, wrong & ~hypothesis.excused, lasting)
         else:
             cost += costs.STILL_LOST * lasting.bit_count()
         if step.stored:
@@ -152,6 +154,27 @@ class OccupancyEvidence(Evidence):
             None,
             anomaly,
         )
+
+    def _emptying_cost(self, hypothesis: Hypothesis, step: Step, differing: int, lasting: int) -> float:
+        """What it costs to take for a part of clearing what looks like the game's last move."""
+        lifted, put_down = differing & ~step.filled, differing & step.filled
+        landed = lasting & step.filled
+        if hypothesis.mode < CLEARING and (earlier := hypothesis.wrong & put_down & ~step.changed):
+            cost = self._overlooked_move_cost(hypothesis.ply.node, lifted & ~step.changed, earlier)
+        else:
+            cost = self._overlooked_move_cost(hypothesis.ply.node, lifted, landed)
+        before = hypothesis.wrong & ~hypothesis.excused
+        put_down |= before & step.changed & ~differing & ~step.filled
+        if put_down and (before & ~put_down).bit_count() <= MIN_EMPTIED < lifted.bit_count():
+            cost += costs.EMPTIED_AFTER_TIDYING
+        return cost
+
+    def _is_being_emptied(self, hypothesis: Hypothesis, step: Step) -> bool:
+        ply = hypothesis.ply
+        handled = (hypothesis.wrong | step.changed) & ~hypothesis.excused
+        if handled & step.filled or handled.bit_count() < MIN_EMPTIED:
+            return False
+        return all(cost < costs.MARGIN and cost is not costs.PUSHED_OFF for cost in ply.costs)
 
     def _extend_out_of_play(self, hypothesis: Hypothesis, step: Step) -> None:
         hypothesis = self._stay_out_of_play(hypothesis, step)

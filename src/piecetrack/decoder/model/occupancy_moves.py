@@ -15,6 +15,12 @@ from piecetrack.games.protocol import EMPTY, Action
 _MAX_CHAIN = 4
 _MAX_LOOSE = 5
 """With more cells than this unaccounted for, nobody is playing."""
+_MAX_SCAN = 6
+"""A scan that brings more disagreeing cells than this follows missed readings, or a sweep of the board.
+
+Chaining moves through it would take work that grows with a high power of its size, and would invent moves.
+So one move must explain it, or else `find_missed_plies`.
+"""
 _CARRY_MS = 400
 """How long after its lift a piece is taken to have landed, when the landing can't be seen."""
 
@@ -31,7 +37,9 @@ class OccupancyAttempt(Handling):
         loose = unexcused & ~step.changed
         if loose.bit_count() > _MAX_LOOSE:
             loose &= ~partial.ply.node.takeable
-        if due and loose.bit_count() <= _MAX_LOOSE:
+        if (unexcused & step.changed).bit_count() > _MAX_SCAN:
+            self._play_whole_scan(partial)
+        elif due and loose.bit_count() <= _MAX_LOOSE:
             self._play(partial)
             if landed and unexcused & ~step.filled:
                 self._try_shift(partial)
@@ -46,6 +54,16 @@ class OccupancyAttempt(Handling):
         ):
             self._try_takeback(partial)  # a piece that came in is taken back by a lift alone
         self._finish(partial)
+
+    def _play_whole_scan(self, partial: PartialHypothesis) -> None:
+        """Try each move, and the takeback, that accounts for every cell that disagrees."""
+        node, cells = partial.ply.node, self.unexcused
+        moves = (action for origin in cells_in(node.movers & cells) for action in node.actions_from(origin))
+        for action in (*moves, *node.entries(cells & self.step.filled)):
+            if not cells & ~action.cells:
+                self._try_move(partial, action, 0.0)
+        if node.action and not cells & ~node.action.cells:
+            self._try_takeback(partial)
 
     def _try_shift(self, partial: PartialHypothesis) -> None:
         """In games like Go, a piece that is knocked or moved to the next cell would pass for a new one."""

@@ -6,7 +6,7 @@ A touch on a piece is free while it may yet begin a move, and is paid for as an 
 from piecetrack.core.layout import cells_in
 from piecetrack.decoder import costs
 from piecetrack.decoder.hypothesis import CLEARING, LOST, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence, occupied, turned_cost
+from piecetrack.decoder.model.evidence import MIN_EMPTIED, Evidence, occupied, turned_cost
 from piecetrack.decoder.model.touch_moves import TouchAttempt
 from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
@@ -86,6 +86,12 @@ class TouchEvidence(Evidence):
                 cost += costs.CLEARED_BY_TOUCH
             else:
                 cost += costs.CLEARED_ODDLY
+            if mode == CLEARING and node.action and hypothesis.mode < CLEARING:
+                touched = hypothesis.overdue
+                landed = (touched | step.changed) & ~standing | touched & step.changed
+                cost += self._overlooked_move_cost(node, touched & standing, landed)
+            elif mode == CLEARING and node.action and not step.changed & standing:
+                cost += self._overlooked_move_cost(node, occupied(node.board) & ~standing, step.changed)
         keep = ~step.changed
         return Hypothesis(
             hypothesis.ply,
@@ -99,6 +105,14 @@ class TouchEvidence(Evidence):
             None,
             anomaly,
         )
+
+    def _is_being_emptied(self, hypothesis: Hypothesis, step: Step) -> bool:
+        """To take two pieces away looks just like a capture, so that is no move seen to land."""
+        ply, touched = hypothesis.ply, hypothesis.overdue | step.changed
+        action = ply.node.action
+        if touched.bit_count() < MIN_EMPTIED or not action or action.taken or ply.costs:
+            return False
+        return not touched & ~occupied(ply.node.board)
 
     def _extend_out_of_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Pads can't confirm a position, so after each pause the moves that follow must."""
