@@ -164,6 +164,15 @@ class ScriptedBoard:
             self.lift(cell)
         self._in_hand.clear()
 
+    def sweep(self):
+        """Every piece leaves the board in one scan."""
+        for cell in self.cells_in_use:
+            self._set(cell, None)
+
+    @property
+    def cells_in_use(self):
+        return list(self._standing)
+
     def set_up(self):
         """Fill an empty board."""
         self.wait()
@@ -310,3 +319,7 @@ def random_game(seed, plies):
         moves = list(board.legal_moves)
         board.push(rng.choice([move for move in moves if board.is_capture(move)] * 3 + moves))
     return [move.uci() for move in board.move_stack]
+
+
+def variations_of(game):
+    return [(each.ply, each.cause, " ".join(move.move for move in each.moves)) for each in game.variations]

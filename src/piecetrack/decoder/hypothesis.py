@@ -22,11 +22,9 @@ CLEARING: Final = 3
 LOST: Final = 4
 """No legal game fits the readings."""
 
-LET_GO_MS = 1200
-"""A piece that is lifted again sooner than this after it landed was tried on the cell, and never let go."""
-
 Doubts = frozenset[tuple[int, Action | None]]
 """What merged rivals played instead, by `Ply.index`. An action of None means no move at all."""
+_NO_DOUBTS: Doubts = frozenset()
 
 
 class Anomaly(NamedTuple):
@@ -57,6 +55,7 @@ class Ply:
         "parent",
         "tried",
         "undone",
+        "undone_doubts",
     )
 
     def __init__(
@@ -80,6 +79,8 @@ class Ply:
         """At the start of a game: how the one before it ended."""
         self.undone: Ply | None = None
         """After takebacks: the furthest that the game had gone."""
+        self.undone_doubts: Doubts = _NO_DOUBTS
+        """The doubts as they were then. They come back if the takebacks turn out to be tidying."""
         self.tried: Ply | None = None
         """The move that was just undone, if it seems never to have been let go."""
         self._surprise = None if parent else 0.0
@@ -112,26 +113,26 @@ class Ply:
             ply = ply.parent
         return ply
 
-    def taken_back(self, lifted: int, ms: int) -> "Ply":
-        """Where the game stands once this move is undone: from when its piece was `lifted`, until `ms`."""
+    def taken_back(self, ms: int, doubts: Doubts, *, was_let_go: bool) -> "Ply":
+        """Where the game stands once this move has been undone. One that was never let go leaves no line."""
         parent, action = self.parent, self.node.action
         assert parent and action
         earlier = parent.parent if parent.node.action is PASS and parent.parent else parent
-        is_simple = len(action.changes) <= 2 and not action.taken
         if self.after_end and not earlier.node.action:  # the pieces stand ready for the next game
             start = Ply(self.undone or self, earlier.node, ms, ms)
             start.ending = Ending((), 0, 0)
             return start
-        if is_simple and lifted - self.done_ms < LET_GO_MS and not (self.undone or self.tried):
+        if not (was_let_go or self.undone or self.tried or action.taken or len(action.changes) > 2):
             duplicate = earlier.with_lines_of(self)
             duplicate.tried = self
             return duplicate
-        return self.left_for(earlier)
+        return self.left_for(earlier, doubts)
 
-    def left_for(self, earlier: "Ply") -> "Ply":
+    def left_for(self, earlier: "Ply", doubts: Doubts) -> "Ply":
         """An earlier ply that the players have gone back to. It keeps the line that they left."""
         duplicate = earlier.with_lines_of(self)
         duplicate.undone, duplicate.tried = self.undone or self.tried or self, None
+        duplicate.undone_doubts = self.undone_doubts if self.undone else doubts
         if not self.undone:
             duplicate.lines += (duplicate.undone,)
         return duplicate

@@ -17,6 +17,7 @@ from piecetrack.games.protocol import EMPTY
 _SILENCE_MS = 1200, 6000
 """The least and the most pause that counts as a silence. Within one move, hands seldom pause longer."""
 _USUAL_CARRY_MS = 600
+_LONGEST_TRY_MS = 2500
 
 
 class Step:
@@ -90,6 +91,11 @@ class Step:
         self.noisy = source.flicker.noisy
         self.pulsed = source.flicker.pulsed
         """These two are as in `FlickerDetector`, at the time of the step."""
+
+    @property
+    def let_go_ms(self) -> float:
+        """A piece that these players lift again sooner than this was only tried on its cell."""
+        return min(1.1 * self.silence_ms, _LONGEST_TRY_MS)
 
 
 class StepBuilder(ABC):

@@ -11,7 +11,17 @@ from piecetrack.core.layout import Layout, cells_in
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder import costs
 from piecetrack.decoder.costs import Cost, ramp
-from piecetrack.decoder.hypothesis import CLEARING, LOST, PLAYING, Anomaly, Doubts, Ending, Hypothesis, Ply
+from piecetrack.decoder.hypothesis import (
+    CLEARING,
+    LOST,
+    PLAYING,
+    UNDOING,
+    Anomaly,
+    Doubts,
+    Ending,
+    Hypothesis,
+    Ply,
+)
 from piecetrack.decoder.start_positions import StartPositions, differences, states_by_kind
 from piecetrack.decoder.steps import Step
 from piecetrack.games.positions import Node
@@ -159,8 +169,8 @@ class Evidence(ABC):
             return
         if node.shown_result:  # the other king may still be on its way
             entry += ramp(costs.CLEARING_AT_ONCE, step.gap, 2500, 1500) / 2
-        elif not self._is_being_emptied(hypothesis, step):
-            # The first piece put back at the start often makes a legal move. Only the pause before it differs.
+        elif hypothesis.mode == UNDOING or not self._is_being_emptied(hypothesis, step):
+            # The first piece put back at the start often makes a legal move. Only the pause differs.
             was_adjusted = hypothesis.note in (costs.ADJUSTED, costs.PUT_BACK) and not hypothesis.wrong
             pause = step.ms - hypothesis.ply.done_ms if was_adjusted else step.gap
             if pause < 2.2 * step.silence_ms and node.position.result() == "*":
@@ -235,6 +245,7 @@ class Evidence(ABC):
         if not self.within_limit(cost):
             return
         last = self.before_tidying(hypothesis.ply) if hypothesis.mode < CLEARING else hypothesis.ply
+        restored = last.undone_doubts if last.undone else frozenset()
         last = last.undone or last  # undoing that ends like this was tidying too
         began = self.ready_ms(step)
         if last.node.action:
@@ -243,7 +254,7 @@ class Evidence(ABC):
         else:
             start = Ply(last.parent, root, began, began)
             start.ending = last.ending
-        doubts = doubts_before(hypothesis.doubts, min(start.index, hypothesis.ply.index + 1))
+        doubts = doubts_before(hypothesis.doubts, min(start.index, hypothesis.ply.index + 1)) | restored
         self.successors.append(
             Hypothesis(start, cost, doubts, wrong, 0, wrong, hypothesis.suspect | wrong, PLAYING)
         )

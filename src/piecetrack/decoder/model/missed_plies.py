@@ -5,6 +5,8 @@ from piecetrack.games.positions import Node
 
 MAX_UNSEEN = 4
 """The most plies in a row that can be inferred."""
+MIN_GAP_CELLS = 5
+"""A scan with so many changes follows missed readings. To lose track there costs the same at any size."""
 _MAX_POSITIONS = 600
 """A bound on the work for one gap. Real gaps need far fewer; noise would take any number."""
 

@@ -3,9 +3,15 @@
 from piecetrack.core.layout import Layout, cells_in
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder import costs
-from piecetrack.decoder.hypothesis import CLEARING, PLAYING, Anomaly, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import MAX_CLEANUP_PLIES, MIN_EMPTIED, Evidence, doubts_before, turned_cost
-from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, find_missed_plies
+from piecetrack.decoder.hypothesis import CLEARING, LOST, PLAYING, Anomaly, Hypothesis, Ply
+from piecetrack.decoder.model.evidence import (
+    MAX_CLEANUP_PLIES,
+    MIN_EMPTIED,
+    Evidence,
+    doubts_before,
+    turned_cost,
+)
+from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, MIN_GAP_CELLS, find_missed_plies
 from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
 from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
@@ -121,7 +127,10 @@ class OccupancyEvidence(Evidence):
                 ply = hypothesis.ply
                 for node in nodes:
                     ply = Ply(ply, node, step.ms, step.ms, (costs.GAP_PLY,))
-                self.successors.append(Hypothesis(ply, total, hypothesis.doubts, left, 0, left, suspect))
+                doubts = hypothesis.doubts
+                if excused & ~hypothesis.suspect:  # a longer gap may fit with no misread square
+                    doubts |= {(hypothesis.ply.index + 1, None)}
+                self.successors.append(Hypothesis(ply, total, doubts, left, 0, left, suspect))
 
     def _out_of_play(
         self, hypothesis: Hypothesis, step: Step, cost: float, mode: int, anomaly: Anomaly | None
@@ -135,9 +144,13 @@ class OccupancyEvidence(Evidence):
             origin = step.last_origin if (hypothesis.wrong & ~hypothesis.excused).bit_count() == 1 else None
             cost += costs.PICKED_UP * (lasting & ~step.filled).bit_count()
             cost += sum(self._clearing_cost(node, origin, cell) for cell in cells_in(lasting & step.filled))
-            if node.action:
-                cost += self._emptying_cost(hypothesis, step, wrong & ~hypothesis.excused, lasting)
-        else:
+            cost += self._emptying_cost(hypothesis, step, wrong & ~hypothesis.excused, lasting)
+            if (
+                lasting.bit_count() >= MIN_GAP_CELLS
+                and lasting & step.filled & ~self.start_cells[node.rotation]
+            ):
+                cost += costs.CLEARED_UNSEEN
+        elif hypothesis.mode == LOST or lasting.bit_count() < MIN_GAP_CELLS:
             cost += costs.STILL_LOST * lasting.bit_count()
         if step.stored:
             cost += costs.STILL_LOST
@@ -157,15 +170,16 @@ class OccupancyEvidence(Evidence):
 
     def _emptying_cost(self, hypothesis: Hypothesis, step: Step, differing: int, lasting: int) -> float:
         """What it costs to take for a part of clearing what looks like the game's last move."""
+        node, before = hypothesis.ply.node, hypothesis.wrong & ~hypothesis.excused
         lifted, put_down = differing & ~step.filled, differing & step.filled
-        landed = lasting & step.filled
-        if hypothesis.mode < CLEARING and (earlier := hypothesis.wrong & put_down & ~step.changed):
-            cost = self._overlooked_move_cost(hypothesis.ply.node, lifted & ~step.changed, earlier)
-        else:
-            cost = self._overlooked_move_cost(hypothesis.ply.node, lifted, landed)
-        before = hypothesis.wrong & ~hypothesis.excused
+        cost = 0.0
+        if hypothesis.mode < CLEARING and (earlier := before & put_down & ~step.changed):
+            cost = self._overlooked_move_cost(node, lifted & ~step.changed, earlier)
+        elif not put_down & ~step.changed:
+            cost = self._overlooked_move_cost(node, lifted, lasting & step.filled)
         put_down |= before & step.changed & ~differing & ~step.filled
-        if put_down and (before & ~put_down).bit_count() <= MIN_EMPTIED < lifted.bit_count():
+        put_down &= ~node.action.origins if node.action else -1  # undoing the last move is no new one
+        if put_down.bit_count() == 1 and (before & ~put_down).bit_count() <= MIN_EMPTIED < lifted.bit_count():
             cost += costs.EMPTIED_AFTER_TIDYING
         return cost
 
@@ -215,7 +229,7 @@ class OccupancyEvidence(Evidence):
             wrong = self.differences(ply.node.board, step.state)
             if not wrong & ~hypothesis.suspect:
                 doubts = doubts_before(hypothesis.doubts, ply.index + 1)
-                cost, ply = hypothesis.cost + costs.RESTORED, hypothesis.ply.left_for(ply)
+                cost, ply = hypothesis.cost + costs.RESTORED, hypothesis.ply.left_for(ply, hypothesis.doubts)
                 self.successors.append(
                     Hypothesis(ply, cost, doubts, wrong, 0, wrong, hypothesis.suspect, note=costs.RESTORED)
                 )

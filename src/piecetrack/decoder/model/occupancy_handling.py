@@ -7,11 +7,14 @@ from piecetrack.decoder import costs
 from piecetrack.decoder.costs import Cost
 from piecetrack.decoder.hypothesis import PLAYING, UNDERWAY, UNDOING, Hypothesis, Ply
 from piecetrack.decoder.model.evidence import Evidence, doubts_before
+from piecetrack.decoder.model.missed_plies import MIN_GAP_CELLS
 from piecetrack.decoder.model.storage import storage_cost
 from piecetrack.decoder.steps import Step
 
 _JOLT_CELLS = 4
 """With this many pieces missing at once, no hands are holding them."""
+_EMPTIED_CELLS = 8
+"""With this many missing through a silence, it was no jolt."""
 
 
 class PartialHypothesis(NamedTuple):
@@ -70,9 +73,20 @@ class Handling:
         """Cells that disagree with the hypothesis, and whose cost it has not paid."""
         self.new_cells = landed | self.unexcused & ~(hypothesis.overdue & ~changed)
         """Cells that could show a move that has not been tried at an earlier step."""
-        self.start = PartialHypothesis(
-            hypothesis.ply, cost, wrong, landed, excused, hypothesis.suspect & ~changed, 0
-        )
+        ply = hypothesis.ply
+        if hypothesis.note is costs.STRAY and changed & ~step.filled and step.gap >= step.let_go_ms:
+            ply = self._with_abandoned_move(ply)
+        self.start = PartialHypothesis(ply, cost, wrong, landed, excused, hypothesis.suspect & ~changed, 0)
+
+    def _with_abandoned_move(self, ply: Ply) -> Ply:
+        """A piece that was let go has been lifted again. If it had made a legal move, that line is kept."""
+        step, cells = self.step, self.hypothesis.wrong & ~self.hypothesis.excused
+        for origin in cells_in(cells & ply.node.movers & ~step.changed):
+            for action in ply.node.actions_from(origin):
+                if action.cells == cells and action.targets & step.changed and not action.choice:
+                    line = Ply(ply, ply.node.after(action), step.changed_ms[origin], step.ms - step.gap)
+                    return ply.with_lines((line,))
+        return ply
 
     def _idle_cost(self, partial: PartialHypothesis) -> tuple[float, Cost | None]:
         """The cost of the landings that no move has claimed, and their likeliest explanation."""
@@ -88,7 +102,9 @@ class Handling:
         note = note if note or not turning else costs.TURNING
         if back := unclaimed & ~wrong & ~hypothesis.excused & ~step.brief & ~turning:
             missing = self.unexcused & ~step.filled
-            if (missing | back).bit_count() >= _JOLT_CELLS or hypothesis.note is costs.JOLT:
+            if missing.bit_count() >= _EMPTIED_CELLS and back & hypothesis.overdue:
+                note = costs.REFILLED
+            elif (missing | back).bit_count() >= _JOLT_CELLS or hypothesis.note is costs.JOLT:
                 note = costs.JOLT
             elif not back & ~step.noisy:
                 note = costs.FLICKER
@@ -167,6 +183,8 @@ class Handling:
             excuses = sum(ply.costs) + costs.LAPSED * lapsed.bit_count() if depth and not takeback else 0.0
             if excuses >= costs.UNSURE_COST or (lapsed and suspect & wrong & ~lapsed):
                 doubts |= {(ply.index, None)}
+            if depth > 1 and step.changed.bit_count() >= MIN_GAP_CELLS and wrong & ~hypothesis.excused:
+                doubts |= {(hypothesis.ply.index + 1, None)}  # more plies may have been missed
             model.successors.append(
                 Hypothesis(ply, cost, doubts, wrong, overdue, excused, suspect, mode, takeback or note)
             )

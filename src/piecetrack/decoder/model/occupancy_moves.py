@@ -332,7 +332,8 @@ class OccupancyAttempt(Handling):
         keep = ~action.cells
         if self.unexcused & keep & step.filled & ~step.brief & ~(unclaimed if entered else 0):
             return  # another piece has been moved since, so this is not the reverse order
-        earlier = ply.taken_back(step.changed_ms[action.carries[0][1]], step.ms)
+        stood = step.changed_ms[action.carries[0][1]] - ply.done_ms
+        earlier = ply.taken_back(step.ms, hypothesis.doubts, was_let_go=not 0 < stood < step.let_go_ms)
         undone = PartialHypothesis(
             earlier, cost, wrong & keep | left, unclaimed & keep, excused & keep | left, suspect, 1
         )

@@ -74,7 +74,7 @@ class TouchEvidence(Evidence):
         untouched, standing = hypothesis.wrong, hypothesis.excused
         if hypothesis.mode < CLEARING:
             untouched = differences(node.board, self._start_boards[node.rotation]) & ~hypothesis.overdue
-            standing = occupied(node.board)
+            standing = occupied(node.board) & ~hypothesis.wrong
         if step.changed & ~step.brief & ~step.noisy:
             if mode == LOST:
                 cost += costs.STILL_LOST
@@ -87,9 +87,9 @@ class TouchEvidence(Evidence):
             else:
                 cost += costs.CLEARED_ODDLY
             if mode == CLEARING and node.action and hypothesis.mode < CLEARING:
-                touched = hypothesis.overdue
-                landed = (touched | step.changed) & ~standing | touched & step.changed
-                cost += self._overlooked_move_cost(node, touched & standing, landed)
+                touched, pieces = hypothesis.overdue, occupied(node.board)
+                landed = (touched | step.changed) & ~pieces | touched & step.changed
+                cost += self._overlooked_move_cost(node, touched & pieces, landed)
             elif mode == CLEARING and node.action and not step.changed & standing:
                 cost += self._overlooked_move_cost(node, occupied(node.board) & ~standing, step.changed)
         keep = ~step.changed
@@ -112,7 +112,9 @@ class TouchEvidence(Evidence):
         action = ply.node.action
         if touched.bit_count() < MIN_EMPTIED or not action or action.taken or ply.costs:
             return False
-        return not touched & ~occupied(ply.node.board)
+        node = ply.node
+        moves = (action for origin in cells_in(touched & node.movers) for action in node.actions_from(origin))
+        return not touched & ~occupied(node.board) and not any(move.targets & touched for move in moves)
 
     def _extend_out_of_play(self, hypothesis: Hypothesis, step: Step) -> None:
         """Pads can't confirm a position, so after each pause the moves that follow must."""

@@ -328,15 +328,20 @@ class TouchAttempt:
             if model.within_limit(cost + penalty):
                 doubts = doubts_before(hypothesis.doubts, parent.index + 1)
                 masks = 0, 0, last.cells, hypothesis.suspect
-                earlier = hypothesis.ply.taken_back(step.changed_ms[target], step.ms)
+                # Its pad has fired twice, so the piece was let go.
+                earlier = hypothesis.ply.taken_back(step.ms, hypothesis.doubts, was_let_go=True)
                 model.successors.append(Hypothesis(earlier, cost + penalty, doubts, *masks, UNDOING, penalty))
         elif self.waiting >> target & 1 and len(last.changes) == 2 and not last.taken and not step.brief:
             for action in (
                 parent.node.actions_from(origin) if model.within_limit(cost + costs.AMENDED) else ()
             ):
                 if action.targets == step.changed and action.targets != last.targets and not action.taken:
+                    stood = step.changed_ms[target] - hypothesis.ply.done_ms
+                    earlier = parent.with_lines_of(hypothesis.ply)
+                    if stood >= step.let_go_ms:
+                        earlier = earlier.with_lines((hypothesis.ply,))
                     ply = Ply(
-                        parent, parent.node.after(action), hypothesis.ply.lifted, step.ms, (costs.AMENDED,)
+                        earlier, parent.node.after(action), hypothesis.ply.lifted, step.ms, (costs.AMENDED,)
                     )
                     self._add_successor(
                         ply, action, cost + costs.AMENDED, 0, hypothesis.suspect & ~step.changed
