@@ -183,7 +183,8 @@ class Handling:
             excuses = sum(ply.costs) + costs.LAPSED * lapsed.bit_count() if depth and not takeback else 0.0
             if excuses >= costs.UNSURE_COST or (lapsed and suspect & wrong & ~lapsed):
                 doubts |= {(ply.index, None)}
-            if depth > 1 and step.changed.bit_count() >= MIN_GAP_CELLS and wrong & ~hypothesis.excused:
+            is_gap = depth > 1 and step.changed.bit_count() >= MIN_GAP_CELLS
+            if is_gap and (wrong & ~hypothesis.excused or cost - self.start.cost >= costs.MISTAKEN):
                 doubts |= {(hypothesis.ply.index + 1, None)}  # more plies may have been missed
             model.successors.append(
                 Hypothesis(ply, cost, doubts, wrong, overdue, excused, suspect, mode, takeback or note)
