@@ -22,6 +22,7 @@ from piecetrack.storage.resume_point import resume_point_record
 from piecetrack.storage.revisions import mark_revision, stored_game_record
 from piecetrack.storage.writer import FileReplacedError, JournalWriter
 from piecetrack.table.commands.for_plugins import SetAutomaticTags
+from piecetrack.table.resuming import resume_point, resume_point_version, resumed
 from piecetrack.table.state import LoggedCommand, TableState
 from piecetrack.table.table import Table
 
@@ -218,11 +219,10 @@ class Journal:
         state = TableState(setup, saved.next_number, ms)
         if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
             try:
-                state.resume(stored_game, saved.resume_point)
+                state = resumed(setup, stored_game, saved.resume_point, ms)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
-                state = TableState(setup, saved.next_number, ms)
         elif played and stored_game.game.result == "*":
             self.warnings.append(
                 f"game {stored_game.number} is kept but not resumed: it had another board or start"
@@ -248,7 +248,7 @@ class Journal:
         state = self.table.state
         recorder, log = state.recorder, state.log or []
         self._is_marking |= not self._resumed_numbers.isdisjoint(recorder.unsaved)
-        needs_mark = self._is_marking and state.resume_point_version != self._resume_point_version
+        needs_mark = self._is_marking and resume_point_version(state) != self._resume_point_version
         slots = state.sensor_state.slot_contents
         if self._writers:
             has_changes = bool(recorder.unsaved) or needs_mark or slots != self._slot_contents
@@ -310,11 +310,11 @@ class Journal:
 
     def _mark(self) -> Record:
         state = self.table.state
-        whole = resume_point_record(state.resume_point())
+        whole = resume_point_record(resume_point(state))
         whole["tape"]["rows"] = list(whole["tape"]["rows"])  # the table goes on adding to its own
         mark = mark_revision(whole, self._marks, self._last_mark)
         self._marks, self._last_mark = self._marks + 1, whole
-        self._resume_point_version = state.resume_point_version
+        self._resume_point_version = resume_point_version(state)
         return mark
 
 

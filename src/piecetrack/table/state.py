@@ -21,7 +21,6 @@ from piecetrack.table.mode import Mode
 from piecetrack.table.new_game import next_setup
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.recorder import Recorder
-from piecetrack.table.resume_point import ResumePoint
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
 from piecetrack.table.view import View
@@ -57,13 +56,12 @@ class TableState:
         """Whether readings may have been missed since the last whole scan."""
         self.log: list[Reading | LoggedCommand] | None = None
         """What has come in since a journal last emptied it."""
-        self._first_scan = (
-            None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
-        )
+        self.first_scan = None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
         """None once the board's first scan is over."""
         self._settled_ms: float = inf
         self._view: View | None = None
-        self._ready_ms: float = inf
+        self.ready_ms: float = inf
+        """When the next game begins, if the pieces stay at its start."""
         stored_game = StoredGame(number, default_setup, unplayed_game(default_setup, ms))
         self.recorder = Recorder(stored_game, ReadingLog(ms, bytes(self.sensor_state.state)))
         self.recorder.restore(stored_game, ms)
@@ -72,8 +70,8 @@ class TableState:
     def due(self) -> float:
         """`advance` has nothing to do until after this time."""
         guide = self.guidance.guide.hands.due if self.guidance else inf
-        scan = self._first_scan.due if self._first_scan else inf
-        return min(self.recorder.due, guide, scan, self._settled_ms, self._ready_ms)
+        scan = self.first_scan.due if self.first_scan else inf
+        return min(self.recorder.due, guide, scan, self._settled_ms, self.ready_ms)
 
     @property
     def view(self) -> View:
@@ -142,9 +140,9 @@ class TableState:
     def advance(self, ms: int) -> bool:
         """Do what fell due before `ms`. Returns whether there was anything."""
         busy = ms > self.due
-        if busy and self._first_scan and ms > self._first_scan.due:
-            self.now = max(self.now, int(self._first_scan.due))
-            self._end_first_scan(self.now, self._first_scan)
+        if busy and self.first_scan and ms > self.first_scan.due:
+            self.now = max(self.now, int(self.first_scan.due))
+            self._end_first_scan(self.now, self.first_scan)
         self.now = ms
         if busy:
             self._view = None
@@ -153,8 +151,8 @@ class TableState:
                 self.guidance.guide.wait(ms)
                 self.end_guidance_if_done()
             self.recorder.wait(ms)
-        if ms > self._ready_ms:
-            self._ready_ms = inf
+        if ms > self.ready_ms:
+            self.ready_ms = inf
             if setup := self._next_game():
                 self.begin(setup)
         return busy
@@ -162,7 +160,7 @@ class TableState:
     def read(self, cell: int, state: str) -> None:
         """Take one reading, at the time `now`."""
         sensor_state, ms = self.sensor_state, self.now
-        if self._first_scan and self._joins_first_scan(self._first_scan, cell, state):
+        if self.first_scan and self._joins_first_scan(self.first_scan, cell, state):
             return
         if sensor_state.state[cell] == ord(state):
             return
@@ -174,14 +172,14 @@ class TableState:
             self.guidance.guide.feed(ms, cell, ord(state))
             self.end_guidance_if_done()
         slots.remember(sensor_state, self.recorder, self.guidance)
-        self._ready_ms = min(self._ready_ms, ms + _READY_MS) if self._next_game() else inf
+        self.ready_ms = min(self.ready_ms, ms + _READY_MS) if self._next_game() else inf
 
     def scan(self, states: dict[int, str]) -> None:
         """Take a reading of every cell. Those left out read `0`."""
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
         changed = [(cell, state) for cell, state in cells if self.sensor_state.state[cell] != ord(state)]
         first, missed, self.may_have_missed_readings = (
-            self._first_scan is not None,
+            self.first_scan is not None,
             self.may_have_missed_readings,
             False,
         )
@@ -224,15 +222,13 @@ class TableState:
             stored_game = replace(stored_game, confirmed=frozenset({max(len(game.moves) - 1, START)}))
         if follows and follows.number and follows.number != stored_game.number:
             stored_game = replace(stored_game, follows=follows.number)
-        self.sensor_state, self._ready_ms = self.sensor_state.on(setup.layout), inf
+        self.sensor_state, self.ready_ms = self.sensor_state.on(setup.layout), inf
         self.recorder.open(stored_game, self.now, bytes(self.sensor_state.state))
 
     def change_board(self, default_setup: Setup) -> None:
         """Begin again on an empty board of another kind."""
         self.default_setup = default_setup
-        self._first_scan = (
-            None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
-        )
+        self.first_scan = None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
         for cell, state in enumerate(bytes(self.sensor_state.state)):
             if state != EMPTY:
                 self._store_reading(cell, "0")
@@ -264,7 +260,7 @@ class TableState:
         guidance.guide_to(
             mode, stored_game, self.recorder.history, len(stored_game.game.moves), same_game=same_game
         )
-        self._ready_ms = inf
+        self.ready_ms = inf
         self.end_guidance_if_done()
 
     def end_guidance_if_done(self) -> None:
@@ -281,62 +277,8 @@ class TableState:
             )
         recorder.resume_following(self.now, bytes(self.sensor_state.state))
 
-    @property
-    def resume_point_version(self) -> object:
-        """Changes whenever an earlier resume point, and the readings since, no longer suffice."""
-        recorder, reviewed = self.recorder, self.guidance and self.guidance.reviewed
-        return recorder.version, recorder.stored_game.number, self._ready_ms, self._in_place(), reviewed
-
-    def resume_point(self) -> ResumePoint:
-        recorder = self.recorder
-        return ResumePoint(
-            recorder.stored_game.number,
-            self.default_setup,
-            recorder.reading_log,
-            None if self._first_scan is not None else bytes(self.sensor_state.state),
-            self._in_place(),
-            reviewed=bool(self.guidance and self.guidance.reviewed),
-            follower_start=recorder.follower_start,
-            earlier=tuple(recorder.stored_games[:-1]),
-            previous=recorder.previous,
-            strict=recorder.strict,
-            ready_ms=None if self._ready_ms == inf else int(self._ready_ms),
-        )
-
-    def resume(self, stored_game: StoredGame, point: ResumePoint) -> None:
-        """Go on with this game after a restart, as if nothing had been read meanwhile. A review ends."""
-        self.sensor_state = SensorState(stored_game.setup.layout)
-        if point.state is not None:
-            self.sensor_state.state[:] = point.state
-            self._first_scan = None
-        self.may_have_missed_readings = True
-        self.recorder = recorder = Recorder(stored_game, point.reading_log)
-        recorder.stored_games[:0], recorder.previous, recorder.strict = (
-            point.earlier,
-            point.previous,
-            point.strict,
-        )
-        if point.in_place is None:
-            recorder.resume(point.follower_start, self.now)
-        elif point.reviewed and not (stored_game.begun or stored_game.confirmed or stored_game.is_played):
-            self.begin(stored_game.setup, asked_for=True)
-        else:
-            recorded = physical_position.as_recorded(recorder.history, self.sensor_state)
-            known = {cell: piece for cell, piece in recorded.items() if cell in point.in_place}
-            self._guide_from(known, Mode.MATCHING if stored_game.begun else Mode.SET_UP)
-            if self.guidance:
-                self.guidance.reviewed = point.reviewed
-        self._ready_ms, self._view = inf if point.ready_ms is None else point.ready_ms, None
-        self.advance(self.now)
-
-    def _in_place(self) -> frozenset[int] | None:
-        guidance, recorder = self.guidance, self.recorder
-        if guidance is None:
-            return None
-        same_game = guidance.stored_game.number == recorder.stored_game.number
-        return guidance.in_place(recorder.history) if same_game else frozenset()
-
-    def _guide_from(self, known: dict[int, str], mode: Mode) -> None:
+    def guide_from(self, known: dict[int, str], mode: Mode) -> None:
+        """Guide the pieces to the game in progress, knowing only which stand on these cells."""
         hands = physical_position.hands_from(self.recorder.history, self.sensor_state, known, self.now)
         self.guide_to_game(self.leave_play(hands), mode)
 
@@ -353,7 +295,7 @@ class TableState:
     def _joins_first_scan(self, scan: FirstScan, cell: int, state: str) -> bool:
         setup = self.recorder.stored_game.setup
         if scan.setup != setup:  # another game has been asked for
-            self._first_scan = scan = FirstScan(setup, _SCAN_MS)
+            self.first_scan = scan = FirstScan(setup, _SCAN_MS)
         if not (FirstScan.is_expected(setup) and scan.add(self.now, cell, state)):
             self._end_first_scan(self.now - 1, scan)
             return False
@@ -363,7 +305,7 @@ class TableState:
 
     def _end_first_scan(self, ms: int, scan: FirstScan | None = None) -> None:
         """Begin to follow the board as it reads now, or from the start if the scan's rows were changes."""
-        self._first_scan = None
+        self.first_scan = None
         recorder, sensor_state = self.recorder, self.sensor_state
         setup = recorder.stored_game.setup
         start = scan.assumed_start() if scan and scan.setup == setup else None
@@ -380,7 +322,7 @@ class TableState:
         else:
             recorder.reading_log = ReadingLog(ms, bytes(sensor_state.state))
         if self.guidance:
-            self._guide_from({}, Mode.MATCHING if self.guidance.mode is Mode.REVIEW else self.guidance.mode)
+            self.guide_from({}, Mode.MATCHING if self.guidance.mode is Mode.REVIEW else self.guidance.mode)
             return
         recorder.restore(recorder.stored_game, rows[0][0] if rows else self.now)
         for row in rows:
