@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import socket
 import stat
 import subprocess
@@ -15,11 +16,12 @@ from click.testing import CliRunner
 from run_process import COMMAND, RunProcess
 from sessions import play, run_session, start
 
-from piecetrack import Journal
+from piecetrack import Journal, JournalError
 from piecetrack.cli import control
 from piecetrack.cli.group import main
 from piecetrack.server.session import Session
 from piecetrack.storage.game_store import GameStore
+from piecetrack.table.commands.editing import EditGame
 from piecetrack.table.commands.games import NewGame
 
 SPANISH = "e2e4 e7e5 g1f3 b8c6 f1b5 g8f6"
@@ -175,6 +177,39 @@ def test_a_folder_that_a_library_program_holds_is_refused(folder, monkeypatch, s
             pool.submit(other_program)
         done = edit(folder, 1, "--delete")
     assert done.exit_code == 1 and "a program that takes no edits" in done.stderr and not any(received)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_undoing_a_wrong_correction_makes_the_game_sure_again(folder, either_way, number):
+    def check():
+        for words in ["--correct", "1... e6"], ["--undo"]:
+            assert edit(folder, number, *words).exit_code == 0
+        assert GameStore(folder).game(number).game.sure
+
+    either_way(check)
+
+
+@pytest.mark.slow
+def test_a_run_takes_edits_again_once_it_has_written_its_deleted_folder_again(folder):
+    async def hold():
+        with Journal(folder) as journal, control.ControlSocket(folder) as listening:
+            async with Session(journal, lambda: 0) as session, listening.serve(session), asyncio.timeout(20):
+                await session.execute(EditGame(game=2, tags={"White": "Ana"}))
+                shutil.rmtree(folder)
+                with pytest.raises(JournalError, match="deleted or replaced"):
+                    await session.execute(EditGame(game=2, tags={"Black": "Ben"}))
+                while session.update.storage_error:
+                    await asyncio.sleep(0.05)
+                return await asyncio.to_thread(edit, folder, 2, "--tag", "Event=Cup")
+
+    assert asyncio.run(hold()).exit_code == 0
+    assert {"White", "Black", "Event"} <= GameStore(folder).game(2).tags.keys()
+
+
+def test_a_run_that_stops_leaves_the_control_file_of_another(tmp_path):
+    with control.ControlSocket(tmp_path):
+        (tmp_path / "control").write_text("1 another\n")
+    assert (tmp_path / "control").exists()
 
 
 def test_the_socket_takes_only_edits_that_have_the_key(folder, monkeypatch):

@@ -41,6 +41,8 @@ def test_several_folders(tmp_path):
     for arguments in [1], ["--format", "trace"]:
         refused = games(a, "--data", b, *arguments)
         assert refused.exit_code == 2 and "give one --data" in refused.stderr
+    mistyped = games(a, "--data", tmp_path / "c")
+    assert listed(mistyped) == [str(a)] and f"no folder of games at {tmp_path / 'c'}" in mistyped.stderr
 
 
 def test_a_game_with_only_variations_is_listed_but_not_printed_as_json(tmp_path):

@@ -234,3 +234,24 @@ def test_a_game_with_no_rules_keeps_its_lines():
     while table.state.guidance:
         table.skip()
     assert (moves_of(table.game), [line[2] for line in lines(table)]) == ("a1b2 c3c2", ["c3c1"])
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_undoing_a_correction_brings_back_the_doubt_that_it_settled(tmp_path, restarts):
+    board = ScriptedTable("presence", folder=tmp_path)
+    board.play("e2e4 e7e5")
+    board.move("a2a5")
+    board.play("b8c6")
+    before = board.settled().game
+    assert before.unexplained
+    edit(board, correction=(2, "a3"))
+    board.move("a5a3")
+    assert board.settled().game.sure
+    if restarts:
+        board.switch_off()
+        board.switch_on()
+    undo(board)
+    board.follow_instructions()
+    after = board.settled().game
+    board.switch_off()
+    assert (moves_of(after), after.unexplained) == (moves_of(before), before.unexplained)

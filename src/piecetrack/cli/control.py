@@ -25,6 +25,7 @@ from filelock import FileLock, Timeout
 from piecetrack.cli.edit_requests import EditReply, reply_to
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.server.session import Session
+from piecetrack.server.update import Listener, Update
 from piecetrack.terminal.messages import warn
 
 _log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def turn_to_open(folder: Path) -> Iterator[None]:
         yield
 
 
-class ControlSocket:
+class ControlSocket(Listener):
     """`run`'s end. Connections wait from when it is entered, which needs the folder held, until `serve`."""
 
     def __init__(self, folder: Path) -> None:
@@ -62,23 +63,34 @@ class ControlSocket:
         self._key = secrets.token_hex(16)
         self._listener: socket.socket | None = None
         self._connections: set[asyncio.Task[None]] = set()
+        self._storage_failed = False
 
     def __enter__(self) -> Self:
+        self._listen()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            if self._key.encode() in self._path.read_bytes():  # the folder may be another run's by now
+                self._path.unlink()
+        if self._listener:
+            self._listener.close()
+
+    def on_update(self, update: Update) -> None:
+        """Write the file again when storing has recovered, since the folder may be a new one."""
+        if self._storage_failed and not update.storage_error:
+            self._listen()
+        self._storage_failed = bool(update.storage_error)
+
+    def _listen(self) -> None:
         try:
             self._path.unlink(missing_ok=True)
-            self._listener = socket.create_server((_HOST, 0))
+            self._listener = self._listener or socket.create_server((_HOST, 0))
             descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             with open(descriptor, "w", encoding="ascii") as file:
                 file.write(f"{self._listener.getsockname()[1]} {self._key}\n")
         except OSError as error:
             warn(f"`piecetrack edit` won't work until this run has stopped: {error.strerror}")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            self._path.unlink()
-        if self._listener:
-            self._listener.close()
 
     @asynccontextmanager
     async def serve(self, session: Session) -> AsyncIterator[None]:
@@ -86,6 +98,7 @@ class ControlSocket:
         if self._listener is None:
             yield
             return
+        session.add_listener(self)
         # It gets a copy of the socket, so that an `edit` still waits while `run` is stopping.
         server = await asyncio.start_server(
             partial(self._accept, session), sock=self._listener.dup(), limit=LARGEST_REQUEST

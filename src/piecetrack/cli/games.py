@@ -59,7 +59,15 @@ def games(
         if output_format == "trace":
             raise JournalError(message)
         warn(message)
-    elif output_format == "list":
+    else:
+        _print_games(chosen, output_format)
+
+
+def _print_games(chosen: dict[GameStore, list[GameSummary]], output_format: str) -> None:
+    for store in chosen:
+        if not store.folder.is_dir():  # the games of the other folders would hide a mistyped name
+            warn(f"there is no folder of games at {store.folder}")
+    if output_format == "list":
         _print_list(chosen)
     else:
         for store, summaries in chosen.items():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.record.edits import parse_move, with_move, with_moves
-from piecetrack.record.game import Game, Move
+from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import START, GameEdit, StoredGame, has_same_moves, shared_plies
 from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
@@ -120,6 +120,7 @@ def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
         result=None if old.result == new.result else old.result,
         main_line=None if same_moves else tuple(move.text for move in old.moves),
         deleted=None if before.deleted == after.deleted else before.deleted,
+        unexplained=None if same_moves else old.unexplained,
     )
     return after if reverse == GameEdit() else replace(after, undo=(*before.undo, reverse)[-_MOST_UNDOS:])
 
@@ -129,6 +130,8 @@ def _applied(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
     stored_game = replace(stored_game, tags=merged_tags(stored_game.tags, edit.tags), deleted=deleted)
     if edit.main_line is not None:
         stored_game = _with_main_line(stored_game, edit.main_line)
+    if edit.unexplained is not None:
+        stored_game = replace(stored_game, game=_with_unexplained_again(stored_game.game, edit.unexplained))
     if edit.correction:
         stored_game = _corrected(stored_game, *edit.correction)
     if edit.result is not None:
@@ -165,6 +168,12 @@ def _with_main_line(stored_game: StoredGame, texts: Sequence[str]) -> StoredGame
     shared = shared_plies(old.moves, game.moves)
     confirmed = {each for each in stored_game.confirmed if each < shared} | {max(len(game.moves) - 1, START)}
     return replace(stored_game, game=game, confirmed=frozenset(confirmed))
+
+
+def _with_unexplained_again(game: Game, earlier: tuple[Unexplained, ...]) -> Game:
+    """Later entries stay too, except that the board differed from a line that is no longer the main one."""
+    later = (entry for entry in game.unexplained if entry not in earlier and entry.kind != "board-differs")
+    return replace(game, unexplained=tuple(sorted((*earlier, *later), key=lambda entry: entry.at_ms)))
 
 
 def _with_result_of(old: History, new: History) -> Game:

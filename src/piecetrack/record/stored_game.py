@@ -8,7 +8,7 @@ from operator import is_not
 from piecetrack.core.layout import OFF
 from piecetrack.games import FREE
 from piecetrack.record.events import Doubted, Ended, Event, Moved, Withdrawn
-from piecetrack.record.game import Game, Move
+from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.setup import Setup
 
 START = -1
@@ -27,6 +27,8 @@ class GameEdit:
     main_line: tuple[str, ...] | None = None
     """The text of every move of the line that is to be the main one."""
     deleted: bool | None = None
+    unexplained: tuple[Unexplained, ...] | None = None
+    """Only to reverse an edit: what had gone unexplained in the main line that comes back."""
 
 
 @dataclass(frozen=True)

@@ -193,10 +193,14 @@ LISTS: dict[str, Callable[[Any], object]] = {
 
 
 def _to_edit(record: Record) -> GameEdit:
-    fields: Record = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
-    }
+    fields = _with_tuples(record)
+    if fields.get("unexplained"):
+        fields["unexplained"] = tuple(Unexplained(**_with_tuples(each)) for each in fields["unexplained"])
     return GameEdit(**fields)
+
+
+def _with_tuples(record: Record) -> Record:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}
 
 
 _MOVE_KEYS = ("move", "text", "piece", "captured", "at_ms", "done_ms")
