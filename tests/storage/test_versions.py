@@ -15,7 +15,7 @@ from piecetrack.record.variations import PlayedLine, with_lines
 from piecetrack.server.session import Session
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.reader import JournalReader
-from piecetrack.storage.records import to_line
+from piecetrack.storage.records import from_line, to_line
 from piecetrack.storage.revisions import stored_game_record
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 
@@ -126,5 +126,6 @@ def test_the_bytes_of_a_ply_and_a_review_do_not_grow_with_the_game(sit, tmp_path
         board.execute("review", len(board.table.game.moves) - 1)
         board.execute("end_review")
         sizes.append(path.stat().st_size - start)
-    lines = path.read_bytes().splitlines()[3:]
-    assert max(sizes[1:]) < 1.2 * sizes[0] and not any(b'"whole":true' in line for line in lines)
+    records = map(from_line, path.read_bytes().splitlines(keepends=True)[3:])
+    assert max(sizes[1:]) < 1.2 * sizes[0]
+    assert not any(revision["whole"] for record in records for revision in record.get("games", ()))

@@ -310,7 +310,7 @@ class Journal:
 
     def _mark(self) -> Record:
         state = self.table.state
-        whole = resume_point_record(resume_point(state))
+        whole = resume_point_record(resume_point(state), self._last_mark)
         whole["tape"]["rows"] = list(whole["tape"]["rows"])  # the table goes on adding to its own
         mark = mark_revision(whole, self._marks, self._last_mark)
         self._marks, self._last_mark = self._marks + 1, whole

@@ -10,8 +10,13 @@ from piecetrack.table.resume_point import ResumePoint
 _PLAIN_START_KEYS = ("ms", "log_ms", "first_row", "strict", "over", "still")
 
 
-def resume_point_record(point: ResumePoint) -> Record:
+def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
+    """The whole mark. `before` is the last one in the same file."""
     reading_log = point.reading_log
+    follower = point.follower_start and _start_record(point.follower_start)
+    if before and point.in_place is not None:
+        # Guidance needs no follower. The old one stays, so that the next patch need not repeat its game.
+        follower = before["follower"]
     return {
         "number": point.number,
         "home": setup_record(point.default_setup),
@@ -19,7 +24,7 @@ def resume_point_record(point: ResumePoint) -> Record:
         "state": None if point.state is None else point.state.decode(),
         "in_place": None if point.in_place is None else sorted(point.in_place),
         "reviewed": point.reviewed,
-        "follower": point.follower_start and _start_record(point.follower_start),
+        "follower": follower,
         "earlier": [*map(_game_record, point.earlier)],
         "previous": point.previous and _game_record(point.previous),
         "strict": point.strict,
