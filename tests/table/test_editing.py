@@ -255,3 +255,19 @@ def test_undoing_a_correction_brings_back_the_doubt_that_it_settled(tmp_path, re
     after = board.settled().game
     board.switch_off()
     assert (moves_of(after), after.unexplained) == (moves_of(before), before.unexplained)
+
+
+def test_no_correction_forgets_a_piece_that_went_off_later_in_a_game_with_no_rules():
+    table = Table(Setup(game="free", size=(3, 3), pieces=("red:fox", "blue:hen")))
+    for step, (cell, state) in enumerate(map(str.split, ["a1 1", "c3 1", "a1 0", "b2 1"]), 1):
+        table.feed(2000 * step, cell, state)
+    for reading in (10_000, "c3", "0"), (40_000, "b2", "0"), (41_000, "b1", "1"):
+        table.feed(*reading)
+    table.wait(50_000)
+    stored_game = table.state.recorder.stored_game
+    assert (moves_of(stored_game.game), stored_game.game.off) == ("a1b2 b2b1", ("blue:hen",))
+    with pytest.raises(CommandError, match="gone off"):
+        table.correct(0, "a1a2")
+    with pytest.raises(CommandError, match="gone off"):
+        edited(stored_game, GameEdit(correction=(0, "a1a2")))
+    assert edited(stored_game, GameEdit(correction=(1, "b2b3"))).game.off == ("blue:hen",)

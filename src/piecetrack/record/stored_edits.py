@@ -36,6 +36,7 @@ def correction(history: History, ply: int, spelled: str) -> Correction:
     moves = history.game.moves
     if not 0 <= ply <= len(moves):
         raise CommandError(f"there is no ply {ply}: the game has {len(moves)}")
+    check_no_later_asides(history.game, ply)
     nearest = moves[min(ply, len(moves) - 1)] if moves else None
     times = (nearest.done_ms, nearest.at_ms) if nearest else (history.game.began_ms,) * 2
     move = parse_move(history, ply, spelled, *times)
@@ -46,6 +47,12 @@ def correction(history: History, ply: int, spelled: str) -> Correction:
             return Correction(changed, moves[later:])
         changed = with_move(changed, later, again)
     return Correction(changed, ())
+
+
+def check_no_later_asides(game: Game, ply: int) -> None:
+    """In a game with no rules, correcting any move but the last would forget the asides after it."""
+    if ply + 1 < len(game.moves) and any(aside.plies > ply for aside in game.asides):
+        raise CommandError("pieces have gone off or come back since that move, so it can only be taken back")
 
 
 def same_move_in(history: History, ply: int, move: Move) -> Move | None:

@@ -12,7 +12,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.game import Game, Move, Unexplained, VariationCause
 from piecetrack.record.history import History
-from piecetrack.record.stored_edits import ENTERED_BY_USER, same_move_in
+from piecetrack.record.stored_edits import ENTERED_BY_USER, check_no_later_asides, same_move_in
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
 from piecetrack.record.variations import other_lines, succeeding
 from piecetrack.table.follower_start import Replay
@@ -114,9 +114,7 @@ def _line_left_before(game: Game, moves: tuple[Move, ...]) -> tuple[Move, ...]:
 def _kept_line(start: History, old: Game, earlier: tuple[Move, ...]) -> History:
     """The corrected line, continued as it was `earlier`, and then with the later moves that are legal."""
     line = start
-    plies = len(start.game.moves)
-    if plies < len(old.moves) and any(aside.plies >= plies for aside in old.asides):
-        raise CommandError("pieces have gone off or come back since that move, so it can only be taken back")
+    check_no_later_asides(old, len(start.game.moves) - 1)
     for moves in earlier, old.moves:
         for ply in range(len(line.game.moves), len(moves)):
             again = same_move_in(line, ply, moves[ply])
