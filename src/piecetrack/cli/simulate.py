@@ -5,6 +5,7 @@ import sys
 from typing import NamedTuple, Unpack
 
 import click
+from click.core import ParameterSource
 
 from piecetrack import simulator
 from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
@@ -41,6 +42,18 @@ _DEFAULT_PLIES = 60
     default="club",
     help="How untidy the hands are.",
 )
+@click.option("--real-habits", is_flag=True, help="Make moves as players did in recordings of real boards.")
+@click.option(
+    "--physics",
+    type=click.Choice([physics.value for physics in simulator.Physics], case_sensitive=False),
+    help="Work the readings out from distances and thresholds, for this kind of sensor. It implies --sensor.",
+)
+@click.option(
+    "--quality",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    help="With --physics: from 0, a board that misses some landings, to 1, a sound one.",
+)
 @click.option(
     "--fault",
     "faults",
@@ -71,6 +84,9 @@ def simulate(
     sensor: str,
     storage: str,
     style: str,
+    real_habits: bool,
+    physics: str | None,
+    quality: float,
     faults: tuple[str, ...],
     rotation: int,
     scan_ms: int | None,
@@ -84,6 +100,8 @@ def simulate(
     """
     options = {**flags, "size": size, "moves": moves, "plies": plies}
     _check_source(path, [name for name, value in options.items() if value is not None])
+    if physics and click.get_current_context().get_parameter_source("sensor") is ParameterSource.DEFAULT:
+        sensor = simulator.Physics(physics).sensor.value
     try:
         if path is not None:
             game, start, grid, scripts = read_scripts(path)
@@ -106,6 +124,9 @@ def simulate(
             scan_ms=scan_ms,
             from_empty=from_empty,
             seed=seed,
+            physics=physics,
+            quality=quality,
+            real_habits=real_habits,
         )
     except SetupError as error:
         raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None

@@ -1,5 +1,6 @@
 """What physically happens on a board, whatever the game and whatever the sensors."""
 
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -24,6 +25,18 @@ class Gesture(NamedTuple):
     motion: Motion
     cell: int
     kind: int
+
+
+@dataclass
+class Contacts:
+    """Which gestures were made along the board and not through the air, by their index in the list."""
+
+    passing: set[int] = field(default_factory=set)
+    """Gestures that only say that a sliding piece crosses a cell."""
+    slid: set[int] = field(default_factory=set)
+    """Arrivals at the end of a slide."""
+    pushes: dict[int, int] = field(default_factory=dict)
+    """For each arrival that pushes a victim off, the victim's leaving."""
 
 
 class Caption(NamedTuple):

@@ -1,6 +1,6 @@
 """How a pair of players handle their pieces. Every game draws its own, so no two are alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from random import Random
 
@@ -17,7 +17,7 @@ class Style(StrEnum):
 class Habits:
     """How often the players of one game do each thing.
 
-    All but the first two fields are probabilities: for each move, capture or game, as the name suggests.
+    Fields that are not times or factors are probabilities: for each move, capture or game, as fits.
     """
 
     duration_factor: float
@@ -54,6 +54,22 @@ class Habits:
     reply_while_clearing: float = 0
     sweep: float = 0
     """The board is swept clear before it is set up again."""
+    bare_push: float = 0.25
+    """A pushed victim leaves its square an instant before the capturer is there."""
+    both_in_hand: float = 0.2
+    """In castling and the like, both pieces are lifted before either lands."""
+    air_ms: float | None = None
+    """The median time that a piece is in the air. Without it, the time follows from the distance."""
+    victim_beside: float = 0
+    """A pushed victim rests on the next square before it is taken away."""
+    brush: float = 0
+    """A moving piece touches the square next to its target."""
+    late_lift: float = 0
+    """The board reports a lift only after the landing."""
+    clear_centre: float = 0
+    """A piece is taken from the centre before the kings show the result, even if it is not in their way."""
+    king_wait: float = 0
+    """There is a long wait between the kings that show the result."""
 
 
 _Range = tuple[float, float]
@@ -116,3 +132,26 @@ def draw_habits(style: Style, rng: Random, compound_rng: Random) -> Habits:
         **{name: rng.uniform(*bounds) for name, bounds in _RANGES[style].items()},
         **{name: compound_rng.uniform(*bounds) for name, bounds in _COMPOUND_RANGES[style].items()},
     )
+
+
+# Ranges around what was counted in recordings of real boards: see "Real habits" in docs/simulator.md.
+_REAL: dict[str, _Range] = {
+    "push_off": (0.5, 0.9),
+    "bare_push": (0, 0.08),
+    "victim_first": (0.3, 0.85),
+    "victim_beside": (0.1, 0.35),
+    "slide": (0, 0.04),
+    "brush": (0.02, 0.09),
+    "rook_first": (0, 0.08),
+    "both_in_hand": (0, 0.08),
+    "late_lift": (0, 0.025),
+    "clear_centre": (0.3, 0.7),
+    "king_wait": (0.1, 0.4),
+}
+_REAL_AIR_MS = {Style.TIDY: (340, 500), Style.CLUB: (340, 500), Style.BLITZ: (200, 300)}
+
+
+def with_real_habits(habits: Habits, style: Style, rng: Random) -> Habits:
+    """These habits, but with moves made as in recordings of real players. Pace and accidents stay."""
+    drawn = {name: rng.uniform(*bounds) for name, bounds in _REAL.items()}
+    return replace(habits, air_ms=rng.uniform(*_REAL_AIR_MS[style]), **drawn)

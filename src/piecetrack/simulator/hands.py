@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from math import dist
 from random import Random
 from typing import NamedTuple
 
-from piecetrack.core.layout import PAD, Layout
-from piecetrack.simulator.gestures import Caption, Gesture, Motion
+from piecetrack.core.layout import PAD, Layout, cells_in
+from piecetrack.simulator.gestures import Caption, Contacts, Gesture, Motion
 from piecetrack.simulator.habits import Habits
 
 _SHORTEST_HOLD_MS = 70  # not even a blitz player closes or opens a hand faster
+_AIR_SPREAD = 0.45  # of the logarithm of the time in the air
+_PUSH_SLOWER = 1.65  # how much longer a piece is in the air when it will push a victim off
 
 
 class SimulatedPiece(NamedTuple):
@@ -37,6 +40,9 @@ class SimulatedHands:
         self.now = 0
         self.gestures: list[Gesture] = []
         self.captions: list[Caption] = []
+        self.contacts = Contacts()
+        self.late_lifts: list[tuple[int, int, int]] = []
+        """Each lift that the board reports late: its cell, when it happened, and when it is reported."""
         self._stored: list[tuple[SimulatedPiece, int | None]] = []
         self._last_used: dict[int, int] = {}
         self._no_landing_before = 0
@@ -44,6 +50,10 @@ class SimulatedHands:
     def chance(self, probability: float) -> bool:
         """True, with this probability."""
         return self.rng.random() < probability
+
+    def has_habit(self, probability: float) -> bool:
+        """Like `chance`, but a habit that the players lack draws no number, and so changes nothing else."""
+        return probability > 0 and self.chance(probability)
 
     def pause(self, shortest_ms: float, longest_ms: float) -> None:
         self.now += round(self.rng.uniform(shortest_ms, longest_ms) * self.habits.duration_factor)
@@ -83,16 +93,22 @@ class SimulatedHands:
         self._let_go(piece, cell)
         return landed
 
-    def push_off(self, piece: SimulatedPiece, cell: int) -> tuple[SimulatedPiece, int]:
+    def push_off(self, piece: SimulatedPiece, origin: int, cell: int) -> tuple[SimulatedPiece, int]:
         """Shove another piece off its cell with this one. Returns the other, and when this one landed."""
-        if self.chance(0.25):  # the cell is bare for an instant, which a scan may or may not catch
+        first = len(self.gestures)
+        if self.chance(self.habits.bare_push):  # a scan may or may not catch it
+            self.contacts.pushes[first + 1] = first
             victim = self.remove_from(cell)
             self.pause(5, 60)
             return victim, self.put_down(piece, cell)
+        self.contacts.pushes[first] = first + 1
         landed = self._arrive(piece, cell)
         self.pause(5, 90)
         victim = self.remove_from(cell)
+        pushed = self.now
         self._let_go(piece, cell)
+        if self.has_habit(self.habits.victim_beside):
+            self._rest_beside(victim, origin, cell, pushed)
         return victim, landed
 
     def touch_down(self, piece: SimulatedPiece, cell: int, shortest_ms: float, longest_ms: float) -> None:
@@ -128,14 +144,15 @@ class SimulatedHands:
                 self.remove_from(cell)
             self.pause(400, 1500)
 
-    def travel(self, piece: SimulatedPiece, origin: int, target: int) -> None:
+    def travel(self, piece: SimulatedPiece, origin: int, target: int, *, to_push: bool = False) -> None:
         """Bring a piece in hand to just short of its target, through the air or along the board."""
         route = self._route(origin, target)
         if not self.chance(self.habits.slide) or any(cell in self.standing for cell in route[1:-1]):
-            self.pause(180 + 30 * len(route), 450 + 90 * len(route))
+            self._fly(piece, route, _PUSH_SLOWER if to_push else 1)
             return
         if len(route) > 2:
             self.caption("slides from {} to {}", origin, target)
+        first = len(self.gestures)
         for here, there in pairwise(route):
             self.pause(10, 70)
             corners = self._corners(here, there)
@@ -143,6 +160,8 @@ class SimulatedHands:
                 self.touch_down(piece, self.rng.choice(corners), 15, 70)
             if there != target:
                 self.touch_down(piece, there, 40, 220)
+        self.contacts.passing.update(range(first, len(self.gestures)))
+        self.contacts.slid.add(len(self.gestures))
 
     def carry(self, origin: int, target: int) -> int:
         """Move a piece from one cell to another. Returns when it landed."""
@@ -204,6 +223,45 @@ class SimulatedHands:
             if slot is not None:
                 self.pick_up(slot)
         self._stored.clear()
+
+    def _fly(self, piece: SimulatedPiece, route: list[int], slower: float) -> None:
+        if self.habits.air_ms is None:
+            self.pause(180 + 30 * len(route), 450 + 90 * len(route))
+            return
+        air_ms = round(self.habits.air_ms * slower * self.rng.lognormvariate(0, _AIR_SPREAD))
+        origin, target = route[0], route[-1]
+        lifted, landing = self.last_used(origin), self.now + air_ms
+        near = self.layout.neighbours
+        on_the_way = near[target] & (near[route[-2]] | 1 << route[-2]) & ~(1 << origin)
+        empty = [cell for cell in cells_in(on_the_way) if cell not in self.standing]
+        if empty and self.has_habit(self.habits.brush):
+            cell = route[-2] if route[-2] in empty else self.rng.choice(empty)
+            self.caption("touches {} on the way to {}", cell, target)
+            self.now += air_ms * 2 // 3
+            self.touch_down(piece, cell, 40, 200)
+            landing = max(landing, self.now + 60)
+        if self.has_habit(self.habits.late_lift):
+            self.caption("the lift from {} is reported after the landing", origin)
+            self.late_lifts.append((origin, lifted, landing + self.rng.randint(70, 200)))
+        self.now = landing
+
+    def _rest_beside(self, victim: SimulatedPiece, origin: int, cell: int, pushed_ms: int) -> None:
+        """The victim that was pushed off `cell` stands on an empty cell beyond it for up to a second."""
+        around = cells_in(self.layout.neighbours[cell])
+        far = {
+            c: dist(divmod(c, self.layout.columns), divmod(origin, self.layout.columns))
+            for c in (cell, *around)
+        }
+        empty = [c for c in far if c not in self.standing and far[c] > far[cell]]
+        if empty:
+            beside, free_ms = self.rng.choice(empty), self.now
+            self.now = pushed_ms + self.rng.randint(40, 150)
+            self.caption("pushes the victim on to {}", beside)
+            self.contacts.slid.add(len(self.gestures))
+            self._arrive(victim, beside)
+            self.now += self.rng.randint(100, 850)
+            self._add_gesture(Motion.LEAVE, beside, victim)
+            self.now = max(self.now, free_ms)
 
     def _slot_for(self, piece: SimulatedPiece, free: list[int]) -> int | None:
         own = self.layout.numbers.get(piece.slot or "")

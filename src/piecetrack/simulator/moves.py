@@ -12,7 +12,7 @@ def make_move(hands: SimulatedHands, action: Action, *, by_way_of: int | None = 
     """
     carries = [carry for carry in action.carries if carry[0] != carry[1] or len(action.carries) == 1]
     if len(carries) > 1 or action.result:
-        return _move_together(hands, carries, action.taken)
+        return _move_together(hands, carries, action.taken, shows_result=bool(action.result))
     if is_compound(action):
         return make_compound_move(hands, action)
     origin, target, kind = carries[0]
@@ -33,14 +33,14 @@ def make_move(hands: SimulatedHands, action: Action, *, by_way_of: int | None = 
         hands.store(piece)
         piece, swap = hands.fetch(kind), False
     else:
-        hands.travel(piece, origin if by_way_of is None else by_way_of, target)
+        hands.travel(piece, origin if by_way_of is None else by_way_of, target, to_push=pushed)
 
     if target in victims:
         victims.remove(target)
         done = _replace(hands, piece, target)
     elif pushed:
         hands.caption("pushes the victim off {}", target)
-        victim, done = hands.push_off(piece, target)
+        victim, done = hands.push_off(piece, origin, target)
         hands.store(victim)
     else:
         done = hands.put_down(piece, target)
@@ -87,15 +87,18 @@ def _swap(hands: SimulatedHands, cell: int, kind: int) -> None:
     hands.put_down(hands.fetch(kind), cell)
 
 
-def _move_together(hands: SimulatedHands, carries: list[Carry], in_the_way: tuple[int, ...]) -> int:
+def _move_together(
+    hands: SimulatedHands, carries: list[Carry], in_the_way: tuple[int, ...], *, shows_result: bool
+) -> int:
     """Castling and the like: one piece after another, or all in hand at once."""
     for cell in in_the_way:
-        _remove(hands, cell)
+        if cell in hands.standing:
+            _remove(hands, cell)
     if len(carries) > 1 and hands.chance(hands.habits.rook_first):
         carries.reverse()
         hands.caption("starts with the piece on {}, not the one on {}", carries[0][0], carries[-1][0])
     done = hands.now
-    if carries[0][1] in hands.standing or hands.chance(0.2):
+    if carries[0][1] in hands.standing or hands.chance(hands.habits.both_in_hand):
         in_hand = []
         for origin, target, _ in carries:
             in_hand.append((hands.pick_up(origin), target))
@@ -107,4 +110,7 @@ def _move_together(hands: SimulatedHands, carries: list[Carry], in_the_way: tupl
     for origin, target, _ in carries:
         done = hands.carry(origin, target)
         hands.pause(100, 700)
+        if shows_result and origin != carries[-1][0] and hands.has_habit(hands.habits.king_wait):
+            hands.caption("waits before moving the other king")
+            hands.now += hands.rng.randint(4000, 20000)
     return done

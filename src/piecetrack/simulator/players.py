@@ -134,16 +134,18 @@ class Players:
         hands = self._hands
         cells = range(hands.layout.grid_size)
         everything = (1 << len(cells)) - 1
-        ways = [
-            way
-            for cell in cells
-            for way in position.result_gestures(everything, cell)
-            if way.result == result
-        ]
+        every_way = [way for cell in cells for way in position.result_gestures(everything, cell)]
+        ways = [way for way in every_way if way.result == result]
         if not ways:
             return False
         fewest = min(len(way.taken) for way in ways)
         hands.pause(1500, 10000)
+        centre = sorted({cell for way in every_way for cell in way.taken})
+        if centre and hands.has_habit(hands.habits.clear_centre):
+            cell = hands.rng.choice(centre)
+            hands.caption("clears {} before showing the result", cell)
+            hands.store(hands.pick_up(cell))
+            hands.pause(300, 2500)
         hands.caption(f"shows {result} with the kings")
         make_move(hands, hands.rng.choice([way for way in ways if len(way.taken) == fewest]))
         hands.now += hands.rng.randint(3000, 8000)

@@ -1,7 +1,8 @@
 """Running a simulation, from the moves of some games to the readings of a board.
 
 Players turn moves into gestures, sensors turn gestures into signals, faults distort the signals, and a scan
-turns them into readings. Only the players see a game, and only through `games.protocol`.
+turns them into readings. Only the players see a game, and only through `games.protocol`. With `physics`, the
+gestures become paths in millimetres first, and the signals come from fields and thresholds.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,15 +11,18 @@ from random import Random
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
-from piecetrack.core.readings import Reading, Sensor
+from piecetrack.core.readings import Reading, Sensor, state_for_piece
 from piecetrack.games import FREE
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
 from piecetrack.simulator.faults import FaultInjector, SimulatedFault
 from piecetrack.simulator.free_players import FreePieceSet, FreePlayers
 from piecetrack.simulator.gestures import Caption, Gesture
-from piecetrack.simulator.habits import Habits, Style, draw_habits
+from piecetrack.simulator.habits import Habits, Style, draw_habits, with_real_habits
 from piecetrack.simulator.hands import SimulatedHands
+from piecetrack.simulator.landings import Landing, find_landings
+from piecetrack.simulator.paths import trace_paths
+from piecetrack.simulator.physics import Physics, check_physics, physical_signals
 from piecetrack.simulator.players import Players, Script, starting_pieces
 from piecetrack.simulator.sensors import add_bounce, ideal_signals, scan
 
@@ -39,6 +43,8 @@ class Simulation:
     """Each untidy thing that happened, in order. Squares are in the game's own orientation."""
     gestures: tuple[Gesture, ...]
     """What the hands did, in order."""
+    landings: tuple[Landing, ...] = ()
+    """Each time that a piece was set down on the grid and let go, in order."""
 
 
 def simulate(
@@ -51,9 +57,17 @@ def simulate(
     scan_ms: int | None = None,
     from_empty: bool = False,
     seed: int = 0,
+    physics: Physics | str | None = None,
+    quality: float = 1,
+    real_habits: bool = False,
 ) -> Simulation:
-    """Play games one after another on one board. The same arguments always give the same readings."""
-    setup = setup or Setup()
+    """Play games one after another on one board. The same arguments always give the same readings.
+
+    Sensors are ideal unless `physics` names a kind. Its `quality` runs from 0, marginal, to 1, sound.
+    """
+    physics = None if physics is None else Physics(physics)
+    setup = setup or Setup(sensor=physics.sensor if physics else Sensor.PRESENCE)
+    check_physics(physics, quality, Sensor(setup.sensor))
     if scan_ms is not None and scan_ms < 1:
         raise SetupError("scan_ms", f"a scan takes at least 1 ms, not {scan_ms}")
     layout, sensor = setup.layout, Sensor(setup.sensor)
@@ -62,9 +76,12 @@ def simulate(
     # The names are part of their seeds.
     parts = "hands", "long moves", "sensors", "faults"
     hand_rng, compound_rng, sensor_rng, fault_rng = (Random(f"{seed} {part}") for part in parts)
+    real_rng, path_rng, board_rng = (Random(f"{seed} {part}") for part in ("real habits", "paths", "board"))
 
     def habits() -> Habits:
         drawn = draw_habits(Style(style), hand_rng, compound_rng)
+        if real_habits:
+            drawn = with_real_habits(drawn, Style(style), real_rng)
         # Players know that a board which tells pieces apart must be shown the new one.
         return replace(drawn, swap_promoted=1) if sensor is Sensor.PIECE else drawn
 
@@ -92,11 +109,21 @@ def simulate(
             players.set_up()
 
     kinds = {cell: piece.kind for cell, piece in start.items()}
-    signals = ideal_signals(sensor, layout, (piece_set or setup.rules).colours, kinds, hands.gestures)
-    add_bounce(signals, sensor_rng)
+    colours = (piece_set or setup.rules).colours
+    signals = ideal_signals(sensor, layout, colours, kinds, hands.gestures)
+    offsets: dict[int, float] = {}
+    if physics:
+        paths, offsets = trace_paths(layout, kinds, hands.gestures, hands.contacts, path_rng)
+        signals[: layout.grid_size] = physical_signals(physics, quality, layout, colours, paths, board_rng)
+    else:
+        add_bounce(signals, sensor_rng)
+    if sensor is not Sensor.TOUCH:
+        for cell, lifted, reported in hands.late_lifts:
+            signals[cell].force(signals[cell].at(lifted - 1), lifted, reported)
     injector = FaultInjector(signals, layout, players.plies, fault_rng)
     for fault in _lasting_last([SimulatedFault(fault) for fault in faults]):
         injector.inject(fault)
+    states = {kind: state_for_piece(sensor, colour, chr(kind)) for kind, colour in colours.items()}
     return Simulation(
         setup=setup,
         readings=tuple(scan(signals, names, scan_ms or sensor_rng.choice(_SCAN_PERIODS_MS), sensor_rng)),
@@ -104,6 +131,9 @@ def simulate(
         faults=tuple(Fault(names[cell], kind) for cell, kind in injector.faulty),
         captions=tuple(sorted(hands.captions + injector.captions, key=lambda caption: caption.ms)),
         gestures=tuple(sorted(hands.gestures, key=lambda gesture: gesture.ms)),
+        landings=find_landings(
+            hands.gestures, signals[: layout.grid_size], names, states, offsets, games, players.plies
+        ),
     )
 
 
