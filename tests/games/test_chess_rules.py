@@ -3,6 +3,8 @@
 import random
 from functools import cache
 from itertools import permutations
+from math import exp, log
+from statistics import fmean
 
 import chess
 import pytest
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from piecetrack.core.errors import SetupError
 from piecetrack.games.chess import sense
 from piecetrack.games.chess.notation import san
-from piecetrack.games.chess.rules import ChessRules
+from piecetrack.games.chess.rules import ChessPosition, ChessRules
 from piecetrack.games.protocol import EMPTY
 
 # Random play from the first rank seldom castles, promotes or takes en passant, so some starts invite it.
@@ -218,6 +220,7 @@ def surprise(position, name):
         pytest.param(None, "e2e4 e7e6", "f1e2", "f1a6", id="safe square"),
         pytest.param(None, "e2e4 g8f6 e4e5", "f6d5", "b8c6", id="escape"),
         pytest.param(None, "", "g1f3", "g1h3", id="centre"),
+        pytest.param(None, "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5", "e1g1", "e1f1", id="castling"),
         pytest.param("7k/8/8/3pP3/8/8/8/K7 w - d6 0 1", "", "e5d6", "e5e6", id="en passant"),
         pytest.param("8/P6k/8/8/8/8/4P3/K7 w - - 0 1", "", "a7a8q", "e2e4", id="promotion"),
     ],
@@ -228,18 +231,54 @@ def test_sense_prefers_the_obvious(fen, moves, better, worse):
 
 
 def test_passing_up_a_free_piece_is_surprising():
-    assert surprise(play("e2e4 e7e6 f1a6"), "g8f6") > surprise(play("e2e4 e7e6 f1e2"), "g8f6") + 1
+    offered, safe = play("e2e4 g8f6 d1h5"), play("e2e4 g8f6 d1e2")
+    assert surprise(offered, "b8c6") > surprise(safe, "b8c6") + 0.3
+
+
+def total_probability(position):
+    actions = [action for action in actions_of(position).values() if not action.choice]
+    return sum(exp(-position.surprise(action) - sense.USUAL) for action in actions)
 
 
 @every_start
 def test_surprise_is_bounded_and_the_same_for_both_colours(start):
     for position, board in random_game(start)[::5]:
-        mirror, last = board.mirror(), None if position.last is None else position.last ^ 56
-        for action in actions_of(position).values():
-            assert sense.MIN_SURPRISE <= position.surprise(action) <= sense.MAX_SURPRISE
-            if len(action.carries) == 1:
-                origin, target, _ = action.carries[0]
-                against = sense.competition(mirror, last)
-                assert sense.surprise(mirror, origin ^ 56, target ^ 56, last, against) == position.surprise(
-                    action
-                )
+        mirror = ChessPosition(board.mirror(), None if position.last is None else position.last ^ 56)
+        for name, action in actions_of(position).items():
+            assert -2.5 <= position.surprise(action) <= 5
+            mirrored = name.translate(str.maketrans("12345678", "87654321"))
+            assert surprise(mirror, mirrored) == pytest.approx(position.surprise(action))
+
+
+@every_start
+def test_probabilities_sum_to_about_one(start):
+    errors = [log(total) for position, _ in random_game(start)[::3] if (total := total_probability(position))]
+    assert fmean(map(abs, errors)) < 0.35
+
+
+def test_the_only_reply_to_a_check_is_certain():
+    assert surprise(play("e2e4 f7f5 d1h5"), "g7g6") == pytest.approx(-sense.USUAL)
+
+
+def test_a_pinned_piece_is_not_expected_to_capture():
+    assert total_probability(play("", "4r2k/8/8/3q4/8/4N3/PP6/4K3 w - - 0 1")) > 0.5
+
+
+def test_a_promotion_is_judged_as_a_queens():
+    position = play("", "8/P6k/8/8/8/8/4P3/K7 w - - 0 1")
+    assert surprise(position, "a7a8n") == surprise(position, "a7a8q")
+
+
+def test_an_illegal_action_is_not_judged():
+    position = play("")
+    assert [position.surprise(action) for action in position.illegal_actions(chess.E2, chess.E5)] == [0]
+
+
+@every_start
+def test_a_position_after_an_illegal_move_is_judged(start):
+    rng = random.Random(start)
+    for position, board in random_game(start)[::5]:
+        origin = rng.choice(list(board.piece_map()))
+        for illegal in position.illegal_actions(origin, rng.randrange(64)):
+            after = position.after(illegal)
+            assert all(-2.5 <= after.surprise(action) <= 5 for action in actions_of(after).values())

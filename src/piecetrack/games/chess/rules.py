@@ -67,7 +67,7 @@ class ChessRules:
 class ChessPosition:
     """A `Position` of chess. Its `board` is shared, so must not be changed."""
 
-    __slots__ = ("_competition", "board", "last", "movers", "turn")
+    __slots__ = ("_sense", "board", "last", "movers", "turn")
 
     passing = None
     takeable = 0
@@ -78,7 +78,7 @@ class ChessPosition:
         """Where the last move landed."""
         self.movers = board.occupied_co[board.turn]
         self.turn = 0 if board.turn else 1
-        self._competition: float | None = None
+        self._sense: sense.Sense | None = None
 
     def kind_at(self, square: int) -> int:
         kind = self.board.piece_type_at(square)
@@ -208,14 +208,12 @@ class ChessPosition:
         return san(self.board, _move(action.name), after.board) if action.legal else action.name
 
     def surprise(self, action: Action) -> float:
-        if not action.legal:
-            return sense.MAX_SURPRISE / 2
-        if len(action.carries) > 1:
+        if not action.legal or action.result:
             return 0.0
+        if self._sense is None:
+            self._sense = sense.Sense(self.board, self.last)
         origin, target, _ = action.carries[0]
-        if self._competition is None:
-            self._competition = sense.competition(self.board, self.last)
-        return sense.surprise(self.board, origin, target, self.last, self._competition)
+        return self._sense.surprise(origin, action.carries[1][0] if len(action.carries) > 1 else target)
 
     def result(self) -> str:
         # Only what ends a game on the spot: players who overlook a dead position or a repetition play on.
