@@ -11,7 +11,7 @@ from paths import SAMPLES
 from scripted_board import OPEN_GAME, TWO_VICTIMS, every_sensor, moves_of, scanning_sensors
 
 from piecetrack import Journal, JournalError, Setup, decode, open_trace
-from piecetrack.decoder.model.occupancy_moves import OccupancyAttempt
+from piecetrack.decoder.model.moves import Moves
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.reader import JournalReader
 
@@ -127,7 +127,7 @@ def test_a_later_decoder_changes_no_stored_move(sit, tmp_path, monkeypatch, resu
     board.play(OPEN_GAME)
     board.execute("set_result", result)
     board.switch_off()
-    monkeypatch.setattr(OccupancyAttempt, "_play", lambda *_: None)  # one that sees no move at all
+    monkeypatch.setattr(Moves, "play", lambda *_: None)  # one that sees no move at all
     board.switch_on()
     assert (board.moves, board.table.game.result) == (OPEN_GAME, result)
     assert stored(tmp_path) == [OPEN_GAME]

@@ -28,8 +28,11 @@ from piecetrack.terminal.progress import ProgressBar
     show_default=True,
     help="Each game in its own format, whichever of the first three is named; or a JSON object a line.",
 )
+@click.option(
+    "--live-only", is_flag=True, help="Give the games as a live table had them, with no second look."
+)
 @header_flags
-def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFlags]) -> None:
+def decode(paths: tuple[str, ...], output_format: str, live_only: bool, **flags: Unpack[HeaderFlags]) -> None:
     """Print the games in recorded traces.
 
     A flag overrides the trace's header of the same name. The exit status is 1 if a trace can't be read;
@@ -41,7 +44,7 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
     failed = False
     for done, path in enumerate(paths):
         try:
-            games = _games_in(path, flags, progress, done)
+            games = _games_in(path, flags, progress, done, live_only=live_only)
         except FileError as error:
             print_error(str(error))
             failed = True
@@ -57,10 +60,12 @@ def decode(paths: tuple[str, ...], output_format: str, **flags: Unpack[HeaderFla
         sys.exit(1)
 
 
-def _games_in(path: str, flags: HeaderFlags, progress: ProgressBar, done: int) -> list[Game]:
+def _games_in(
+    path: str, flags: HeaderFlags, progress: ProgressBar, done: int, *, live_only: bool
+) -> list[Game]:
     with open_trace(path, **flags) as trace:
         try:
-            games = decoder.decode(progress.watch(trace, path, done), trace.setup)
+            games = decoder.decode(progress.watch(trace, path, done), trace.setup, live_only=live_only)
         finally:
             progress.hide()
         for warning in trace.warnings:

@@ -42,6 +42,14 @@ class Layout:
     def mask_of(self, names: Iterable[str]) -> int:
         return sum({1 << self.numbers[name] for name in names})
 
+    def between(self, one: int, other: int) -> int:
+        """The cells strictly between two that share a row, a column or a diagonal."""
+        (row, column), (other_row, other_column) = divmod(one, self.columns), divmod(other, self.columns)
+        rows, columns = abs(other_row - row), abs(other_column - column)
+        if one == other or (rows and columns and rows != columns):
+            return 0
+        return sum(1 << cell for cell in range(one, other, (other - one) // max(rows, columns))[1:])
+
     @cached_property
     def neighbours(self) -> tuple[int, ...]:
         """For each cell, a mask of the cells that touch it at an edge or a corner."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from math import inf
 
-from piecetrack.decoder.hypothesis import Doubts, Ply
+from piecetrack.decoder.ply import NO_DOUBTS, Doubts, Ply
 from piecetrack.decoder.record_builder import mark_doubts, move_from_ply
 from piecetrack.games.protocol import Action, is_move
 from piecetrack.record.events import Began, Doubted, Ended, Event, FalseStart, Moved, Withdrawn
@@ -37,7 +37,7 @@ class Announcer:
         self._changed_from: float = inf
         self._final_start = -1
         """The start of the last game that is final. No event concerns that game, or any before it."""
-        self._doubts: Doubts = frozenset()
+        self._doubts = NO_DOUBTS
         self._result = "*"
 
     def restore(self, plies: Sequence[Ply], game: Game) -> None:
@@ -49,7 +49,7 @@ class Announcer:
     def make_final(self) -> None:
         """Announce nothing more about the game in progress. The doubts so far stay as they are."""
         self._final_start = self.announced[-1].start
-        self._doubts = frozenset()
+        self._doubts = NO_DOUBTS
 
     @property
     def is_final(self) -> bool:
@@ -88,7 +88,7 @@ class Announcer:
         del announced[kept:]
         for ply in reversed(added):
             self._add(ply, dropped.get(ply.index), doubts, ms, events)
-        if doubts != self._doubts:
+        if doubts is not self._doubts:
             self._update_doubts(doubts, ms, events)
 
     def update_result(self, result: str, ms: int, events: list[Event]) -> None:
@@ -122,17 +122,18 @@ class Announcer:
         self.announced.append(Announced(ply, last.start, move))
 
     def _update_doubts(self, doubts: Doubts, ms: int, events: list[Event]) -> None:
-        for index in sorted({index for index, _ in doubts ^ self._doubts}):
+        for index in sorted({index for index, _ in dict(doubts.items() ^ self._doubts.items())}):
             entry = self.announced[index] if index < len(self.announced) else None
             if entry and entry.move and entry.ply.node.action and entry.start > self._final_start:
-                self._changed_from = min(self._changed_from, index)
                 old = entry.move
                 new = entry.move = mark_doubts(old, entry.ply.node, _rivals(doubts, index))
+                if new is not old:
+                    self._changed_from = min(self._changed_from, index)
                 is_current_game = entry.start == self.announced[-1].start
                 if (old.sure, old.alternatives) != (new.sure, new.alternatives) and is_current_game:
                     events.append(Doubted(ms, index - entry.start - 1, new.sure, new.alternatives))
         self._doubts = doubts
 
 
-def _rivals(doubts: Doubts, index: int) -> list[Action | None]:
-    return [action for at, action in doubts if at == index]
+def _rivals(doubts: Doubts, index: int) -> dict[Action | None, float]:
+    return {action: odds for (at, action), odds in doubts.items() if at == index}

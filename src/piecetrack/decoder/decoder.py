@@ -1,14 +1,19 @@
 """The public decoder. It checks the readings, and passes them to the follower for the kind of game."""
 
+from array import array
 from collections.abc import Iterable
+from math import inf
 
 from piecetrack.core.errors import IdentityError, ReadingError
 from piecetrack.core.readings import Reading
 from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.rules_follower import RulesFollower
+from piecetrack.decoder.second_look import with_hindsight, with_live_times
 from piecetrack.games import FREE
+from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
 from piecetrack.record.setup import Setup, checked_cell
@@ -80,10 +85,32 @@ class Decoder:
         self._now = ms
 
 
-def decode(readings: Iterable[Reading | tuple[int, str, str]], setup: Setup | None = None) -> list[Game]:
-    """The games in a whole recording."""
+class _SecondLook(Decoder):
+    def __init__(self, setup: Setup, hints: Hints) -> None:
+        super().__init__(setup)
+        self._follower = RulesFollower(setup.rules, setup, hints)
+
+
+def decode(
+    readings: Iterable[Reading | tuple[int, str, str]], setup: Setup | None = None, *, live_only: bool = False
+) -> list[Game]:
+    """The games in a whole recording. Unless `live_only`, they come from a second look, with hindsight."""
     decoder = Decoder(setup)
+    layout = decoder.setup.layout
+    looks_again = not live_only and decoder.setup.game != FREE
+    times, cells, states = array("q"), array("H"), bytearray()  # a long recording must not fill the memory
     for ms, cell, state in readings:
         decoder.feed(ms, cell, state)
+        if looks_again:
+            times.append(ms)
+            cells.append(layout.numbers[cell])
+            states.append(ord(state))
     decoder.finish()
-    return decoder.games()
+    if not looks_again:
+        return decoder.games()
+    worked = (cell for cell, state in zip(cells, states, strict=True) if state != EMPTY)
+    second = _SecondLook(decoder.setup, with_hindsight(Hints(), worked, inf))
+    for ms, number, value in zip(times, cells, states, strict=True):
+        second.feed(ms, layout.names[number], chr(value))
+    second.finish()
+    return with_live_times(second.games(), decoder.games())

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from piecetrack.decoder import costs
-from piecetrack.decoder.hypothesis import Doubts, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence
+from piecetrack.decoder.hypothesis import Hypothesis
+from piecetrack.decoder.model.model import Model
+from piecetrack.decoder.ply import Doubts, Ply
 from piecetrack.decoder.steps import Step
+from piecetrack.record.game import SURE
 
 SHOWN_MS = 5000
 """How long the kings must show a result."""
@@ -16,7 +17,7 @@ REACHED_MS = 20_000
 def result_of(ply: Ply) -> str:
     """The result of a game that ends with this ply."""
     node = ply.node
-    return node.shown_result or ("*" if node.after_illegal_move else node.position.result())
+    return "*" if node.after_illegal_move and not node.shown_result else node.result
 
 
 def final_ms(ply: Ply) -> int | None:
@@ -26,24 +27,13 @@ def final_ms(ply: Ply) -> int | None:
     return ply.done_ms + (SHOWN_MS if ply.node.shown_result else REACHED_MS)
 
 
-def may_be_in_hand(ply: Ply, step: Step) -> bool:
-    """Whether the last move showed no landing, so that its player may only be holding the piece."""
-    unseen = costs.PUSHED_OFF in ply.costs and not ply.node.shown_result
-    action = ply.node.action
-    return unseen and action is not None and step.changed_ms[action.carries[0][1]] < ply.lifted
-
-
 def is_beyond_doubt(
-    evidence: Evidence, leader: Hypothesis, rivals: Sequence[Hypothesis], doubts: Doubts, step: Step
+    model: Model, leader: Hypothesis, rivals: Sequence[tuple[Hypothesis, float]], doubts: Doubts, step: Step
 ) -> bool:
-    """Whether the leader's result is still on the board, was read plainly, and is that of every rival."""
+    """Whether the leader's result is still on the board, was read plainly, and is shared by its rivals."""
     ply = leader.ply
     action = ply.node.action
     assert action
-    return (
-        evidence.is_undisturbed(leader, action.targets, step)
-        and all(cost <= costs.MARGIN for cost in ply.costs)
-        and all(result_of(rival.ply) == result_of(ply) for rival in rivals)
-        and (ply.index, None) not in leader.doubts
-        and (ply.node.shown_result is not None or (ply.index, None) not in doubts)
-    )
+    against = sum(odds for rival, odds in rivals if result_of(rival.ply) != result_of(ply))
+    against += (leader.doubts if ply.node.shown_result else doubts).get((ply.index, None), 0.0)
+    return 1 / (1 + against) >= SURE and model.endings.is_undisturbed(leader, action.targets, step)

@@ -6,11 +6,10 @@ from math import inf
 from typing import NamedTuple, TypeVar
 
 from piecetrack.decoder.announcer import Announcer
-from piecetrack.decoder.costs import ILLEGAL
-from piecetrack.decoder.hypothesis import Ending, Ply
+from piecetrack.decoder.ply import Ending, Ply
 from piecetrack.decoder.record_builder import Capture, RecordBuilder, faults, move_from_ply, renamed
 from piecetrack.decoder.variation_builder import VariationBuilder
-from piecetrack.record.game import Game, Move, Unexplained
+from piecetrack.record.game import SURE, Game, Move, Unexplained
 
 _Item = TypeVar("_Item")
 
@@ -24,8 +23,8 @@ class GameState(NamedTuple):
     flickering: int
     lines: tuple[Ply, ...]
     """The last ply of each other line that was played."""
-    may_go_on: bool
-    """Whether the readings have ended, and a rival has more moves."""
+    may_go_on: float
+    """Once the readings have ended: the odds of rivals that have more moves."""
 
 
 class GameBuilder:
@@ -47,7 +46,7 @@ class GameBuilder:
         # These three have the index of a ply with each item.
         self._captures: list[tuple[int, Capture]] = []
         self._unexplained: list[tuple[int, Unexplained]] = []
-        self._after_illegal: list[tuple[int, str]] = []
+        self._continuation: list[tuple[int, Move]] = []
 
     def game(self, state: GameState) -> Game:
         """The same object as last time, if nothing in it has changed."""
@@ -78,7 +77,8 @@ class GameBuilder:
         self._take_plies(int(min(max(self.changed_from, self.start), state.end)), state.end)
         moves = tuple(self._moves)
         if moves and state.may_go_on:
-            moves = (*moves[:-1], replace(moves[-1], sure=False))
+            confidence = round(moves[-1].confidence / (1 + state.may_go_on), 3)
+            moves = (*moves[:-1], replace(moves[-1], sure=confidence >= SURE, confidence=confidence))
         first, last = announced[self.start].ply, announced[self.start + len(moves)].ply.node
         unexplained = [entry for _, entry in self._unexplained]
         if (index := self.start + len(moves) + 1) < state.end:
@@ -99,6 +99,8 @@ class GameBuilder:
             faults=faults(builder.layout, state.ending.dead, state.ending.stuck, state.flickering),
             unexplained=tuple(unexplained),
             variations=self._game.variations if self._game else (),
+            continuation=tuple(renamed(move, self._names) for _, move in self._continuation),
+            missed=tuple(builder.layout.names[cell] for cell in announced[state.end - 1].ply.missed),
         )
 
     def _take_plies(self, first: int, end: int) -> None:
@@ -106,15 +108,15 @@ class GameBuilder:
         builder, announced = self._record_builder, self._announcer.announced
         _cut(self._captures, first)
         _cut(self._unexplained, first)
-        _cut(self._after_illegal, first)
+        _cut(self._continuation, first)
         del self._histories[first - self.start :]
         for index, entry in enumerate(announced[first:end], first):
             ply, move = entry.ply, entry.move
             self._unexplained += [(index, builder.unexplained(anomaly)) for anomaly in ply.anomalies]
             if move or index == self.start:
                 self._histories.append(ply.history)
-            elif ply.parent and ply.parent.node.after_illegal_move and not ply.node.shown_result:
-                self._after_illegal.append((index, move_from_ply(ply, 0).text))
+            elif ply.node.after_illegal_move and not ply.node.shown_result:
+                self._continuation.append((index, move_from_ply(ply, ply.done_ms)))
             if move and move.captured:
                 capture = Capture(announced[index - 1].ply.done_ms, move.done_ms, move.captured)
                 self._captures.append((index, capture))
@@ -131,8 +133,9 @@ class GameBuilder:
         if action is None or action.legal:
             return ()
         cells = tuple(self._record_builder.layout.names[cell] for cell in action.carries[0][:2])
-        then = tuple(text for _, text in self._after_illegal)
-        return (Unexplained(ply.done_ms, cells, ILLEGAL.reason, then, "illegal-move"),)
+        then = tuple(move.text for _, move in self._continuation[1:])
+        reason = "an illegal move stands" + (f": {action.why_illegal}" if action.why_illegal else "")
+        return (Unexplained(ply.done_ms, cells, reason, then, "illegal-move"),)
 
     def _move_in_variation(self, ply: Ply) -> Move:
         """The move as it was announced, if it ever was."""

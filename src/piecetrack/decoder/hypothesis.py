@@ -1,218 +1,237 @@
-"""A hypothesis and its plies. Once in a frame they never change, so hypotheses can share their past.
+"""A hypothesis: one explanation of the readings so far. A set of cells is a bit mask."""
 
-A set of cells is a bit mask, numbered as in `core/layout.py`.
-"""
-
-from copy import copy
+from collections.abc import Hashable
+from math import inf
 from typing import Final, NamedTuple
 
-from piecetrack.decoder.costs import MISPLACED, MISPLACED_DIAGONALLY, Cost
-from piecetrack.games.positions import Node
-from piecetrack.games.protocol import PASS, Action
-from piecetrack.record.game import UnexplainedKind
+from piecetrack.decoder.model.costs import Cost
+from piecetrack.decoder.ply import NO_DOUBTS, Anomaly, Doubts, Ply
+from piecetrack.decoder.steps import Step
 
-# The modes: what the players are doing. Plain ints, because an enum's members are slow to reach.
+# The phases: what the players are doing. Plain ints, because an enum's members are slow to reach.
 PLAYING: Final = 0
-UNDERWAY: Final = 1
-"""In the middle of a move of several pieces."""
-UNDOING: Final = 2
+UNDOING: Final = 1
 """Taking moves back."""
-CLEARING: Final = 3
-"""Setting up or putting away. In this mode and the next a hypothesis is out of play: it records no moves."""
-LOST: Final = 4
+CLEARING: Final = 2
+"""Setting up or putting away. In this phase and the next a hypothesis is out of play: it records no moves."""
+LOST: Final = 3
 """No legal game fits the readings."""
 
-Doubts = frozenset[tuple[int, Action | None]]
-"""What merged rivals played instead, by `Ply.index`. An action of None means no move at all."""
-_NO_DOUBTS: Doubts = frozenset()
+# Why a piece is in hand. The cost of each reason but the first has been paid.
+UNDECIDED: Final = 0
+STRAYED: Final = 1
+"""It has stood where no legal move takes it."""
+UNDONE: Final = 2
+"""Its move is being taken back."""
+TURNING: Final = 3
+"""The last move left it to be turned over, crowned or swapped."""
+
+_SURPRISE_ROOM = 1.5
+"""How much wider the limit stays for a hypothesis whose moves have yet to be charged their surprise."""
+OUT_OF_PLAY_ROOM = 12.0
+"""And for one that is out of play, which explains anything passably, and so must not crowd out moves."""
 
 
-class Anomaly(NamedTuple):
-    """Readings that a hypothesis leaves unexplained. It becomes an `Unexplained` in the record."""
+class Hand(NamedTuple):
+    """A piece that has left its cell in the position: it is in the air, or rests on another cell."""
 
-    ms: int
-    cells: int
-    reason: str
-    kind: UnexplainedKind
-
-
-class Ply:
-    """A move as one hypothesis saw it, or the start of a game. Its parents run back through earlier games."""
-
-    __slots__ = (
-        "_surprise",
-        "after_end",
-        "anomalies",
-        "costs",
-        "done_ms",
-        "ending",
-        "history",
-        "index",
-        "lifted",
-        "lines",
-        "misplaced",
-        "node",
-        "parent",
-        "tried",
-        "undone",
-        "undone_doubts",
-    )
-
-    def __init__(
-        self, parent: "Ply | None", node: Node, lifted: int, done_ms: int, costs: tuple[Cost, ...] = ()
-    ) -> None:
-        self.parent = parent
-        self.node = node
-        self.lifted = lifted
-        """When the piece was picked up."""
-        self.done_ms = done_ms
-        """When it landed."""
-        self.costs = costs
-        """What had to be assumed about hands and sensors."""
-        self.index: int = parent.index + 1 if parent else 0
-        what = node.action.name if node.action else node.rotation.degrees
-        self.history: int = hash((parent.history if parent else 0, what))
-        """A hash that is equal for hypotheses that have recorded the same moves."""
-        self.anomalies: tuple[Anomaly, ...] = ()
-        """What went unexplained after this ply, before play went on."""
-        self.ending: Ending | None = None
-        """At the start of a game: how the one before it ended."""
-        self.undone: Ply | None = None
-        """After takebacks: the furthest that the game had gone."""
-        self.undone_doubts: Doubts = _NO_DOUBTS
-        """The doubts as they were then. They come back if the takebacks turn out to be tidying."""
-        self.tried: Ply | None = None
-        """The move that was just undone, if it seems never to have been let go."""
-        self._surprise = None if parent else 0.0
-        same_game = parent if node.action else None
-        self.lines: tuple[Ply, ...] = same_game.lines if same_game else ()
-        """The last ply of each line that was played in this game, and then left."""
-        self.after_end: bool = same_game.after_end if same_game else False
-        """Whether the game's result is final, so that this is analysis."""
-        self.misplaced: tuple[tuple[Action, int], ...] = same_game.misplaced if same_game else ()
-        """The game's moves whose piece was read beside its square, each with when it landed."""
-        if costs and node.action and (MISPLACED in costs or MISPLACED_DIAGONALLY in costs):
-            self.misplaced += ((node.action, done_ms),)
-
-    @property
-    def surprise(self) -> float:
-        """How unlikely all the moves so far are as play. It is worked out only when hypotheses compete."""
-        plies = []
-        ply = self
-        while ply._surprise is None and ply.parent:  # a game is too long to recurse over
-            plies.append(ply)
-            ply = ply.parent
-        total = ply._surprise or 0.0
-        for ply in reversed(plies):
-            total = ply._surprise = total + ply.node.surprise
-        return total
-
-    def back_to(self, index: int) -> "Ply":
-        ply = self
-        while ply.index > index and ply.parent:
-            ply = ply.parent
-        return ply
-
-    def taken_back(self, ms: int, doubts: Doubts, *, was_let_go: bool) -> "Ply":
-        """Where the game stands once this move has been undone. One that was never let go leaves no line."""
-        parent, action = self.parent, self.node.action
-        assert parent and action
-        earlier = parent.parent if parent.node.action is PASS and parent.parent else parent
-        if self.after_end and not earlier.node.action:  # the pieces stand ready for the next game
-            start = Ply(self.undone or self, earlier.node, ms, ms)
-            start.ending = Ending((), 0, 0)
-            return start
-        if not (was_let_go or self.undone or self.tried or action.taken or len(action.changes) > 2):
-            duplicate = earlier.with_lines_of(self)
-            duplicate.tried = self
-            return duplicate
-        return self.left_for(earlier, doubts)
-
-    def left_for(self, earlier: "Ply", doubts: Doubts) -> "Ply":
-        """An earlier ply that the players have gone back to. It keeps the line that they left."""
-        duplicate = earlier.with_lines_of(self)
-        duplicate.undone, duplicate.tried = self.undone or self.tried or self, None
-        duplicate.undone_doubts = self.undone_doubts if self.undone else doubts
-        if not self.undone:
-            duplicate.lines += (duplicate.undone,)
-        return duplicate
-
-    def with_lines_of(self, later: "Ply") -> "Ply":
-        """This ply, with what a later one knows of the game's other lines and of its end."""
-        duplicate = copy(self)
-        duplicate.lines, duplicate.after_end = later.lines, later.after_end
-        return duplicate
-
-    def with_lines(self, lines: tuple["Ply", ...]) -> "Ply":
-        """This ply, with those of these lines that it lacks. It is the same object if there are none."""
-        if lines is self.lines or lines == self.lines[: len(lines)]:
-            return self
-        known = {line.history for line in self.lines}
-        if not (added := tuple(line for line in lines if line.history not in known)):
-            return self
-        duplicate = copy(self)
-        duplicate.lines += added
-        return duplicate
-
-    def made_final(self, lines: tuple["Ply", ...]) -> "Ply":
-        duplicate = copy(self)
-        duplicate.lines, duplicate.after_end, duplicate.undone, duplicate.tried = lines, True, None, None
-        return duplicate
-
-    def with_anomaly(self, anomaly: Anomaly) -> "Ply":
-        duplicate = copy(self)
-        duplicate.anomalies = (*self.anomalies[-3:], anomaly)  # bounded, whatever the noise
-        return duplicate
+    origin: int
+    """`OFF` for a piece that is no part of the position."""
+    lift: Step
+    at: int
+    """The cell where it was last read."""
+    seen: Step
+    """The step that read it there."""
+    estimate: float
+    """What explaining it is likely to cost. This ranks hypotheses, and is no part of what they pay."""
+    resting: bool = False
+    trail: int = 0
+    """The cells that it has crossed."""
+    purpose: int = UNDECIDED
+    underway: bool = False
+    """Whether it rests where a longer move takes it, such as half of castling."""
+    waited: bool = False
+    """Whether it has stayed like this through a silence."""
+    passed_over: bool = False
+    """Whether another piece has been lifted since that silence."""
 
 
-class Ending(NamedTuple):
-    """What was left unexplained at the end of a game, and the sensors then taken to be dead or stuck."""
+class Interruption(NamedTuple):
+    """What a hypothesis remembers while it is out of play."""
 
-    anomalies: tuple[Anomaly, ...]
-    dead: int
-    stuck: int
+    anomaly: Anomaly | None
+    """When and where it left play."""
+    kinds: bytes = b""
+    """The kinds of the last pieces to be picked up."""
+    untouched: int = 0
+    """On pads: the cells that setting up must still touch."""
+    standing: int = 0
+    """On pads: the game's pieces that have not been touched."""
+    has_paused: bool = False
+    odd: int = 0
+    """How many pieces were put where setting up would not put them."""
+    tidied: int = 0
+    """How many were put where it would."""
 
 
 class Hypothesis:
-    """One explanation of the readings so far: the last ply, and how the board differs from its position."""
+    """The game so far, the pieces in hand, and how the sensors differ from the board.
 
-    __slots__ = ("anomaly", "cost", "doubts", "excused", "mode", "note", "overdue", "ply", "suspect", "wrong")
+    The model changes only fresh copies. Once the search has one it stays as it is, so it can be revisited.
+    """
 
-    def __init__(
-        self,
-        ply: Ply,
-        cost: float,
-        doubts: Doubts,
-        wrong: int = 0,
-        overdue: int = 0,
-        excused: int = 0,
-        suspect: int = 0,
-        mode: int = PLAYING,
-        note: Cost | None = None,
-        anomaly: Anomaly | None = None,
-    ) -> None:
+    __slots__ = (
+        "adjusted_ms",
+        "allowance",
+        "before",
+        "cost",
+        "costs",
+        "dead",
+        "doubts",
+        "ghosts",
+        "hands",
+        "interruption",
+        "marginal",
+        "missed",
+        "move_began",
+        "owed",
+        "paid",
+        "phase",
+        "ply",
+        "step",
+        "stored",
+        "suspect",
+        "unpriced",
+        "unseated",
+    )
+
+    def __init__(self, ply: Ply, paid: float = 0.0) -> None:
         self.ply = ply
-        self.cost = cost
-        self.doubts = doubts
-        self.wrong = wrong
-        """Cells that disagree with the position. On pads: touched pieces that may yet move."""
-        self.overdue = overdue
-        """Wrong cells that have lasted through a silence. On pads: every touch since the last move."""
-        self.excused = excused
-        """Wrong cells whose cost has been paid. On pads: where a hand may still be busy."""
-        self.suspect = suspect
-        """Sensors that it has blamed, and that have not worked since."""
-        self.mode = mode
-        self.note = note
-        """How it explained the last step, if that was no move."""
-        self.anomaly = anomaly
-        """When and where it went out of play."""
+        self.paid = paid
+        """The sum of every cost so far."""
+        self.cost = paid
+        """That, and the estimates for the pieces in hand."""
+        self.costs: tuple[Cost, ...] = ()
+        """What it paid at its last step."""
+        self.move_began = 0
+        """The index of the first of those costs that belongs to no ply yet."""
+        self.unpriced: tuple[Ply, ...] = ()
+        """The plies of that step whose surprise it has not paid. That is needed only if there is a rival."""
+        self.before: Hypothesis | None = None
+        self.step: Step | None = None
+        """It is what `before` became at this step."""
+        self.doubts: Doubts = NO_DOUBTS
+        self.phase = PLAYING
+        self.interruption: Interruption | None = None
+        self.hands: tuple[Hand, ...] = ()
+        self.adjusted_ms: float = -inf
+        """When a piece was last adjusted. Players often adjust several."""
+        self.owed = 0
+        """Cells where recent moves left work: victims to take off, and pieces to turn over."""
+        self.unseated = 0
+        """Cells whose piece is not being read."""
+        self.ghosts = 0
+        """Empty cells that read a piece."""
+        self.missed = 0
+        """Cells that have worked before, and whose last landing went unread."""
+        self.suspect = 0
+        """Cells that have failed, and may well do so again."""
+        self.dead = 0
+        """Those of them that did."""
+        self.allowance = 0.0
+        """What pruning overlooks of the cost of a dead sensor, since only later play can show one."""
+        self.stored = 0
+        """The index of the last ply whose victim has reached the off-board pad."""
+        self.marginal = False
+        """Whether this board has shown that it misses badly seated pieces."""
 
-    def with_ply(self, ply: Ply) -> "Hypothesis":
-        duplicate = self.with_doubts(self.doubts)
-        duplicate.ply = ply
-        return duplicate
+    def copy(self) -> "Hypothesis":
+        new = Hypothesis.__new__(Hypothesis)
+        new.ply, new.paid, new.cost = self.ply, self.paid, self.cost
+        new.costs, new.unpriced, new.doubts = self.costs, self.unpriced, self.doubts
+        new.before, new.step = self.before, self.step
+        new.phase, new.interruption, new.hands = self.phase, self.interruption, self.hands
+        new.owed, new.unseated, new.ghosts = self.owed, self.unseated, self.ghosts
+        new.missed, new.suspect, new.dead = self.missed, self.suspect, self.dead
+        new.marginal, new.move_began, new.adjusted_ms = self.marginal, self.move_began, self.adjusted_ms
+        new.allowance, new.stored = self.allowance, self.stored
+        return new
 
-    def with_doubts(self, doubts: Doubts) -> "Hypothesis":
-        masks = self.wrong, self.overdue, self.excused, self.suspect
-        return Hypothesis(self.ply, self.cost, doubts, *masks, self.mode, self.note, self.anomaly)
+    def successor(self, step: Step) -> "Hypothesis":
+        """A copy that has yet to explain this step."""
+        new = self.copy()
+        new.before, new.step = self, step
+        new.costs, new.unpriced, new.move_began = (), (), 0
+        return new
+
+    def pay(self, *costs: Cost) -> None:
+        self.costs += costs
+        self.paid += sum(costs)
+
+    def paying(self, *costs: Cost) -> "Hypothesis":
+        new = self.copy()
+        new.costs += costs
+        new.paid += sum(costs)
+        return new
+
+    def replace_hand(self, old: Hand, new: Hand | None = None) -> None:
+        others = tuple([hand for hand in self.hands if hand is not old]) if len(self.hands) > 1 else ()
+        self.hands = (*others, new) if new else others
+
+    def estimate(self) -> float:
+        cost = self.paid
+        for hand in self.hands:
+            cost += hand.estimate
+        return cost
+
+    @property
+    def slack(self) -> float:
+        """The part of its cost that pruning overlooks."""
+        return self.ply.slack + self.allowance
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for hypotheses that will explain later steps alike, at all but the same cost."""
+        untouched = self.interruption.untouched if self.interruption else 0
+        masks = self.owed, self.unseated, self.ghosts, self.suspect, untouched
+        return self.ply.node.key, self.phase, self.hands, masks
+
+    @property
+    def handled(self) -> int:
+        """The cells that the pieces in hand came from, and those where they rest."""
+        cells = 0
+        for hand in self.hands:
+            cells |= (1 << hand.origin if hand.origin >= 0 else 0) | hand.resting << hand.at
+        return cells
+
+
+class Successors:
+    """Collects what hypotheses become at one step. `limit` falls as good ones come, to spare the rest."""
+
+    __slots__ = ("found", "limit", "margin")
+
+    def __init__(self, margin: float, limit: float = inf) -> None:
+        self.margin = margin
+        self.limit = limit
+        self.found: list[Hypothesis] = []
+
+    def add(self, hypothesis: Hypothesis) -> None:
+        cost = hypothesis.cost = hypothesis.estimate()
+        cost -= hypothesis.slack
+        if cost <= self.limit:
+            self.found.append(hypothesis)
+            limit = cost + self.margin
+            if hypothesis.interruption:
+                limit += OUT_OF_PLAY_ROOM
+            elif hypothesis.unpriced:
+                limit += _SURPRISE_ROOM
+            if limit < self.limit:
+                self.limit = limit
+
+    def allows(self, hypothesis: Hypothesis, extra: float) -> bool:
+        """Whether a successor that pays this much more could be kept."""
+        return hypothesis.paid + extra - hypothesis.slack <= self.limit
+
+    def room(self, hypothesis: Hypothesis) -> float:
+        """The most that a successor could pay, and be kept."""
+        return self.limit + hypothesis.slack - hypothesis.paid

@@ -2,18 +2,17 @@
 
 from math import inf
 
-from piecetrack.core.layout import cells_in
-from piecetrack.decoder import costs
 from piecetrack.decoder.announcer import Announcer
-from piecetrack.decoder.finality import final_ms, is_beyond_doubt, may_be_in_hand, result_of
+from piecetrack.decoder.doubts import odds_for, with_rival
+from piecetrack.decoder.finality import final_ms, is_beyond_doubt, result_of
 from piecetrack.decoder.game_builder import GameBuilder, GameState
-from piecetrack.decoder.hypothesis import CLEARING, UNDERWAY, Doubts, Ending, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence
+from piecetrack.decoder.hypothesis import CLEARING, UNDONE, Hypothesis
+from piecetrack.decoder.ply import NO_DOUBTS, Doubts, Ending, Ply
 from piecetrack.decoder.record_builder import RecordBuilder, faults
-from piecetrack.decoder.rivals import casts_doubt, disputed
 from piecetrack.decoder.search import Search
-from piecetrack.decoder.steps import Step, StepBuilder
-from piecetrack.record.events import Disagreed, Event, Faulted, Noted
+from piecetrack.decoder.steps import END, SILENCE, STORED, Step, StepBuilder
+from piecetrack.games.protocol import is_move
+from piecetrack.record.events import Disagreed, Event, Faulted, Noted, Unseated
 from piecetrack.record.game import Fault, Game
 
 _HOLD_BACK_MS = 1400
@@ -23,12 +22,10 @@ _HOLD_BACK_MS = 1400
 class LivePass:
     """Joins the step builder, the search and the announcer, for a board whose first state is known."""
 
-    def __init__(
-        self, step_builder: StepBuilder, evidence: Evidence, search: Search, record_builder: RecordBuilder
-    ) -> None:
+    def __init__(self, step_builder: StepBuilder, search: Search, record_builder: RecordBuilder) -> None:
         self.step_builder = step_builder
-        self._evidence = evidence
-        self._layout = evidence.layout
+        self._model = search.model
+        self._layout = search.model.layout
         self._search = search
         self._record_builder = record_builder
         self.announcer = Announcer()
@@ -40,7 +37,7 @@ class LivePass:
         """When to see whether the leader's result has become final."""
         self._now = 0
         self._game_builders: list[GameBuilder] = []
-        self._disagreed = 0
+        self._disagreed = self._unseated = 0
         self._blamed = 0, 0
         self._faults: tuple[Fault, ...] = ()
 
@@ -78,30 +75,30 @@ class LivePass:
             self.announce(self._deadline, events)
         if self._final_due is not None and self._final_due < now:
             ms, self._final_due = self._final_due, None
-            if not may_be_in_hand(self._search.leader.ply, self._step):
-                self._make_final_if_certain(ms, events)
+            self._make_final_if_certain(ms, events)
 
     def _take(self, step: Step, events: list[Event]) -> None:
-        before = self._search.leader
-        if costs.PUSHED_OFF in before.ply.costs and step.changed & ~step.filled:
-            # The first change since an unseen landing is a lift, so no hand was still holding the piece.
-            ms = final_ms(before.ply)
-            if ms is not None and ms <= step.ms:
-                self._make_final_if_certain(step.due, events)
-                before = self._search.leader
         self._step = step
         self._search.advance(step)
         leader = self._search.leader
-        if step.stored:
-            self._record_builder.stored(step.ms, step.stored)
-        if leader.note and leader is not before and (step.changed or leader.note is not before.note):
-            cells = 1 << step.stored if step.stored else step.changed or before.wrong & ~before.excused
-            events.append(Noted(step.due, self._layout.names_in(cells), leader.note.reason))
+        if step.kind == STORED:
+            self._record_builder.stored(step.ms, step.cell)
+        for cost in leader.costs[leader.move_began :]:
+            if cost.reason:
+                cells = step.changed or (1 << step.cell if step.kind == STORED else leader.handled)
+                events.append(Noted(step.due, self._layout.names_in(cells), cost.reason))
+                break
         self.announce(step.due, events)
-        if step.silent or step.is_final:
+        if step.kind >= SILENCE:
             self._report_when_still(leader, step, events)
+        if leader.unseated or self._unseated:
+            self._report_unseated(leader, step, events)
         self._final_due = None
-        if step.silent or leader.ply.node.shown_result or step.ms - leader.ply.done_ms > step.silence_ms:
+        if (
+            step.kind == SILENCE
+            or leader.ply.node.shown_result
+            or step.ms - leader.ply.done_ms > step.silence_ms
+        ):
             # Readings from just before that time are still being held back then.
             ms = final_ms(leader.ply)
             self._final_due = None if ms is None else max(ms + self.step_builder.hold_ms, step.due)
@@ -109,86 +106,84 @@ class LivePass:
     def _make_final_if_certain(self, ms: int, events: list[Event]) -> None:
         """Fix the game as it stands, and search on from only the hypotheses that agree with it."""
         leader = self._search.leader
-        if final_ms(leader.ply) is None or not is_beyond_doubt(
-            self._evidence, leader, self._rivals(leader), self._doubts(leader), self._step
-        ):
+        if final_ms(leader.ply) is None:
+            return
+        doubts = self._doubts(leader)
+        if not is_beyond_doubt(self._model, leader, self._rivals(leader), doubts, self._step):
             return
         self._now = ms
-        self.announcer.update(leader.ply, self._doubts(leader), ms, events)
+        self.announcer.update(leader.ply, doubts, ms, events)
         self.announcer.update_result(result_of(leader.ply), ms, events)
         self.make_final(self.games()[-1])
-        ply = leader.ply.made_final(self._lines(leader.ply))
-        agreeing = [each for each in self._search.active if each.ply.history == ply.history]
-        self._search = Search(
-            self._evidence, [each.with_ply(ply).with_doubts(frozenset()) for each in agreeing]
-        )
+        self._search.settle(leader.ply.made_final(self._lines(leader.ply)))
         self.announce(ms, events)
 
     def announce(self, ms: int, events: list[Event]) -> None:
         """Announce the leader's moves, except a last one that may be half of a move of two pieces."""
-        search = self._search
+        search, step = self._search, self._step
         leader = search.leader
-        tip = leader.ply if leader.ply.node.action or leader.mode < CLEARING else leader.ply.parent
-        doubts = leader.doubts
         self._deadline = None
+        if step.kind < SILENCE and any(hand.purpose == UNDONE and not hand.waited for hand in leader.hands):
+            return  # the piece may be put straight back
+        tip = leader.ply if leader.ply.node.action or leader.phase < CLEARING else leader.ply.parent
+        doubts = leader.doubts
         if len(search.active) > 1:
             doubts = self._doubts(leader)
-            halfway = any(
-                hypothesis.mode == UNDERWAY and hypothesis.ply is leader.ply.parent
-                for hypothesis in search.active
-            )
-            if (
-                halfway
-                and not self._step.is_final
-                and ms < (deadline := self._wait_for_second_piece(leader.ply))
-            ):
+            if step.kind != END and ms < (deadline := self._held_back_until(leader)):
                 tip, self._deadline = leader.ply.parent, deadline
         if tip is not self._last_update[0] or doubts is not self._last_update[1]:
             self._last_update = tip, doubts
             self.announcer.update(tip, doubts, ms, events)
 
-    def _wait_for_second_piece(self, ply: Ply) -> int:
-        """Until when a move is held back: longer, once its player has taken hold of another piece."""
-        own = ply.parent.node.movers if ply.parent else 0
-        held = max((self._step.changed_ms[cell] for cell in cells_in(own)), default=0)
-        return max(ply.done_ms, held) + _HOLD_BACK_MS
+    def _held_back_until(self, leader: Hypothesis) -> int:
+        """Until when a move waits for a second piece: longer, once its player has taken hold of one."""
+        ply = leader.ply
+        for rival in self._search.active:
+            if rival.ply is ply.parent and any(hand.underway for hand in rival.hands):
+                is_announced = len(self.announcer.announced) > ply.index
+                return 0 if is_announced else max([hand.seen.ms for hand in rival.hands]) + _HOLD_BACK_MS
+        return 0
 
     def _doubts(self, leader: Hypothesis) -> Doubts:
         """The leader's own doubts, and those cast by the rivals that are still active."""
         doubts = leader.doubts
-        for hypothesis in self._rivals(leader):
-            doubts |= hypothesis.doubts | disputed(leader.ply, hypothesis.ply)
+        for rival, odds in self._rivals(leader):
+            doubts = with_rival(doubts, leader.ply, rival.ply, rival.doubts, odds)
         return doubts
 
-    def _rivals(self, leader: Hypothesis) -> list[Hypothesis]:
-        """The active hypotheses with other moves that would be close to the leader if the readings ended."""
+    def _rivals(self, leader: Hypothesis) -> list[tuple[Hypothesis, float]]:
+        """The active hypotheses with other moves, and their odds if the readings ended now."""
         others = [each for each in self._search.active if each.ply.history != leader.ply.history]
         if not others:
-            return others
-        bar = self._closing_cost(leader)
-        return [each for each in others if casts_doubt(leader, each, self._closing_cost(each) - bar)]
-
-    def _closing_cost(self, hypothesis: Hypothesis) -> float:
-        step = self._step
-        return hypothesis.cost + (0.0 if step.is_final else self._evidence.final_cost(hypothesis, step))
+            return []
+        step, closing = self._step, self._model.closing_cost
+        bar = closing(leader, step)
+        return [(each, odds_for(max(closing(each, step) - bar, 0.0))) for each in others]
 
     def _report_when_still(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the result, the cells that disagree and the faulty sensors, where they have changed."""
         ms, node = step.due, leader.ply.node
-        self.announcer.update_result(node.shown_result or node.position.result(), ms, events)
-        is_over = leader.mode == CLEARING or node.shown_result or self.announcer.is_final
-        cells = 0 if is_over else self._evidence.disagreement(leader, step)
+        self.announcer.update_result(node.result, ms, events)
+        is_over = leader.phase == CLEARING or node.shown_result or self.announcer.is_final
+        cells = 0 if is_over else self._model.endings.disagreement(leader, step)
         if cells != self._disagreed:
             self._disagreed = cells
             events.append(Disagreed(ms, self._layout.names_in(cells)))
-        blamed = leader.suspect, self.step_builder.flicker.flickering
+        blamed = leader.dead, self.step_builder.flicker.flickering
         if blamed != self._blamed:
             self._blamed = blamed
-            stuck = leader.suspect & step.filled
-            now = faults(self._layout, leader.suspect & ~stuck, stuck, blamed[1])
+            stuck = leader.dead & step.filled
+            now = faults(self._layout, leader.dead & ~stuck, stuck, blamed[1])
             events += [Faulted(ms, fault, cleared=True) for fault in self._faults if fault not in now]
             events += [Faulted(ms, fault) for fault in now if fault not in self._faults]
             self._faults = now
+
+    def _report_unseated(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
+        """Emit the cells whose pieces stand unread, though their sensors are not known to be faulty."""
+        cells = 0 if leader.interruption else leader.unseated & ~leader.dead & ~step.noisy & ~leader.handled
+        if cells != self._unseated:
+            self._unseated = cells
+            events.append(Unseated(step.due, self._layout.names_in(cells)))
 
     def games(self) -> list[Game]:
         """Every game that has begun, with or without a move."""
@@ -219,10 +214,12 @@ class LivePass:
         following = announced[end].ply if end < len(announced) else leader.ply
         if last.after_end:
             lines = (*last.lines, last)
-            trimmed = (self._evidence.before_tidying(line) if line.after_end else line for line in lines)
-            return GameState(end, Ending((), 0, 0), 0, tuple(trimmed), may_go_on=False)
+            trimmed = (self._model.endings.before_tidying(line) if line.after_end else line for line in lines)
+            return GameState(end, Ending((), 0, 0), 0, tuple(trimmed), may_go_on=0.0)
         ending = (following.index == end and following.ending) or self._ending(leader)
-        may_go_on = self._step.is_final and any(at == end and action for at, action in self._doubts(leader))
+        doubts = leader.doubts if end < len(announced) else NO_DOUBTS
+        doubts = self._doubts(leader) if self._step.kind == END else doubts
+        may_go_on = sum(odds for (at, action), odds in doubts.items() if at == end and is_move(action))
         return GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
 
     def _lines(self, last: Ply) -> tuple[Ply, ...]:
@@ -235,8 +232,8 @@ class LivePass:
     def _ending(self, leader: Hypothesis) -> Ending:
         """How the game would end now. While readings may still come, a piece in hand is no anomaly."""
         step = self._step
-        ending = self._evidence.ending(leader, step)
-        disagreeing = self._disagreed & (step.filled if self._evidence.sees_position else -1)
-        if step.is_final or disagreeing:
+        ending = self._model.endings.ending(leader, step)
+        disagreeing = self._disagreed & (step.filled if self._model.sensor.sees_position else -1)
+        if step.kind == END or disagreeing:
             return ending
         return ending._replace(anomalies=tuple(t for t in ending.anomalies if t.kind != "board-differs"))

@@ -4,33 +4,29 @@ from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.debounce import Edge
 from piecetrack.decoder.flicker import MAX_TOGGLES, PULSE_MS
-from piecetrack.decoder.steps import Step, StepBuilder
+from piecetrack.decoder.steps import BLIP, LAND, LIFT, SCAN, Step, StepBuilder
 from piecetrack.games.protocol import EMPTY
 
 _SCAN_MS = 5
 """Rows this close are one scan, sent a row at a time."""
 _OVERLAP_MS = 120
 """A slid piece may close the next switch this long before it opens its own."""
-_SLIDE_REST_MS = 750
-"""A piece that stays no longer than this may be sliding."""
-_TRY_MS = 3000
-"""A piece that stays no longer than this may have been tried on the cell, and never let go."""
+_MIN_SCAN_CELLS = 3
 _JOLT_CELLS = 4
 """So many pieces blink at once only when the table is knocked."""
 
 
 class OccupancyStepBuilder(StepBuilder):
-    """Groups changes into scans, follows slides, and drops the pulses of noisy cells and jolts."""
+    """Finds blips, puts each lift before its landing, and drops the pulses of noisy cells and jolts."""
 
     sensor = Sensor.PRESENCE
     hold_ms = 250
 
-    def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
-        super().__init__(layout, state, ms)
+    def __init__(self, layout: Layout, state: bytes, ms: int, worked: int = 0) -> None:
+        super().__init__(layout, state, ms, worked)
         self._lifts = 0
-        self._brief = 0
-        self._slides: list[tuple[int, int, int]] = []
-        """The latest lifts: origin, last cell crossed, and when."""
+        """How many pieces have been lifted since the last landing or silence."""
+        self._last_kind = LAND
         self._last: Edge | None = None
         self._toggles = 0
 
@@ -42,7 +38,7 @@ class OccupancyStepBuilder(StepBuilder):
         return edge.ms + self.hold_ms
 
     def _build_steps(self, edge: Edge, steps: list[Step]) -> None:
-        if edge.next and self._is_noise(edge, edge.next):
+        if edge.next and (self._is_noise(edge, edge.next) or self._is_fringe(edge)):
             return
         if self._toggles_alone(edge, steps):
             return
@@ -50,56 +46,55 @@ class OccupancyStepBuilder(StepBuilder):
         if edge.cell >= self._layout.grid_size:
             self._store(edge, steps)
             return
-        self._add_step(self._group_with(edge) if self._queue else [edge], steps)
+        self._add_steps(self._group_with(edge) if self._queue else [edge], steps)
 
-    def _add_step(self, edges: list[Edge], steps: list[Step]) -> None:
-        edge = edges[0]
-        if self._lifts >= 2 and any(
-            each.value == EMPTY and not self._brief >> each.cell & 1 for each in edges
-        ):
-            # Three pieces are never in the air: one has pushed a victim off, and may now be leaving again.
-            check = Step(edge.ms, self._clock, self)
-            check.check_unseen = True
-            steps.append(check)
+    def _add_steps(self, edges: list[Edge], steps: list[Step]) -> None:
+        if edges[0].ms - self.last_change_ms > self.silence_ms:
+            self._lifts = 0
+        edges = [edges[0], *(edge for edge in edges[1:] if not (edge.next and self._is_fringe(edge)))]
+        parts = [self._step(edge) for edge in sorted(edges, key=lambda edge: edge.value != EMPTY)]
+        if len(parts) < _MIN_SCAN_CELLS:
+            steps += parts
+            return
+        scan = Step(SCAN, edges[0].ms, self)
+        scan.parts, scan.gap, scan.gap_bin = parts, parts[0].gap, parts[0].gap_bin
+        scan.changed = sum(part.changed for part in parts)
+        steps.append(scan)
 
-        state = bytearray(self.state)
-        changed_ms = self.changed_ms.copy()
-        changed = brief = rested = tried = 0
-        for each in edges:
-            cell = each.cell
-            bit = 1 << cell
-            changed |= bit
-            if each.value == EMPTY:
-                self.filled &= ~bit
-                passing = self._track_lift(cell, changed_ms[cell], each.ms)
-                if each.ms - changed_ms[cell] <= _TRY_MS and not self._brief & bit:
-                    tried |= bit
-                    rested |= bit if passing else 0
-            else:
-                self.filled |= bit
-                if self.last_piece[cell] != each.value:
-                    self.last_piece = (
-                        self.last_piece[:cell] + bytes([each.value]) + self.last_piece[cell + 1 :]
-                    )
-                after = each.next
-                if after and after.value == EMPTY and after.ms - each.ms <= self.hold_ms:
-                    brief |= bit
-                else:
-                    if self._lifts == 1:
-                        self._learn_pace(each.ms - self.last_change_ms)
-                    self._lifts = 0
-            state[cell] = each.value
-            changed_ms[cell] = each.ms
-        self.state, self.changed_ms = bytes(state), changed_ms
+    def _step(self, edge: Edge) -> Step:
+        cell, end = edge.cell, edge.next
+        is_new = edge.value != EMPTY == self.state[cell]
+        self.worked |= 1 << cell
+        if is_new and end and end.value == EMPTY and end.ms - edge.ms <= self.hold_ms and not end.dropped:
+            end.dropped = True
+            step = Step(BLIP, edge.ms, self, edge)
+            step.until = end.ms
+        else:
+            self.state = self.state[:cell] + bytes((edge.value,)) + self.state[cell + 1 :]
+            self.filled = self.filled & ~(1 << cell) | (edge.value != EMPTY) << cell
+            step = Step(LIFT if edge.value == EMPTY else LAND, edge.ms, self, edge)
+            if step.kind == LAND and self._lifts == 1 and self._last_kind == LIFT:
+                self._learn_pace(step.gap)
+            self._learn_hurry(edge.ms)
+            self._lifts = self._lifts + 1 if step.kind == LIFT else 0
+        self._last_kind = step.kind
+        self.last_change_ms = max(self.last_change_ms, int(step.until))
+        self._next_silence = self.last_change_ms + self.silence_ms
+        return step
 
-        step = Step(edge.ms, self._clock, self)
-        step.edges, step.changed, step.brief, step.rested = edges, changed, brief, rested
-        step.tried, step.last_origin = tried, self._slides[0][0] if self._slides else None
-        step.crossed = self._brief & changed
-        steps.append(step)
-        self._brief = self._brief & ~changed | brief
-        self.last_change_ms = edge.ms
-        self._next_silence = edge.ms + self.silence_ms
+    def _is_fringe(self, edge: Edge) -> bool:
+        """Skip the wrong colour that the edge of a magnet's field shows as it comes or goes.
+
+        This changes `edge` to what the cell settles on. Returns whether that leaves no change at all.
+        """
+        if edge.cell >= self._layout.grid_size:
+            return False
+        edge.before = self.state[edge.cell]
+        while (after := edge.next) and edge.value != EMPTY and after.ms - edge.ms <= self.hold_ms:
+            if after.dropped or after.value == EMPTY == edge.before:
+                break
+            after.dropped, edge.value, edge.next = True, after.value, after.next
+        return edge.value == edge.before
 
     def _toggles_alone(self, edge: Edge, steps: list[Step]) -> bool:
         """Hold back a cell that toggles while nothing else happens. Only its last state is passed on."""
@@ -109,46 +104,34 @@ class OccupancyStepBuilder(StepBuilder):
             return self._toggles > MAX_TOGGLES
         kept_back, self._toggles = self._toggles > MAX_TOGGLES, 0
         if last and kept_back and last.cell < self._layout.grid_size and self.state[last.cell] != last.value:
-            self._add_step([Edge(edge.ms, last.cell, self.state[last.cell], last.value)], steps)
+            self._add_steps([Edge(edge.ms, last.cell, self.state[last.cell], last.value)], steps)
         return False
 
     def _group_with(self, first: Edge) -> list[Edge]:
-        """The edges of one scan, with any later lift that belongs to one of its landings."""
+        """The edges of one scan, with any later lift that belongs to its landing."""
         edges = [first]
         cells = 1 << first.cell
         near = 0 if first.value == EMPTY else self._layout.neighbours[first.cell]
+        # A board that is scanned slowly may show a landing before its lift, from any distance.
+        needs_lift = bool(near) and not (self._lifts and first.ms - self.last_change_ms <= self.silence_ms)
         scan_ends = first.ms + _SCAN_MS
         for edge in self._queue:
-            if edge.ms > first.ms + _OVERLAP_MS:
+            if edge.ms > first.ms + self.hold_ms:
                 break
             bit = 1 << edge.cell
             if edge.dropped or edge.cell >= self._layout.grid_size:
                 continue
-            fits = edge.ms <= scan_ends or (edge.value == EMPTY and near & bit)
+            is_lift = edge.value == EMPTY and not cells & bit
+            is_its_lift = is_lift and (needs_lift or (near & bit and edge.ms <= first.ms + _OVERLAP_MS))
+            fits = edge.ms <= scan_ends or is_its_lift
             if fits and not cells & bit and not (edge.next and self.flicker.noisy & bit):
                 edge.dropped = True
                 edges.append(edge)
+                needs_lift = needs_lift and not is_lift
                 if edge.ms <= scan_ends:
                     scan_ends = edge.ms + _SCAN_MS
             cells |= bit
         return edges
-
-    def _track_lift(self, cell: int, came: int, ms: int) -> bool:
-        """Follow slides as a cell empties. Returns whether the piece was only passing."""
-        trails = self.trails = {origin: trail for origin, trail in self.trails.items() if origin != cell}
-        passing = ms - came <= _SLIDE_REST_MS
-        if passing:
-            near = self._layout.neighbours
-            for n, (origin, head, time) in enumerate(self._slides):
-                # A scan may miss one quick crossing.
-                skipped = ms - came <= self.hold_ms and near[head] & near[cell]
-                if (near[head] >> cell & 1 or skipped) and came - time <= self.hold_ms:
-                    trails[origin] = trails.get(origin, 0) | 1 << cell
-                    self._slides[n] = origin, cell, ms
-                    return True
-        self._slides = [(cell, cell, ms), *self._slides[:2]]
-        self._lifts = self._lifts + 1 if ms - self.last_change_ms <= self.silence_ms else 1
-        return passing
 
     def _is_noise(self, edge: Edge, after: Edge) -> bool:
         """Drop a pulse of a noisy cell, or the blinks of a jolted table. Returns whether `edge` was one."""

@@ -5,34 +5,41 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from piecetrack.core.layout import OFF, Layout, cells_in
-from piecetrack.decoder.hypothesis import Anomaly, Ply
+from piecetrack.decoder.ply import Anomaly, Ply
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import PASS, Action, Rules
-from piecetrack.record.game import Fault, FaultKind, Move, Unexplained
+from piecetrack.record.game import SURE, Fault, FaultKind, Move, Unexplained
 from piecetrack.record.replay import move_to
 
+_MAX_ALTERNATIVES = 6
 _STORING_MS = 30_000
 """A piece that reaches a slot later than this after a capture is not taken for its victim."""
 
 
 def move_from_ply(ply: Ply, at_ms: int) -> Move:
-    reasons = tuple(dict.fromkeys(cost.reason for cost in ply.costs)) if ply.costs else ()
+    reasons = tuple(dict.fromkeys(cost.reason for cost in ply.costs if cost.reason)) if ply.costs else ()
     return move_to(ply.node, at_ms, ply.done_ms, reasons)
 
 
-def mark_doubts(move: Move, node: Node, rivals: Iterable[Action | None]) -> Move:
-    """The move, marked with what its rivals played instead. Another promotion piece alone is no doubt."""
+def mark_doubts(move: Move, node: Node, rivals: Mapping[Action | None, float]) -> Move:
+    """The move, marked with its rivals, given their odds. Another promotion piece alone is no doubt."""
     parent, action = _parent_and_action(node)
-    others = [rival for rival in rivals if rival is None or rival.name != action.name]
-    choices = [
-        rival for rival in others if rival and rival.choice is not None and rival.cells == action.cells
-    ]
-    others = [rival for rival in others if rival not in choices]
-    names = tuple(sorted({rival.name for rival in others if rival and _is_legal_at(rival, parent)}))
-    verdict = not others, names, bool(choices)
-    if verdict == (move.sure, move.alternatives, move.promotion_assumed):
+    odds: dict[str, float] = {}
+    offered: set[str] = set()
+    is_assumed = False
+    for rival, each in rivals.items():
+        if rival and rival.choice is not None and rival.cells == action.cells:
+            is_assumed = is_assumed or rival.name != action.name
+        elif not (rival and rival.name == action.name):
+            name = rival.name if rival else ""
+            odds[name] = max(each, odds.get(name, 0.0))
+            offered |= {name} if rival and _is_legal_at(rival, parent) else set()
+    confidence = round(1 / (1 + sum(odds.values())), 3)
+    sure = confidence >= SURE
+    names = () if sure else tuple(sorted(offered, key=lambda name: (-odds[name], name))[:_MAX_ALTERNATIVES])
+    if (confidence, names, is_assumed) == (move.confidence, move.alternatives, move.promotion_assumed):
         return move
-    return replace(move, sure=not others, alternatives=names, promotion_assumed=bool(choices))
+    return replace(move, sure=sure, confidence=confidence, alternatives=names, promotion_assumed=is_assumed)
 
 
 def _is_legal_at(rival: Action, node: Node) -> bool:

@@ -4,15 +4,16 @@ from math import inf
 
 from piecetrack.core.layout import cells_in
 from piecetrack.core.readings import Sensor
-from piecetrack.decoder.costs import PLAYED_ON
-from piecetrack.decoder.hypothesis import PLAYING, Anomaly, Hypothesis, Ply
+from piecetrack.decoder.hints import Hints
+from piecetrack.decoder.hypothesis import Hypothesis
 from piecetrack.decoder.live_pass import LivePass
-from piecetrack.decoder.model.evidence import Evidence, occupied
-from piecetrack.decoder.model.occupancy import OccupancyEvidence
-from piecetrack.decoder.model.touch import TouchEvidence
+from piecetrack.decoder.model.model import Model
 from piecetrack.decoder.occupancy_steps import OccupancyStepBuilder
+from piecetrack.decoder.ply import Anomaly, Ply
 from piecetrack.decoder.record_builder import RecordBuilder
 from piecetrack.decoder.search import Search
+from piecetrack.decoder.start_positions import differences, occupied
+from piecetrack.decoder.steps import StepBuilder
 from piecetrack.decoder.touch_steps import TouchStepBuilder
 from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
 from piecetrack.record.events import Event
@@ -24,62 +25,68 @@ from piecetrack.record.setup import Setup
 class RulesFollower:
     """The `Follower` for games with rules."""
 
-    def __init__(self, rules: Rules, setup: Setup) -> None:
+    def __init__(self, rules: Rules, setup: Setup, hints: Hints | None = None) -> None:
         self._layout = layout = setup.layout
-        sensor = Sensor(setup.sensor)
-        model = TouchEvidence if sensor is Sensor.TOUCH else OccupancyEvidence
-        self._evidence: Evidence = model(rules, layout, sensor)
+        self._hints = hints = hints or Hints()
+        self._model = Model(rules, layout, Sensor(setup.sensor), hints)
         self._record_builder = RecordBuilder(setup.game, rules, layout)
         self._live_pass: LivePass | None = None
+        self._search: Search | None = None
 
     def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
-        if not self._evidence.sees_position:
+        if not self._model.sensor.sees_position:
             state = bytes([EMPTY]) * len(state)
-        hypotheses = self._evidence.first_hypotheses(state, ms)
-        hypotheses = [
-            hypothesis
-            for hypothesis in hypotheses
-            if not (strict and hypothesis.mode == PLAYING and hypothesis.wrong)
-        ]
-        self._live_pass = live_pass = self._new_live_pass(ms, state, hypotheses)
+        step_builder = self._step_builder(ms, state)
+        dead = self._hints.dead & ~step_builder.filled
+        hypotheses = self._model.first_hypotheses(step_builder.final_step(), dead, strict=strict)
+        live_pass = self._start(step_builder, hypotheses)
         if at_once:
             live_pass.announce(ms, [])
 
     def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        evidence, layout = self._evidence, self._layout
+        sensor, layout = self._model.sensor, self._layout
         plies = self._plies(game, ms)
-        node = plies[-1].node
-        suspect = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
-        if isinstance(evidence, OccupancyEvidence):
+        node, first = plies[-1].node, Hypothesis(plies[-1])
+        first.dead = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")
+        first.marginal = bool(game.missed)
+        if sensor.sees_position:
             # Start from what the game expects. Whatever differs is then a scan like any other.
-            expected = bytearray(node.board.translate(evidence.state_of_kind) + state[layout.grid_size :])
-            differing = evidence.differences(node.board, state)
-            if node.action and differing & node.action.cells & ~suspect and not over:
+            filled = occupied(state[: layout.grid_size])
+            first.dead |= self._hints.dead & ~filled
+            expected = bytearray(node.board.translate(sensor.state_of_kind) + state[layout.grid_size :])
+            differing = differences(bytes(expected), state) & (1 << layout.grid_size) - 1
+            if node.action and differing & node.action.cells & ~first.dead and not over:
                 # The last move stands against the sensors, which must have put a piece elsewhere.
-                still |= ~node.movers | occupied(state[: layout.grid_size])
-            for cell in cells_in(suspect | differing & still):
+                still |= ~node.movers | filled
+            wrong = differing & (first.dead | still)
+            for cell in cells_in(wrong):
                 expected[cell] = state[cell]
-            wrong = excused = evidence.differences(node.board, bytes(expected))
+            first.unseated, first.ghosts = wrong & ~filled, wrong & ~occupied(node.board)
+            if node.action and not over:
+                first.owed = node.action.turned_cells | first.ghosts & node.action.uncarried_cells
+                first.ghosts &= ~first.owed
         else:
+            first.dead |= self._hints.dead
             expected = bytearray([EMPTY]) * len(state)
             state = bytes(expected)
-            wrong, excused = 0, node.action.targets if node.action and not over else 0
-        hypotheses = [Hypothesis(plies[-1], 0.0, frozenset(), wrong, 0, excused, suspect)]
-        if over:
-            hypotheses = _after_the_end(hypotheses[0], game.result, ms)
-            plies.append(hypotheses[0].ply)
-        self._live_pass = live_pass = self._new_live_pass(ms, bytes(expected), hypotheses)
+            first.owed = node.action.uncarried_cells if node.action and not over else 0
+        first.suspect = first.dead
+        hypotheses = self._after_the_end(first, game.result, ms) if over else [first]
+        plies += [hypotheses[0].ply] * over
+        live_pass = self._start(self._step_builder(ms, bytes(expected)), hypotheses)
         live_pass.announcer.restore(plies, game)
         if over:
             live_pass.make_final(game)
-        for ply in plies[1:-1] if not evidence.sees_position else ():  # its victims have been taken off
-            for cell in cells_in(ply.node.action.uncarried_cells if ply.node.action else 0):
-                live_pass.step_builder.changed_ms[cell] = ms
         for fault in game.faults:
             if fault.kind == "flickering":
                 live_pass.step_builder.flicker.restore(layout.numbers[fault.cell], ms)
         for cell, value in enumerate(state):
             live_pass.step_builder.feed(ms, cell, value)
+
+    @property
+    def troubles(self) -> int:
+        """How often the search has had to assume something rare, which calls for a second look."""
+        return self._search.troubles if self._search else 0
 
     @property
     def due(self) -> float:
@@ -104,42 +111,40 @@ class RulesFollower:
         return self._live_pass.finish() if self._live_pass else []
 
     def games(self) -> list[Game]:
-        return [game for game in self.begun_games() if game.moves or game.variations]
+        return [game for game in self.begun_games() if game.moves or game.variations or game.continuation]
 
     def begun_games(self) -> list[Game]:
         return self._live_pass.games() if self._live_pass else []
 
-    def _new_live_pass(self, ms: int, state: bytes, hypotheses: list[Hypothesis]) -> LivePass:
-        evidence = self._evidence
-        step_builder = (OccupancyStepBuilder if evidence.sees_position else TouchStepBuilder)(
-            self._layout, state, ms
-        )
-        for (
-            hypothesis
-        ) in hypotheses:  # plies from before the first scan count as made at it, in no known order
-            for cell in cells_in(hypothesis.wrong & ~hypothesis.excused if hypothesis.mode == PLAYING else 0):
-                step_builder.changed_ms[cell] = ms
-        return LivePass(step_builder, evidence, Search(evidence, hypotheses), self._record_builder)
+    def _step_builder(self, ms: int, state: bytes) -> StepBuilder:
+        kind = OccupancyStepBuilder if self._model.sensor.sees_position else TouchStepBuilder
+        return kind(self._layout, state, ms, self._hints.worked)
+
+    def _start(self, step_builder: StepBuilder, hypotheses: list[Hypothesis]) -> LivePass:
+        self._search = Search(self._model, hypotheses, self._hints.wide_until)
+        self._live_pass = LivePass(step_builder, self._search, self._record_builder)
+        return self._live_pass
 
     def _plies(self, game: Game, ms: int) -> list[Ply]:
         """The plies of a stored game, with what went unexplained in it before `ms`."""
-        root = next(root for root in self._evidence.start_nodes if root.rotation.degrees == game.rotation)
+        root = next(root for root in self._model.starts.nodes if root.rotation.degrees == game.rotation)
         plies = [Ply(None, root, game.began_ms, game.began_ms)]
         for node, move in zip(replay_moves(root, game.moves, self._layout)[1:], game.moves, strict=True):
             plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
+        plies[-1].missed = tuple(self._layout.numbers[cell] for cell in game.missed)
         for gap in game.unexplained:
             if gap.at_ms < ms:  # later ones will be found again
                 ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
                 ply.anomalies += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
         return plies
 
-
-def _after_the_end(hypothesis: Hypothesis, result: str, ms: int) -> list[Hypothesis]:
-    """What may follow a game that is over: the pieces are cleared away, or the players go on moving them."""
-    last = hypothesis.ply.made_final(())
-    shown = Action(result, PASS.carries, result=result)  # with no gesture
-    ended = Ply(last, last.node.after(shown), ms, ms)
-    # If the game had no move, the pieces already stand ready for the next.
-    going_on = hypothesis.with_ply(last if last.node.action else Ply(ended, last.node, ms, ms))
-    going_on.cost += PLAYED_ON
-    return [hypothesis.with_ply(ended), going_on]
+    def _after_the_end(self, hypothesis: Hypothesis, result: str, ms: int) -> list[Hypothesis]:
+        """What may follow a game that is over: the pieces are cleared away, or they go on being moved."""
+        last = hypothesis.ply.made_final(())
+        shown = Action(result, PASS.carries, result=result)  # with no gesture
+        ended, going_on = hypothesis.copy(), hypothesis.copy()
+        ended.ply = Ply(last, last.node.after(shown), ms, ms)
+        # If the game had no move, the pieces already stand ready for the next.
+        going_on.ply = last if last.node.action else Ply(ended.ply, last.node, ms, ms)
+        going_on.paid = going_on.cost = self._model.costs.played_on
+        return [ended, going_on]

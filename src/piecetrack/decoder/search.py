@@ -1,186 +1,215 @@
 """A Viterbi beam search for the game that best explains a board's readings.
 
-The readings arrive as *steps* (`steps.py`): one scan's changes, or a silence. A *hypothesis* is one
-explanation of all the steps so far: a series of moves, and a reason for every change that was no move. Each
-reason has a *cost*, the negative logarithm of how often it happens (`costs.py`). Plain play is free. The
-evidence model (`model/`) extends a hypothesis over a step, and gives its *successors*. The hypotheses that
-have explained the same steps form a *frame* (`frame.py`).
+At each step the model extends every active hypothesis. Those that reach the same state are merged, and the
+loser stays on the winner as a doubt (`doubts.py`). Those far behind the best, the *leader*, are dropped.
 
-- Merging. Hypotheses of a frame that reach the same state are merged. If the loser was close, the moves in
-  which it differed stay on the winner as *doubts*, which make those moves unsure (`rivals.py`).
-- Pruning. Only successors within `MARGIN` of the best cost are built, and at most `BEAM` of those stay
-  active. In ordinary play that leaves one. The best is the *leader*, whose moves are announced
-  (`live_pass.py`).
-- Backtracking. A pruned branch is not lost, but *deferred*: the search keeps where it forks and what it would
-  cost. When the leader has to pay more than usual, its *excess* cost grows, and deferred branches that could
-  now win are resumed and extended over the stored frames (`backtracker.py`). So a misread is mended as soon
-  as later moves contradict it.
-
-A hypothesis is *in play* while it records moves. It is *out of play* while it takes the pieces to be cleared
-away, or has lost track of the game.
+When the leader has to assume something rare, one that was dropped might now be better. The search then goes
+back along the leader's past, and branches off again wherever that could matter for the cells in trouble.
 """
 
-from collections import deque
-from functools import reduce
+from collections.abc import Hashable
+from dataclasses import dataclass
 from math import inf
-from operator import attrgetter, or_
+from operator import attrgetter
 
-from piecetrack.decoder.backtracker import MAX_EXCESS, Backtracker
-from piecetrack.decoder.costs import ADJUSTED, FLICKER, HELD, JOLT, MARGIN, PUSHED_OFF, PUT_BACK
-from piecetrack.decoder.frame import BEAM, Frame
-from piecetrack.decoder.hypothesis import CLEARING, Hypothesis, Ply
-from piecetrack.decoder.model.evidence import Evidence
-from piecetrack.decoder.rivals import disputed, most_plausible
+from piecetrack.decoder.doubts import odds_for, with_rival
+from piecetrack.decoder.hypothesis import OUT_OF_PLAY_ROOM, Hypothesis, Successors
+from piecetrack.decoder.model.model import Model
+from piecetrack.decoder.ply import NO_DOUBTS, Ply
 from piecetrack.decoder.steps import Step
+from piecetrack.decoder.trouble import cells_in_question, may_help
 
-_EVERYDAY = ADJUSTED, HELD, PUT_BACK, FLICKER, JOLT
-_EVERYDAY_SHARE = 0.34
-"""The share of the cost of everyday handling that counts as excess."""
-_CLEARING_STEP_COST = 1.8
-"""What a step usually costs while the board is being cleared. Only more than this is excess."""
-_EXCESS_DECAY = 0.85
-"""The share of the excess that is left after each step."""
-_STREAK = 6
-"""This many steps in a row with excess suggest that nobody is playing any more."""
-_LONG_OUT_OF_PLAY = 12
-"""Once the leader has been out of play for this many steps, no old branch is going to do better."""
 
+@dataclass(frozen=True, slots=True)
+class SearchSettings:
+    """How widely to search. None of this changes what a hypothesis costs."""
+
+    margin: float
+    """Hypotheses that cost this much more than the leader are dropped."""
+    beam: int
+    """The most hypotheses that are kept."""
+    reach: float
+    """The margin when going back."""
+    rivals: int
+    """The beam when going back."""
+    recent_steps: int
+    """When going back, these last steps are searched again whichever cells they concern."""
+    work_per_step: int
+    """Going back spends work from a budget that each step tops up, so that no noise can stall the search."""
+
+
+LIVE = SearchSettings(margin=5.0, beam=12, reach=11.0, rivals=5, recent_steps=4, work_per_step=4)
+WIDE = SearchSettings(margin=8.0, beam=30, reach=17.0, rivals=16, recent_steps=10, work_per_step=30)
+
+_MEMORY_STEPS = 500
+"""How far back the search can go: about 150 plies. This is what bounds memory."""
+_SAVED_STEPS = 100
+"""The budget holds the work of this many steps at most."""
 _cost = attrgetter("cost")
+_is_guess = attrgetter("is_guess")
 
 
 class Search:
-    """The active hypotheses, which each step extends, merges and prunes."""
+    """The active hypotheses, best first, which each step extends, merges and prunes."""
 
-    def __init__(self, evidence: Evidence, hypotheses: list[Hypothesis]) -> None:
-        self._evidence = evidence
-        self._backtracker = Backtracker(evidence)
+    def __init__(self, model: Model, hypotheses: list[Hypothesis], wide_until: float = -1) -> None:
+        self.model = model
+        self._wide_until = wide_until
+        self.settings = settings = WIDE if wide_until >= 0 else LIVE
+        self.troubles = 0
+        """How often the leader has had to assume something rare."""
         self._count = 0
-        self._excess = 0.0
-        self._costly_cells: deque[int] = deque([0], maxlen=3)
-        """The cells involved in each of the last few steps that added to the excess."""
-        self._in_play: Hypothesis | None = None
-        self._steps_out_of_play = self._streak = 0
-        self._best_cost = min(hypothesis.cost for hypothesis in hypotheses)
-        self.active = hypotheses
-        self.leader = min(hypotheses, key=_cost)
+        self._budget = settings.work_per_step * _SAVED_STEPS
+        for hypothesis in hypotheses:
+            self._price(hypothesis)
+        self.active = sorted(hypotheses, key=_cost)
+        self.leader = self.active[0]
 
     def advance(self, step: Step) -> None:
-        before = self.leader
-        frame = Frame(self._count, step, before.ply.node.board)
-        self._count += 1
-        self._backtracker.add_frame(frame)
-        self._extend_active(frame)
-        if not step.brief | step.crossed:
-            self._excess *= _EXCESS_DECAY
-        if frame.best_cost > self._best_cost or self._in_play:
-            self._track_excess(frame)
-        elif step.changed:
-            self._streak = 0
-        self._prune(frame)
-        leader = self.leader
-        if before.mode < CLEARING and (leader.mode == CLEARING or _began_new_game(before.ply, leader.ply)):
-            self._backtracker.resume_at_pauses()  # the last few moves may have been the first of the clearing
-            self._prune(frame)
-        elif leader.excused or leader.suspect:
-            blamed = self._evidence.blamed
-            if cells := blamed(leader) & ~blamed(before):
-                # An earlier failure might explain as much, but only an active hypothesis casts doubt.
-                self._backtracker.resume_sensor_failures(
-                    reduce(or_, self._costly_cells, cells | _recent_move_cells(cells, leader.ply))
-                )
-                self._prune(frame)
-
-    def _extend_active(self, frame: Frame) -> None:
-        """Build successors, raising the cost limit until it lies `MARGIN` above the best of them."""
-        evidence, step = self._evidence, frame.step
-        limit = self._best_cost + MARGIN
-        pending = [(hypothesis.cost, frame, step.changed, hypothesis, -inf) for hypothesis in self.active]
-        while True:
-            for n, (cost, _, _, hypothesis, tried) in enumerate(pending):
-                if cost <= limit:
-                    for successor in evidence.extend(hypothesis, step, limit):
-                        if successor.cost > tried:
-                            frame.add(successor)
-                    cells = step.changed | evidence.deferred_cells
-                    pending[n] = evidence.next_cost, frame, cells, hypothesis, limit
-            if frame.best_cost + MARGIN <= limit + 1e-9:
+        if step.ms > self._wide_until:
+            self.settings = LIVE
+        settings, extend = self.settings, self.model.extend
+        out = self.successors(step, settings.margin)
+        for hypothesis in self.active:
+            extend(hypothesis, step, out)
+        found = out.found
+        if len(found) > 1:
+            found = [each for each in found if each.cost - each.slack <= out.limit]
+            if self._needs_prices(found):
+                for hypothesis in found:
+                    self._price(hypothesis)
+        self._keep(found)
+        self._budget = min(self._budget + settings.work_per_step, settings.work_per_step * _SAVED_STEPS)
+        for cost in self.leader.costs:
+            if cost.is_trouble:
+                self.troubles += 1
+                if self._budget > 0 and (revived := self._go_back()):
+                    self._keep([*self.active, *revived])
                 break
-            limit = (
-                frame.best_cost + MARGIN
-                if frame.hypotheses
-                else max(limit + 2, min(each[0] for each in pending))
-            )
-        for branch in pending:
-            if branch[0] < inf:
-                self._backtracker.deferred.append(branch)
+        self._count += 1
+        if not self._count % _MEMORY_STEPS:
+            self._forget_old_steps()
 
-    def _track_excess(self, frame: Frame) -> None:
-        """Add this step's unusual cost to the excess, and backtrack if there is enough of it."""
-        best = min(frame.hypotheses.values(), key=_cost)
-        self._keep_one_in_play(frame, best)
-        rise = frame.best_cost - self._best_cost
-        if best.mode == CLEARING or rise <= PUSHED_OFF:
-            rise -= _CLEARING_STEP_COST
-        elif best.note in _EVERYDAY:
-            rise *= _EVERYDAY_SHARE
-        long_out_of_play = self._steps_out_of_play >= _LONG_OUT_OF_PLAY
-        if rise > (MARGIN - _CLEARING_STEP_COST if long_out_of_play else 0):
-            self._costly_cells.append(frame.step.changed | self.leader.wrong & ~self.leader.excused)
-            self._excess = min(self._excess + rise, MAX_EXCESS)
-            self._streak += 1
-            if self._streak % _STREAK == 0 and best.mode < CLEARING:
-                self._backtracker.resume_at_pauses()
-            if self._excess > 1.2:
-                self._backtracker.resume_cheaper(
-                    self._excess, reduce(or_, self._costly_cells), recent_only=long_out_of_play
-                )
+    def settle(self, ply: Ply) -> None:
+        """Go on from only the hypotheses with this ply's moves, which nothing may call in doubt any more."""
+        self.active = [each.copy() for each in self.active if each.ply.history == ply.history]
+        for hypothesis in self.active:
+            hypothesis.ply, hypothesis.doubts, hypothesis.before = ply, NO_DOUBTS, None
+        self.leader = self.active[0]
 
-    def _keep_one_in_play(self, frame: Frame, best: Hypothesis) -> None:
-        """While the best hypothesis is out of play, keep one that is in play, even beyond the margin."""
-        hypothesis = self._in_play if self.leader.mode >= CLEARING else self.leader
-        self._in_play = None
-        if hypothesis and best.mode >= CLEARING:
-            successors = self._evidence.extend(hypothesis, frame.step, hypothesis.cost + 2 * MARGIN)
-            playing = min(
-                (successor for successor in successors if successor.mode < CLEARING), key=_cost, default=None
-            )
-            if playing and playing.cost < frame.best_cost + MAX_EXCESS:
-                self._in_play = playing
-                frame.add(playing)
+    def successors(self, step: Step, margin: float, limit: float = inf) -> Successors:
+        """What collects the hypotheses of a step. Forced alignment narrows it to a known game."""
+        return Successors(margin, limit)
 
-    def _prune(self, frame: Frame) -> None:
-        """Choose the leader, and cut its rivals down to `BEAM`. Those that are cut become doubts."""
-        hypotheses = list(frame.hypotheses.values())
-        self._best_cost = frame.best_cost
-        if len(hypotheses) > 1:
-            hypotheses.sort(key=_cost)
-            rivals = [hypothesis for hypothesis in hypotheses if hypothesis.cost <= frame.best_cost + MARGIN]
-            others = hypotheses[len(rivals) :]
-            if len({hypothesis.ply.history for hypothesis in rivals}) > 1:
-                step, final_cost = frame.step, self._evidence.final_cost
-                # Once the hands are still, prefer a hypothesis that explains the whole board.
-                cost = (lambda each: each.cost + final_cost(each, step) / 2) if step.silent else _cost
-                rivals.insert(0, rivals.pop(rivals.index(most_plausible(rivals, cost))))
-            if len(rivals) > BEAM:
-                cut = frozenset().union(
-                    *(disputed(rivals[0].ply, hypothesis.ply) for hypothesis in rivals[BEAM:])
-                )
-                rivals = [hypothesis.with_doubts(hypothesis.doubts | cut) for hypothesis in rivals[:BEAM]]
-            hypotheses = rivals + others
-        self.active = hypotheses
-        self.leader = leader = hypotheses[0]
-        frame.board_after = leader.ply.node.board
-        self._steps_out_of_play = self._steps_out_of_play + 1 if leader.mode >= CLEARING else 0
+    def _needs_prices(self, found: list[Hypothesis]) -> bool:
+        """Whether the moves differ. While a promotion is open they are not judged, as only readings count."""
+        first = found[0]
+        moves = [ply.history for ply in first.unpriced]
+        differ = False
+        for other in found:
+            if other.ply.slack != first.ply.slack:
+                return False
+            differ = differ or [ply.history for ply in other.unpriced] != moves
+        return differ
+
+    def _price(self, hypothesis: Hypothesis, allowance: float = 0.0) -> None:
+        surprise = _surprise(hypothesis) - allowance
+        hypothesis.unpriced = ()
+        hypothesis.paid += surprise
+        hypothesis.cost += surprise
+
+    def _keep(self, found: list[Hypothesis]) -> None:
+        """Merge and prune. Rivals that only the beam cuts off are kept as doubts."""
+        if len(found) > 1:
+            found = _merged(found)
+            leader, margin = found[0], self.settings.margin
+            limit = in_play_limit = min([each.cost - each.slack for each in found]) + margin
+            if leader.interruption:
+                in_play = (each.cost - each.slack + margin for each in found if not each.interruption)
+                in_play_limit = min(limit + OUT_OF_PLAY_ROOM, min(in_play, default=inf))
+            found = [
+                each
+                for each in found
+                if each.cost - each.slack <= (limit if each.interruption else in_play_limit) or each is leader
+            ]
+            found, cut = found[: self.settings.beam], found[self.settings.beam :]
+            for rival in cut[:2]:
+                found[0] = _with_rival(found[0], rival)
+        self.active, self.leader = found, found[0]
+
+    def _go_back(self) -> list[Hypothesis]:
+        """Search the leader's past again, more widely. Returns the rivals that are still worth following."""
+        settings, extend = self.settings, self.model.extend
+        path = [self.leader]
+        while (before := path[-1].before) and len(path) < _MEMORY_STEPS:
+            path.append(before)
+        path.reverse()
+        masks = cells_in_question(path, self.model.layout)
+        first_recent = len(path) - settings.recent_steps
+        rivals: list[Hypothesis] = []
+        for number in range(1, len(path)):
+            ours, step, cells = path[number], path[number].step, masks[number] | masks[number - 1]
+            assert step
+            is_recent = number >= first_recent
+            is_open = is_recent or step.changed & cells or any(map(_is_guess, ours.costs))
+            if not (is_open or rivals):
+                continue
+            limit = ours.cost - ours.slack + settings.reach
+            found = []
+            for hypothesis in [*rivals, path[number - 1]] if is_open else rivals:
+                is_narrow = hypothesis is not path[number - 1]
+                out = self.successors(step, settings.margin if is_narrow else inf, limit)
+                extend(hypothesis, step, out)
+                found += out.found
+            self._budget -= 1 + len(rivals)
+            found = [each for each in found if is_recent or may_help(each, ours, cells)]
+            if not found:
+                rivals = []
+                continue
+            if any(each.unpriced for each in found) or ours.unpriced:
+                unpaid = _surprise(ours)
+                for hypothesis in found:
+                    self._price(hypothesis, unpaid)
+            key = ours.key
+            rivals = [
+                each
+                for each in _merged(found)
+                if each.cost - each.slack <= limit
+                and (each.ply.history != ours.ply.history or each.cost < ours.cost - 0.01 or each.key != key)
+            ][: settings.rivals if self._budget > 0 else 2]
+        return rivals
+
+    def _forget_old_steps(self) -> None:
+        for hypothesis in self.active:
+            for _ in range(_MEMORY_STEPS):
+                hypothesis = hypothesis.before or hypothesis
+            hypothesis.before = None
 
 
-def _began_new_game(before: Ply, now: Ply) -> bool:
-    return now.node.action is None and now.index > before.index
+def _surprise(hypothesis: Hypothesis) -> float:
+    """How unlikely players are to choose the moves that it has yet to pay for."""
+    return sum([ply.node.surprise for ply in hypothesis.unpriced])
 
 
-def _recent_move_cells(cells: int, last: Ply) -> int:
-    """The cells of a move just made, if it touches these."""
-    for back in range(3):
-        action = last.back_to(last.index - back).node.action
-        if action and action.cells & cells:
-            return action.cells
-    return 0
+def _merged(found: list[Hypothesis]) -> list[Hypothesis]:
+    """The best hypothesis in each state, cheapest first."""
+    found.sort(key=_cost)
+    best: dict[Hashable, Hypothesis] = {}
+    for hypothesis in found:
+        key = hypothesis.key
+        if (winner := best.setdefault(key, hypothesis)) is not hypothesis:
+            best[key] = _with_rival(winner, hypothesis)
+    return list(best.values())
+
+
+def _with_rival(winner: Hypothesis, loser: Hypothesis) -> Hypothesis:
+    odds = odds_for(loser.cost - winner.cost)
+    doubts = with_rival(winner.doubts, winner.ply, loser.ply, loser.doubts, odds)
+    ply = winner.ply
+    if odds > 0.1 and ply.history == loser.ply.history:  # a line that may have been played is kept
+        ply = ply.with_lines(loser.ply.lines)
+    if doubts is winner.doubts and ply is winner.ply:
+        return winner
+    winner = winner.copy()
+    winner.doubts, winner.ply = doubts, ply
+    return winner

@@ -23,11 +23,17 @@ def differences(board: bytes, other: bytes) -> int:
     return int(bytes(map(ne, board, other)).translate(_DIGITS)[::-1], 2)
 
 
+def occupied(board: bytes) -> int:
+    """The cells that hold a piece."""
+    return differences(board, bytes([EMPTY]) * len(board))
+
+
 class StartPositions:
     """A game's starting position, for each way round that the board can lie, upright first."""
 
     def __init__(self, rules: Rules, layout: Layout, sensor: Sensor | str) -> None:
         self.nodes = start_nodes(rules, layout)
+        self.boards = {node.rotation: node.board for node in self.nodes}
         table = states_by_kind(rules, sensor)
         self.states = [node.board.translate(table) for node in self.nodes]
         """What the grid reads in each."""

@@ -1,96 +1,111 @@
 """Turns raw readings into steps, the input of the search: the changes that matter, and the silences.
 
 A change waits in a short queue before it is released. By then it is known whether it was contact bounce, a
-flicker, or a piece merely crossing the cell, so the search need not weigh those. Steps carry the time at
-which they fell due, never the time of the call, so a live board and its recording give the same ones.
+flicker, or a blip. Steps carry the time at which they fell due, never the time of the call, so a live board
+and its recording give the same ones.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Sequence
+from typing import Final
 
-from piecetrack.core.layout import Layout
+from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.debounce import Debouncer, Edge
-from piecetrack.decoder.flicker import LONG_AGO, FlickerDetector
+from piecetrack.decoder.flicker import FlickerDetector
 from piecetrack.games.protocol import EMPTY
+
+# The kinds of step. Plain ints, because an enum's members are slow to reach.
+LIFT: Final = 0
+"""A cell stopped reading a piece."""
+LAND: Final = 1
+"""A cell began to read a piece, or to read another one."""
+BLIP: Final = 2
+"""A cell read a piece for an instant."""
+TOUCH: Final = 3
+SCAN: Final = 4
+"""Three or more cells changed at once."""
+STORED: Final = 5
+"""A storage cell gained a piece."""
+SILENCE: Final = 6
+END: Final = 7
+"""The readings have ended."""
+
+DURATIONS = (0.15, 0.4, 0.8, 1.5, 3.0, 6.0, 15.0, 40.0)
+"""Durations are sorted into bins with these upper limits, in paces. One more bin holds the rest."""
 
 _SILENCE_MS = 1200, 6000
 """The least and the most pause that counts as a silence. Within one move, hands seldom pause longer."""
-_USUAL_CARRY_MS = 600
+_USUAL_CARRY_MS = 500
 _LONGEST_TRY_MS = 2500
+_HURRIED_STEPS, _HURRIED_MS = 9, 11_000
+"""Players are hurried if so many lifts and landings, about four plies, take less than this."""
 
 
 class Step:
-    """One scan's changes, or a silence. It has its own copy of the board's state, as it may be revisited."""
+    """One change, or a silence. It has its own copy of the board's state, as it may be revisited."""
 
     __slots__ = (
-        "brief",
+        "before",
+        "cell",
         "changed",
-        "changed_ms",
-        "check_unseen",
-        "crossed",
+        "contact",
         "due",
-        "edges",
         "filled",
         "gap",
-        "is_final",
-        "last_origin",
-        "last_piece",
+        "gap_bin",
+        "glided",
+        "glides",
+        "hurried",
+        "kind",
         "ms",
         "noisy",
-        "previous_touch_ms",
-        "pulsed",
-        "rested",
+        "pace",
+        "parts",
         "silence_ms",
-        "silent",
         "state",
-        "stored",
-        "trails",
-        "tried",
+        "until",
+        "value",
+        "worked",
     )
 
-    def __init__(self, ms: int, due: int, source: "StepBuilder") -> None:
+    def __init__(self, kind: int, ms: int, source: "StepBuilder", edge: Edge | None = None) -> None:
+        self.kind = kind
         self.ms = ms
-        self.due = due
-        """When it was released."""
+        self.until: float = ms
+        """When a blip or a touch ended."""
+        self.due = source.clock
+        """When the step was released."""
+        self.cell, self.before, self.value = (edge.cell, edge.before, edge.value) if edge else (OFF, 0, 0)
+        self.changed = 1 << edge.cell if edge and kind != STORED else 0
+        self.parts: Sequence[Step] = ()
+        """The changes of a scan, lifts first."""
+        self.pace = source.pace
+        """How long these players usually take from lifting a piece to putting it down."""
+        self.silence_ms = source.silence_ms
+        self.hurried = source.hurried
         self.gap = ms - source.last_change_ms
         """How long nothing had happened before it."""
-        self.silence_ms = source.silence_ms
-        """How long a pause makes a silence, for these players."""
-        self.edges: Sequence[Edge] = ()
-        self.changed = 0
-        self.brief = 0
-        """Cells that a piece seems only to be crossing."""
-        self.crossed = 0
-        """Cells that such a piece has now left."""
-        self.rested = 0
-        """Cells that seemed landed on, and that the piece has now slid on from."""
-        self.tried = 0
-        """Cells that have emptied so soon that the hand may never have let go."""
-        self.last_origin: int | None = None
-        """Where the last piece to be picked up came from."""
-        self.previous_touch_ms = LONG_AGO
-        """On pads: when this cell was last touched before."""
-        self.silent = False
-        self.check_unseen = False
-        """Whether to try, at this step, the moves whose landings can't be seen."""
-        self.is_final = False
-        """Whether this marks the end of the readings."""
-        self.stored: int | None = None
-        """The storage cell that gained a piece."""
+        self.gap_bin = bisect_left(DURATIONS, self.gap / self.pace)
+        self.contact = 0
+        """On pads: the bin of the touch's length, compared with a usual one."""
+        self.glides = False
+        """On pads: whether a neighbour fires as this one is let go."""
+        self.glided = False
+        """On pads: whether this is such a neighbour."""
         self.state = source.state
-        """What each cell reads."""
-        self.last_piece = source.last_piece
-        """The last state other than empty that each cell read."""
+        """What each cell reads afterwards."""
         self.filled = source.filled
-        """Cells that hold a piece. On pads: those that are stuck on."""
-        self.changed_ms = source.changed_ms
-        """When each cell last changed."""
-        self.trails = source.trails
-        """For each lifted piece, the cells that it slid across."""
+        """Cells that read a piece. On pads: those that are stuck on."""
+        self.worked = source.worked
+        """Cells whose sensors are known to have read something."""
         self.noisy = source.flicker.noisy
-        self.pulsed = source.flicker.pulsed
-        """These two are as in `FlickerDetector`, at the time of the step."""
+
+    def bin_since(self, earlier: "Step") -> int:
+        """The bin of the time from the end of an earlier step to this one."""
+        return bisect_left(DURATIONS, (self.ms - earlier.until) / self.pace)
 
     @property
     def let_go_ms(self) -> float:
@@ -105,23 +120,25 @@ class StepBuilder(ABC):
     hold_ms: int
     """How long each change is held in the queue, and so the delay before a move is announced."""
 
-    def __init__(self, layout: Layout, state: bytes, ms: int) -> None:
+    def __init__(self, layout: Layout, state: bytes, ms: int, worked: int = 0) -> None:
         self._layout = layout
         self._debouncer = Debouncer(state)
         self._queue = self._debouncer.queue
-        self._clock = ms
+        self.clock = ms
         self._carries = 1
-        self._carry_ms: float = _USUAL_CARRY_MS
+        self.pace: float = _USUAL_CARRY_MS
         self.silence_ms = 3 * _USUAL_CARRY_MS
+        self.hurried = False
+        self._recent_ms: deque[int] = deque(maxlen=_HURRIED_STEPS)
+        self._hurry = 0.0
         self._next_silence: int | None = ms + self.silence_ms
         self.flicker = FlickerDetector(layout, self.sensor)
         self.flicker.assume(ms, state)
         self.last_change_ms = ms
-        # Steps share these, so each is replaced and never changed.
-        self.state = self.last_piece = state
+        self.state = state
+        """Steps share this, so it is replaced and never changed."""
         self.filled = sum(1 << cell for cell in range(layout.grid_size) if state[cell] != EMPTY)
-        self.changed_ms = [LONG_AGO] * layout.grid_size
-        self.trails: Mapping[int, int] = {}
+        self.worked = worked | self.filled
 
     def feed(self, ms: int, cell: int, value: int) -> None:
         self._debouncer.feed(ms, cell, value)
@@ -139,11 +156,9 @@ class StepBuilder(ABC):
                 and self._next_silence < now
                 and not (queue and queue[0].ms <= self._next_silence)
             ):
-                self._clock = max(self._clock, self._next_silence)
+                self.clock = max(self.clock, self._next_silence)
                 self.flicker.wait(self._next_silence)
-                step = Step(self._next_silence, self._clock, self)
-                step.silent = step.check_unseen = True
-                steps.append(step)
+                steps.append(Step(SILENCE, self._next_silence, self))
                 self._next_silence = None
             if not queue:
                 self.flicker.wait(now)
@@ -151,7 +166,7 @@ class StepBuilder(ABC):
             due = self._due(queue[0])
             if due >= now:
                 return steps
-            self._clock = max(self._clock, due)
+            self.clock = max(self.clock, due)
             # The detector judges no further than this edge, so that no step depends on when it is released.
             edge = queue.popleft()
             if self.flicker.noisy:
@@ -169,30 +184,33 @@ class StepBuilder(ABC):
         return self._due(waiting) if waiting else self.flicker.due
 
     def final_step(self) -> Step:
-        step = Step(self._clock, self._clock, self)
-        step.is_final = True
-        return step
+        return Step(END, self.clock, self)
 
     def _due(self, edge: Edge) -> int:
         return edge.ms + self.hold_ms
 
-    def _learn_pace(self, ms: int) -> None:
+    def _learn_pace(self, ms: float) -> None:
         """Learn the players' pace from the time that a piece spent in the air."""
         least, most = _SILENCE_MS
-        if 150 < ms < 5000:  # neither a slide nor a long think
-            self._carries = min(self._carries + 1, 8)
-            self._carry_ms += (min(ms, 2.5 * self._carry_ms) - self._carry_ms) / self._carries
-            self.silence_ms = max(least, min(most, int(3 * self._carry_ms)))
+        if 100 < ms < 5000:  # neither a slide nor a long think
+            self._carries = min(self._carries + 1, 10)
+            self.pace += (min(ms, 2.5 * self.pace) - self.pace) / self._carries
+            self.silence_ms = max(least, min(most, int(3 * self.pace)))
+
+    def _learn_hurry(self, ms: int) -> None:
+        """Learn from the time of a lift or a landing whether the players answer each other at once."""
+        recent = self._recent_ms
+        recent.append(ms)
+        if len(recent) == _HURRIED_STEPS:
+            self._hurry += ((ms - recent[0] < _HURRIED_MS) - self._hurry) / _HURRIED_STEPS
+            self.hurried = self._hurry > 0.5
 
     def _store(self, edge: Edge, steps: list[Step]) -> None:
         """Add a step if a storage cell has gained a piece."""
         if self._next_silence is not None:  # the hand that stored a victim may have yet to finish the capture
             self._next_silence = max(self._next_silence, edge.ms + self.silence_ms)
         if edge.value != EMPTY:
-            step = Step(edge.ms, self._clock, self)
-            step.stored = edge.cell
-            step.check_unseen = True
-            steps.append(step)
+            steps.append(Step(STORED, edge.ms, self, edge))
 
     @abstractmethod
     def _build_steps(self, edge: Edge, steps: list[Step]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from piecetrack.decoder.hypothesis import Ply
+from piecetrack.decoder.ply import Ply
 from piecetrack.games.protocol import is_move
 from piecetrack.record.game import Move, Variation
 

@@ -11,8 +11,12 @@ def game_to_json(game: Game) -> dict[str, object]:
         "game": game.game,
         "result": game.result,
         "sure": game.sure,
+        "confidence": round(game.confidence, 4),
         "withdrawn": game.withdrawn,
         "moves": [_move_to_json(move, game.game) for move in game.moves],
+        "continuation": [
+            _move_to_json(move, game.game) | {"legal": move.legal} for move in game.continuation
+        ],
         "variations": [
             {
                 "ply": each.ply,
@@ -51,6 +55,7 @@ def _move_to_json(move: Move, game: str) -> dict[str, object]:
         "at_ms": move.at_ms,
         "done_ms": move.done_ms,
         "sure": move.sure,
+        "confidence": move.confidence,
         "alternatives": list(move.alternatives),
         "promotion_assumed": move.promotion_assumed,
         "reasons": list(move.reasons),

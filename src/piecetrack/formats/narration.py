@@ -16,6 +16,7 @@ from piecetrack.record.events import (
     Moved,
     Noted,
     Placed,
+    Unseated,
     Withdrawn,
 )
 from piecetrack.record.game import Move
@@ -63,6 +64,10 @@ def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[
             return "board", "agrees with the game again"
         case Disagreed(cells=cells):
             return "board", f"differs from the game on {' '.join(cells)}"
+        case Unseated(cells=()):
+            return "board", "every piece is being read again"
+        case Unseated(cells=cells):
+            return "board", f"no piece is read on {' '.join(cells)}: it may stand off centre"
         case Ended(result=result):
             return "result", "undone: the game goes on" if result == "*" else result + _OUTCOMES.get(
                 result, ""

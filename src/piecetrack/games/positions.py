@@ -9,11 +9,6 @@ from piecetrack.games.defaults import board_after
 from piecetrack.games.protocol import PASS, Action, Position, Rules, legal_actions
 from piecetrack.games.rotation import Rotation, TurnedPosition
 
-_SURPRISE_WEIGHT = 0.7
-"""A game's `surprise` is rough, and its errors add up over a game, so it counts for less than readings do."""
-_UNUSUAL_CHOICE_COST = 40.0
-"""The cost of an under-promotion. It exceeds any sum of surprises, so only readings can bring one about."""
-
 
 class Node:
     """A position in the tree, reached by one series of actions.
@@ -27,12 +22,14 @@ class Node:
         "_children",
         "_entries",
         "_pieces",
+        "_result",
         "_side_names",
         "_surprise",
         "_takeable",
         "action",
         "after_illegal_move",
         "board",
+        "has_entries",
         "key",
         "movers",
         "parent",
@@ -61,6 +58,10 @@ class Node:
             parent and action and (parent.after_illegal_move or not action.legal)
         )
         """Whether any action on the way here was illegal."""
+        self.has_entries: bool = (
+            parent.has_entries if parent else bool(position.entries(-1) or not self.movers)
+        )
+        """Whether this is a game in which pieces come onto the board."""
         self.key = (board, position.turn, rotation, self.shown_result)
         """Equal for nodes with the same board, side to move, rotation and shown result."""
         self._actions: dict[int, Sequence[Action]] = {}
@@ -69,6 +70,7 @@ class Node:
         # Weak, so that a branch is freed with the last hypothesis that uses it.
         self._children: dict[Action, ref[Node]] = {}
         self._takeable: int | None = None
+        self._result = self.shown_result
         self._pieces: PieceMap | None = None
         self._surprise = None if parent and not self.shown_result else 0.0
 
@@ -102,6 +104,13 @@ class Node:
             if action.legal and not action.result:  # other actions are new objects each time
                 self._children[action] = ref(child)
         return child
+
+    @property
+    def result(self) -> str:
+        """The result that was shown, or else the one that the rules give here."""
+        if self._result is None:
+            self._result = self.position.result()
+        return self._result
 
     @property
     def takeable(self) -> int:
@@ -144,8 +153,7 @@ class Node:
         """The cost of the move that led here, for being an unlikely one to choose."""
         if self._surprise is None:
             assert self.parent and self.action
-            choice = _UNUSUAL_CHOICE_COST + self.action.choice if self.action.choice else 0.0
-            self._surprise = _SURPRISE_WEIGHT * self.parent.position.surprise(self.action) + choice
+            self._surprise = self.parent.position.surprise(self.action)
         return self._surprise
 
 

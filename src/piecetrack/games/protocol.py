@@ -34,6 +34,7 @@ class Action:
         "targets",
         "turned",
         "turned_cells",
+        "why_illegal",
     )
 
     def __init__(
@@ -49,6 +50,7 @@ class Action:
         result: str | None = None,
         legal: bool = True,
         oversight: bool = False,
+        why_illegal: str = "",
     ) -> None:
         self.name = name
         """Unique in its position. A colon and details follow if another action has the same two ends."""
@@ -70,6 +72,8 @@ class Action:
         self.legal = legal
         self.oversight = oversight
         """Set on an illegal move that is easily overlooked, such as one that leaves the king in check."""
+        self.why_illegal = why_illegal
+        """Such as `it leaves the king in check`."""
 
         after = dict.fromkeys(taken, EMPTY) | dict(turned)
         self.origins = self.targets = self.cells = 0

@@ -74,6 +74,14 @@ class Disagreed:
 
 
 @dataclass(frozen=True, slots=True)
+class Unseated:
+    """The pieces on these cells stand too far off centre to be read. No cells: all are read again."""
+
+    at_ms: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Ended:
     """The result was shown or reached, or (`*`) that was undone."""
 
@@ -90,4 +98,6 @@ class Noted:
     reason: str
 
 
-Event = Began | FalseStart | Placed | Moved | Withdrawn | Doubted | Faulted | Disagreed | Ended | Noted
+Event = (
+    Began | FalseStart | Placed | Moved | Withdrawn | Doubted | Faulted | Disagreed | Unseated | Ended | Noted
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Literal
 
 FaultKind = Literal["dead", "stuck", "flickering"]
@@ -16,6 +17,11 @@ UnexplainedKind = Literal[
     "ambiguous",
     "other",
 ]
+
+SURE = 0.96
+"""A move is sure if its confidence is at least this."""
+UNRATED = 0.5
+"""The confidence of a move that is unsure, where nothing has measured by how much."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,10 @@ class Move:
     promotion_assumed: bool = False
     reasons: tuple[str, ...] = ()
     """What had to be assumed about hands or sensors. Empty for a move seen plainly."""
+    confidence: float = 1.0
+    """The probability that it is right, if the moves before it are."""
+    legal: bool = True
+    """False only in a `Game.continuation`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +114,17 @@ class Game:
     variations: tuple[Variation, ...] = ()
     final: bool = False
     """Whether the result has stood so long, or was so given, that only a command can now change the game."""
+    continuation: tuple[Move, ...] = ()
+    """An illegal move that stood after `moves`, and all that followed it."""
+    missed: tuple[str, ...] = ()
+    """The sensor of each landing that went unread, named as in the readings."""
 
     @property
     def sure(self) -> bool:
         return not self.unexplained and all(move.sure for move in self.moves)
+
+    @property
+    def confidence(self) -> float:
+        """The probability that all its moves are right. Unexplained readings count as one more doubt."""
+        is_explained = all(each.kind == "illegal-move" for each in self.unexplained)
+        return prod(move.confidence for move in self.moves) * (1.0 if is_explained else UNRATED)

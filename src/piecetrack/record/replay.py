@@ -50,6 +50,7 @@ def move_to(node: Node, at_ms: int, done_ms: int, reasons: tuple[str, ...] = ())
         at_ms,
         done_ms,
         reasons=reasons,
+        legal=action.legal,
     )
 
 

@@ -1,0 +1,81 @@
+"""Moves that end with no reading to show it: a capture by pushing off, or a landing that a sensor missed."""
+
+from collections.abc import Iterator
+
+from piecetrack.core.layout import OFF, Layout, cells_in
+from piecetrack.decoder.hypothesis import TURNING, UNDECIDED, Hypothesis, Successors
+from piecetrack.decoder.model.moves import Moves
+from piecetrack.decoder.model.sensors import SensorModel
+from piecetrack.decoder.steps import BLIP, END, LAND, SILENCE, STORED, Step
+from piecetrack.games.protocol import Action
+
+_MAX_CHAIN = 3
+"""The most moves that may end unread between two steps."""
+_LEAST_HANDLING = 1.5
+"""About the least that a step costs, beyond its timing."""
+_LEAST_UNCAUSED = 7.0
+"""The same for a piece that is read although none is in hand."""
+
+
+class UnreadMoves:
+    """Any step may come after such moves, so they are tried at every one. Bounds spare most of the work."""
+
+    def __init__(self, sensor: SensorModel, moves: Moves, layout: Layout) -> None:
+        self._sensor = sensor
+        self._costs = sensor.costs
+        self._moves = moves
+        self._neighbours = layout.neighbours
+
+    def before(self, old: Hypothesis, step: Step, out: Successors, depth: int = 1) -> Iterator[Hypothesis]:
+        """The hypotheses in which a move has ended before this step, which they have yet to explain."""
+        moves, costs, node = self._moves, self._costs, old.ply.node
+        room = out.room(old) - costs.move - moves.unpaid_start(old)
+        if room < 0:
+            return
+        floor = self._least_for_step(old, step)
+        usual, cheap = self._sensor.cost_of_missing(old, step)
+        # A victim may be read beside its cell.
+        beside = self._neighbours[step.cell] if floor and room > costs.pushed_aside else 0
+        cheap = -1 if room >= floor + usual else cheap if room >= floor else cheap & beside
+        for action in self._actions(old, step, cheap) if cheap else ():
+            least = min(floor, costs.pushed_aside) if action.taken and action.cells & beside else floor
+            if new := moves.play(old, action, step, out, moves.prior(action), least):
+                for settled in moves.with_replies(new, step, out):
+                    yield settled
+                    if depth < _MAX_CHAIN and (settled.hands or (depth == 1 and settled.unseated)):
+                        yield from self.before(settled, step, out, depth + 1)
+        if node.position.passing and old.hands and depth == 1 and (passed := moves.passed(old, 0, step)):
+            yield from self.before(passed, step, out, _MAX_CHAIN)
+
+    def _least_for_step(self, old: Hypothesis, step: Step) -> float:
+        """About the least that the step can cost, once the pieces in hand have landed."""
+        if step.kind >= STORED or len(old.hands) > 1 or old.owed or step.noisy:
+            return 0.0
+        node = old.ply.node
+        needs_cause = step.kind in (LAND, BLIP) and not node.has_entries
+        is_uncaused = needs_cause and not self._sensor.silent(old, step) & (~node.movers | step.changed)
+        return self._moves.start(step) + (_LEAST_UNCAUSED if is_uncaused else _LEAST_HANDLING)
+
+    def _actions(self, old: Hypothesis, step: Step, cheap: int) -> Iterator[Action]:
+        """The moves that are worth trying, of those that end on the `cheap` cells."""
+        node = old.ply.node
+        lifted = 0
+        for hand in old.hands:
+            if hand.origin == OFF:
+                if not hand.resting and hand.purpose == UNDECIDED:
+                    yield from node.entries(1 << hand.at & cheap)
+                continue
+            bit = 1 << hand.origin
+            if node.movers & bit and hand.purpose != TURNING:
+                for action in node.actions_from(hand.origin):
+                    is_open = len(action.carries) > 1 or not hand.resting
+                    if action.targets & cheap and is_open and not action.origins & lifted:
+                        yield action
+            lifted |= bit
+        # A move that nothing shows is worth trying only if the other side goes on, or a victim was lifted.
+        goes_on = step.kind == END or (step.kind != SILENCE and not step.changed & node.movers)
+        for origin in cells_in(self._sensor.silent(old, step) & node.movers & ~lifted):
+            for action in node.actions_from(origin):
+                is_shown = goes_on or action.targets & lifted
+                if action.targets & cheap and is_shown and not action.origins & lifted:
+                    yield action
