@@ -18,10 +18,10 @@ from common import GAMES_HELP, scripts
 from piecetrack.decoder.model import fitted
 from piecetrack.decoder.model.costs import DURATION_WIDTHS, Costs
 
-ASSUMED_SHARE = 0.12
-"""Every rate keeps this share of its assumed value, since real hands do things that simulated ones don't."""
+LEAST_SHARE = 0.5
+"""No rate falls below this share of its assumed value, since real hands do what simulated ones don't."""
 ASSUMED_COUNT = 20
-"""The assumed value also counts as so many observations."""
+"""The assumed value counts as so many observations."""
 HEADER = '''"""The fitted rates. `benchmarks/fit_costs.py` writes this file, from {count} simulated games."""
 
 # fmt: off
@@ -62,7 +62,7 @@ def rates_from(counts):
         if cost.per:
             occasions = sum(counts[name] for name in cost.per)
             observed = (counts[cost.name] + ASSUMED_COUNT * cost.assumed_rate) / (occasions + ASSUMED_COUNT)
-            rate = (1 - ASSUMED_SHARE) * observed + ASSUMED_SHARE * cost.assumed_rate
+            rate = max(observed, LEAST_SHARE * cost.assumed_rate)
             rates[cost.name] = float(f"{rate:.2g}")
     return rates
 

@@ -3,7 +3,7 @@
 import pytest
 from scripted_board import OPEN_GAME, ScriptedBoard, assert_sure, every_sensor, moves_of, scanning_sensors
 
-from piecetrack.record.events import Faulted
+from piecetrack.record.events import Faulted, Unseated
 from piecetrack.record.game import Fault
 
 THROUGH_F3 = f"{OPEN_GAME} f1c4 g8f6 f3h4 d7d6 d2d3 f8e7 h4f3 a7a6 f3g5 h7h6"
@@ -22,14 +22,15 @@ def test_a_dead_square_is_played_through_and_named_as_in_the_readings(sensor, ro
 
 
 @scanning_sensors
-@pytest.mark.parametrize("square", ["a1", "g1"], ids=["never moves", "moves"])
-def test_a_game_begins_although_a_dead_square_hides_a_piece(sensor, square):
+@pytest.mark.parametrize(("square", "faults"), [("a1", ()), ("g1", (Fault("g1", "dead"),))])
+def test_a_game_begins_although_a_dead_square_hides_a_piece(sensor, square, faults):
     board = ScriptedBoard(sensor)
     board.kill(square)
     board.play(THROUGH_F3)
     game = board.game()
     assert moves_of(game) == THROUGH_F3
-    assert game.faults == (Fault(square, "dead"),)
+    assert game.faults == faults  # a piece that never moves may only stand off centre
+    assert board.events(Unseated)[0].cells == (square,)
 
 
 @scanning_sensors
@@ -42,7 +43,7 @@ def test_a_sensor_that_dies_under_a_piece_captures_nothing(sensor):
     board.play(" ".join(moves[4:]))
     game = board.game()
     assert moves_of(game) == THROUGH_F3
-    assert (game.off, game.faults) == ((), (Fault("e5", "dead"),))
+    assert (game.off, board.events(Unseated)[-1].cells) == ((), ("e5",))
 
 
 @every_sensor
@@ -147,7 +148,7 @@ def test_unseen_plies_are_sure_when_only_one_order_is_legal(sensor, plies):
 @scanning_sensors
 @pytest.mark.parametrize(
     ("unseen", "later", "unsure"),
-    [("g1f3 b8c6 f1c4", "g8f6 d2d3", [2, 4]), ("g1f3 b8c6 f1c4 g8f6", "d2d3 d7d6", [2, 3, 4, 5])],
+    [("g1f3 b8c6 f1c4", "g8f6 d2d3", [2]), ("g1f3 b8c6 f1c4 g8f6", "d2d3 d7d6", [2, 3])],
 )
 def test_unseen_plies_are_unsure_where_their_order_cannot_be_known(sensor, unseen, later, unsure):
     board = ScriptedBoard(sensor)

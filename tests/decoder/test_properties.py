@@ -82,7 +82,7 @@ def assert_sound(game):
         names[target] = names.pop(origin)
         off += victims
         board.push(played)
-    assert game.moves
+    assert game.moves or game.continuation
     assert (dict(game.position), sorted(game.off)) == (names, sorted(off))
 
 
@@ -100,7 +100,7 @@ def test_any_readings_give_legal_games_with_no_piece_lost_or_doubled(sensor, sto
 @every_stream
 def test_events_come_in_order_and_replay_to_the_record(stream, sensor, storage):
     _, _, events, games = decoded(stream, sensor, storage)
-    assert replay(events) == [moves_of(game) for game in games]
+    assert replay(events) == [moves_of(game) for game in games if game.moves]
     assert all(earlier.at_ms <= later.at_ms for earlier, later in pairwise(events))
 
 

@@ -64,10 +64,7 @@ def test_going_back_to_the_very_start_keeps_the_game(sensor, then):
     board.take_back(6)
     board.play(then)
     games = [(moves_of(game), variations_of(game)) for game in board.games()]
-    if sensor == "touch":  # to pads, it looks as much like setting up for another game
-        assert games == [(moves, []) for moves in (ITALIAN, then) if moves]
-    else:
-        assert games == [(then, [(0, "takeback", ITALIAN)])]
+    assert games == [(then, [(0, "takeback", ITALIAN)])]
 
 
 @scanning_sensors

@@ -6,12 +6,12 @@ from piecetrack.decoder.hypothesis import Hypothesis
 from piecetrack.decoder.model.model import Model
 from piecetrack.decoder.ply import Doubts, Ply
 from piecetrack.decoder.steps import Step
-from piecetrack.record.game import SURE
 
 SHOWN_MS = 5000
 """How long the kings must show a result."""
 REACHED_MS = 20_000
 """How long a position must stand in which the rules end the game, such as a mate."""
+_MAX_ODDS_AGAINST = 0.005
 
 
 def result_of(ply: Ply) -> str:
@@ -36,4 +36,4 @@ def is_beyond_doubt(
     assert action
     against = sum(odds for rival, odds in rivals if result_of(rival.ply) != result_of(ply))
     against += (leader.doubts if ply.node.shown_result else doubts).get((ply.index, None), 0.0)
-    return 1 / (1 + against) >= SURE and model.endings.is_undisturbed(leader, action.targets, step)
+    return against <= _MAX_ODDS_AGAINST and model.endings.is_undisturbed(leader, action.targets, step)

@@ -48,6 +48,8 @@ class Hand(NamedTuple):
     trail: int = 0
     """The cells that it has crossed."""
     purpose: int = UNDECIDED
+    slow: bool = False
+    """Whether it has been sliding so slowly that it stood on a cell."""
     underway: bool = False
     """Whether it rests where a longer move takes it, such as half of castling."""
     waited: bool = False
@@ -84,6 +86,7 @@ class Hypothesis:
         "adjusted_ms",
         "allowance",
         "before",
+        "checked",
         "cost",
         "costs",
         "dead",
@@ -98,6 +101,9 @@ class Hypothesis:
         "paid",
         "phase",
         "ply",
+        "restless",
+        "sense",
+        "sense_slack",
         "step",
         "stored",
         "suspect",
@@ -120,7 +126,13 @@ class Hypothesis:
         self.before: Hypothesis | None = None
         self.step: Step | None = None
         """It is what `before` became at this step."""
+        self.checked = False
+        """Whether the search has gone back for any trouble in it."""
         self.doubts: Doubts = NO_DOUBTS
+        self.sense = 0.0
+        """The part of `paid` that is for the choice of moves."""
+        self.sense_slack = 0.0
+        """How much of that is overlooked in pruning and in doubts. See `search.SENSE_TRUSTED`."""
         self.phase = PLAYING
         self.interruption: Interruption | None = None
         self.hands: tuple[Hand, ...] = ()
@@ -138,6 +150,8 @@ class Hypothesis:
         """Cells that have failed, and may well do so again."""
         self.dead = 0
         """Those of them that did."""
+        self.restless = 0
+        """Cells that have fired with no piece near."""
         self.allowance = 0.0
         """What pruning overlooks of the cost of a dead sensor, since only later play can show one."""
         self.stored = 0
@@ -154,7 +168,8 @@ class Hypothesis:
         new.owed, new.unseated, new.ghosts = self.owed, self.unseated, self.ghosts
         new.missed, new.suspect, new.dead = self.missed, self.suspect, self.dead
         new.marginal, new.move_began, new.adjusted_ms = self.marginal, self.move_began, self.adjusted_ms
-        new.allowance, new.stored = self.allowance, self.stored
+        new.allowance, new.stored, new.restless = self.allowance, self.stored, self.restless
+        new.sense, new.sense_slack, new.checked = self.sense, self.sense_slack, False
         return new
 
     def successor(self, step: Step) -> "Hypothesis":
@@ -187,7 +202,7 @@ class Hypothesis:
     @property
     def slack(self) -> float:
         """The part of its cost that pruning overlooks."""
-        return self.ply.slack + self.allowance
+        return self.ply.slack + self.allowance + self.sense_slack
 
     @property
     def key(self) -> Hashable:
@@ -217,16 +232,20 @@ class Successors:
 
     def add(self, hypothesis: Hypothesis) -> None:
         cost = hypothesis.cost = hypothesis.estimate()
-        cost -= hypothesis.slack
-        if cost <= self.limit:
+        if cost - hypothesis.slack <= self.limit:
             self.found.append(hypothesis)
-            limit = cost + self.margin
+            limit = cost - hypothesis.ply.slack + self.margin
             if hypothesis.interruption:
                 limit += OUT_OF_PLAY_ROOM
             elif hypothesis.unpriced:
                 limit += _SURPRISE_ROOM
             if limit < self.limit:
                 self.limit = limit
+
+    @property
+    def is_going_back(self) -> bool:
+        """Whether the search is looking again at this step, for anything that the limit allows."""
+        return self.margin == inf
 
     def allows(self, hypothesis: Hypothesis, extra: float) -> bool:
         """Whether a successor that pays this much more could be kept."""

@@ -10,7 +10,7 @@ from piecetrack.decoder.hypothesis import CLEARING, UNDONE, Hypothesis
 from piecetrack.decoder.ply import NO_DOUBTS, Doubts, Ending, Ply
 from piecetrack.decoder.record_builder import RecordBuilder, faults
 from piecetrack.decoder.search import Search
-from piecetrack.decoder.steps import END, SILENCE, STORED, Step, StepBuilder
+from piecetrack.decoder.steps import END, LIFT, SILENCE, STORED, Step, StepBuilder
 from piecetrack.games.protocol import is_move
 from piecetrack.record.events import Disagreed, Event, Faulted, Noted, Unseated
 from piecetrack.record.game import Fault, Game
@@ -35,10 +35,11 @@ class LivePass:
         """When a move that is being held back must be announced."""
         self._final_due: int | None = None
         """When to see whether the leader's result has become final."""
+        self._is_final_at_next_lift = False
         self._now = 0
         self._game_builders: list[GameBuilder] = []
         self._disagreed = self._unseated = 0
-        self._blamed = 0, 0
+        self._blamed = 0, 0, 0
         self._faults: tuple[Fault, ...] = ()
 
     @property
@@ -61,7 +62,7 @@ class LivePass:
         step = self.step_builder.final_step()
         step.due = max(step.due, self._now)
         self._take(step, events)
-        self._make_final_if_certain(step.due, events)
+        self._make_final_if_certain(step.due, events, hands_are_free=True)
         return events
 
     def make_final(self, game: Game) -> None:
@@ -78,6 +79,9 @@ class LivePass:
             self._make_final_if_certain(ms, events)
 
     def _take(self, step: Step, events: list[Event]) -> None:
+        if self._is_final_at_next_lift and step.kind == LIFT:
+            self._make_final_if_certain(step.due, events, hands_are_free=True)
+        self._is_final_at_next_lift &= step.kind >= STORED
         self._step = step
         self._search.advance(step)
         leader = self._search.leader
@@ -103,10 +107,15 @@ class LivePass:
             ms = final_ms(leader.ply)
             self._final_due = None if ms is None else max(ms + self.step_builder.hold_ms, step.due)
 
-    def _make_final_if_certain(self, ms: int, events: list[Event]) -> None:
+    def _make_final_if_certain(self, ms: int, events: list[Event], *, hands_are_free: bool = False) -> None:
         """Fix the game as it stands, and search on from only the hypotheses that agree with it."""
         leader = self._search.leader
         if final_ms(leader.ply) is None:
+            return
+        self._is_final_at_next_lift = not hands_are_free and any(
+            cost.is_guess and cost.reason for cost in leader.ply.costs
+        )
+        if self._is_final_at_next_lift:  # no reading has shown that the last piece has landed
             return
         doubts = self._doubts(leader)
         if not is_beyond_doubt(self._model, leader, self._rivals(leader), doubts, self._step):
@@ -158,7 +167,7 @@ class LivePass:
             return []
         step, closing = self._step, self._model.closing_cost
         bar = closing(leader, step)
-        return [(each, odds_for(max(closing(each, step) - bar, 0.0))) for each in others]
+        return [(each, odds_for(max(closing(each, step) - each.sense_slack - bar, 0.0))) for each in others]
 
     def _report_when_still(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the result, the cells that disagree and the faulty sensors, where they have changed."""
@@ -169,11 +178,10 @@ class LivePass:
         if cells != self._disagreed:
             self._disagreed = cells
             events.append(Disagreed(ms, self._layout.names_in(cells)))
-        blamed = leader.dead, self.step_builder.flicker.flickering
+        blamed = *self._model.endings.failed(leader, step), self.step_builder.flicker.flickering
         if blamed != self._blamed:
             self._blamed = blamed
-            stuck = leader.dead & step.filled
-            now = faults(self._layout, leader.dead & ~stuck, stuck, blamed[1])
+            now = faults(self._layout, *blamed)
             events += [Faulted(ms, fault, cleared=True) for fault in self._faults if fault not in now]
             events += [Faulted(ms, fault) for fault in now if fault not in self._faults]
             self._faults = now

@@ -12,7 +12,7 @@ _SCAN_MS = 5
 _OVERLAP_MS = 120
 """A slid piece may close the next switch this long before it opens its own."""
 _MIN_SCAN_CELLS = 3
-_JOLT_CELLS = 4
+_JOLT_CELLS, _JOLT_MS = 4, 100
 """So many pieces blink at once only when the table is knocked."""
 
 
@@ -35,6 +35,11 @@ class OccupancyStepBuilder(StepBuilder):
             return max(
                 edge.ms + self.hold_ms, min(edge.ms + PULSE_MS, edge.next.ms if edge.next else 1 << 62)
             )
+        if edge.value == EMPTY and len(self._queue) >= _JOLT_CELLS:  # wait to see whether all come back
+            lifts = {
+                each.cell for each in self._queue if each.value == EMPTY and each.ms <= edge.ms + _JOLT_MS
+            }
+            return edge.ms + self.hold_ms * (2 if len(lifts) >= _JOLT_CELLS else 1)
         return edge.ms + self.hold_ms
 
     def _build_steps(self, edge: Edge, steps: list[Step]) -> None:

@@ -80,7 +80,7 @@ class Ply:
         self.after_end: bool = same_game.after_end if same_game else False
         """Whether the game's result is final, so that this is analysis."""
         self.misplaced: tuple[Anomaly, ...] = same_game.misplaced if same_game else ()
-        """The game's moves whose piece was read beside its square."""
+        """The game's moves whose piece was read beside its square, and the pieces left on a wrong one."""
         self.missed: tuple[int, ...] = same_game.missed if same_game else ()
         """The cell of each of the game's landings that went unread."""
         self.slack: float = same_game.slack if same_game else 0.0
@@ -137,6 +137,15 @@ class Ply:
         duplicate = copy(self)
         duplicate.lines, duplicate.after_end, duplicate.undone, duplicate.tried = lines, True, None, None
         return duplicate
+
+    def with_misplaced(self, misplaced: tuple[Anomaly, ...]) -> "Ply":
+        duplicate = copy(self)
+        duplicate.misplaced = misplaced
+        return duplicate
+
+    def without_stray(self, cells: int) -> "Ply":
+        """This ply, once a piece that had been left on the wrong one of two cells is back on its own."""
+        return self.with_misplaced(tuple(each for each in self.misplaced if each.cells != cells))
 
     def with_anomaly(self, anomaly: Anomaly) -> "Ply":
         duplicate = copy(self)

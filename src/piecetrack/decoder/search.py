@@ -17,7 +17,7 @@ from piecetrack.decoder.hypothesis import OUT_OF_PLAY_ROOM, Hypothesis, Successo
 from piecetrack.decoder.model.model import Model
 from piecetrack.decoder.ply import NO_DOUBTS, Ply
 from piecetrack.decoder.steps import Step
-from piecetrack.decoder.trouble import cells_in_question, may_help
+from piecetrack.decoder.trouble import cells_in_question, may_help, recent_trouble
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class SearchSettings:
     beam: int
     """The most hypotheses that are kept."""
     reach: float
-    """The margin when going back."""
+    """The widest margin when going back."""
     rivals: int
     """The beam when going back."""
     recent_steps: int
@@ -39,13 +39,23 @@ class SearchSettings:
 
 
 LIVE = SearchSettings(margin=5.0, beam=12, reach=11.0, rivals=5, recent_steps=4, work_per_step=4)
-WIDE = SearchSettings(margin=8.0, beam=30, reach=17.0, rivals=16, recent_steps=10, work_per_step=30)
+WIDE = SearchSettings(margin=7.5, beam=30, reach=17.0, rivals=12, recent_steps=6, work_per_step=30)
 
 _MEMORY_STEPS = 500
 """How far back the search can go: about 150 plies. This is what bounds memory."""
 _SAVED_STEPS = 100
 """The budget holds the work of this many steps at most."""
+_MAX_TROUBLE_STEPS = 10
+_DOUBT_ROOM = 3.5
+"""A rival that would still be further behind than this, without the leader's trouble, does not matter."""
+SENSE_TRUSTED, _SENSE_BEYOND = 2.5, 0.12
+"""The choice of moves counts against a rival by this much, and by only this share of any more.
+
+Players who overlook a threat go on overlooking it, so the evidence of many plies is worth little more than
+that of one. All of it counts in choosing the leader.
+"""
 _cost = attrgetter("cost")
+_is_trouble = attrgetter("trouble")
 _is_guess = attrgetter("is_guess")
 
 
@@ -64,6 +74,7 @@ class Search:
             self._price(hypothesis)
         self.active = sorted(hypotheses, key=_cost)
         self.leader = self.active[0]
+        self._first = self.active
 
     def advance(self, step: Step) -> None:
         if step.ms > self._wide_until:
@@ -80,21 +91,34 @@ class Search:
                     self._price(hypothesis)
         self._keep(found)
         self._budget = min(self._budget + settings.work_per_step, settings.work_per_step * _SAVED_STEPS)
-        for cost in self.leader.costs:
-            if cost.is_trouble:
-                self.troubles += 1
-                if self._budget > 0 and (revived := self._go_back()):
-                    self._keep([*self.active, *revived])
-                break
+        if steps := self._steps_since_trouble():
+            self.troubles += 1
+            reach = min(recent_trouble(self.leader) + _DOUBT_ROOM, settings.reach)
+            if reach > settings.margin and self._budget > 0 and (revived := self._go_back(steps, reach)):
+                self._keep([*self.active, *revived])
+                self._steps_since_trouble()
         self._count += 1
         if not self._count % _MEMORY_STEPS:
             self._forget_old_steps()
+
+    def _steps_since_trouble(self) -> int:
+        """How far back the leader's first trouble lies that has not been looked into. 0 if there is none."""
+        steps = count = 0
+        hypothesis: Hypothesis | None = self.leader
+        while hypothesis and not hypothesis.checked:
+            hypothesis.checked = True
+            count += 1
+            if any(map(_is_trouble, hypothesis.costs)):
+                steps = count
+            hypothesis = hypothesis.before
+        return min(steps, _MAX_TROUBLE_STEPS)
 
     def settle(self, ply: Ply) -> None:
         """Go on from only the hypotheses with this ply's moves, which nothing may call in doubt any more."""
         self.active = [each.copy() for each in self.active if each.ply.history == ply.history]
         for hypothesis in self.active:
             hypothesis.ply, hypothesis.doubts, hypothesis.before = ply, NO_DOUBTS, None
+        self._first = []
         self.leader = self.active[0]
 
     def successors(self, step: Step, margin: float, limit: float = inf) -> Successors:
@@ -115,17 +139,21 @@ class Search:
     def _price(self, hypothesis: Hypothesis, allowance: float = 0.0) -> None:
         surprise = _surprise(hypothesis) - allowance
         hypothesis.unpriced = ()
+        hypothesis.sense += surprise
         hypothesis.paid += surprise
         hypothesis.cost += surprise
 
     def _keep(self, found: list[Hypothesis]) -> None:
         """Merge and prune. Rivals that only the beam cuts off are kept as doubts."""
         if len(found) > 1:
+            sense = min(found, key=_cost).sense + SENSE_TRUSTED
+            for each in found:
+                each.sense_slack = (1 - _SENSE_BEYOND) * max(each.sense - sense, 0.0)
             found = _merged(found)
             leader, margin = found[0], self.settings.margin
-            limit = in_play_limit = min([each.cost - each.slack for each in found]) + margin
+            limit = in_play_limit = min([each.cost - each.ply.slack for each in found]) + margin
             if leader.interruption:
-                in_play = (each.cost - each.slack + margin for each in found if not each.interruption)
+                in_play = (each.cost - each.ply.slack + margin for each in found if not each.interruption)
                 in_play_limit = min(limit + OUT_OF_PLAY_ROOM, min(in_play, default=inf))
             found = [
                 each
@@ -135,26 +163,27 @@ class Search:
             found, cut = found[: self.settings.beam], found[self.settings.beam :]
             for rival in cut[:2]:
                 found[0] = _with_rival(found[0], rival)
+        found[0].sense_slack = 0.0
         self.active, self.leader = found, found[0]
 
-    def _go_back(self) -> list[Hypothesis]:
+    def _go_back(self, steps: int, reach: float) -> list[Hypothesis]:
         """Search the leader's past again, more widely. Returns the rivals that are still worth following."""
         settings, extend = self.settings, self.model.extend
         path = [self.leader]
         while (before := path[-1].before) and len(path) < _MEMORY_STEPS:
             path.append(before)
         path.reverse()
-        masks = cells_in_question(path, self.model.layout)
-        first_recent = len(path) - settings.recent_steps
-        rivals: list[Hypothesis] = []
+        masks = cells_in_question(path, steps, self.model.layout)
+        first_recent = len(path) - settings.recent_steps - steps + 1
+        rivals = [each for each in self._first if each.key != path[0].key] if not path[0].step else []
         for number in range(1, len(path)):
             ours, step, cells = path[number], path[number].step, masks[number] | masks[number - 1]
             assert step
             is_recent = number >= first_recent
-            is_open = is_recent or step.changed & cells or any(map(_is_guess, ours.costs))
+            is_open = is_recent or (step.changed or ours.handled) & cells or any(map(_is_guess, ours.costs))
             if not (is_open or rivals):
                 continue
-            limit = ours.cost - ours.slack + settings.reach
+            limit = ours.cost - ours.ply.slack + reach
             found = []
             for hypothesis in [*rivals, path[number - 1]] if is_open else rivals:
                 is_narrow = hypothesis is not path[number - 1]
@@ -162,7 +191,7 @@ class Search:
                 extend(hypothesis, step, out)
                 found += out.found
             self._budget -= 1 + len(rivals)
-            found = [each for each in found if is_recent or may_help(each, ours, cells)]
+            found = [each for each in found if is_recent or may_help(each, ours, cells, self.leader)]
             if not found:
                 rivals = []
                 continue
@@ -203,7 +232,7 @@ def _merged(found: list[Hypothesis]) -> list[Hypothesis]:
 
 
 def _with_rival(winner: Hypothesis, loser: Hypothesis) -> Hypothesis:
-    odds = odds_for(loser.cost - winner.cost)
+    odds = odds_for(max(loser.cost - loser.sense_slack + winner.sense_slack - winner.cost, 0.0))
     doubts = with_rival(winner.doubts, winner.ply, loser.ply, loser.doubts, odds)
     ply = winner.ply
     if odds > 0.1 and ply.history == loser.ply.history:  # a line that may have been played is kept

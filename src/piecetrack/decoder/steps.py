@@ -36,6 +36,9 @@ END: Final = 7
 DURATIONS = (0.15, 0.4, 0.8, 1.5, 3.0, 6.0, 15.0, 40.0)
 """Durations are sorted into bins with these upper limits, in paces. One more bin holds the rest."""
 
+LONGEST_REST_MS = 750
+"""A piece that stays on a cell no longer than this may be sliding."""
+
 _SILENCE_MS = 1200, 6000
 """The least and the most pause that counts as a silence. Within one move, hands seldom pause longer."""
 _USUAL_CARRY_MS = 500

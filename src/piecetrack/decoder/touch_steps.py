@@ -75,7 +75,7 @@ class TouchStepBuilder(StepBuilder):
         step.contact = bisect_left(CONTACTS, length / self._contact_ms)
         step.glides = self._neighbour_fires(edge, end.ms + _GLIDE_MS if end else 0)
         if (last := self._last) and last.cell != edge.cell:
-            step.glided = last.glides and bool(self._layout.neighbours[last.cell] & step.changed)
+            step.glided = step.gap <= _GLIDE_MS and bool(self._layout.neighbours[last.cell] & step.changed)
             if step.gap < min(last.gap, max(_QUICK_MS, last.gap / 2)):  # thinking takes longer than carrying
                 self._learn_pace(step.gap)
         if not step.glides:

@@ -1,22 +1,38 @@
-"""Which cells matter to the leader's trouble, so that the search need go back only for those."""
+"""How much trouble a hypothesis is in, and on which cells, so that the search need go back no further."""
 
 from collections.abc import Sequence
 
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.hypothesis import Hypothesis
 
-_TROUBLE_STEPS = 5
+_RECENT_STEPS = 12
+_STEPS_BEFORE = 4
+"""The handling that leads to trouble begins up to so many steps earlier."""
 
 
-def cells_in_question(path: Sequence[Hypothesis], layout: Layout) -> list[int]:
+def recent_trouble(hypothesis: Hypothesis, *, paid_only: bool = False) -> float:
+    """The weight of the rare things that it has assumed for about its last two plies."""
+    total, index = 0.0, hypothesis.ply.index - 2
+    earlier: Hypothesis | None = hypothesis
+    for _ in range(_RECENT_STEPS):
+        if not earlier or earlier.ply.index < index:
+            break
+        costs = earlier.costs[earlier.move_began if earlier.ply.index == index else 0 :]
+        total += sum([cost if paid_only else cost.trouble for cost in costs if cost.trouble])
+        earlier = earlier.before
+    return total
+
+
+def cells_in_question(path: Sequence[Hypothesis], steps: int, layout: Layout) -> list[int]:
     """For each hypothesis of the leader's past: the cells where a mistake then could cause the trouble now.
 
     A piece is traced back along its moves. What was on a cell before a move left or reached it can't matter.
     """
-    cells = troubled = _cells_in_trouble(path[-_TROUBLE_STEPS:], layout)
+    steps += _STEPS_BEFORE
+    cells = troubled = _cells_in_trouble(path[-steps:], layout)
     masks = []
     for number, hypothesis in enumerate(reversed(path)):
-        cells |= troubled * (number <= _TROUBLE_STEPS)
+        cells |= troubled * (number <= steps)
         masks.append(cells)
         ply, before = hypothesis.ply, hypothesis.before
         while before and ply.index > before.ply.index and ply.parent:
@@ -32,7 +48,7 @@ def _cells_in_trouble(hypotheses: Sequence[Hypothesis], layout: Layout) -> int:
     cells = 0
     for hypothesis in hypotheses:
         step, before = hypothesis.step, hypothesis.before or hypothesis
-        if step and any(cost.is_trouble or cost.reason for cost in hypothesis.costs):
+        if step and any(cost.trouble or cost.reason for cost in hypothesis.costs):
             cells |= step.changed | hypothesis.handled | before.handled
             for hand in (*hypothesis.hands, *before.hands):
                 target = hand.at if hand.resting else step.cell
@@ -41,8 +57,12 @@ def _cells_in_trouble(hypotheses: Sequence[Hypothesis], layout: Layout) -> int:
     return cells
 
 
-def may_help(rival: Hypothesis, ours: Hypothesis, cells: int) -> bool:
-    """Whether a rival differs from the leader on these cells, or may be about to."""
+def may_help(rival: Hypothesis, ours: Hypothesis, cells: int, leader: Hypothesis) -> bool:
+    """Whether a rival differs on these cells from what the leader was then, or may be about to."""
+    if rival.interruption:
+        return bool(leader.interruption)
+    if ours.interruption or rival.ply.node.rotation is not ours.ply.node.rotation:
+        return True
     if (rival.unseated ^ ours.unseated | rival.ghosts ^ ours.ghosts | rival.suspect ^ ours.suspect) & cells:
         return True
     theirs, board = rival.ply.node.board, ours.ply.node.board

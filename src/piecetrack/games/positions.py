@@ -24,6 +24,7 @@ class Node:
         "_pieces",
         "_result",
         "_side_names",
+        "_start",
         "_surprise",
         "_takeable",
         "action",
@@ -69,6 +70,7 @@ class Node:
         self._side_names: Sequence[str] = parent._side_names if parent else ()
         # Weak, so that a branch is freed with the last hypothesis that uses it.
         self._children: dict[Action, ref[Node]] = {}
+        self._start: bytes = parent._start if parent else board
         self._takeable: int | None = None
         self._result = self.shown_result
         self._pieces: PieceMap | None = None
@@ -104,6 +106,14 @@ class Node:
             if action.legal and not action.result:  # other actions are new objects each time
                 self._children[action] = ref(child)
         return child
+
+    def returns_to_start(self, action: Action) -> bool:
+        """Whether the action only takes pieces to cells where the game starts with their kind."""
+        start = self._start
+        return not (action.taken or action.result) and all(
+            origin != OFF and start[target] == kind != start[origin]
+            for origin, target, kind in action.carries
+        )
 
     @property
     def result(self) -> str:

@@ -18,7 +18,6 @@ DURATION_WIDTHS = (0.3, 0.25, 0.4, 0.7, 1.5, 3.0, 9.0, 25.0, 100.0)
 
 _MOVE = ("move", "entry")
 _CAPTURE = ("pushed_off", "victim_first", "capturer_first", "victim_late")
-_PLACED = ("tidied", "tidied_wrongly", "tidied_oddly")
 _CALM, _HURRIED = (
     [f"start_{name}[{n}]" for n in range(len(DURATION_WIDTHS))] for name in ("calm", "hurried")
 )
@@ -36,8 +35,8 @@ class Cost(float):
     assumed_rate: float
     per: Sequence[str]
     """The costs whose counts add up to the occasions for this one. With none, it is not fitted."""
-    is_trouble: bool
-    """Whether it is so unusual that an earlier mistake of the search is the likelier cause."""
+    trouble: float
+    """If an earlier mistake of the search may be its cause: how much a rival could gain by avoiding it."""
     is_guess: bool
     """Whether it stands in for a reading, so that another move might have fitted as well."""
 
@@ -101,7 +100,7 @@ class Costs:
         self.choice = cost("knight", 0.01), cost("rook", 0.005), cost("bishop", 0.0025)
         """A promotion to anything but the usual piece."""
         self.passed = cost(
-            "passed", 0.005, reason="a pass leaves no trace, and is inferred from what followed"
+            "passed", 0.01, reason="a pass leaves no trace, and is inferred from what followed"
         )
         self.pushed_off = cost(
             "pushed_off",
@@ -121,6 +120,11 @@ class Costs:
         """A move is made while the victims of another are still on the board."""
         self.turning = cost("turning", 0.7, reason="a piece was turned over, or crowned")
         self.underway = cost("underway", 1, reason="part of a longer move, such as castling")
+        self.second_piece_first = cost("second_piece_first", 0.15, reason=self.underway.reason)
+        self.hesitated = cost("hesitated", 0.04)
+        """A hand stops in the middle of a move, for as long as it might between moves."""
+        self.homeward = cost("homeward", 1)
+        """It marks a move that could be part of setting up again."""
         self.touched_down = cost("touched_down", 0.5, reason="a jumping piece touched down on its way")
         early = "the piece was lifted before the last move had landed"
         self.early = cost("early_calm", 0.05, reason=early), cost("early_hurried", 0.6, reason=early)
@@ -156,8 +160,8 @@ class Costs:
         self.two_hands = cost("two_hands", 0.1, reason="a piece was adjusted while another was in the air")
         astray = "a piece rests where no legal move takes it, or is being tried there"
         self.rests = cost("rests", 1, reason=astray)
-        self.still_rests = cost("still_rests", 1, trouble=True)
-        self.stray = cost("stray", 0.012, _MOVE, 300)
+        self.still_rests = cost("still_rests", 1, more_trouble=8)
+        self.stray = cost("stray", 0.012, _MOVE, 300, trouble=True)
         self.rested = cost("rested", 0.03, _MOVE, 1, "a sliding piece rested on its way")
         self.tried = cost("tried", 0.03, _MOVE, 1, "a piece was tried on a square, and lifted again")
         self.overlooked = cost("overlooked", 0.05, trouble=True)
@@ -196,9 +200,9 @@ class Costs:
         self.unread = cost("unread", 0.02, ("on_marginal_board",), 1, unread, trouble=True)
         self.blipped = cost("blipped", 0.45, reason=blipped)
         self.no_blip = cost("no_blip", 0.55)
-        self.blipped_alone = cost("blipped_alone", 0.6, reason=blipped, trouble=True)
+        self.blipped_alone = cost("blipped_alone", 0.6, reason=blipped, trouble=True, more_trouble=3)
         """It stands for `unread` and `blipped` where the piece was not sliding, and so has paid `hopped`."""
-        self.first_miss = cost("first_miss", 0.15)
+        self.first_miss = cost("first_miss", 0.15, trouble=True)
         """Most boards never miss a landing, so the first that does is so much less likely than later ones."""
         self.maybe_dead = cost("maybe_dead", 0.003, reason=unread, trouble=True)
         """A cell that has never read anything misses a landing."""
@@ -236,6 +240,7 @@ class Costs:
         self.noise = cost(
             "noise", 0.004, choices=32, reason="a sensor fired with no piece near", trouble=True
         )
+        self.noise_again = cost("noise_again", 0.3, reason=self.noise.reason)
         self.stayed_on = cost("stayed_on", 0.1)
         """Such a sensor goes on reading a piece."""
         self.flicker = cost("flicker", 0.2, reason="a sensor flickered")
@@ -269,19 +274,21 @@ class Costs:
         self.result = cost("result", 0.008, choices=8, reason="the result was shown with the kings")
         self.between_kings = cost("between_kings", 0.25)
         """The second king is moved only after a pause, such as one between moves."""
-        self.king_stayed = cost("king_stayed", 0.2, trouble=True)
+        self.king_stayed = cost("king_stayed", 0.2, more_trouble=8)
         """The last move took a king to where it helps to show the result."""
         self.cleared_for_result = cost("cleared_for_result", 0.1, choices=2)
         """A piece is taken out of the kings' way."""
         self.clearing = cost(
-            "clearing", 0.008, reason="the pieces are being set up or put away", trouble=True
+            "clearing", 0.008, reason="the pieces are being set up or put away", more_trouble=9
         )
         self.clearing_after_result = cost(
             "clearing_after_result", 0.7, reason="the game is over, so nothing more is recorded"
         )
         self.played_on = cost("played_on", 0.3, reason="the players went on moving the pieces after the end")
         self.picked_up = cost("picked_up", 1, choices=15)
-        self.tidied = cost("tidied", 0.93, _PLACED, 6, "a piece was put on a starting square")
+        self.tidied = cost("tidied", 0.93, (), 6, "a piece was put on a starting square")
+        self.tidied_unknown = cost("tidied_unknown", 0.93, (), 15, self.tidied.reason)
+        """The same, where nothing tells which piece it is."""
         self.tidied_wrongly = cost(
             "tidied_wrongly", 0.05, (), 25, "a piece was put on the starting square of another kind"
         )
@@ -294,8 +301,11 @@ class Costs:
             "not_tidied", 0.08, reason="a square was not touched while the pieces were set up"
         )
         self.left_half_cleared = cost("left_half_cleared", 0.02)
-        self.paused_again = cost("paused_again", 0.02)
-        """Whoever has interrupted the clearing once may well do so again."""
+        self.paused = cost("paused", 0.003)
+        """The clearing stops for as long as players might think."""
+        self.paused_again = cost("paused_again", 0.2)
+        self.changed_way = cost("changed_way", 0.005)
+        """The players go over from carrying pieces home to taking them off, or the other way."""
         self.new_game = cost("new_game", 0.9, reason="the pieces stand at the start again")
         self.lost = cost("lost", 0.00002, reason="no legal game fits these readings", trouble=True)
         self.still_lost = cost("still_lost", 0.5, reason="the board still disagrees with the game")
@@ -306,6 +316,7 @@ class Costs:
             guess.is_guess = True
         for guess in (self.failed_again, self.failed_twice, self.untouched, self.misplaced, self.gap):
             guess.is_guess = True
+        self.homeward.is_guess = True
 
     def _cost(
         self,
@@ -316,10 +327,11 @@ class Costs:
         reason: str = "",
         *,
         trouble: bool = False,
+        more_trouble: float = 0.0,
     ) -> Cost:
         cost = Cost(log(choices / self._rates.get(name, rate)))
         cost.name, cost.reason, cost.assumed_rate, cost.per = name, reason, rate, per
-        cost.is_trouble, cost.is_guess = trouble, False
+        cost.trouble, cost.is_guess = cost * trouble + more_trouble, False
         self.all.append(cost)
         return cost
 

@@ -4,20 +4,20 @@ from piecetrack.core.layout import OFF
 from piecetrack.decoder.hypothesis import LOST, TURNING, UNDECIDED, Hypothesis, Interruption
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.ply import Anomaly, Ending, Ply
-from piecetrack.decoder.start_positions import StartPositions, differences
+from piecetrack.decoder.start_positions import differences
 from piecetrack.decoder.steps import Step
 from piecetrack.games.positions import Node
 
 _MANY_ODD = 4
+_RESULT_UNREAD = "a piece that shows the result was not read, so the result is a guess"
 
 
 class Endings:
     """Answers questions about a hypothesis as it stands after a step."""
 
-    def __init__(self, sensor: SensorModel, starts: StartPositions) -> None:
+    def __init__(self, sensor: SensorModel) -> None:
         self._sensor = sensor
         self._costs = sensor.costs
-        self._start_boards = starts.boards
 
     def differences(self, node: Node, step: Step) -> int:
         """The cells that don't read as they would in this position."""
@@ -54,7 +54,10 @@ class Endings:
 
     def ending(self, hypothesis: Hypothesis, step: Step) -> Ending:
         """What there is to report if the game ends here."""
-        ply, anomalies = hypothesis.ply, []
+        ply = hypothesis.ply
+        anomalies = [anomaly for anomaly in ply.misplaced if anomaly.kind == "stray-piece"]
+        if ply.node.shown_result and ply.node.action and any(c.is_guess and c.trouble for c in ply.costs):
+            anomalies.append(Anomaly(ply.done_ms, ply.node.action.targets, _RESULT_UNREAD, "other"))
         if hypothesis.interruption:
             is_lost = hypothesis.phase == LOST and not ply.node.shown_result
             if hypothesis.interruption.anomaly and (
@@ -64,12 +67,18 @@ class Endings:
         elif not ply.node.shown_result:
             unconfirmed = hypothesis.ghosts & ~hypothesis.suspect & ~step.noisy
             for anomaly in ply.misplaced:
-                if anomaly.cells & unconfirmed:
+                if anomaly.cells & unconfirmed and anomaly.kind != "stray-piece":
                     anomalies.append(anomaly._replace(cells=anomaly.cells & ~hypothesis.unseated))
             if cells := self.out_of_place(hypothesis):
                 ms = min(hand.lift.ms for hand in hypothesis.hands)
                 anomalies.append(Anomaly(ms, cells, self._costs.left_in_hand.reason, "board-differs"))
-        return Ending(tuple(anomalies), hypothesis.dead & ~step.filled, hypothesis.dead & step.filled)
+        return Ending(tuple(anomalies), *self.failed(hypothesis, step))
+
+    @staticmethod
+    def failed(hypothesis: Hypothesis, step: Step) -> tuple[int, int]:
+        """The dead sensors and the stuck ones. A sound one may miss a piece, but does not invent one."""
+        failed = hypothesis.dead | hypothesis.ghosts & hypothesis.suspect
+        return failed & ~step.filled, failed & step.filled
 
     @staticmethod
     def _is_not_tidying(node: Node, interruption: Interruption) -> bool:
@@ -77,14 +86,9 @@ class Endings:
         is_odd = interruption.odd >= _MANY_ODD or interruption.odd > interruption.tidied
         return is_odd and node.action is not None and node.result == "*"
 
-    def before_tidying(self, ply: Ply) -> Ply:
+    @staticmethod
+    def before_tidying(ply: Ply) -> Ply:
         """The last ply that did more than take pieces to their starting squares."""
-        while ply.parent and self._returns_to_start(ply.node):
+        while ply.parent and ply.node.action and ply.node.returns_to_start(ply.node.action):
             ply = ply.parent
         return ply
-
-    def _returns_to_start(self, node: Node) -> bool:
-        action, start = node.action, self._start_boards[node.rotation]
-        if action is None or action.taken or action.result:
-            return False
-        return all(start[target] == kind != start[origin] for origin, target, kind in action.carries)

@@ -11,14 +11,18 @@ from piecetrack.decoder.hypothesis import (
     Interruption,
     Successors,
 )
+from piecetrack.decoder.model import estimates
+from piecetrack.decoder.model.carrying import Carrying
 from piecetrack.decoder.model.costs import Costs, fitted_costs
 from piecetrack.decoder.model.endings import Endings
-from piecetrack.decoder.model.hands import Hands
+from piecetrack.decoder.model.landings import Landings
+from piecetrack.decoder.model.lifts import Lifts
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, add_missed_plies
 from piecetrack.decoder.model.moves import Moves
 from piecetrack.decoder.model.out_of_play import MAX_UNREAD_AT_START, OutOfPlay
 from piecetrack.decoder.model.sensors import OccupancySensor, SensorModel, TouchSensor
 from piecetrack.decoder.model.storage import stored
+from piecetrack.decoder.model.takebacks import Takebacks
 from piecetrack.decoder.model.unread_moves import UnreadMoves
 from piecetrack.decoder.ply import Ply
 from piecetrack.decoder.start_positions import StartPositions, occupied, states_by_kind
@@ -29,8 +33,6 @@ _SCAN_BEAM = 6
 """The most hypotheses that one becomes, part of the way through a scan."""
 _SCAN_MARGIN = 10.0
 _GRAZE_MS = 150
-_UNFINISHED = 4.0
-"""What a piece in hand would cost, if it stayed there."""
 
 
 class Model:
@@ -50,10 +52,13 @@ class Model:
         self.costs = costs or fitted_costs(kind.family)
         self.sensor: SensorModel = kind(self.costs, states_by_kind(rules, sensor), hints)
         self.starts = StartPositions(rules, layout, sensor)
-        self.endings = Endings(self.sensor, self.starts)
+        self.endings = Endings(self.sensor)
         self._moves = Moves(self.sensor, layout)
         self._unread_moves = UnreadMoves(self.sensor, self._moves, layout)
-        self._hands = Hands(self.sensor, self._moves, layout)
+        takebacks = Takebacks(self.sensor, self._moves)
+        self._landings = Landings(self.sensor, self._moves, takebacks, layout)
+        self._lifts = Lifts(self.sensor, self._moves, takebacks, self._landings, layout)
+        self._carrying = Carrying(self.sensor, self._moves, layout)
         self._out_of_play = OutOfPlay(self.sensor, self._moves, self.starts, self.endings, layout)
 
     def first_hypotheses(self, step: Step, dead: int, *, strict: bool) -> list[Hypothesis]:
@@ -102,7 +107,7 @@ class Model:
         cost = hypothesis.cost
         if step.kind != END:
             for hand in hypothesis.hands:
-                cost += 0.0 if hand.waited else _UNFINISHED
+                cost += 0.0 if hand.waited else estimates.WAITED
         return cost
 
     def _extend(self, old: Hypothesis, step: Step, out: Successors) -> None:
@@ -123,9 +128,9 @@ class Model:
             old = old.paying(*(self.costs.recovered,) * bool(old.suspect & bit))
             old.suspect, old.missed, old.dead = old.suspect & ~bit, old.missed & ~bit, old.dead & ~bit
         if kind == LIFT:
-            self._hands.lift(old, step, out)
+            self._lifts.lift(old, step, out)
         elif kind == LAND:
-            self._hands.place(old, step, out)
+            self._landings.place(old, step, out)
             self._explain_in_place(old, step, out)
         elif kind == BLIP:
             self._explain_blip(old, step, out)
@@ -158,37 +163,39 @@ class Model:
 
     def _explain_blip(self, old: Hypothesis, step: Step, out: Successors) -> None:
         costs, bit = self.costs, step.changed
-        self._hands.cross(old, step, out)
+        self._carrying.cross(old, step, out)
         if old.unseated & bit and not old.handled & bit:
-            self._hands.lift(old.paying(costs.lifted_with_blip), step, out)
+            self._lifts.lift(old.paying(costs.lifted_with_blip), step, out)
         self._explain_as_noise(old, step, out)
 
     def _explain_touch(self, old: Hypothesis, step: Step, out: Successors) -> None:
-        costs, hands, node = self.costs, self._hands, old.ply.node
+        costs, node = self.costs, old.ply.node
         is_empty = node.board[step.cell] == EMPTY
         if old.hands or is_empty or not node.movers & step.changed:
-            hands.place(old, step, out)
-        hands.lift(old.paying(costs.gripping[step.contact]), step, out)
+            self._landings.place(old, step, out)
+        self._lifts.lift(old.paying(costs.gripping[step.contact]), step, out)
         may_slide = step.glides or step.contact <= 1 or step.gap <= _GRAZE_MS
         if (may_slide or node.has_entries) and (is_empty or old.handled & step.changed or step.glided):
-            hands.cross(old, step, out)
+            self._carrying.cross(old, step, out)
         if old.hands:
-            hands.hold(old, step, out)
+            self._carrying.hold(old, step, out)
         self._explain_as_noise(old.paying(costs.crossing[step.contact]), step, out)
 
     def _explain_as_noise(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """A brief reading that no piece in hand caused by being on the cell."""
         costs = self.costs
-        if not out.allows(old, min(costs.grazed, costs.pushed_aside) + self._moves.unpaid_start(old)):
+        if not out.allows(old, min(costs.noise_again, costs.pushed_aside) + self._moves.unpaid_start(old)):
             return
         previous = old.before.step if old.before else None
         near = self.layout.neighbours[step.cell] | step.changed
-        if self._hands.is_pushed_aside(old, step):
+        if self._landings.is_pushed_aside(old, step):
             out.add(old.paying(costs.pushed_aside, costs.follow[step.gap_bin]))
         elif step.gap <= _GRAZE_MS and previous and previous.changed & near:
             out.add(old.paying(costs.grazed, costs.glide[step.gap_bin]))
         else:
-            out.add(old.paying(self._moves.start(step), costs.noise))
+            new = old.paying(self._moves.start(step), self.sensor.noise(old, step.cell))
+            new.restless |= step.changed
+            out.add(new)
 
     def _explain_as_flicker(self, old: Hypothesis, step: Step, out: Successors) -> None:
         new, bit = old.paying(self.costs.flicker), step.changed
@@ -202,13 +209,14 @@ class Model:
 
     def _explain_pause(self, old: Hypothesis, step: Step, out: Successors) -> None:
         if step.kind == SILENCE:
-            self._hands.wait(old, step, out)
+            self._carrying.wait(old, step, out)
         elif step.kind == STORED:
             out.add(stored(old, step, self.rules, self.layout, self.sensor))
         else:
             new = old.copy()
             for hand in old.hands:
                 self._leave_in_hand(new, hand, step)
+            new.pay(*(self.costs.idle_pad,) * (old.stored > old.ply.index))
             if old.ghosts & ~old.suspect & ~step.noisy and old.ply.misplaced:
                 new.pay(self.costs.unconfirmed)
             out.add(new)
@@ -220,7 +228,7 @@ class Model:
         if not hand.resting and (hand.origin == OFF or (is_adjusted and hand.at == hand.origin)):
             self._moves.drop(new, hand, step)
             return
-        new.pay(costs.left_misplaced if hand.resting and not hand.underway else costs.left_in_hand)
+        new.pay(costs.left_misplaced if hand.resting else costs.left_in_hand)
         new.pay(*(self._moves.start(hand.lift),) * (hand.purpose == UNDECIDED))
         new.pay(*(costs.short_trail,) * bool(hand.trail and not hand.resting))
         new.replace_hand(hand, hand._replace(estimate=0.0))

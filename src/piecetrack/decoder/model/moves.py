@@ -1,4 +1,4 @@
-"""Turns pieces in hand into moves, and a move back into pieces in hand.
+"""Turns pieces in hand into moves.
 
 A move is made once its carries have been, in any order. What the sensors should have read of it and did not
 is paid for as their failure. So castling, captures and takebacks need no code of their own.
@@ -6,31 +6,34 @@ is paid for as their failure. So castling, captures and takebacks need no code o
 
 from collections.abc import Iterator
 from math import exp
+from operator import attrgetter
 
 from piecetrack.core.layout import OFF, Layout, cells_in
-from piecetrack.decoder.doubts import doubts_before
 from piecetrack.decoder.hypothesis import (
     PLAYING,
     TURNING,
     UNDECIDED,
-    UNDOING,
-    UNDONE,
     Hand,
     Hypothesis,
     Successors,
 )
+from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.costs import Cost
 from piecetrack.decoder.model.sensors import SensorModel
-from piecetrack.decoder.ply import Anomaly, Ply
+from piecetrack.decoder.ply import Anomaly, Doubts, Ply
 from piecetrack.decoder.steps import BLIP, END, STORED, TOUCH, Step
+from piecetrack.decoder.trouble import recent_trouble
+from piecetrack.games.positions import Node
 from piecetrack.games.protocol import EMPTY, PASS, Action
 
 _MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
 _MAX_SLACK = 12.0
-_UNKNOWN_CAUSE = 14.0
+_MAX_STRAYS = 20
+_UNKNOWN_CAUSE = 17.0
 """The cost of a cause that the model lacks. A move that needs failures as costly is as likely wrong."""
-UNDONE_ESTIMATE = 1.5
+_MAX_EARLIER_PASSES = 20
+_is_trouble = attrgetter("trouble")
 
 
 class Moves:
@@ -44,6 +47,24 @@ class Moves:
     def start(self, step: Step) -> Cost:
         """The cost of something new beginning at this step."""
         return self._costs.start[step.hurried][step.gap_bin]
+
+    def follow_up(self, step: Step) -> tuple[Cost, ...]:
+        """The cost of a move's handling going on at this step: promptly, or after the hand has hesitated."""
+        follow, start, hesitated = self._costs.follow[step.gap_bin], self.start(step), self._costs.hesitated
+        return (follow,) if follow <= start + hesitated else (start, hesitated)
+
+    def travel(self, hand: Hand, step: Step, made_way: Step | None = None) -> tuple[Cost, ...]:
+        """The cost of the time that a piece took to the step's cell, or took once another had `made_way`."""
+        costs, is_next = self._costs, self._neighbours[step.cell] >> hand.at & 1
+        if made_way and made_way.ms > hand.seen.ms and not hand.passed_over:
+            carry = costs.carry[step.bin_since(made_way)]
+            return (min(carry, self.start(step)) if hand.waited else carry,)  # a slow hand stays slow
+        waited = step.bin_since(hand.seen)
+        if (hand.trail or hand.slow) and (is_next or hand.at == step.cell):
+            return (costs.glide[waited],)
+        if hand.seen.glides and is_next:
+            return costs.crossed, costs.glide[waited]
+        return ((costs.away if hand.purpose == TURNING else costs.carry)[waited],)
 
     def unpaid_start(self, hypothesis: Hypothesis) -> float:
         """What the lift of the first piece in hand will cost, whatever it turns out to be."""
@@ -100,6 +121,8 @@ class Moves:
             return None
         if slack:
             new.pay(costs.choice[min(action.choice or 0, 3) - 1])
+        if last.node.returns_to_start(action):
+            new.pay(costs.homeward)
         if new.marginal:
             new.pay(costs.on_marginal_board)
         paid = new.costs[old.move_began :]
@@ -110,7 +133,12 @@ class Moves:
         new.unpriced += (ply,)
         if new.owed or action.turned_cells or action.choice is not None:
             self._update_owed(new, old.owed, action, step)
-        if (failures := sum([cost for cost in paid if cost.is_trouble])) > _UNKNOWN_CAUSE / 2:
+        if new.stored == ply.index and not action.taken:
+            new.pay(costs.idle_pad)
+        if (
+            any(map(_is_trouble, paid))
+            and (failures := recent_trouble(new, paid_only=True)) > _UNKNOWN_CAUSE / 2
+        ):
             new.doubts = {**new.doubts, (ply.index, None): min(1.0, exp(failures - _UNKNOWN_CAUSE))}
         return new
 
@@ -176,12 +204,12 @@ class Moves:
         is_begun = any(hand.purpose != UNDECIDED for hand in used)
         for hand in used:
             if hand.purpose == UNDECIDED:
-                start, follow = self.start(hand.lift), costs.follow[hand.lift.gap_bin]
-                if hand is first and not is_begun:
-                    new.pay(start)
-                else:
-                    is_later = action.result and start + costs.between_kings < follow
-                    new.pay(*((start, costs.between_kings) if is_later else (follow,)))
+                start = self.start(hand.lift)
+                paid: tuple[Cost, ...] = (start,)
+                if hand is not first or is_begun:
+                    paid = self.follow_up(hand.lift)
+                    paid = min(paid, (start, costs.between_kings), key=sum) if action.result else paid
+                new.pay(*paid)
         if action.result and last.node.action:
             stayed = sum(1 << target for origin, target, _ in action.carries if origin == target)
             new.pay(*(costs.king_stayed,) * bool(stayed & last.node.action.targets))
@@ -198,18 +226,22 @@ class Moves:
         since = lifted - (step.silence_ms if self._sensor.sees_position else step.pace)
         for hand in new.hands:
             if action.result:
-                new.pay(self._costs.cleared_for_result, self._costs.dwell[hand.lift.gap_bin])
+                is_near = hand.origin != OFF and self._neighbours[hand.origin] & action.targets
+                new.pay(
+                    *self.follow_up(hand.lift),
+                    self._costs.cleared_for_result if is_near else self._costs.stray,
+                )
                 new.replace_hand(hand)
             elif hand.origin != OFF and action.turned_cells >> hand.origin & 1:
                 new.pay(self._costs.follow[hand.lift.gap_bin])
-                new.replace_hand(hand, hand._replace(purpose=TURNING, estimate=UNDONE_ESTIMATE))
+                new.replace_hand(hand, hand._replace(purpose=TURNING, estimate=estimates.DECIDED))
             elif not hand.resting and (hand.seen.until < since or hand.purpose != UNDECIDED):
                 self.drop(new, hand, step)
 
     def _update_owed(self, new: Hypothesis, before: int, action: Action, step: Step) -> None:
         """Note the work that a move leaves, and give up on what earlier ones left long ago."""
         board = new.ply.node.board
-        new.owed &= ~action.targets
+        new.owed &= ~action.targets & ~action.origins
         recent, ply = 0, new.ply
         for back in range(_MAX_CLEANUP_PLIES):
             if not (ply.node.action and ply.parent):
@@ -229,8 +261,11 @@ class Moves:
         new.replace_hand(hand)
         if hand.origin == OFF:
             if hand.purpose == UNDECIDED:
-                new.pay(self.start(hand.lift), self._costs.noise)
+                new.pay(self.start(hand.lift), self._sensor.noise(new, hand.at))
+                new.restless |= 1 << hand.at
             return
+        if hand.trail and not self._neighbours[hand.at] >> hand.origin & 1:
+            new.pay(self._costs.short_trail)
         failure = self._sensor.put_back_unread(new, hand, step)
         if hand.purpose == UNDECIDED:
             if failure:
@@ -271,9 +306,8 @@ class Moves:
         new.pay(costs.left_misplaced)
         new.unseated |= self._sensor.sees_position << hand.origin
         cells = 1 << hand.origin | 1 << hand.at
-        new.ply = new.ply.with_anomaly(
-            Anomaly(hand.lift.ms, cells, costs.left_misplaced.reason, "stray-piece")
-        )
+        stray = Anomaly(hand.lift.ms, cells, costs.left_misplaced.reason, "stray-piece")
+        new.ply = new.ply.with_misplaced((*new.ply.misplaced[-_MAX_STRAYS:], stray))
 
     def with_replies(self, new: Hypothesis, step: Step, out: Successors) -> Iterator[Hypothesis]:
         """After a move: the hypothesis itself, and those in which a piece that rested already answers it."""
@@ -304,52 +338,43 @@ class Moves:
             and (len(action.carries) == 1 or any(carry[:2] == (origin, target) for carry in action.carries))
         ]
 
-    def passed(self, old: Hypothesis, landed: int, step: Step) -> Hypothesis | None:
+    def passed(self, old: Hypothesis, landed: int, step: Step, out: Successors) -> Hypothesis | None:
         """The hypothesis after a pass, if that is worth trying for a piece that has landed on these cells."""
         node, state_of_kind = old.ply.node, self._sensor.state_of_kind
         entries = node.entries(landed)
         fits = any(
             step.kind == TOUCH or state_of_kind[action.carries[0][2]] == step.value for action in entries
         )
-        if not (passing := node.passing(landed, fits=fits)):
+        if not (passing := node.passing(landed, fits=fits and not out.is_going_back)):
             return None
         after, is_forced = passing
         new = old.copy() if is_forced else old.paying(self._costs.passed)
         new.ply = Ply(old.ply, after, old.ply.lifted, old.ply.done_ms, new.costs[len(old.costs) :])
         new.move_began = len(new.costs)
+        if fits:
+            new.doubts = {**new.doubts, **_earlier_passes(old.ply)}
         return new
 
-    def undo(self, old: Hypothesis, cell: int, step: Step) -> Hypothesis | None:
-        """The hypothesis in which the last move is being taken back, beginning with the piece on this cell."""
-        costs, ply, action = self._costs, old.ply, old.ply.node.action
-        if not (action and ply.parent) or action is PASS or old.handled & action.cells:
-            return None
-        new = old.copy()
-        for hand in old.hands:
-            if hand.resting:
-                return None
-            if hand.origin == OFF or (not self._sensor.sees_position and hand.purpose == UNDECIDED):
-                self.drop(new, hand, step)
-        was_let_go = step.ms - ply.done_ms >= step.let_go_ms
-        if old.phase == UNDOING:
-            new.pay(costs.tidy[step.gap_bin], costs.takeback_again)
-        elif was_let_go:
-            new.pay(self.start(step), costs.takeback[step.hurried])
-        else:
-            new.pay(costs.tried, costs.dwell[step.gap_bin])
-        hands = list(new.hands)
-        for origin, target, _ in action.carries:
-            if action.targets >> target & 1:
-                rests = target != cell and not old.unseated >> target & 1
-                hands.append(Hand(origin, step, target, step, UNDONE_ESTIMATE, rests, 0, UNDONE, rests))
-        for victim in action.taken:
-            if not old.owed >> victim & 1 or action.targets >> victim & 1:
-                hands.append(Hand(victim, step, victim, step, UNDONE_ESTIMATE, purpose=UNDONE))
-        new.hands = tuple(hands)
-        new.owed = old.owed & ~action.cells | action.turned_cells & ~action.targets
-        new.unseated &= ~action.cells
-        new.ply = ply.taken_back(step.ms, old.doubts, was_let_go=was_let_go)
-        new.doubts = doubts_before(old.doubts, new.ply.index + 1)
-        new.phase = UNDOING if was_let_go or old.phase == UNDOING else PLAYING
-        new.move_began = len(new.costs)
-        return new
+
+def _earlier_passes(ply: Ply) -> Doubts:
+    """Where colours go unread, a pass may have come at any time since a capture last showed them."""
+    indexes = []
+    while ply.parent and (action := ply.node.action) and not (action.taken or action is PASS):
+        indexes.append(ply.index)
+        ply = ply.parent
+    return {(index, PASS): 1 / (count + 2) for count, index in enumerate(indexes[:_MAX_EARLIER_PASSES])}
+
+
+def share_a_move(node: Node, hand: Hand, cell: int) -> bool:
+    """Whether one move or gesture handles both the piece in this hand and the piece on this cell."""
+    if hand.origin == OFF:
+        return False
+    if node.takeable >> cell & node.takeable >> hand.origin & 1:
+        return True
+    both = 1 << hand.origin | 1 << cell
+    for origin in cells_in(both & node.movers):
+        for action in node.actions_from(origin):
+            if action.cells & both == both:
+                return True
+    gestures = node.position.result_gestures(1 << hand.origin, hand.at) if hand.underway else ()
+    return any(gesture.cells & both == both for gesture in gestures)

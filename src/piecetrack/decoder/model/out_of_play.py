@@ -9,6 +9,7 @@ from piecetrack.decoder.hypothesis import (
     LOST,
     PLAYING,
     UNDECIDED,
+    UNDOING,
     Hypothesis,
     Interruption,
     Successors,
@@ -61,13 +62,11 @@ class OutOfPlay:
             entry = costs.clearing_after_result
         if room < entry:
             return
-        steps = sorted(
-            {
-                step,
-                *(each for hand in old.hands for each in (hand.lift, hand.seen) if hand.purpose == UNDECIDED),
-            },
-            key=lambda each: each.ms,
-        )
+        earlier = [hand.lift for hand in old.hands if hand.purpose == UNDECIDED]
+        earlier += [
+            hand.seen for hand in old.hands if hand.purpose == UNDECIDED or hand.resting != hand.underway
+        ]
+        steps = sorted(dict.fromkeys([*earlier, step]), key=lambda each: each.ms)
         for phase, prior in (CLEARING, entry), (LOST, costs.gap if step.kind == SCAN else costs.lost):
             new = old.paying(self._moves.start(steps[0]), prior)
             if not out.allows(new, 0.0) or (phase == CLEARING and step.kind == SCAN):
@@ -75,6 +74,10 @@ class OutOfPlay:
             anomaly = Anomaly(steps[0].ms, old.handled | step.changed, costs.lost.reason, "lost-track")
             new.phase, new.hands, new.owed = phase, (), 0
             new.interruption = Interruption(anomaly)
+            if (
+                phase == CLEARING and old.phase == UNDOING and (undone := old.ply.undone)
+            ):  # that was clearing too
+                new.ply, new.doubts = undone.with_lines_of(old.ply), {**old.doubts, **old.ply.undone_doubts}
             if step.kind == TOUCH:
                 untouched = differences(node.board, self._starts.boards[node.rotation])
                 new.interruption = Interruption(anomaly, b"", untouched, occupied(node.board))
@@ -117,11 +120,15 @@ class OutOfPlay:
             )
         else:
             if not is_first:
-                waited = costs.tidy[step.gap_bin]
                 is_patient = memory.has_paused or not new.ply.node.action or new.ply.node.shown_result
-                new.pay(min(waited, costs.paused_again) if is_patient else waited)
-                if waited > costs.paused_again + 2:
-                    memory = memory._replace(has_paused=True)
+                paused = self._moves.start(step), costs.paused_again if is_patient else costs.paused
+                is_pause = sum(paused) < costs.tidy[step.gap_bin]
+                new.pay(*(paused if is_pause else (costs.tidy[step.gap_bin],)))
+                memory = memory._replace(has_paused=memory.has_paused or is_pause)
+            stops_carrying = step.kind == LIFT and memory.tidied
+            starts_carrying = step.kind == LAND and memory.has_paused and not memory.tidied
+            if len(memory.kinds) == 2 and (stops_carrying or starts_carrying):
+                new.pay(costs.changed_way)
             cost, memory = self._tidying_cost(new.ply.node, memory, step)
             new.pay(cost)
             if cost is costs.tidied_oddly:
@@ -138,10 +145,15 @@ class OutOfPlay:
         if step.kind == LIFT:
             return costs.picked_up, memory._replace(kinds=memory.kinds[-2:] + node.board[cell : cell + 1])
         if step.kind == LAND:
-            fits = (
-                not memory.kinds or len(memory.kinds) > 2 or wanted in memory.kinds or EMPTY in memory.kinds
+            is_unknown = not 0 < len(memory.kinds) <= 2 or EMPTY in memory.kinds
+            cost = (
+                costs.tidied_unknown
+                if is_unknown
+                else costs.tidied
+                if wanted in memory.kinds
+                else costs.tidied_wrongly
             )
-            cost = costs.tidied_oddly if wanted == EMPTY else costs.tidied if fits else costs.tidied_wrongly
+            cost = costs.tidied_oddly if wanted == EMPTY else cost
             return cost, memory._replace(kinds=memory.kinds if len(memory.kinds) > 2 else b"")
         if memory.untouched & bit:
             cost = costs.picked_up
@@ -153,12 +165,13 @@ class OutOfPlay:
 
     def _go_on(self, new: Hypothesis, step: Step, out: Successors, *, was_untouched: bool = False) -> None:
         """Add the hypothesis, and those in which it comes back into play."""
-        out.add(new)
         if not out.allows(new, 0.0):
             return
         if self._sensor.sees_position:
-            self._rejoin_by_position(new, step, out)
+            if not self._rejoin_by_position(new, step, out):
+                out.add(new)
             return
+        out.add(new)
         # Pads can't confirm a position, so after each pause the moves that follow must.
         costs, memory = self._costs, new.interruption
         assert memory
@@ -172,12 +185,15 @@ class OutOfPlay:
             rejoined.ply = new.ply.with_anomaly(memory.anomaly)
             out.add(rejoined)
 
-    def _rejoin_by_position(self, new: Hypothesis, step: Step, out: Successors) -> None:
-        costs, is_silence = self._costs, step.kind == SILENCE
+    def _rejoin_by_position(self, new: Hypothesis, step: Step, out: Successors) -> bool:
+        """Returns whether the board shows a position so exactly that play must go on from there."""
+        costs, is_silence, count = self._costs, step.kind == SILENCE, len(out.found)
+        is_exact = False
         if is_silence or step.filled in self._start_masks:
             for root, wrong in self._starts.ready(step.state, MAX_UNREAD_AT_START * is_silence):
                 ready = new.paying(*(costs.wrong_at_start,) * (wrong & ~new.suspect).bit_count())
                 self.begin(ready, step, root, out, wrong)
+                is_exact = is_exact or not wrong
         wrong = self._endings.differences(new.ply.node, step)
         unexcused = wrong & ~new.unseated & ~new.ghosts
         if not unexcused:
@@ -187,6 +203,7 @@ class OutOfPlay:
                 add_missed_plies(_in_play(new.paying(costs.rejoined_blind)), step, self._sensor, out)
             if out.allows(new, costs.restored):
                 self._restore(new, step, out)
+        return (is_exact or not wrong) and len(out.found) > count
 
     def _restore(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """Add a position of a few plies ago, put back in any order. The start is a new game instead."""

@@ -53,6 +53,10 @@ class SensorModel(ABC):
     def leave_victim(self, hypothesis: Hypothesis, cell: int, step: Step) -> None:
         """A captured piece has been owed for so long that it must have gone unread."""
 
+    def noise(self, hypothesis: Hypothesis, cell: int) -> Cost:
+        """The cost of a reading that no piece caused."""
+        return self.costs.noise_again if hypothesis.restless >> cell & 1 else self.costs.noise
+
     def touch_length(self, table: tuple[Cost, ...], step: Step) -> tuple[Cost, ...]:
         return ()
 

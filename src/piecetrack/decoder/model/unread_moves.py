@@ -37,14 +37,14 @@ class UnreadMoves:
         # A victim may be read beside its cell.
         beside = self._neighbours[step.cell] if floor and room > costs.pushed_aside else 0
         cheap = -1 if room >= floor + usual else cheap if room >= floor else cheap & beside
-        for action in self._actions(old, step, cheap) if cheap else ():
+        for action in self._actions(old, step, cheap, depth) if cheap else ():
             least = min(floor, costs.pushed_aside) if action.taken and action.cells & beside else floor
             if new := moves.play(old, action, step, out, moves.prior(action), least):
                 for settled in moves.with_replies(new, step, out):
                     yield settled
-                    if depth < _MAX_CHAIN and (settled.hands or (depth == 1 and settled.unseated)):
+                    if depth < _MAX_CHAIN and (settled.hands or settled.unseated & settled.ply.node.movers):
                         yield from self.before(settled, step, out, depth + 1)
-        if node.position.passing and old.hands and depth == 1 and (passed := moves.passed(old, 0, step)):
+        if node.position.passing and old.hands and depth == 1 and (passed := moves.passed(old, 0, step, out)):
             yield from self.before(passed, step, out, _MAX_CHAIN)
 
     def _least_for_step(self, old: Hypothesis, step: Step) -> float:
@@ -56,7 +56,7 @@ class UnreadMoves:
         is_uncaused = needs_cause and not self._sensor.silent(old, step) & (~node.movers | step.changed)
         return self._moves.start(step) + (_LEAST_UNCAUSED if is_uncaused else _LEAST_HANDLING)
 
-    def _actions(self, old: Hypothesis, step: Step, cheap: int) -> Iterator[Action]:
+    def _actions(self, old: Hypothesis, step: Step, cheap: int, depth: int) -> Iterator[Action]:
         """The moves that are worth trying, of those that end on the `cheap` cells."""
         node = old.ply.node
         lifted = 0
@@ -66,7 +66,8 @@ class UnreadMoves:
                     yield from node.entries(1 << hand.at & cheap)
                 continue
             bit = 1 << hand.origin
-            if node.movers & bit and hand.purpose != TURNING:
+            was_tried = hand.waited and depth == 1  # at the silence
+            if node.movers & bit and hand.purpose != TURNING and not was_tried:
                 for action in node.actions_from(hand.origin):
                     is_open = len(action.carries) > 1 or not hand.resting
                     if action.targets & cheap and is_open and not action.origins & lifted:
