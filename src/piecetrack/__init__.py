@@ -32,6 +32,7 @@ from piecetrack.record.events import (
     Moved,
     Noted,
     Placed,
+    Unseated,
     Withdrawn,
 )
 from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, Variation
@@ -74,6 +75,7 @@ __all__ = [
     "Table",
     "Turn",
     "Unexplained",
+    "Unseated",
     "Variation",
     "Withdrawn",
     "__version__",

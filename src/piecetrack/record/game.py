@@ -43,9 +43,13 @@ class Move:
     reasons: tuple[str, ...] = ()
     """What had to be assumed about hands or sensors. Empty for a move seen plainly."""
     confidence: float = 1.0
-    """The probability that it is right, if the moves before it are."""
+    """The probability that it is right, if the moves before it are. It is made to agree with `sure`."""
     legal: bool = True
-    """False only in a `Game.continuation`."""
+    """False only in a continuation."""
+
+    def __post_init__(self) -> None:
+        if self.sure != (self.confidence >= SURE):
+            object.__setattr__(self, "confidence", 1.0 if self.sure else UNRATED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +89,9 @@ class Variation:
     ply: int
     cause: VariationCause
     moves: tuple[Move, ...]
+    """Empty only if the line leaves the main one with its continuation."""
+    continuation: tuple[Move, ...] = ()
+    """As in a `Game`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +128,7 @@ class Game:
 
     @property
     def sure(self) -> bool:
-        return not self.unexplained and all(move.sure for move in self.moves)
+        return not (self.unexplained or self.continuation) and all(move.sure for move in self.moves)
 
     @property
     def confidence(self) -> float:

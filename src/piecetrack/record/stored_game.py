@@ -25,7 +25,7 @@ class GameEdit:
     correction: tuple[int, str] | None = None
     """A ply, and the move that it really was, as a user spells it."""
     main_line: tuple[str, ...] | None = None
-    """The text of every move of the line that is to be the main one."""
+    """The text of every move of the line that is to be the main one, and of its continuation."""
     deleted: bool | None = None
     unexplained: tuple[Unexplained, ...] | None = None
     """Only to reverse an edit: what had gone unexplained in the main line that comes back."""
@@ -61,8 +61,8 @@ class StoredGame:
     def is_played(self) -> bool:
         """Pieces on their start cells are no game yet, nor is clearing them away."""
         game = self.game
-        if game.moves or game.variations or game.result != "*":  # with no moves, a result is a forfeit
-            return True
+        if game.moves or game.continuation or game.variations or game.result != "*":
+            return True  # with no moves, a result is a forfeit
         return bool(any(aside.cell for aside in game.asides) if game.start else game.placed)
 
 
@@ -92,28 +92,28 @@ def without_play(stored_game: StoredGame) -> StoredGame:
 
 def shared_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> int:
     """For how many plies two games have the same moves."""
-    for ply in _replaced_plies(ours, theirs):
+    for ply in replaced_plies(ours, theirs):
         if ours[ply].text != theirs[ply].text or ours[ply].move != theirs[ply].move:
             return ply
     return min(len(ours), len(theirs))
 
 
 def has_same_moves(one: Game, other: Game) -> bool:
-    """Whether two games have the same main line."""
+    """Whether two games have the same main line, whatever their continuations."""
     return len(one.moves) == len(other.moves) == shared_plies(one.moves, other.moves)
 
 
-def _replaced_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> Iterator[int]:
+def replaced_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> Iterator[int]:
     """The plies at which they hold different objects. Versions of one game share nearly all."""
     return compress(count(), map(is_not, ours, theirs))
 
 
 def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
-    """The events that turn one version of a game into another."""
+    """The events that turn one version of a game into another. A change of confidence alone has none."""
     kept = shared_plies(before.moves, after.moves)
     for ply in reversed(range(kept, len(before.moves))):
         yield Withdrawn(ms, ply, before.moves[ply])
-    for ply in _replaced_plies(before.moves[:kept], after.moves):
+    for ply in replaced_plies(before.moves[:kept], after.moves):
         old, new = before.moves[ply], after.moves[ply]
         if (old.sure, old.alternatives) != (new.sure, new.alternatives):
             yield Doubted(ms, ply, new.sure, new.alternatives)

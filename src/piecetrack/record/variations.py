@@ -1,7 +1,8 @@
 """A game as a tree: its main line, and the other lines that were played.
 
 A `Variation` is stored from the ply at which it leaves the main line. When the main line changes, so do those
-plies. The functions here therefore work on whole lines, each from the start of the game.
+plies. The functions here therefore work on whole lines, each from the start of the game. A continuation
+belongs to the line that it follows, and goes wherever that goes.
 """
 
 from collections.abc import Iterable
@@ -17,11 +18,25 @@ class PlayedLine(NamedTuple):
 
     moves: tuple[Move, ...]
     cause: VariationCause
+    continuation: tuple[Move, ...] = ()
+
+
+def all_moves(line: Game | PlayedLine) -> tuple[Move, ...]:
+    """The legal moves, and then the continuation."""
+    return line.moves + line.continuation
+
+
+def main_line(game: Game, cause: VariationCause) -> PlayedLine:
+    """The game's main line, as it is kept when another takes its place."""
+    return PlayedLine(game.moves, cause, game.continuation)
 
 
 def other_lines(game: Game) -> list[PlayedLine]:
     """The game's variations, in their order."""
-    return [PlayedLine(game.moves[: each.ply] + each.moves, each.cause) for each in game.variations]
+    return [
+        PlayedLine(game.moves[: each.ply] + each.moves, each.cause, each.continuation)
+        for each in game.variations
+    ]
 
 
 def with_lines(game: Game, lines: Iterable[PlayedLine]) -> Game:
@@ -31,10 +46,10 @@ def with_lines(game: Game, lines: Iterable[PlayedLine]) -> Game:
     """
     kept: list[PlayedLine] = []
     for line in lines:
-        if not any(_contains(moves, line.moves) for moves in (game.moves, *(each.moves for each in kept))):
-            kept = [*(each for each in kept if not _contains(line.moves, each.moves)), line]
+        if not (contains(game, line) or any(contains(each, line) for each in kept)):
+            kept = [*(each for each in kept if not contains(line, each)), line]
     plies = ((shared_plies(game.moves, line.moves), line) for line in kept)
-    variations = (Variation(ply, line.cause, line.moves[ply:]) for ply, line in plies)
+    variations = (Variation(ply, line.cause, line.moves[ply:], line.continuation) for ply, line in plies)
     ordered = tuple(sorted(variations, key=lambda variation: variation.ply))
     return game if ordered == game.variations else replace(game, variations=ordered)
 
@@ -44,9 +59,11 @@ def succeeding(old: Game, new: Game, cause: VariationCause | None) -> Game:
 
     With no `cause`, the old main line was a misreading, and is not kept.
     """
-    left = [PlayedLine(old.moves, cause)] if cause else []
+    left = [main_line(old, cause)] if cause else []
     return with_lines(new, [*other_lines(old), *left])
 
 
-def _contains(longer: tuple[Move, ...], shorter: tuple[Move, ...]) -> bool:
-    return len(shorter) <= len(longer) and shared_plies(longer, shorter) == len(shorter)
+def contains(longer: Game | PlayedLine, shorter: Game | PlayedLine) -> bool:
+    """Whether one line begins with all the moves of another, legal or not."""
+    ours, theirs = all_moves(longer), all_moves(shorter)
+    return len(theirs) <= len(ours) and shared_plies(ours, theirs) == len(theirs)

@@ -21,7 +21,7 @@ from piecetrack.storage.summary import GameSummary, summary_of
 _log = logging.getLogger(__name__)
 
 INDEX_NAME = "index.sqlite"
-_FORMAT = 1
+_FORMAT = 2
 """It goes up whenever an entry would come out differently for the same file."""
 _COARSEST_FILE_TIME_NS = 2_000_000_000
 """A file that changed this recently could change again and keep its times, so it is read again each time."""

@@ -11,11 +11,20 @@ from zlib import crc32
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
 from piecetrack.games import GAMES
-from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind, Variation
+from piecetrack.record.game import (
+    Aside,
+    Fault,
+    Game,
+    Move,
+    Unexplained,
+    UnexplainedKind,
+    Variation,
+    VariationCause,
+)
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import GameEdit, StoredGame
 
-VERSION = 2
+VERSION = 3
 """It goes up whenever an earlier piecetrack would misread a file, or silently drop a part of a game."""
 TITLE = b"piecetrack journal"
 
@@ -46,7 +55,10 @@ def whole_record(stored_game: StoredGame) -> Record:
     return {
         **single_fields(stored_game),
         **{key: [*map(LISTS[key], items)] for key, items in list_fields(stored_game).items()},
-        "variations": [(each.ply, each.cause, [*map(move_record, each.moves)]) for each in game.variations],
+        "variations": [
+            (each.ply, each.cause, [*map(move_record, each.moves + each.continuation)])
+            for each in game.variations
+        ],
         "keep": 0,
         "moves": [*map(move_record, game.moves)],
         "position": dict(game.position),
@@ -62,6 +74,7 @@ def with_kinds(record: Record) -> Record:
 
 def to_stored_game(record: Record) -> StoredGame:
     setup = to_setup(record["setup"])
+    continuation = tuple(map(to_move, record.get("continuation", ())))
     game = Game(
         game=setup.game,
         moves=tuple(map(to_move, record["moves"])),
@@ -73,15 +86,14 @@ def to_stored_game(record: Record) -> StoredGame:
         rotation=record["rotation"],
         withdrawn=record["withdrawn"],
         faults=tuple(Fault(cell, kind) for cell, kind in record["faults"]),
-        unexplained=_to_unexplained(record),
+        unexplained=_to_unexplained(record, _texts_after_first(continuation)),
         placed=record["placed"],
         asides=tuple(Aside(*aside) for aside in record["asides"]),
         size=(setup.layout.columns, setup.layout.rows),
-        variations=tuple(
-            Variation(ply, cause, tuple(map(to_move, moves)))
-            for ply, cause, moves in record.get("variations", ())
-        ),
+        variations=tuple(_to_variation(*each) for each in record.get("variations", ())),
         final=record.get("final", record["closed_ms"] is not None),
+        continuation=continuation,
+        missed=tuple(record.get("missed", ())),
     )
     return StoredGame(
         record["number"],
@@ -96,6 +108,12 @@ def to_stored_game(record: Record) -> StoredGame:
         deleted=record.get("deleted", False),
         undo=tuple(map(_to_edit, record.get("undo", ()))),
     )
+
+
+def _to_variation(ply: int, cause: VariationCause, records: list[Record]) -> Variation:
+    played = tuple(map(to_move, records))
+    legal = next((count for count, move in enumerate(played) if not move.legal), len(played))
+    return Variation(ply, cause, played[:legal], played[legal:])
 
 
 def to_setup(record: Record) -> Setup:
@@ -125,12 +143,25 @@ _FIRST_RELEASE_KINDS: dict[UnexplainedKind, str] = {
 """Release 0.1 stored no kinds, so its journals are migrated by the fixed reasons that it wrote."""
 
 
-def _to_unexplained(record: Record) -> tuple[Unexplained, ...]:
+def _to_unexplained(record: Record, went_on: tuple[str, ...]) -> tuple[Unexplained, ...]:
     unexplained, kinds = record["unexplained"], record["unexplained_kinds"]
     return tuple(
-        Unexplained(at_ms, tuple(cells), reason, tuple(then), kind)
+        Unexplained(at_ms, tuple(cells), reason, went_on if then is None else tuple(then), kind)
         for (at_ms, cells, reason, then), kind in zip(unexplained, kinds, strict=True)
     )
+
+
+def _texts_after_first(continuation: tuple[Move, ...]) -> tuple[str, ...]:
+    return tuple(move.text for move in continuation[1:])
+
+
+def _unexplained_records(game: Game) -> list[tuple[object, ...]]:
+    """A `then` that only repeats the continuation is left out, or each ply would write all of it again."""
+    went_on = _texts_after_first(game.continuation)
+    return [
+        (each.at_ms, each.cells, each.reason, None if went_on and each.then == went_on else each.then)
+        for each in game.unexplained
+    ]
 
 
 def _migrated_kind(reason: str) -> UnexplainedKind:
@@ -174,22 +205,13 @@ def list_fields(stored_game: StoredGame) -> dict[str, Sequence[object]]:
         "vouched": sorted(stored_game.confirmed),
         "off": game.off,
         "faults": game.faults,
-        "unexplained": game.unexplained,
-        "unexplained_kinds": game.unexplained,
+        "unexplained": _unexplained_records(game),
+        "unexplained_kinds": [each.kind for each in game.unexplained],
+        "continuation": game.continuation,
+        "missed": game.missed,
         "asides": game.asides,
         "undo": stored_game.undo,
     }
-
-
-LISTS: dict[str, Callable[[Any], object]] = {
-    "vouched": int,
-    "off": str,
-    "faults": attrgetter("cell", "kind"),
-    "unexplained": attrgetter("at_ms", "cells", "reason", "then"),
-    "unexplained_kinds": attrgetter("kind"),
-    "asides": attrgetter("plies", "piece", "cell"),
-    "undo": asdict,
-}
 
 
 def _to_edit(record: Record) -> GameEdit:
@@ -204,7 +226,14 @@ def _with_tuples(record: Record) -> Record:
 
 
 _MOVE_KEYS = ("move", "text", "piece", "captured", "at_ms", "done_ms")
-_USUAL = {"sure": True, "alternatives": (), "promotion_assumed": False, "reasons": ()}
+_USUAL = {
+    "sure": True,
+    "alternatives": (),
+    "promotion_assumed": False,
+    "reasons": (),
+    "confidence": 1.0,
+    "legal": True,
+}
 
 
 def move_record(move: Move) -> Record:
@@ -216,3 +245,16 @@ def to_move(record: Record) -> Move:
     known = {key: value for key, value in record.items() if key in _MOVE_KEYS or key in _USUAL}
     fields: Record = {key: tuple(value) if isinstance(value, list) else value for key, value in known.items()}
     return Move(**fields)
+
+
+LISTS: dict[str, Callable[[Any], object]] = {
+    "vouched": int,
+    "off": str,
+    "faults": attrgetter("cell", "kind"),
+    "unexplained": tuple,
+    "unexplained_kinds": str,
+    "continuation": move_record,
+    "missed": str,
+    "asides": attrgetter("plies", "piece", "cell"),
+    "undo": asdict,
+}

@@ -89,6 +89,8 @@ def _rebuilt(file: JournalFile, number: int, record: Record) -> StoredGame:
         replayed = history.game_until(len(moves))
         fitting = tuple(each for each in game.variations if _fits(history, each))
         game = replace(game, moves=moves, position=replayed.position, off=replayed.off, variations=fitting)
+        if left_out:  # the continuation no longer follows, and stays listed with its unexplained readings
+            game = replace(game, continuation=())
     elif setup.game == FREE:
         History(setup, game).placement(0)  # raises if the moves are not of this setup
     at_ms = game.moves[: gaps[0]][-1].done_ms if game.moves[: gaps[0]] else game.began_ms

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from piecetrack.record.game import Game, Variation
-from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.stored_game import StoredGame, replaced_plies, shared_plies
 from piecetrack.storage.records import (
     LISTS,
     Record,
@@ -31,6 +31,8 @@ def revised(stored: Record, record: Record) -> Record:
         return record
     game = stored | record
     game["moves"] = _first(stored["moves"], record["keep"]) + record["moves"]
+    for ply, move in game.pop("amended", ()):
+        game["moves"][ply] = move
     game["position"] = position = stored["position"] | record["position"]
     for cell, piece in record["position"].items():
         if not piece:
@@ -87,7 +89,10 @@ def _changes(before: StoredGame, after: StoredGame) -> Record:
         spliced["variations"] = start, stop, [_variation(each, old, start, stop) for each in added]
     if spliced:
         record["spliced"] = spliced
-    kept = _shared_start(old.moves, new.moves)
+    kept = shared_plies(old.moves, new.moves)
+    plies = (ply for ply in replaced_plies(old.moves[:kept], new.moves) if old.moves[ply] != new.moves[ply])
+    if amended := [(ply, move_record(new.moves[ply])) for ply in plies]:
+        record["amended"] = amended
     cells = sorted({cell for cell, _ in old.position.items() ^ new.position.items()})
     return record | {
         "keep": kept,
@@ -99,12 +104,13 @@ def _changes(before: StoredGame, after: StoredGame) -> Record:
 def _variation(variation: Variation, old: Game, start: int, stop: int) -> tuple[object, ...]:
     """A variation as a part of the old main line or of a variation that it replaces, and more moves."""
     lines = {None: old.moves} | {
-        index: old.moves[: each.ply] + each.moves
+        index: old.moves[: each.ply] + each.moves + each.continuation
         for index, each in enumerate(old.variations[start:stop], start)
     }
-    shared = {index: _shared_start(line[variation.ply :], variation.moves) for index, line in lines.items()}
+    played = variation.moves + variation.continuation
+    shared = {index: _shared_start(line[variation.ply :], played) for index, line in lines.items()}
     source, kept = max(shared.items(), key=itemgetter(1))
-    return variation.ply, variation.cause, source, kept, [*map(move_record, variation.moves[kept:])]
+    return variation.ply, variation.cause, source, kept, [*map(move_record, played[kept:])]
 
 
 def _whole_variation(

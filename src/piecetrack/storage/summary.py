@@ -20,6 +20,8 @@ class GameSummary(NamedTuple):
     deleted: bool
     variations: int
     """How many it has."""
+    continuation: int
+    """How many plies were played from an illegal move on."""
 
 
 def summary_of(stored_game: StoredGame) -> GameSummary:
@@ -35,4 +37,5 @@ def summary_of(stored_game: StoredGame) -> GameSummary:
         stored_game.follows,
         stored_game.deleted,
         len(game.variations),
+        len(game.continuation),
     )

@@ -47,7 +47,7 @@ def plan_correction(
     old = stored_game.game
     move = _meant_move(recorder, ply, spelled, ms)
     if shared_plies(old.moves[ply : ply + 1], (move,)):
-        sure = replace(old.moves[ply], sure=True, alternatives=(), promotion_assumed=False)
+        sure = replace(old.moves[ply], sure=True, confidence=1.0, alternatives=(), promotion_assumed=False)
         game = replace(old, moves=(*old.moves[:ply], sure, *old.moves[ply + 1 :]))
         game = replace(game, unexplained=_unanswered(old, ply, sure.done_ms))
         return PlannedCorrection(replace(stored_game, game=game, confirmed=stored_game.confirmed | {ply}))
