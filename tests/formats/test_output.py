@@ -5,10 +5,11 @@ import json
 from dataclasses import replace
 
 import chess.pgn
+import pytest
 
 from piecetrack.formats.game_records import game_to_pgn
 from piecetrack.formats.jsonl import game_to_json
-from piecetrack.record.game import Fault, Game, Move, Unexplained
+from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, Variation
 
 MOVES = (
     Move("e2e4", "e4", "white:P5", (), 4300, 4000),
@@ -40,11 +41,17 @@ def test_json_has_the_promised_shape():
         "game": "chess",
         "result": "1-0",
         "sure": False,
+        "confidence": 0.5,
         "withdrawn": 2,
+        "continuation": [],
         "variations": [],
         "final": False,
         "position": {"d5": "white:P5"},
         "off": ["black:P4"],
+        "fen": "rnbqkbnr/ppp1pppp/8/3P4/8/8/PPPP1PPP/RNBQKBNR b KQkq - 0 2",
+        "placed": {},
+        "asides": [],
+        "missed": [],
         "faults": [{"cell": "f3", "kind": "dead"}],
         "start": None,
         "size": [8, 8],
@@ -62,10 +69,34 @@ def test_json_has_the_promised_shape():
         "at_ms": 3_727_900,
         "done_ms": 3_727_600,
         "sure": False,
+        "confidence": 0.5,
         "alternatives": ["g1f3"],
         "promotion_assumed": False,
         "reasons": ["pushed"],
     }
+
+
+def test_json_has_the_placed_pieces_and_asides_of_a_free_game():
+    game = Game("free", (), {}, ("red:fox",), placed={"a1": "red:fox"}, asides=(Aside(0, "red:fox", None),))
+    data = game_to_json(game)
+    assert (data["placed"], data["fen"]) == ({"a1": "red:fox"}, None)
+    assert data["asides"] == [{"plies": 0, "piece": "red:fox", "cell": None}]
+
+
+@pytest.mark.parametrize("plies", [0, 2])
+@pytest.mark.parametrize("branch", [None, (0, 0), (0, 3), (2, 2), (2, 3)])
+def test_pgn_has_each_continuation_once_as_a_comment(plies, branch):
+    continuation = (Move("a1a5", "a1a5", "white:R1", (), 9, 9, legal=False), replace(MOVES[1], text="h6"))
+    game = replace(GAME, moves=MOVES[:plies])
+    if branch:
+        ply, end = min(branch[0], plies), branch[1]
+        game = replace(game, variations=(Variation(ply, "takeback", MOVES[ply:end], continuation),))
+    else:
+        entry = Unexplained(9, ("a1", "a5"), "an illegal move stands", ("h6",), "illegal-move")
+        game = replace(game, continuation=continuation, unexplained=(entry,))
+    text = " ".join(game_to_pgn(game).split())
+    assert "continuation: a1a5 (illegal) h6}" in text and text.count("h6") == 1
+    assert len(list(read_back(text.replace("] ", "]\n", 7)).mainline_moves())) == plies
 
 
 def test_pgn_reads_back_with_times_and_doubts():

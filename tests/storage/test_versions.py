@@ -5,12 +5,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from journals import make_game
 from paths import SAMPLES
 from scripted_board import moves_of
 
-from piecetrack import Journal, Setup
+from piecetrack import Journal, Setup, Unexplained
 from piecetrack.record.edits import from_moves
-from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.stored_game import StoredGame, changes
 from piecetrack.record.variations import PlayedLine, with_lines
 from piecetrack.server.session import Session
 from piecetrack.storage.game_store import GameStore
@@ -47,6 +48,25 @@ def test_version_2_opens_whole(tmp_path):
     assert first.undo and second.deleted and moves_of(third.game) == "c2c4" and not store.warnings
     with Journal(store.folder) as journal:
         assert moves_of(journal.table.game) == "c2c4" and not journal.warnings
+
+
+def test_version_3_opens_whole(tmp_path):
+    store = GameStore(shutil.copytree(SAMPLES / "journal-version-3", tmp_path / "games"))
+    first, second = (store.game(number).game for number in (1, 2))
+    assert [move.confidence for move in first.moves] == [1.0, 0.97, 0.62] and first.missed == ("f3",)
+    assert [move.text for move in first.variations[0].continuation] == ["f8b4", "a3"]
+    assert [(move.text, move.legal) for move in second.continuation] == [("c1f4", False), ("e5", True)]
+    assert second.unexplained[0].then == ("e5",) and not store.warnings
+
+
+def test_a_move_of_the_first_release_is_certain_or_unrated():
+    games = [
+        each.game for folder in FOLDERS if "release" in str(folder) for each in JournalReader(folder).games()
+    ]
+    assert {(move.sure, move.confidence) for game in games for move in game.moves} == {
+        (True, 1.0),
+        (False, 0.5),
+    }
 
 
 @pytest.mark.parametrize("sample", FOLDERS, ids=lambda path: path.name)
@@ -110,6 +130,22 @@ def test_a_revision_holds_only_the_ply_that_was_played_or_taken_back():
 
     steps = ((118, 0), (119, 0)), ((9, 119), (8, 119)), ((8, 119), (9, 119)), ((8, 118), (8, 119))
     assert max(len(to_line(stored_game_record(version(*b), 1, version(*a)))) for a, b in steps) < 300
+
+
+def test_a_revision_holds_only_the_move_that_was_rated_anew_or_that_continued():
+    stored = make_game(1, "Nf3 Nf6 Ng1 Ng8 " * 30)
+    first, *later = stored.game.moves
+
+    def continued(plies):
+        continuation = (replace(first, legal=False), *later[:plies])
+        then = tuple(move.text for move in continuation[1:])
+        entry = Unexplained(0, (), "an illegal move stands", then, "illegal-move")
+        return replace(stored, game=replace(stored.game, continuation=continuation, unexplained=(entry,)))
+
+    rated = replace(stored, game=replace(stored.game, moves=(replace(first, confidence=0.98), *later)))
+    for before, after in (stored, rated), (continued(100), continued(101)):
+        assert len(to_line(stored_game_record(after, 1, before))) < 250
+        assert not list(changes(before.game, after.game, 0))
 
 
 def test_the_bytes_of_a_ply_and_a_review_do_not_grow_with_the_game(sit, tmp_path):

@@ -8,7 +8,12 @@ import click
 from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
 from piecetrack.core.text import printable
 from piecetrack.decoder.decoder import Decoder
-from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import (
+    describe_continuation,
+    describe_fault,
+    describe_unexplained,
+    unexplained_beside_continuation,
+)
 from piecetrack.formats.trace import open_trace
 from piecetrack.record.game import Game
 from piecetrack.terminal.messages import warn
@@ -43,7 +48,10 @@ def _summary(game: Game) -> Iterator[str]:
     plies = "1 ply" if len(game.moves) == 1 else f"{len(game.moves)} plies"
     unsure = sum(not move.sure for move in game.moves)
     yield f"{plies}, {unsure} unsure, {game.withdrawn} withdrawn, result {game.result}"
+    yield f"confidence that every move is right: {game.confidence:.0%}"
     if game.rotation:
         yield f"it lies turned by {game.rotation} degrees clockwise on the sensors"
     yield from map(describe_fault, game.faults)
-    yield from map(describe_unexplained, game.unexplained)
+    yield from map(describe_unexplained, unexplained_beside_continuation(game))
+    if game.continuation:
+        yield describe_continuation(game.continuation)

@@ -98,7 +98,7 @@ def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> No
         from piecetrack.formats.game_records import game_to_text
 
         sys.stdout.write(game_to_text(game, stored_game.tags))
-    elif game.moves or game.result != "*" or (game.game == FREE and game.placed):
+    elif game.moves or game.continuation or game.result != "*" or (game.game == FREE and game.placed):
         print(json.dumps({"trace": str(store.folder), **stored_game_to_json(stored_game)}))
 
 
@@ -115,6 +115,7 @@ def _print_list(chosen: dict[GameStore, list[GameSummary]]) -> None:
 def _columns(summary: GameSummary) -> tuple[str, ...]:
     tags, variations = summary.tags, summary.variations
     notes = [summary.game] * (summary.game != "chess") + ["unsure"] * (not summary.sure)
+    notes += [f"{summary.continuation} more from an illegal move on"] * bool(summary.continuation)
     notes += [f"{variations} variation{'s' * (variations > 1)}"] * bool(variations)
     notes += [f"from game {summary.follows}"] * bool(summary.follows) + ["deleted"] * summary.deleted
     began = f"{tags.get('Date', '?')} {tags.get('Time', '')[:5]}"

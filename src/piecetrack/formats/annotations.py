@@ -1,8 +1,13 @@
-"""The comments that go beside the moves in every format: times, faulty sensors and unexplained readings."""
+"""The comments that go beside the moves in every format: times, faults, and play that fits no rules."""
 
 from collections.abc import Iterator, Sequence
 
-from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import (
+    describe_continuation,
+    describe_fault,
+    describe_unexplained,
+    unexplained_beside_continuation,
+)
 from piecetrack.record.game import Game, Move
 
 
@@ -18,11 +23,13 @@ def moves_with_seconds(game: Game) -> Iterator[tuple[Move, int]]:
 
 def board_comments(game: Game) -> Sequence[Sequence[str]]:
     """The comments on sensors and readings: one list for before the first move, then one after each move."""
-    pending = sorted(game.unexplained, key=lambda unexplained: unexplained.at_ms)
+    pending = sorted(unexplained_beside_continuation(game), key=lambda unexplained: unexplained.at_ms)
     comments = [[describe_fault(fault) for fault in game.faults]]
     for move in game.moves:
         while pending and pending[0].at_ms < move.done_ms:
             comments[-1].append(describe_unexplained(pending.pop(0)))
         comments.append([])
     comments[-1] += map(describe_unexplained, pending)
+    if game.continuation:
+        comments[-1].append(describe_continuation(game.continuation))
     return comments

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from piecetrack.record.game import Game, Move
+from piecetrack.formats.descriptions import describe_continuation
+from piecetrack.record.game import Game, Move, Variation
 from piecetrack.record.stored_game import shared_plies
 from piecetrack.record.variations import PlayedLine, other_lines
 
@@ -15,33 +16,45 @@ class Branch(NamedTuple):
     cause: str
     branches: dict[int, list["Branch"]]
     """Those that leave this one, by the ply of the game whose move they replace."""
+    comments: tuple[str, ...]
+    """What follows its last move."""
 
 
 def branches_of(game: Game) -> dict[int, list[Branch]]:
     """The branches of the main line, by the ply whose move they replace.
 
     These formats can only put a move in place of another. So a line that goes on after the end of the main
-    one repeats its last move, and a game with no moves has no branches: see `unplaced_lines`.
+    one repeats its last move, as does one that only adds a continuation. A line with no move to replace, or
+    none to replace it with, is no branch: see `unplaced_lines`.
     """
-    return _branches(game.moves, other_lines(game)) if game.moves else {}
+    return _branches(game.moves, [line for line in other_lines(game) if game.moves and line.moves])
 
 
 def unplaced_lines(game: Game) -> list[str]:
-    """Comments for the variations of a game that has no main move for them to replace."""
-    return [] if game.moves else [describe_variation(each.cause, each.moves) for each in game.variations]
+    """Comments for the variations that are no branches."""
+    return [
+        describe_variation(each) for each in game.variations if not (game.moves and (each.ply or each.moves))
+    ]
 
 
-def describe_variation(cause: str, moves: Sequence[Move]) -> str:
-    return f"{cause}: {' '.join(move.text for move in moves)}"
+def describe_variation(variation: Variation) -> str:
+    words = [f"{variation.cause}:", *(move.text for move in variation.moves)]
+    return " ".join([*words, *_comments(variation.continuation)])
+
+
+def _comments(continuation: Sequence[Move]) -> tuple[str, ...]:
+    return (describe_continuation(continuation),) if continuation else ()
 
 
 def _branches(trunk: tuple[Move, ...], lines: Sequence[PlayedLine]) -> dict[int, list[Branch]]:
     groups: dict[tuple[int, str], list[PlayedLine]] = {}
     for line in lines:
-        ply = min(shared_plies(trunk, line.moves), len(trunk) - 1)
+        ply = min(shared_plies(trunk, line.moves), len(trunk) - 1, len(line.moves) - 1)
         groups.setdefault((ply, line.moves[ply].text), []).append(line)
     branches: dict[int, list[Branch]] = {}
     for (ply, _), (first, *others) in groups.items():
-        branch = Branch(first.moves[ply:], first.cause, _branches(first.moves, others))
+        branch = Branch(
+            first.moves[ply:], first.cause, _branches(first.moves, others), _comments(first.continuation)
+        )
         branches.setdefault(ply, []).append(branch)
     return branches

@@ -1,8 +1,9 @@
 """Times, doubts and faults in words, as files, the terminal and the page all show them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from piecetrack.record.game import Fault, Unexplained
+from piecetrack.record.game import Fault, Game, Move, Unexplained
 
 
 def format_time(ms: int) -> str:
@@ -28,6 +29,19 @@ def describe_result(result: str, tags: Mapping[str, str]) -> str:
 
 def describe_fault(fault: Fault) -> str:
     return f"the sensor of {fault.cell} seems {fault.kind}"
+
+
+def describe_continuation(moves: Sequence[Move]) -> str:
+    """Such as `continuation: g8f6 (illegal) Nc3 a6`. It has no numbers, as a move may be out of turn."""
+    return " ".join(["continuation:", *(move.text + " (illegal)" * (not move.legal) for move in moves)])
+
+
+def unexplained_beside_continuation(game: Game) -> list[Unexplained]:
+    """The unexplained readings, without the moves that the continuation already shows."""
+    return [
+        replace(each, then=()) if game.continuation and each.kind == "illegal-move" else each
+        for each in game.unexplained
+    ]
 
 
 def describe_unexplained(unexplained: Unexplained) -> str:

@@ -14,20 +14,23 @@ def game_to_json(game: Game) -> dict[str, object]:
         "confidence": round(game.confidence, 4),
         "withdrawn": game.withdrawn,
         "moves": [_move_to_json(move, game.game) for move in game.moves],
-        "continuation": [
-            _move_to_json(move, game.game) | {"legal": move.legal} for move in game.continuation
-        ],
+        "continuation": _continuation_to_json(game.continuation, game.game),
         "variations": [
             {
                 "ply": each.ply,
                 "cause": each.cause,
                 "moves": [_move_to_json(move, game.game) for move in each.moves],
+                "continuation": _continuation_to_json(each.continuation, game.game),
             }
             for each in game.variations
         ],
         "final": game.final,
         "position": dict(game.position),
         "off": list(game.off),
+        "fen": _fen(game),
+        "placed": dict(game.placed),
+        "asides": [{"plies": each.plies, "piece": each.piece, "cell": each.cell} for each in game.asides],
+        "missed": list(game.missed),
         "faults": [{"cell": fault.cell, "kind": fault.kind} for fault in game.faults],
         "start": game.start,
         "size": list(game.size),
@@ -43,6 +46,21 @@ def game_to_json(game: Game) -> dict[str, object]:
             for unexplained in game.unexplained
         ],
     }
+
+
+def _fen(game: Game) -> str | None:
+    if game.game not in CHESS:
+        return None
+    import chess  # it is slow to load
+
+    board = chess.Board(game.start or chess.STARTING_FEN, chess960=game.game == "chess960")
+    for move in game.moves:
+        board.push(chess.Move.from_uci(move.move))
+    return board.fen()
+
+
+def _continuation_to_json(moves: tuple[Move, ...], game: str) -> list[dict[str, object]]:
+    return [_move_to_json(move, game) | {"legal": move.legal} for move in moves]
 
 
 def _move_to_json(move: Move, game: str) -> dict[str, object]:

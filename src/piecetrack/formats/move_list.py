@@ -25,7 +25,7 @@ def _move_list(game: Game, tags: Mapping[str, str]) -> Iterator[str]:
         yield f"Start: {game.start}"
     yield from (f"{number}. {_move_line(move)}" for number, move in enumerate(game.moves, 1))
     for each in game.variations:
-        yield f"After {each.ply} moves, {describe_variation(each.cause, each.moves)}"
+        yield f"After {each.ply} moves, {describe_variation(each)}"
     if game.result != "*":
         yield f"Result: {game.result}"
     yield f"Position: {_placement(game.position)}"

@@ -51,6 +51,7 @@ def _variations(branches: Iterable[Branch], start: int, first: int) -> Iterator[
             yield f"{_number(first + ply)} {move.text}"
             yield from _comments(*[describe_doubt(())] * (not move.sure))
             yield from _variations(branch.branches.get(ply, ()), ply, first)
+        yield from _comments(*branch.comments)
         yield ")"
 
 

@@ -85,6 +85,10 @@ class DraughtsMove(Action):
     def route(self) -> tuple[int, ...]:
         return self.routes[0]
 
+    @property
+    def why_illegal(self) -> str:
+        return "" if self.legal else f"a {'longer ' * bool(self.taken)}capture was compulsory"
+
     def passes_through(self, cells: Sequence[int]) -> bool:
         """Whether `cells` are the move's two ends, with any of its stops in order between them."""
         if (cells[0], cells[-1]) != (self.route[0], self.route[-1]):

@@ -4,7 +4,7 @@ A move is described by what it does physically. A kind of piece is one byte, suc
 is one such byte for each cell of the grid. A set of cells is a bit mask.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from piecetrack.core.layout import OFF, cells_in
@@ -19,6 +19,7 @@ class Action:
     """A move as it is physically made. The move is credited to the piece of the first carry."""
 
     __slots__ = (
+        "_explain",
         "carries",
         "cells",
         "changes",
@@ -34,7 +35,6 @@ class Action:
         "targets",
         "turned",
         "turned_cells",
-        "why_illegal",
     )
 
     def __init__(
@@ -50,7 +50,7 @@ class Action:
         result: str | None = None,
         legal: bool = True,
         oversight: bool = False,
-        why_illegal: str = "",
+        explain: Callable[[], str] | None = None,
     ) -> None:
         self.name = name
         """Unique in its position. A colon and details follow if another action has the same two ends."""
@@ -72,8 +72,7 @@ class Action:
         self.legal = legal
         self.oversight = oversight
         """Set on an illegal move that is easily overlooked, such as one that leaves the king in check."""
-        self.why_illegal = why_illegal
-        """Such as `it leaves the king in check`."""
+        self._explain = explain
 
         after = dict.fromkeys(taken, EMPTY) | dict(turned)
         self.origins = self.targets = self.cells = 0
@@ -88,6 +87,11 @@ class Action:
             self.cells |= 1 << cell
         self.changes = tuple(after.items())
         """Each cell involved, and what stands there afterwards."""
+
+    @property
+    def why_illegal(self) -> str:
+        """Such as `it leaves the king in check`. It is worked out late, as few illegal actions are played."""
+        return self._explain() if self._explain else ""
 
     @property
     def uncarried_cells(self) -> int:

@@ -49,6 +49,10 @@ class TurnedAction(Action):
     __slots__ = ("upright",)
     upright: Action
 
+    @property
+    def why_illegal(self) -> str:
+        return self.upright.why_illegal
+
 
 def _upright(action: Action) -> Action:
     return action.upright if isinstance(action, TurnedAction) else action

@@ -1,5 +1,6 @@
 """The position of a game at any ply, with or without rules. Cells are in the game's own orientation."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -96,7 +97,7 @@ class History:
         return Placement(cells, kinds)
 
     def game_until(self, plies: int) -> Game:
-        """The main line as it stood after so many plies, with no variations."""
+        """The main line as it stood after so many plies, with no variations and no continuation."""
         game, names, node = self.game, self.setup.layout.names, self.node(plies)
         cells = self.placement(plies).cells
         standing = sorted((cell, piece) for piece, cell in cells.items() if cell != OFF)
@@ -112,7 +113,21 @@ class History:
             asides=tuple(aside for aside in game.asides if aside.plies <= plies),
             variations=(),
             final=False,
+            continuation=(),
+            missed=self._missed_until(plies),
         )
+
+    def _missed_until(self, plies: int) -> tuple[str, ...]:
+        """Without the unread landings of later moves, which would count twice if they were decoded again."""
+        game, layout = self.game, self.setup.layout
+        missed = list(game.missed)
+        for move in reversed(game.moves[plies:] + game.continuation if missed else ()):
+            if move.reasons and (target := re.findall(r"[a-z]\d+", move.move)):
+                sensors = layout.rotations[game.rotation // 90]
+                assert sensors
+                if missed[-1:] == [layout.names[sensors[layout.numbers[target[-1]]]]]:
+                    missed.pop()
+        return tuple(missed)
 
     def node(self, plies: int) -> Node | None:
         """The position after so many plies, as the rules see it."""

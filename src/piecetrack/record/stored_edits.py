@@ -10,8 +10,8 @@ from piecetrack.core.text import excerpt
 from piecetrack.record.edits import parse_move, with_move, with_moves
 from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.history import History
-from piecetrack.record.stored_game import START, GameEdit, StoredGame, has_same_moves, shared_plies
-from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
+from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
+from piecetrack.record.variations import all_moves, main_line, other_lines, succeeding
 
 RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
 ENTERED_BY_USER = "it was entered by the user"
@@ -32,20 +32,29 @@ class Correction(NamedTuple):
 
 
 def correction(history: History, ply: int, spelled: str) -> Correction:
-    """Replace a move, or add one after the last, and keep the later moves for as long as they are legal."""
-    moves = history.game.moves
-    if not 0 <= ply <= len(moves):
-        raise CommandError(f"there is no ply {ply}: the game has {len(moves)}")
-    check_no_later_asides(history.game, ply)
+    """Replace a move, or add one after the last, and keep the later moves for as long as they are legal.
+
+    That includes the continuation, whose first move may have been illegal only after a misread one.
+    """
+    game = history.game
+    if not 0 <= ply <= len(game.moves):
+        raise CommandError(f"there is no ply {ply}: the game has {len(game.moves)}")
+    check_no_later_asides(game, ply)
+    moves = all_moves(game)
     nearest = moves[min(ply, len(moves) - 1)] if moves else None
-    times = (nearest.done_ms, nearest.at_ms) if nearest else (history.game.began_ms,) * 2
+    times = (nearest.done_ms, nearest.at_ms) if nearest else (game.began_ms,) * 2
     move = parse_move(history, ply, spelled, *times)
     changed = with_move(history, ply, replace(move, reasons=(ENTERED_BY_USER,)))
-    for later in range(ply + 1, len(moves)):
-        again = same_move_in(changed, later, moves[later])
-        if again is None:
+    # A move that seemed out of turn is kept if the user has given the one that was missed before it.
+    fills_gap = ply == len(game.moves) < len(moves) and same_move_in(changed, ply + 1, moves[ply])
+    for later in range(ply if fills_gap else ply + 1, len(moves)):
+        plies = len(changed.game.moves)
+        if again := same_move_in(changed, plies, moves[later]):
+            changed = with_move(changed, plies, again)
+        elif later == len(game.moves):
+            return Correction(changed.branch(replace(changed.game, continuation=game.continuation)), ())
+        else:
             return Correction(changed, moves[later:])
-        changed = with_move(changed, later, again)
     return Correction(changed, ())
 
 
@@ -67,7 +76,12 @@ def same_move_in(history: History, ply: int, move: Move) -> Move | None:
             legal = history.legal_moves(ply) if move.alternatives and history.rules else move.alternatives
             alternatives = tuple(name for name in move.alternatives if name in legal)
             return replace(
-                move, text=again.text, piece=again.piece, captured=again.captured, alternatives=alternatives
+                move,
+                text=again.text,
+                piece=again.piece,
+                captured=again.captured,
+                alternatives=alternatives,
+                legal=True,
             )
     return None
 
@@ -85,6 +99,8 @@ def variation_moves(game: Game, variation: int) -> tuple[Move, ...]:
     """Every move from the start to the end of a variation, which is counted from 0."""
     if not 0 <= variation < len(game.variations):
         raise CommandError(f"the game has no variation {variation}")
+    if not game.variations[variation].moves:
+        raise CommandError("that variation begins with an illegal move, so it can only be read")
     return other_lines(game)[variation].moves
 
 
@@ -120,12 +136,13 @@ def undone(stored_game: StoredGame) -> StoredGame:
 def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
     """`after`, remembering the edit that would make it `before` again."""
     old, new = before.game, after.game
-    same_moves = has_same_moves(old, new)
+    texts = tuple(move.text for move in all_moves(old))
+    same_moves = texts == tuple(move.text for move in all_moves(new))
     names = (name for name in {**before.tags, **after.tags} if before.tags.get(name) != after.tags.get(name))
     reverse = GameEdit(
         tags={name: before.tags.get(name, "") for name in names},
         result=None if old.result == new.result else old.result,
-        main_line=None if same_moves else tuple(move.text for move in old.moves),
+        main_line=None if same_moves else texts,
         deleted=None if before.deleted == after.deleted else before.deleted,
         unexplained=None if same_moves else old.unexplained,
     )
@@ -162,16 +179,18 @@ def _corrected(stored_game: StoredGame, ply: int, spelled: str) -> StoredGame:
 def _with_main_line(stored_game: StoredGame, texts: Sequence[str]) -> StoredGame:
     """Promote the line with these moves. What it replaces becomes a variation with the same cause."""
     old, history = stored_game.game, History(stored_game.setup, stored_game.game)
-    lines = [*other_lines(old), PlayedLine(old.moves, "correction")]
+    lines = [*other_lines(old), main_line(old, "correction")]
     chosen = next(
-        (line for line in lines if [move.text for move in line.moves[: len(texts)]] == list(texts)), None
+        (line for line in lines if [move.text for move in all_moves(line)[: len(texts)]] == list(texts)), None
     )
     if chosen:
         line = line_history(history, chosen.moves[: len(texts)])
+        continuation = chosen.continuation[: len(texts) - len(line.game.moves)]
+        line = line.branch(replace(line.game, continuation=continuation))
     else:  # a misreading, which was not kept when it was corrected
         line = with_moves(history, 0, texts, old.began_ms)
     cause = chosen.cause if chosen and chosen.cause != "after the end" else "correction"
-    game = with_lines(_with_result_of(history, line), [*other_lines(old), PlayedLine(old.moves, cause)])
+    game = succeeding(old, _with_result_of(history, line), cause)
     shared = shared_plies(old.moves, game.moves)
     confirmed = {each for each in stored_game.confirmed if each < shared} | {max(len(game.moves) - 1, START)}
     return replace(stored_game, game=game, confirmed=frozenset(confirmed))
@@ -187,13 +206,15 @@ def _with_result_of(old: History, new: History) -> Game:
     """A result that the players gave stays. One that came from the moves, such as a mate, goes with them."""
     was_given = old.game.result != old.game_until(len(old.game.moves)).result
     result = old.game.result if was_given and new.game.result == "*" else new.game.result
-    return replace(new.game, result=result, unexplained=old.game.unexplained)
+    is_answered = old.game.continuation and not new.game.continuation
+    unexplained = (each for each in old.game.unexplained if not (is_answered and each.kind == "illegal-move"))
+    return replace(new.game, result=result, unexplained=tuple(unexplained))
 
 
 def _closed_if_decided(stored_game: StoredGame) -> StoredGame:
     game = stored_game.game
     if game.result == "*":
         return replace(stored_game, game=replace(game, final=False), closed_ms=None)
-    ended_ms = game.moves[-1].done_ms if game.moves else game.began_ms
+    ended_ms = played[-1].done_ms if (played := all_moves(game)) else game.began_ms
     closed_ms = ended_ms if stored_game.closed_ms is None else stored_game.closed_ms
     return replace(stored_game, game=replace(game, final=True), closed_ms=closed_ms)

@@ -14,7 +14,7 @@ from piecetrack.record.game import Game, Move, Unexplained, VariationCause
 from piecetrack.record.history import History
 from piecetrack.record.stored_edits import ENTERED_BY_USER, check_no_later_asides, same_move_in
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
-from piecetrack.record.variations import other_lines, succeeding
+from piecetrack.record.variations import all_moves, other_lines, succeeding
 from piecetrack.table.follower_start import Replay
 from piecetrack.table.recorder import Recorder
 
@@ -70,15 +70,15 @@ def plan_correction(
             )
         game = replayed.follower.begun_games()[0]
 
-    made = {(move.move, move.done_ms) for move in game.moves}  # a move may now be at another ply
-    later = enumerate(old.moves[ply + 1 :], ply + 1)
+    made = {(move.move, move.done_ms) for move in all_moves(game)}  # a move may now be at another ply
+    later = enumerate(all_moves(old)[ply + 1 :], ply + 1)
     dropped = tuple(
         move for at, move in later if not (_has(game, at, move) or (move.move, move.done_ms) in made)
     )
     game = replace(game, withdrawn=old.withdrawn + len(old.moves) - shared_plies(old.moves, game.moves))
     game = succeeding(old, game, cause or ("correction" if dropped else None))
     confirmed = {each for each in stored_game.confirmed if each < ply} | {ply}
-    confirmed |= {each for each, move in fixed.items() if _has(game, each, move)}
+    confirmed |= {each for each, move in fixed.items() if each < len(game.moves) and _has(game, each, move)}
     changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
     if not stored_game.closed:
         return PlannedCorrection(changed, dropped, replayed, needs_guidance=not history.rules)
@@ -177,4 +177,4 @@ def _assumptions(moves: Sequence[Move]) -> int:
 
 
 def _has(game: Game, ply: int, move: Move) -> bool:
-    return ply < len(game.moves) and game.moves[ply].move == move.move
+    return any(each.move == move.move for each in all_moves(game)[ply : ply + 1])

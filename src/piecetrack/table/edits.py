@@ -19,7 +19,7 @@ from piecetrack.record.stored_edits import (
     with_undo,
 )
 from piecetrack.record.stored_game import START, GameEdit, StoredGame, has_same_moves
-from piecetrack.record.variations import succeeding
+from piecetrack.record.variations import all_moves, succeeding
 from piecetrack.table.corrections import plan_correction
 from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
@@ -82,7 +82,7 @@ def _replace_game(state: TableState, new: StoredGame) -> None:
     """Make this the game in progress. If it is still to be played, the board is guided to match it."""
     recorder, guidance, now = state.recorder, state.guidance, state.now
     old = recorder.stored_game
-    if new.game.moves and not new.begun:
+    if all_moves(new.game) and not new.begun:
         new = replace(new, begun=True)
     stays_over = old.closed and new.closed and has_same_moves(old.game, new.game)
     if stays_over or (new.game, new.closed) == (old.game, old.closed):
@@ -224,6 +224,7 @@ def branch(state: TableState, guidance: Guidance) -> None:
             withdrawn=0,
             faults=stored_game.game.faults,
             unexplained=(),
+            missed=(),
         )
         state.open(guidance.stored_game.setup, game, confirmed=True, follows=guidance.stored_game)
     state.guide_to_game(guidance)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
-from piecetrack.record.stored_game import START, StoredGame, shared_plies
-from piecetrack.record.variations import PlayedLine, other_lines, succeeding, with_lines
+from piecetrack.record.stored_game import START, StoredGame, has_same_moves, shared_plies
+from piecetrack.record.variations import PlayedLine, main_line, other_lines, succeeding, with_lines
 
 _ESTABLISHED_MS = 30_000
 _LASTING_TAGS = ("Event", "Site")
@@ -36,6 +36,8 @@ def followed(
         new = with_lines(main, [*other_lines(old), *other_lines(game)])
     if kept == len(main.moves) < len(old.moves) and _has_stood(old.moves[kept], ms):
         new = with_lines(new, [*other_lines(new), PlayedLine(old.moves, "takeback")])
+    if old.continuation and not (last_seen and last_seen.continuation == old.continuation):
+        new = _keeping_continuation(old, new)
     if (new, begun) == (old, stored_game.begun):
         return stored_game
     confirmed = stored_game.confirmed
@@ -43,6 +45,19 @@ def followed(
         # A confirmed move was taken back by hand, which decoding the log again would not repeat.
         confirmed = frozenset({*(ply for ply in confirmed if ply < kept), max(kept - 1, START)})
     return replace(stored_game, game=new, begun=begun, confirmed=confirmed)
+
+
+def _keeping_continuation(old: Game, new: Game) -> Game:
+    """For a follower that never had this continuation, and so can't have seen it taken back.
+
+    It stays where it is until the game goes on another way, and then as a variation.
+    """
+    if new.continuation or not has_same_moves(old, new):
+        return with_lines(new, [*other_lines(new), main_line(old, "takeback")])
+    illegal = [each for each in old.unexplained if each.kind == "illegal-move"]
+    others = [each for each in new.unexplained if each.kind != "illegal-move"]
+    unexplained = tuple(sorted(illegal + others, key=lambda each: each.at_ms))
+    return replace(new, continuation=old.continuation, unexplained=unexplained)
 
 
 def _has_stood(move: Move, ms: int) -> bool:

@@ -15,19 +15,35 @@ class Question:
     ply: int
     text: str
     choices: Mapping[str, str]
-    """Each move that it could have been, and its text. The one on the record is first."""
+    """Each move that it could have been, and its text. The one on the record is first, then the likeliest."""
     is_promotion: bool = False
 
 
 def questions(history: History) -> list[Question]:
-    """A promotion just made comes first. Then the earliest doubt, since its answer often settles the rest."""
-    plies = len(history.game.moves)
+    """A promotion just made comes first. Then the doubts, by how much their answers would settle."""
+    plies, settled = len(history.game.moves), _errors_settled(history)
 
-    def urgency(question: Question) -> tuple[int, int]:
-        fresh = question.ply >= plies - _FRESH_PLIES
-        return (1 if not question.is_promotion else 0 if fresh else 2), question.ply
+    def urgency(question: Question) -> tuple[int, float]:
+        if not question.is_promotion:
+            return 1, -settled[question.ply]
+        return (0 if question.ply >= plies - _FRESH_PLIES else 2), 0
 
     return sorted(_open_questions(history), key=urgency)
+
+
+def _errors_settled(history: History) -> dict[int, float]:
+    """For each ply in doubt, how many wrong moves its answer can be expected to put right.
+
+    An answer puts the game right if its ply is the first wrong one. The later plies are then decoded again,
+    so their doubts count as well.
+    """
+    doubts = {ply: 1 - history.game.moves[ply].confidence for ply in history.plies_in_doubt}
+    right_so_far, later, settled = 1.0, sum(doubts.values()), {}
+    for ply, doubt in doubts.items():
+        later -= doubt
+        settled[ply] = right_so_far * doubt * (1 + later)
+        right_so_far *= 1 - doubt
+    return settled
 
 
 def _open_questions(history: History) -> Iterator[Question]:

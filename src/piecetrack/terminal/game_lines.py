@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 
-from piecetrack.formats.descriptions import describe_result
+from piecetrack.formats.descriptions import describe_continuation, describe_result
 from piecetrack.games import FREE
 from piecetrack.record.game import Move
 from piecetrack.record.history import move_number
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.variations import all_moves
 
 
 def numbered_moves(stored_game: StoredGame, first_ply: int, moves: Sequence[Move]) -> str:
-    """Such as `2... Nc6 3. Bb5 a6`."""
+    """Such as `2... Nc6 3. Bb5 a6`. The moves from an illegal one on have no numbers."""
     rules = None if stored_game.setup.game == FREE else stored_game.setup.rules
     words = []
     for ply, move in enumerate(moves, first_ply):
+        if not move.legal:
+            words.append(describe_continuation(moves[ply - first_ply :]))
+            break
         number = move_number(rules, ply)
         words += [move.text] if ply > first_ply and number.endswith("...") else [number, move.text]
     return " ".join(words)
@@ -22,14 +26,15 @@ def numbered_moves(stored_game: StoredGame, first_ply: int, moves: Sequence[Move
 def variation_lines(stored_game: StoredGame) -> list[str]:
     """One line for each variation, with the number by which a person chooses it."""
     return [
-        f"Variation {number} ({each.cause}): {numbered_moves(stored_game, each.ply, each.moves)}"
+        f"Variation {number} ({each.cause}): "
+        + numbered_moves(stored_game, each.ply, each.moves + each.continuation)
         for number, each in enumerate(stored_game.game.variations, 1)
     ]
 
 
 def describe_dropped(stored_game: StoredGame, dropped: Sequence[Move]) -> str:
     """What a correction would take out of this game's main line."""
-    moves = stored_game.game.moves
+    moves = all_moves(stored_game.game)
     if moves[-len(dropped) :] == tuple(dropped):
         texts = numbered_moves(stored_game, len(moves) - len(dropped), dropped)
     else:  # some later moves are kept
@@ -41,6 +46,8 @@ def describe_game(stored_game: StoredGame) -> str:
     """Such as `Game 3: Ana v Ben, 41 plies, Ana wins, 1-0`."""
     game, tags = stored_game.game, stored_game.tags
     plies = "1 ply" if len(game.moves) == 1 else f"{len(game.moves)} plies"
+    if game.continuation:
+        plies += f" and {len(game.continuation)} more from an illegal move on"
     title = f"Game {stored_game.number}{' (deleted)' * stored_game.deleted}"
     return f"{title}: {describe_players(stored_game)}, {plies}, {describe_result(game.result, tags)}"
 

@@ -1,7 +1,11 @@
 """A game as the page draws it, with enough about each move to step through it and to draw any journey."""
 
 from piecetrack.core.layout import OFF
-from piecetrack.formats.descriptions import describe_fault, describe_unexplained
+from piecetrack.formats.descriptions import (
+    describe_fault,
+    describe_unexplained,
+    unexplained_beside_continuation,
+)
 from piecetrack.record.game import Move, Variation
 from piecetrack.record.history import History, Placement
 from piecetrack.record.stored_edits import line_history
@@ -31,7 +35,9 @@ class ScoreRenderer:
         lines = {each: known.get(each) or encode(_line(history, each)) for each in game.variations}
         self._history, self._moves, self._lines = history, moves, lines
         # A board that only differs from the game is left out, since the prompt describes it.
-        unexplained = [entry for entry in game.unexplained if entry.kind != "board-differs"]
+        unexplained = [
+            entry for entry in unexplained_beside_continuation(game) if entry.kind != "board-differs"
+        ]
         values = {
             **summary(summary_of(stored_game)),
             "edits": len(stored_game.undo),
@@ -45,6 +51,7 @@ class ScoreRenderer:
             **encode_values(values),
             "start": [encode(figure) for figure in _figures(history, history.placement(0))],
             "moves": moves,
+            "continuation": [encode(_beyond_rules(move)) for move in game.continuation],
             "lines": [lines[each] for each in game.variations],
         }
 
@@ -84,16 +91,24 @@ def _move(history: History, ply: int) -> Json:
         "text": move.text,
         "piece": move.piece,
         "sure": move.sure,
+        "confidence": move.confidence,
+        "alternatives": [history.move_text(ply, name) for name in move.alternatives],
         "seconds": max(move.done_ms - began, 0) / 1000 if move.done_ms else None,
         "reasons": move.reasons,
         "shifts": _figures(history, history.changed_by(ply)),
     }
 
 
+def _beyond_rules(move: Move) -> Json:
+    """A move of a continuation. It has no shifts, since the board is drawn only for the legal game."""
+    return {"move": move.move, "text": move.text, "piece": move.piece, "legal": move.legal}
+
+
 def _line(history: History, variation: Variation) -> Json:
     line = line_history(history, history.game.moves[: variation.ply] + variation.moves)
     moves = [_move(line, ply) for ply in range(variation.ply, len(line.game.moves))]
-    return {"ply": variation.ply, "cause": variation.cause, "moves": moves}
+    continuation = [*map(_beyond_rules, variation.continuation)]
+    return {"ply": variation.ply, "cause": variation.cause, "moves": moves, "continuation": continuation}
 
 
 def _figures(history: History, placement: Placement) -> list[Json]:

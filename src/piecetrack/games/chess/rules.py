@@ -1,13 +1,13 @@
 """The `Rules` and `Position` of chess and Chess960, on top of the `chess` library."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import chess
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import OFF
-from piecetrack.games.chess import origins, sense
+from piecetrack.games.chess import illegal, origins, sense
 from piecetrack.games.chess.notation import san
 from piecetrack.games.protocol import EMPTY, Action, Carry
 
@@ -174,7 +174,8 @@ class ChessPosition:
             carries = ((origin, target, self.kind_at(origin)),)
             taken = (target,) if board.occupied >> target & 1 else ()
             oversight = board.is_pseudo_legal(move)
-            actions.append(Action(move.uci(), carries, taken, legal=False, oversight=oversight))
+            why = partial(illegal.why_not_move, board, move)
+            actions.append(Action(move.uci(), carries, taken, legal=False, oversight=oversight, explain=why))
         king = chess.E1 if board.turn else chess.E8
         for towards in () if board.chess960 else (king + 2, king - 2):
             castling = _castling(king, towards, False)
@@ -185,7 +186,10 @@ class ChessPosition:
                 and not board.occupied & chess.between(king, rook)
                 and not board.is_legal(chess.Move(king, towards))
             ):
-                actions.append(Action(castling.name, castling.carries, legal=False, oversight=True))
+                why = partial(illegal.why_not_castle, board, king, rook)
+                actions.append(
+                    Action(castling.name, castling.carries, legal=False, oversight=True, explain=why)
+                )
         return actions
 
     def after(self, action: Action) -> "ChessPosition":

@@ -2,7 +2,7 @@
 
 import { $, fill, html, setText, setTextOrHide } from "./dom.js";
 import { shortName } from "./figures.js";
-import { CAUSES, outcomeText } from "./score.js";
+import { CAUSES, outcomeText, percentage } from "./score.js";
 
 /** Each move that is in the list, with its button. */
 const listed = [];
@@ -10,6 +10,8 @@ let listedStyle = null;
 let current = null;
 let tabStop = null;
 let listedLines = null;
+/** Each move of the continuation that is in the list, with its row. */
+const continued = [];
 
 function duration(seconds) {
   if (seconds === null) return "";
@@ -35,8 +37,10 @@ export function drawScore(page) {
   setTextOrHide($("result"), score.result !== "*" && outcomeText(score));
   fill($("remarks"), score.remarks, () => score.remarks.map((remark) => html("li", {}, remark)));
   const changed = drawMoves(page, score);
+  const wentOn = drawContinuation(score);
   drawLines(page, score);
   markCurrent(page, score, changed);
+  if (wentOn && page.plies === score.moves.length) $("moves").scrollTop = $("moves").scrollHeight;
 }
 
 /** Redraws the list from the first move that differs, so a new move costs the same in a game of any length. */
@@ -47,22 +51,43 @@ function drawMoves(page, score) {
   if (style === listedStyle) while (kept < listed.length && listed[kept].move === score.moves[kept]) kept++;
   listedStyle = style;
   const dropped = listed.splice(kept);
+  const changed = dropped.length > 0 || kept < score.moves.length;
+  if (changed) for (const { row } of continued.splice(0)) row.remove();
   for (const { button } of dropped.reverse()) (button.previousSibling.matches(".number") ? button.parentElement : button).remove();
   for (let ply = kept; ply < score.moves.length; ply++) {
     const move = score.moves[ply];
     const second = score.paired ? move.number.endsWith("...") : score.sides && ply % 2;
     if (!second || !ply) list.append(html("li", {}, html("span", { class: "number" }, `${parseInt(move.number)}`)));
+    const doubt = move.sure ? "" : [`${percentage(move.confidence)} likely`, ...move.alternatives].join(", or ");
     const attributes = {
       class: `${second ? "second" : score.sides ? "" : "alone"} ${move.sure ? "" : "unsure"}`,
       title: [move.piece, ...move.reasons].join("; "),
-      "aria-label": `${move.number} ${move.text}${move.sure ? "" : ", unsure"}`,
+      "aria-label": `${move.number} ${move.text}${doubt && `, unsure, ${doubt}`}`,
       tabindex: -1,
       onclick: (event) => show(page, event, ply + 1, null),
     };
     const button = html("button", attributes, html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
+    if (doubt) {
+      button.style.flexWrap = "wrap";
+      button.appendChild(html("small", { class: "doubt" }, doubt)).style.cssText = "flex-basis: 100%; text-align: left";
+    }
     listed.push({ move, button: list.lastChild.appendChild(button) });
   }
-  return dropped.length > 0 || kept < score.moves.length;
+  return changed;
+}
+
+/** A row for each move from an illegal one on. The board can't show them, so they can't be tapped. Returns whether a row was added. */
+function drawContinuation({ continuation }) {
+  let kept = 0;
+  while (kept < continued.length && continued[kept].move === continuation[kept]) kept++;
+  for (const { row } of continued.splice(kept)) row.remove();
+  for (const move of continuation.slice(kept)) {
+    const note = html("small", {}, move.legal ? "after an illegal move" : "not legal");
+    const button = html("button", { class: "alone", disabled: "", title: move.piece }, html("span", { class: "text" }, move.text), note);
+    const row = html("li", { class: "continuation" }, html("span", { class: "number" }, move.legal ? "" : "!"), button);
+    continued.push({ move, row: $("moves").appendChild(row) });
+  }
+  return kept < continuation.length;
 }
 
 function drawLines(page, score) {
@@ -76,8 +101,9 @@ function drawLines(page, score) {
       const attributes = { class: "repeatable", "aria-label": `${move.number} ${move.text}, in a variation`, onclick: (event) => show(page, event, line.ply + n + 1, line) };
       return html("button", attributes, number + moveText(score, move));
     });
-    const choose = mayEdit && html("button", { class: "choose", onclick: () => page.makeMainLine(score, variation) }, "Make main line");
-    return html("li", {}, html("p", {}, html("b", {}, CAUSES[line.cause] ?? line.cause), choose), html("div", {}, ...moves));
+    const beyond = line.continuation.map((move) => (move.legal ? move.text : `${move.text} (not legal)`)).join(" ");
+    const choose = mayEdit && moves.length > 0 && html("button", { class: "choose", onclick: () => page.makeMainLine(score, variation) }, "Make main line");
+    return html("li", {}, html("p", {}, html("b", {}, CAUSES[line.cause] ?? line.cause), choose), html("div", {}, ...moves, beyond && html("span", { class: "quiet" }, ` ${beyond}`)));
   };
   $("lines").replaceChildren(...score.lines.map(row));
 }

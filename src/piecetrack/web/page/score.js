@@ -46,6 +46,9 @@ export function spoken(score, ply) {
   return [...(parts.length ? parts : [move.text]), ...ending, ...(move.sure ? [] : ["unsure"])].join(", ");
 }
 
+/** Rounded down, so that an unsure move never shows as 100%. */
+export const percentage = (confidence) => `${Math.floor(Math.round(confidence * 1000) / 10)}%`;
+
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Such as "Ana wins, 1-0". */
