@@ -21,7 +21,6 @@ def test_a_continuation_is_listed_until_it_is_taken_back(run, player, visit):
             ["not legal", "after an illegal move"]
         )
     expect(phone.page.locator("#remarks")).to_contain_text("it leaves the king in check")
-    phone.page.screenshot(path="/tmp/rec/a.png", full_page=True)
     phone.page.reload()
     expect_moves(phone, "e4 d5 Bb5+ g8f6 Nc3+")
     phone.press("Games")
@@ -38,8 +37,7 @@ def test_an_unsure_move_shows_its_confidence_and_alternatives(tmp_path, visit):
     board.settled()
     board.switch_off()
     flags = "--listen", "127.0.0.1:0"
-    with PtyBoard(tmp_path, "") as silent, RunProcess(silent.port, tmp_path / "data", *flags) as run:
+    with PtyBoard(tmp_path) as silent, RunProcess(silent.port, tmp_path / "data", *flags) as run:
         phone = visit(address_of(run)[0], 390, 800)
         expect(phone.page.locator("#moves .doubt")).to_have_text(re.compile(r"\d\d% likely, or ex[df]5"))
         expect(phone.page.locator("#moves .continuation .text")).to_have_text(["c1f4", "h5", "h3"])
-        phone.page.screenshot(path="/tmp/rec/b.png", full_page=True)
