@@ -98,7 +98,10 @@ def table_summary(table):
         "off": list(game.off),
         "tags": {name: value for name, value in table.tags.items() if name not in ("Date", "Time")},
         "faults": [[fault.cell, fault.kind] for fault in game.faults],
-        "unexplained": [[*entry.cells, entry.reason] for entry in game.unexplained],
+        "unexplained": [
+            [*entry.cells, entry.reason.partition(": ")[0] if entry.kind == "illegal-move" else entry.reason]
+            for entry in game.unexplained
+        ],
         "asides": [[aside.plies, aside.piece, aside.cell] for aside in game.asides],
         "questions": [[question.ply, *question.choices] for question in table.questions],
         "lights": {cell: light.name for cell, light in table.lights.items()},

@@ -200,7 +200,7 @@ def _close(journal: Journal) -> None:
     except JournalError as error:
         from piecetrack.formats.game_records import game_to_text
 
-        stored_games = [stored_game for stored_game in journal.unstored if stored_game.game.moves]
+        stored_games = [stored_game for stored_game in journal.unstored if stored_game.is_played]
         write(
             sys.stdout,
             "".join(game_to_text(stored_game.game, stored_game.tags) for stored_game in stored_games),

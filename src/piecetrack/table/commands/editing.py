@@ -28,7 +28,9 @@ def parse_variation(words: str, stored_game: StoredGame) -> int:
     """The index of a variation that a person has counted from 1."""
     if not stored_game.game.variations:
         raise CommandError("the game has no variations")
-    return parse_number(words, 1, len(stored_game.game.variations)) - 1
+    variation = parse_number(words, 1, len(stored_game.game.variations)) - 1
+    stored_edits.variation_moves(stored_game.game, variation)  # raises if it has no legal move
+    return variation
 
 
 class EditCommand(TableCommand):

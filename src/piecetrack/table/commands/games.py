@@ -215,7 +215,8 @@ class SetResult(EditCommand):
             return editable_number(reviewed)
         require_play(state)
         current, last = state.recorder.stored_game, state.recorder.last_played
-        if current.game.moves or current.game.variations or current.game.result != "*":
+        game = current.game
+        if game.moves or game.continuation or game.variations or game.result != "*":
             return current.number
         if self.result == "*":
             raise CommandError("no move has been made")
