@@ -75,7 +75,7 @@ class _ForcedSearch(Search):
 
     def __init__(self, model: Model, first: Step, truth: Sequence[TrueMove], margin: float) -> None:
         super().__init__(model, model.first_hypotheses(first, 0, strict=False), inf)
-        self.settings = SearchSettings(margin, int(4 * margin), margin + 8, 16, 10, 100)
+        self.wide = SearchSettings(margin, int(4 * margin), margin + 8, 16, 10, 100)
         self.truth = truth
         self._progress: dict[int, tuple[int, int]] = {}
 

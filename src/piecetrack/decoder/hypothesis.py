@@ -26,7 +26,7 @@ UNDONE: Final = 2
 TURNING: Final = 3
 """The last move left it to be turned over, crowned or swapped."""
 
-_SURPRISE_ROOM = 1.5
+_SURPRISE_ROOM = 1.2
 """How much wider the limit stays for a hypothesis whose moves have yet to be charged their surprise."""
 OUT_OF_PLAY_ROOM = 12.0
 """And for one that is out of play, which explains anything passably, and so must not crowd out moves."""
@@ -56,6 +56,17 @@ class Hand(NamedTuple):
     """Whether it has stayed like this through a silence."""
     passed_over: bool = False
     """Whether another piece has been lifted since that silence."""
+
+
+class Habits(NamedTuple):
+    """How often these players have done the things that some do all the time, and others never."""
+
+    captures: int = 0
+    pushed_off: int = 0
+    adjustments: int = 0
+
+
+_NO_HABITS = Habits()
 
 
 class Interruption(NamedTuple):
@@ -92,6 +103,7 @@ class Hypothesis:
         "dead",
         "doubts",
         "ghosts",
+        "habits",
         "hands",
         "interruption",
         "marginal",
@@ -138,6 +150,7 @@ class Hypothesis:
         self.hands: tuple[Hand, ...] = ()
         self.adjusted_ms: float = -inf
         """When a piece was last adjusted. Players often adjust several."""
+        self.habits = _NO_HABITS
         self.owed = 0
         """Cells where recent moves left work: victims to take off, and pieces to turn over."""
         self.unseated = 0
@@ -153,7 +166,7 @@ class Hypothesis:
         self.restless = 0
         """Cells that have fired with no piece near."""
         self.allowance = 0.0
-        """What pruning overlooks of the cost of a dead sensor, since only later play can show one."""
+        """What pruning overlooks of the cost of a dead sensor or a pass, which only later play can show."""
         self.stored = 0
         """The index of the last ply whose victim has reached the off-board pad."""
         self.marginal = False
@@ -170,6 +183,7 @@ class Hypothesis:
         new.marginal, new.move_began, new.adjusted_ms = self.marginal, self.move_began, self.adjusted_ms
         new.allowance, new.stored, new.restless = self.allowance, self.stored, self.restless
         new.sense, new.sense_slack, new.checked = self.sense, self.sense_slack, False
+        new.habits = self.habits
         return new
 
     def successor(self, step: Step) -> "Hypothesis":

@@ -40,6 +40,19 @@ class OccupancyStepBuilder(StepBuilder):
                 each.cell for each in self._queue if each.value == EMPTY and each.ms <= edge.ms + _JOLT_MS
             }
             return edge.ms + self.hold_ms * (2 if len(lifts) >= _JOLT_CELLS else 1)
+        near = (
+            self._layout.neighbours[edge.cell]
+            if edge.value != EMPTY and edge.cell < self._layout.grid_size
+            else 0
+        )
+        for later in self._queue if near else ():  # a sliding piece may be read on two cells at once
+            if (
+                near >> later.cell & 1
+                and later.value == edge.value
+                and edge.ms < later.ms <= edge.ms + self.hold_ms
+            ):
+                is_over = edge.next and edge.next.ms <= edge.ms + self.hold_ms
+                return edge.ms + self.hold_ms * (1 if is_over else 2)
         return edge.ms + self.hold_ms
 
     def _build_steps(self, edge: Edge, steps: list[Step]) -> None:
@@ -70,7 +83,8 @@ class OccupancyStepBuilder(StepBuilder):
         cell, end = edge.cell, edge.next
         is_new = edge.value != EMPTY == self.state[cell]
         self.worked |= 1 << cell
-        if is_new and end and end.value == EMPTY and end.ms - edge.ms <= self.hold_ms and not end.dropped:
+        is_brief = end and end.value == EMPTY and end.ms - edge.ms <= 2 * self.hold_ms and not end.dropped
+        if is_new and end and is_brief:
             end.dropped = True
             step = Step(BLIP, edge.ms, self, edge)
             step.until = end.ms

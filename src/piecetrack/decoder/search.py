@@ -38,7 +38,7 @@ class SearchSettings:
     """Going back spends work from a budget that each step tops up, so that no noise can stall the search."""
 
 
-LIVE = SearchSettings(margin=5.0, beam=12, reach=11.0, rivals=5, recent_steps=4, work_per_step=4)
+LIVE = SearchSettings(margin=4.3, beam=10, reach=10.0, rivals=3, recent_steps=3, work_per_step=2)
 WIDE = SearchSettings(margin=7.5, beam=30, reach=17.0, rivals=12, recent_steps=6, work_per_step=30)
 
 _MEMORY_STEPS = 500
@@ -65,6 +65,7 @@ class Search:
     def __init__(self, model: Model, hypotheses: list[Hypothesis], wide_until: float = -1) -> None:
         self.model = model
         self._wide_until = wide_until
+        self.wide = WIDE
         self.settings = settings = WIDE if wide_until >= 0 else LIVE
         self.troubles = 0
         """How often the leader has had to assume something rare."""
@@ -77,9 +78,10 @@ class Search:
         self._first = self.active
 
     def advance(self, step: Step) -> None:
-        if step.ms > self._wide_until:
-            self.settings = LIVE
-        settings, extend = self.settings, self.model.extend
+        # Until the first move, it is open which way round the game lies, and whether it has begun.
+        is_wide = step.ms <= self._wide_until or not self.leader.ply.node.action
+        settings = self.settings = self.wide if is_wide else LIVE
+        extend = self.model.extend
         out = self.successors(step, settings.margin)
         for hypothesis in self.active:
             extend(hypothesis, step, out)

@@ -9,13 +9,14 @@ from piecetrack.decoder.debounce import Edge
 from piecetrack.decoder.steps import TOUCH, Step, StepBuilder
 from piecetrack.games.protocol import EMPTY
 
-CONTACTS = (0.35, 0.6, 0.85, 1.2, 1.6, 2.1)
+CONTACTS = (0.35, 0.6, 0.85, 1.2, 1.6, 2.1, 3.0)
 """The upper limits of the bins for a touch's length, in usual touches. One more bin holds the rest."""
 
 _USUAL_CONTACT_MS = 220
 _GLIDE_MS = 120
 """A sliding piece reaches the next pad within this time of leaving one."""
 _JOLT_CELLS, _JOLT_MS = 4, 60
+_LONGEST_WAIT_MS = 1200
 _QUICK_MS = 1500
 """A shorter pause between two touches is taken for a piece being carried."""
 _STUCK_MS = 5000
@@ -34,6 +35,16 @@ class TouchStepBuilder(StepBuilder):
         """The touches that have not ended."""
         self._last: Step | None = None
         self._contact_ms: float = _USUAL_CONTACT_MS
+
+    def _due(self, edge: Edge) -> int:
+        """A long touch is waited for: its length tells a piece that is tried from one that is let go."""
+        due, end = edge.ms + self.hold_ms, edge.next
+        is_plain = (
+            edge.value == EMPTY or edge.cell >= self._layout.grid_size or self.flicker.noisy >> edge.cell & 1
+        )
+        if is_plain or (end and end.ms <= due):
+            return due
+        return min(end.ms + _GLIDE_MS, edge.ms + _LONGEST_WAIT_MS) if end else edge.ms + _LONGEST_WAIT_MS
 
     def _build_steps(self, edge: Edge, steps: list[Step]) -> None:
         if edge.cell >= self._layout.grid_size:
@@ -71,7 +82,7 @@ class TouchStepBuilder(StepBuilder):
         step.until = inf
         # What is read later than the step falls due must not count, or a recording would differ from live.
         end = edge.next if edge.next and edge.next.ms <= self.clock else None
-        length = end.ms - edge.ms if end else 1.3 * self.hold_ms
+        length = end.ms - edge.ms if end else _LONGEST_WAIT_MS
         step.contact = bisect_left(CONTACTS, length / self._contact_ms)
         step.glides = self._neighbour_fires(edge, end.ms + _GLIDE_MS if end else 0)
         if (last := self._last) and last.cell != edge.cell:

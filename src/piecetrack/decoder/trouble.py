@@ -50,6 +50,8 @@ def _cells_in_trouble(hypotheses: Sequence[Hypothesis], layout: Layout) -> int:
         step, before = hypothesis.step, hypothesis.before or hypothesis
         if step and any(cost.trouble or cost.reason for cost in hypothesis.costs):
             cells |= step.changed | hypothesis.handled | before.handled
+            action = hypothesis.ply.node.action if hypothesis.ply is not before.ply else None
+            cells |= sum({1 << target for _, target, _ in action.carries if target != OFF}) if action else 0
             for hand in (*hypothesis.hands, *before.hands):
                 target = hand.at if hand.resting else step.cell
                 if OFF not in (hand.origin, target):
@@ -65,6 +67,13 @@ def may_help(rival: Hypothesis, ours: Hypothesis, cells: int, leader: Hypothesis
         return True
     if (rival.unseated ^ ours.unseated | rival.ghosts ^ ours.ghosts | rival.suspect ^ ours.suspect) & cells:
         return True
+    position = ours.ply.node.position
+    if (
+        position.passing
+        and rival.ply.node.position.turn != position.turn
+        and rival.ply.index > ours.ply.index
+    ):
+        return True  # a pass changes the colour of every later piece
     theirs, board = rival.ply.node.board, ours.ply.node.board
     if theirs is not board and any(theirs[cell] != board[cell] for cell in cells_in(cells)):
         return True

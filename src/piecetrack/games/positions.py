@@ -6,7 +6,7 @@ from weakref import ref
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.core.pieces import PieceMap, Shift
 from piecetrack.games.defaults import board_after
-from piecetrack.games.protocol import PASS, Action, Position, Rules, legal_actions
+from piecetrack.games.protocol import PASS, Action, Position, Rules
 from piecetrack.games.rotation import Rotation, TurnedPosition
 
 
@@ -140,7 +140,8 @@ class Node:
         after = self.after(PASS)
         if fits and not any(action.taken for action in after.entries(landed)):
             return None
-        return after, not self.entries(landed) and next(legal_actions(self.position)) is PASS
+        has_move = self.entries(landed) or any(map(self.actions_from, cells_in(self.movers)))
+        return after, not (has_move or any(self.entries(1 << cell) for cell in range(len(self.board))))
 
     @property
     def pieces(self) -> PieceMap:

@@ -27,7 +27,7 @@ class Carrying:
         length = self._sensor.touch_length(costs.crossing, step)
         is_long = is_touch and step.contact >= _LONG_CONTACT
         for hand in old.hands:
-            if hand.resting or (is_touch and hand.at == cell):
+            if hand.resting or (is_touch and (hand.at == cell or (hand.origin == OFF and not step.glides))):
                 continue
             waited = step.bin_since(hand.seen)
             lingers = self._sensor.touch_length(costs.trying, step) if hand.slow and is_long else length
@@ -51,7 +51,9 @@ class Carrying:
                 new.hands += (Hand(origin, step, cell, step, estimate, trail=step.changed),)
                 out.add(new)
         if node.has_entries and not any(hand.origin == OFF for hand in old.hands):
-            new = old.paying(costs.hopped, *length)
+            new = old.paying(
+                costs.hopped, *min(length, self._sensor.touch_length(costs.trying, step), key=sum)
+            )
             estimate = self._moves.start(step) + costs.entry
             new.hands += (Hand(OFF, step, cell, step, estimate, trail=step.changed),)
             out.add(new)
@@ -59,6 +61,10 @@ class Carrying:
     def hold(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """On pads: a piece in hand is tried on a cell without being let go, or is gripped anew."""
         costs, moves, cell = self._costs, self._moves, step.cell
+        if old.ply.node.entries(step.changed) and all(hand.origin != OFF for hand in old.hands):
+            new = old.paying(moves.start(step), costs.tried, costs.entry, costs.trying[step.contact])
+            new.hands += (Hand(OFF, step, cell, step, estimates.DECIDED, purpose=STRAYED),)
+            out.add(new)
         for hand in old.hands:
             if hand.resting or hand.origin == OFF:
                 continue
@@ -100,10 +106,10 @@ class Carrying:
             elif hand.underway:
                 estimate += estimates.OTHER_PIECE
             elif self._sensor.sees_position or hand.at != hand.origin or hand.purpose != UNDECIDED:
-                estimate += estimates.WAITED
+                estimate += estimates.WAITED + estimates.HALF_MADE * bool(hand.trail)
             else:  # on pads, it was probably only adjusted
                 paid = adjusted.paid
                 self._moves.adjust(adjusted, hand, hand.seen.ms)
-                estimate = adjusted.paid - paid
+                estimate = adjusted.paid - paid + self._costs.only_touched
             new.replace_hand(hand, hand._replace(estimate=estimate, waited=True))
         out.add(new)

@@ -22,6 +22,8 @@ _CALM, _HURRIED = (
     [f"start_{name}[{n}]" for n in range(len(DURATION_WIDTHS))] for name in ("calm", "hurried")
 )
 _ADJUSTED = ("adjusted", "adjusted_last", "adjusted_again")
+_HABIT_WEIGHT = 1.2
+"""What players usually do counts as so many times that these have done it."""
 _AVERAGE_MOVE = 12.2
 """The choice of a move is worth this many equal ones. `Position.surprise` gives the difference from that."""
 
@@ -47,7 +49,7 @@ class Cost(float):
     def at(self, value: float) -> "Cost":
         """The same item at another price."""
         cost = Cost(value)
-        vars(cost).update(vars(self))
+        cost.__dict__ = self.__dict__
         return cost
 
 
@@ -86,17 +88,17 @@ class Costs:
         """Between two changes while the board is cleared or set up."""
         self.too_soon = tuple(cost(f"too_soon[{n}]", rate) for n, rate in enumerate((0.02, 0.12, 0.4)))
         """The chance that a piece has landed already, so soon after its lift."""
-        self.gripping = table("gripping", 0.03, 0.12, 0.25, 0.3, 0.2, 0.07, 0.03, widths=())
-        self.placing = table("placing", 0.04, 0.16, 0.27, 0.29, 0.16, 0.06, 0.02, widths=())
-        self.pushing = table("pushing", 0.02, 0.04, 0.1, 0.22, 0.3, 0.2, 0.12, widths=())
-        self.crossing = table("crossing", 0.35, 0.35, 0.17, 0.07, 0.03, 0.02, 0.01, widths=())
-        self.trying = table("trying", 0.01, 0.02, 0.04, 0.06, 0.12, 0.3, 0.45, widths=())
+        self.gripping = table("gripping", 0.03, 0.12, 0.25, 0.3, 0.2, 0.06, 0.025, 0.015, widths=())
+        self.placing = table("placing", 0.04, 0.16, 0.27, 0.29, 0.16, 0.06, 0.015, 0.005, widths=())
+        self.pushing = table("pushing", 0.02, 0.04, 0.1, 0.22, 0.3, 0.2, 0.09, 0.03, widths=())
+        self.crossing = table("crossing", 0.35, 0.35, 0.17, 0.07, 0.03, 0.02, 0.007, 0.003, widths=())
+        self.trying = table("trying", 0.005, 0.01, 0.02, 0.045, 0.1, 0.17, 0.25, 0.4, widths=())
         """These five give the length of a touch on pads, by what the hand is doing."""
 
     def _define_moves(self) -> None:
         cost = self._cost
         self.move = cost("move", 1, choices=_AVERAGE_MOVE)
-        self.entry = cost("entry", 1, choices=100)
+        self.entry = cost("entry", 1, choices=40)
         self.choice = cost("knight", 0.01), cost("rook", 0.005), cost("bishop", 0.0025)
         """A promotion to anything but the usual piece."""
         self.passed = cost(
@@ -123,6 +125,7 @@ class Costs:
         self.second_piece_first = cost("second_piece_first", 0.15, reason=self.underway.reason)
         self.hesitated = cost("hesitated", 0.04)
         """A hand stops in the middle of a move, for as long as it might between moves."""
+        self._habit = cost("habit", 1)
         self.homeward = cost("homeward", 1)
         """It marks a move that could be part of setting up again."""
         self.touched_down = cost("touched_down", 0.5, reason="a jumping piece touched down on its way")
@@ -142,6 +145,7 @@ class Costs:
             0.05,
             ("crossed",),
             reason="the last squares that the piece slid across were not read",
+            trouble=True,
         )
         self.off_trail = cost(
             "off_trail", 0.03, ("crossed",), reason="the piece was seen sliding another way"
@@ -156,6 +160,8 @@ class Costs:
         self.adjusted_last = cost("adjusted_last", 0.015, _MOVE, 1, adjusted)
         """The piece that has just moved."""
         self.adjusted_again = cost("adjusted_again", 0.3, _ADJUSTED, 25, adjusted)
+        self.only_touched = cost("only_touched", 0.4, (*_ADJUSTED, "knocked"))
+        """On pads: an adjustment shows as one touch, and not two."""
         self.knocked = cost("knocked", 0.01, _MOVE, 3, "a piece was knocked over, and stood up again")
         self.two_hands = cost("two_hands", 0.1, reason="a piece was adjusted while another was in the air")
         astray = "a piece rests where no legal move takes it, or is being tried there"
@@ -202,6 +208,10 @@ class Costs:
         self.no_blip = cost("no_blip", 0.55)
         self.blipped_alone = cost("blipped_alone", 0.6, reason=blipped, trouble=True, more_trouble=3)
         """It stands for `unread` and `blipped` where the piece was not sliding, and so has paid `hopped`."""
+        self.moved_again = cost(
+            "moved_again", 0.01, reason="the piece was moved again as soon as it had landed"
+        )
+        """In hurried play, one blip or one touch may be both a landing and the next lift."""
         self.first_miss = cost("first_miss", 0.15, trouble=True)
         """Most boards never miss a landing, so the first that does is so much less likely than later ones."""
         self.maybe_dead = cost("maybe_dead", 0.003, reason=unread, trouble=True)
@@ -237,9 +247,7 @@ class Costs:
         self.mistaken = cost("mistaken", 0.0002, reason="the piece was read as another", trouble=True)
         self.not_swapped = cost("not_swapped", 0.5, reason="the promoted piece still reads as what it was")
         self.grazed = cost("grazed", 0.02, _MOVE, 3, "a passing piece set off the next sensor")
-        self.noise = cost(
-            "noise", 0.004, choices=32, reason="a sensor fired with no piece near", trouble=True
-        )
+        self.noise = cost("noise", 0.006, reason="a sensor fired with no piece near", trouble=True)
         self.noise_again = cost("noise_again", 0.3, reason=self.noise.reason)
         self.stayed_on = cost("stayed_on", 0.1)
         """Such a sensor goes on reading a piece."""
@@ -281,6 +289,8 @@ class Costs:
         self.clearing = cost(
             "clearing", 0.008, reason="the pieces are being set up or put away", more_trouble=9
         )
+        self.not_set_up = cost("not_set_up", 0.1)
+        """The readings begin before the pieces stand ready."""
         self.clearing_after_result = cost(
             "clearing_after_result", 0.7, reason="the game is over, so nothing more is recorded"
         )
@@ -316,7 +326,13 @@ class Costs:
             guess.is_guess = True
         for guess in (self.failed_again, self.failed_twice, self.untouched, self.misplaced, self.gap):
             guess.is_guess = True
-        self.homeward.is_guess = True
+        self.homeward.is_guess = self.entry.is_guess = True
+
+    def habit(self, cost: Cost, done: int, occasions: int, *, does: bool = True) -> Cost:
+        """What to add to a cost, or to its absence, for players who have paid it on so many occasions."""
+        usual = self._rates.get(cost.name, cost.assumed_rate)
+        rate = (done + _HABIT_WEIGHT) / (occasions + _HABIT_WEIGHT / usual)
+        return self._habit.at(log(usual / rate) if does else log((1 - usual) / (1 - rate)))
 
     def _cost(
         self,

@@ -40,11 +40,19 @@ class Landings:
             ):
                 made_way = hand.seen
         length = self._sensor.touch_length(costs.placing if is_vacant else costs.pushing, step)
-        for hand in reversed(old.hands):
-            if hand.resting:
+        # The likeliest hands go first, since they lower the limit for the rest.
+        for hand in (
+            old.hands if len(old.hands) < 2 else sorted(old.hands, key=lambda each: each.origin == cell)
+        ):
+            if hand.resting or (
+                hand.origin == OFF and hand.trail and not self._neighbours[cell] >> hand.at & 1
+            ):
                 continue
             if hand.origin == cell:
-                self._put_back(old.paying(*length), hand, step, out)
+                if hand.purpose != UNDECIDED or out.allows(
+                    old, old.estimate() - old.paid + estimates.OTHER_PIECE
+                ):
+                    self._put_back(old.paying(*length), hand, step, out)
                 # A jump may end where it began, and a piece may be read there from the next cell.
                 may_be_beside = step.kind != TOUCH and out.allows(old, hand.estimate + costs.misplaced)
                 if not (node.movers & step.changed and (node.takeable or may_be_beside)):
@@ -178,7 +186,8 @@ class Landings:
         if hand.origin != OFF:
             kind = node.board[hand.origin]
             new.pay(*self._sensor.misread(hand, kind, kind, step))
-            if others and not node.movers >> hand.origin & 1:
+            is_moving = any(other.origin != OFF and node.movers >> other.origin & 1 for other in others)
+            if is_moving and not node.movers >> hand.origin & 1:
                 estimate = start + estimates.EARLY_REPLY
                 is_victim = any(share_a_move(node, other, hand.origin) for other in others)
                 if is_victim and self._neighbours[hand.origin] & step.changed:

@@ -50,7 +50,7 @@ class Model:
         self.layout = layout
         kind = TouchSensor if sensor is Sensor.TOUCH else OccupancySensor
         self.costs = costs or fitted_costs(kind.family)
-        self.sensor: SensorModel = kind(self.costs, states_by_kind(rules, sensor), hints)
+        self.sensor: SensorModel = kind(self.costs, states_by_kind(rules, sensor), layout.grid_size, hints)
         self.starts = StartPositions(rules, layout, sensor)
         self.endings = Endings(self.sensor)
         self._moves = Moves(self.sensor, layout)
@@ -84,8 +84,8 @@ class Model:
                     out.add(new)
             else:
                 out.add(start)
-            if not (self.sensor.sees_position and root.rotation.degrees):
-                new = start.paying(costs.clearing)
+            if not (self.sensor.sees_position and (root.rotation.degrees or 0 in ready.values())):
+                new = start.paying(costs.not_set_up)
                 new.paid += min((each.cost for each in out.found), default=0.0) * self.sensor.sees_position
                 untouched = 0 if self.sensor.sees_position else occupied(root.board)
                 new.phase, new.interruption = CLEARING, Interruption(None, b"", untouched)
@@ -177,7 +177,7 @@ class Model:
         may_slide = step.glides or step.contact <= 1 or step.gap <= _GRAZE_MS
         if (may_slide or node.has_entries) and (is_empty or old.handled & step.changed or step.glided):
             self._carrying.cross(old, step, out)
-        if old.hands:
+        if old.hands or node.has_entries:
             self._carrying.hold(old, step, out)
         self._explain_as_noise(old.paying(costs.crossing[step.contact]), step, out)
 
@@ -190,7 +190,7 @@ class Model:
         near = self.layout.neighbours[step.cell] | step.changed
         if self._landings.is_pushed_aside(old, step):
             out.add(old.paying(costs.pushed_aside, costs.follow[step.gap_bin]))
-        elif step.gap <= _GRAZE_MS and previous and previous.changed & near:
+        elif step.gap <= _GRAZE_MS and previous and previous.changed & near and not old.ply.node.has_entries:
             out.add(old.paying(costs.grazed, costs.glide[step.gap_bin]))
         else:
             new = old.paying(self._moves.start(step), self.sensor.noise(old, step.cell))

@@ -13,6 +13,7 @@ from piecetrack.decoder.hypothesis import (
     PLAYING,
     TURNING,
     UNDECIDED,
+    Habits,
     Hand,
     Hypothesis,
     Successors,
@@ -30,6 +31,8 @@ _MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
 _MAX_SLACK = 12.0
 _MAX_STRAYS = 20
+_PASS_ALLOWANCE = 1.5
+_LEAST_STAY_MS = 120
 _UNKNOWN_CAUSE = 17.0
 """The cost of a cause that the model lacks. A move that needs failures as costly is as likely wrong."""
 _MAX_EARLIER_PASSES = 20
@@ -107,7 +110,7 @@ class Moves:
                     return None
                 done_ms = max(done_ms, self._land_unread(new, hand, target, kind, step))
                 missed += (target,) if new.unseated >> target & 1 else ()
-            if hand and (hand.trail or action.path) and not action.result:
+            if hand and (hand.trail or action.path) and not action.result and origin != OFF:
                 new.pay(*self._trail_costs(hand, action, target))
         lifted = self._pay_for_timing(new, action, used, step)
         done_ms = min(step.ms, max([done_ms, *(hand.lift.ms for hand in used)]))
@@ -163,17 +166,24 @@ class Moves:
         if action.result:
             new.pay(*(costs.cleared_for_result,) * (style is costs.pushed_off))
         elif style and action.origins:  # where a piece comes in, its victims can hardly go first
-            new.pay(style)
+            habits, pushes = new.habits, style is costs.pushed_off
+            new.pay(style, costs.habit(costs.pushed_off, habits.pushed_off, habits.captures, does=pushes))
+            new.habits = Habits(habits.captures + 1, habits.pushed_off + pushes, habits.adjustments)
 
     def _land_unread(self, new: Hypothesis, hand: Hand | None, target: int, kind: int, step: Step) -> int:
         """Charge for a landing that no lasting reading shows. Returns when it probably happened."""
         costs = self._costs
         if hand and hand.at == target and hand.seen.kind == BLIP and hand.seen is not hand.lift:
-            slid = self._neighbours[target] & (hand.trail | (1 << hand.origin if hand.origin != OFF else 0))
-            new.pay(*((costs.unread, costs.blipped) if slid else (costs.blipped_alone,)))
-            new.pay(*(costs.first_miss,) * (not new.marginal))
+            slid = self._neighbours[target] & (hand.trail | hand.lift.changed)
+            paid: tuple[Cost, ...] = (costs.unread, costs.blipped) if slid else (costs.blipped_alone,)
+            paid += (costs.first_miss,) * (not new.marginal)
+            stood = hand.seen.until - hand.seen.ms >= _LEAST_STAY_MS
+            if step.hurried and stood and costs.moved_again < sum(paid):
+                new.pay(costs.moved_again)
+            else:
+                new.pay(*paid)
+                new.marginal = True
             new.unseated |= 1 << target
-            new.marginal = True
             return hand.seen.ms
         self._sensor.land_unread(new, target, kind, step)
         if not hand:
@@ -217,7 +227,7 @@ class Moves:
             new.pay(costs.moved_on)
         elif first.lift.ms < last.lifted - step.pace / 2:
             new.pay(costs.out_of_order)
-        elif first.lift.ms < last.done_ms and last.node.action:
+        elif last.node.action and first.lift.ms < last.done_ms + (first.origin == OFF) * step.pace:
             new.pay(costs.early[step.hurried])
         return first.lift.ms
 
@@ -278,7 +288,7 @@ class Moves:
         costs, ply, lift = self._costs, new.ply, hand.lift
         last = ply.node.action
         paid: tuple[Cost, ...] = self.start(lift), costs.adjusted
-        if ((last.targets if last else 0) | new.unseated) >> hand.origin & 1:
+        if ((last.targets if last and not ply.undone else 0) | new.unseated) >> hand.origin & 1:
             paid = self.start(lift), min(costs.adjusted, costs.adjusted_last)
         elif ply.lifted < lift.ms < ply.done_ms:
             paid += (costs.two_hands,)
@@ -290,7 +300,11 @@ class Moves:
             and abs(lift.ms - ply.done_ms) < 1.5 * lift.pace
         ):
             paid = min(paid, (costs.follow[lift.gap_bin], costs.knocked), key=sum)
-        new.pay(*paid)
+        new.pay(*paid, *(costs.off_trail,) * bool(hand.trail & ~(1 << hand.origin)))
+        count = new.habits.adjustments
+        if costs.adjusted_again not in paid:
+            new.pay(costs.habit(costs.adjusted, min(count, ply.index // 4), ply.index))
+            new.habits = new.habits._replace(adjustments=count + 1)
         new.adjusted_ms = ended_ms
 
     def abandon(self, new: Hypothesis, hand: Hand, step: Step) -> None:
@@ -300,7 +314,13 @@ class Moves:
         new.pay(self.start(hand.lift))
         new.ghosts |= self._sensor.sees_position << hand.at
         if hand.origin == OFF:
-            new.pay(*((costs.flicker,) if step.noisy >> hand.at & 1 else (costs.noise, costs.stayed_on)))
+            new.pay(
+                *(
+                    (costs.flicker,)
+                    if step.noisy >> hand.at & 1
+                    else (self._sensor.noise(new, hand.at), costs.stayed_on)
+                )
+            )
             new.suspect |= self._sensor.sees_position << hand.at & ~step.noisy
             return
         new.pay(costs.left_misplaced)
@@ -350,7 +370,7 @@ class Moves:
         after, is_forced = passing
         new = old.copy() if is_forced else old.paying(self._costs.passed)
         new.ply = Ply(old.ply, after, old.ply.lifted, old.ply.done_ms, new.costs[len(old.costs) :])
-        new.move_began = len(new.costs)
+        new.move_began, new.allowance = len(new.costs), max(new.allowance, _PASS_ALLOWANCE)
         if fits:
             new.doubts = {**new.doubts, **_earlier_passes(old.ply)}
         return new

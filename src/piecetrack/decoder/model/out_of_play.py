@@ -56,7 +56,8 @@ class OutOfPlay:
         entry = costs.clearing_after_result if is_over else costs.clearing
         start = self._moves.start(old.hands[0].lift if old.hands else step)
         room = out.room(old) - start - costs.picked_up * (1 + len(old.hands))
-        if room < costs.clearing_after_result:
+        room -= sum(self._sensor.touch_length(costs.gripping, step))
+        if room < costs.clearing_after_result or step.kind == BLIP:
             return
         if not is_over and node.result != "*":
             entry = costs.clearing_after_result
@@ -124,16 +125,19 @@ class OutOfPlay:
                 paused = self._moves.start(step), costs.paused_again if is_patient else costs.paused
                 is_pause = sum(paused) < costs.tidy[step.gap_bin]
                 new.pay(*(paused if is_pause else (costs.tidy[step.gap_bin],)))
-                memory = memory._replace(has_paused=memory.has_paused or is_pause)
-            stops_carrying = step.kind == LIFT and memory.tidied
+                memory = memory._replace(has_paused=memory.has_paused or step.gap > 2 * step.silence_ms)
+            stops_carrying = memory.tidied and (
+                step.kind == LIFT or memory.standing & ~memory.untouched & step.changed
+            )
             starts_carrying = step.kind == LAND and memory.has_paused and not memory.tidied
             if len(memory.kinds) == 2 and (stops_carrying or starts_carrying):
                 new.pay(costs.changed_way)
+            stood = memory.standing & step.changed
             cost, memory = self._tidying_cost(new.ply.node, memory, step)
             new.pay(cost)
             if cost is costs.tidied_oddly:
                 memory = memory._replace(odd=memory.odd + 1)
-            elif step.kind != LIFT:
+            elif step.kind == LAND or (step.kind == TOUCH and not stood):
                 memory = memory._replace(tidied=memory.tidied + 1)
         if step.kind == TOUCH and not (step.glided or step.noisy & step.changed):
             new.pay(costs.gripping[step.contact])
@@ -154,10 +158,13 @@ class OutOfPlay:
                 else costs.tidied_wrongly
             )
             cost = costs.tidied_oddly if wanted == EMPTY else cost
-            return cost, memory._replace(kinds=memory.kinds if len(memory.kinds) > 2 else b"")
+            return cost, memory._replace(kinds=b"")
         if memory.untouched & bit:
             cost = costs.picked_up
-        elif memory.standing & bit or wanted != EMPTY or node.board[cell] != EMPTY:
+        elif memory.standing & bit:  # it is on its starting square, so perhaps all are being taken off
+            cost = costs.picked_up if len(memory.kinds) > 1 else costs.tidied_again
+            memory = memory._replace(kinds=memory.kinds[-2:] + node.board[cell : cell + 1])
+        elif wanted != EMPTY or node.board[cell] != EMPTY:
             cost = costs.tidied_again
         else:
             cost = costs.tidied_oddly

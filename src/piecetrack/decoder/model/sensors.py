@@ -10,6 +10,7 @@ from piecetrack.decoder.model.costs import Cost, Costs
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY
 
+_STILL_HELD_MS = 900
 _DEAD_ALLOWANCE = 4.0
 """With hindsight, few cells can be dead, so the search can afford to follow them further."""
 
@@ -21,11 +22,12 @@ class SensorModel(ABC):
     """Whether the sensors show where pieces stand, which pads do not."""
     family: str
 
-    def __init__(self, costs: Costs, state_of_kind: bytes, hints: Hints) -> None:
+    def __init__(self, costs: Costs, state_of_kind: bytes, cells: int, hints: Hints) -> None:
         self.costs = costs
         self.state_of_kind = state_of_kind
         """What a sensor reads for each kind of piece."""
         self._known_misses = {cell: costs.unread.at(-log(rate)) for cell, rate in hints.miss_rates.items()}
+        self._noise = costs.noise.at(costs.noise + log(cells))
         self._weak = sum(1 << cell for cell in hints.miss_rates)
         self._allowance = _DEAD_ALLOWANCE if hints.worked else 0.0
 
@@ -55,7 +57,7 @@ class SensorModel(ABC):
 
     def noise(self, hypothesis: Hypothesis, cell: int) -> Cost:
         """The cost of a reading that no piece caused."""
-        return self.costs.noise_again if hypothesis.restless >> cell & 1 else self.costs.noise
+        return self.costs.noise_again if hypothesis.restless >> cell & 1 else self._noise
 
     def touch_length(self, table: tuple[Cost, ...], step: Step) -> tuple[Cost, ...]:
         return ()
@@ -160,21 +162,38 @@ class TouchSensor(SensorModel):
     family = "touch"
 
     def silent(self, hypothesis: Hypothesis, step: Step) -> int:
-        return hypothesis.suspect | hypothesis.missed | step.noisy | step.filled
+        failing = hypothesis.suspect | hypothesis.missed | step.noisy | step.filled
+        return failing | self._still_held(hypothesis, step) if step.hurried else failing
+
+    @staticmethod
+    def _still_held(hypothesis: Hypothesis, step: Step) -> int:
+        """The cell of the mover's last piece, if it landed so lately that it may not have been let go."""
+        own = hypothesis.ply.parent
+        is_recent = own and step.ms - own.done_ms < _STILL_HELD_MS
+        return own.node.action.targets if is_recent and own and own.node.action else 0
 
     def cost_of_missing(self, hypothesis: Hypothesis, step: Step) -> tuple[float, int]:
         return self.costs.maybe_dead - self._allowance, self.silent(hypothesis, step) | self._weak
 
     def lift_unread(self, hypothesis: Hypothesis, cell: int, step: Step) -> None:
-        hypothesis.suspect |= step.filled & 1 << cell
-        self._miss(hypothesis, cell, step, self.costs.untouched)
+        if (
+            step.hurried
+            and self._still_held(hypothesis, step) >> cell & 1
+            and not hypothesis.suspect >> cell & 1
+        ):
+            hypothesis.pay(self.costs.moved_again)
+        else:
+            self.land_unread(hypothesis, cell, EMPTY, step)
 
     def land_unread(self, hypothesis: Hypothesis, cell: int, kind: int, step: Step) -> None:
-        self.lift_unread(hypothesis, cell, step)
+        hypothesis.suspect |= step.filled & 1 << cell
+        self._miss(hypothesis, cell, step, self.costs.untouched)
 
     def put_back_unread(self, hypothesis: Hypothesis, hand: Hand, step: Step) -> Cost | None:
         if hand.purpose != TURNING and (hand.purpose != UNDECIDED or hand.at != hand.origin):
             self.lift_unread(hypothesis, hand.origin, step)
+        elif hand.purpose == UNDECIDED:
+            hypothesis.pay(self.costs.only_touched)
         return None
 
     def leave_victim(self, hypothesis: Hypothesis, cell: int, step: Step) -> None:

@@ -35,7 +35,9 @@ class UnreadMoves:
         floor = self._least_for_step(old, step)
         usual, cheap = self._sensor.cost_of_missing(old, step)
         # A victim may be read beside its cell.
-        beside = self._neighbours[step.cell] if floor and room > costs.pushed_aside else 0
+        beside = (
+            self._neighbours[step.cell] if floor and len(old.hands) < 2 and room > costs.pushed_aside else 0
+        )
         cheap = -1 if room >= floor + usual else cheap if room >= floor else cheap & beside
         for action in self._actions(old, step, cheap, depth) if cheap else ():
             least = min(floor, costs.pushed_aside) if action.taken and action.cells & beside else floor
@@ -44,14 +46,21 @@ class UnreadMoves:
                     yield settled
                     if depth < _MAX_CHAIN and (settled.hands or settled.unseated & settled.ply.node.movers):
                         yield from self.before(settled, step, out, depth + 1)
-        if node.position.passing and old.hands and depth == 1 and (passed := moves.passed(old, 0, step, out)):
+        may_have_passed = node.position.passing and node.movers and old.hands and depth == 1
+        if may_have_passed and (passed := moves.passed(old, 0, step, out)):
             yield from self.before(passed, step, out, _MAX_CHAIN)
 
     def _least_for_step(self, old: Hypothesis, step: Step) -> float:
         """About the least that the step can cost, once the pieces in hand have landed."""
-        if step.kind >= STORED or len(old.hands) > 1 or old.owed or step.noisy:
+        if step.kind >= STORED or old.owed or step.noisy:
             return 0.0
-        node = old.ply.node
+        node, hands = old.ply.node, old.hands
+        if len(hands) > 1:
+            is_victim = any(hand.origin == step.cell and not hand.waited for hand in hands)
+            is_put_back = (
+                step.kind == LAND and len(hands) == 2 and is_victim and not node.movers & step.changed
+            )
+            return _LEAST_UNCAUSED if is_put_back else 0.0
         needs_cause = step.kind in (LAND, BLIP) and not node.has_entries
         is_uncaused = needs_cause and not self._sensor.silent(old, step) & (~node.movers | step.changed)
         return self._moves.start(step) + (_LEAST_UNCAUSED if is_uncaused else _LEAST_HANDLING)
@@ -59,7 +68,7 @@ class UnreadMoves:
     def _actions(self, old: Hypothesis, step: Step, cheap: int, depth: int) -> Iterator[Action]:
         """The moves that are worth trying, of those that end on the `cheap` cells."""
         node = old.ply.node
-        lifted = 0
+        lifted = tried = 0
         for hand in old.hands:
             if hand.origin == OFF:
                 if not hand.resting and hand.purpose == UNDECIDED:
@@ -70,8 +79,9 @@ class UnreadMoves:
             if node.movers & bit and hand.purpose != TURNING and not was_tried:
                 for action in node.actions_from(hand.origin):
                     is_open = len(action.carries) > 1 or not hand.resting
-                    if action.targets & cheap and is_open and not action.origins & lifted:
+                    if action.targets & cheap and is_open and not action.origins & tried:
                         yield action
+                tried |= bit
             lifted |= bit
         # A move that nothing shows is worth trying only if the other side goes on, or a victim was lifted.
         goes_on = step.kind == END or (step.kind != SILENCE and not step.changed & node.movers)
