@@ -8,17 +8,20 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Protocol, TypeAlias, Unpack
 
 import click
 
 from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.cli.profile import profile_lines, show_profile
 from piecetrack.core.readings import Light
 from piecetrack.core.text import listed, printable
 from piecetrack.formats.descriptions import format_time
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
+from piecetrack.storage.reader import default_folder
 from piecetrack.terminal.enter_key import EnterKey
 
 _TICK_SECONDS = 0.1
@@ -29,11 +32,31 @@ _Inbox: TypeAlias = asyncio.Queue[Sequence[CellStates | ConnectionStatus]]
 @click.command()
 @port_flags
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), metavar="N", help="Stop after this long.")
-def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
+@click.option(
+    "--data", metavar="DIR", help="Where the board's profile is kept. By default, your data folder."
+)
+@click.option(
+    "--profile", "only_profile", is_flag=True, help="Show only what its games have shown of the sensors."
+)
+@click.option(
+    "--forget", metavar="CELL", multiple=True, help="Forget the profile of a cell that is repaired."
+)
+def doctor(
+    seconds: float | None,
+    data: str | None,
+    only_profile: bool,
+    forget: tuple[str, ...],
+    **flags: Unpack[PortFlags],
+) -> None:
     """Show a board's sensors live, and name the faulty ones.
 
     Ctrl-C stops it and prints a summary. The exit status is 1 if a fault was found.
+    With --profile or --forget, no board is needed.
     """
+    folder = default_folder() if data is None else Path(data)
+    if only_profile or forget:
+        show_profile(folder, forget)
+        return
     board = board_from(flags)
     diagnosis = Diagnosis(board)
     inbox: _Inbox = asyncio.Queue()
@@ -57,6 +80,8 @@ def doctor(seconds: float | None, **flags: Unpack[PortFlags]) -> None:
     if not diagnosis.has_readings:
         raise PortError(f"{connection.port} sent no reading that fits the board, so nothing was tested")
     print("", *map(printable, _summary(diagnosis, connection.skipped)), sep="\n")
+    if lines := profile_lines(folder):
+        print("", *lines, sep="\n")
     if diagnosis.findings():
         sys.exit(1)
 

@@ -1,28 +1,18 @@
 """`piecetrack edit`: change a stored game, whether or not `run` holds its folder."""
 
-import asyncio
 import sys
-import time
-from math import inf
 from pathlib import Path
 
 import click
 
-from piecetrack.cli.control import send_to_run, turn_to_open
-from piecetrack.cli.edit_requests import EditReply, PreviewEdit, reply_to
+from piecetrack.cli.edit_requests import PreviewEdit
+from piecetrack.cli.folder_requests import send_to_folder
 from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.core.text import excerpt, printable
 from piecetrack.record.stored_edits import RESULTS
-from piecetrack.server.session import Session
-from piecetrack.storage.data_folder import FolderInUseError
-from piecetrack.storage.journal import Journal
 from piecetrack.storage.reader import default_folder
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 from piecetrack.table.commands.games import parse_result, parse_tag_name
-
-_STOPPING_SECONDS = 2.0
-"""How long a `run` may still hold its folder after it has stopped listening."""
-_RETRY_SECONDS = 0.05
 
 
 def _tags_from(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -76,7 +66,7 @@ def edit(
         raise JournalError(f"there is no folder of games at {folder}")
 
     typed = {"correct": correct, "main_line": main_line and str(main_line)}
-    preview = _send(folder, {"command": PreviewEdit.name, "game": number, **typed})
+    preview = send_to_folder(folder, {"command": PreviewEdit.name, "game": number, **typed})
     if not (has_changes or undo):
         _print(preview["summary"])
         raise click.UsageError("say what to change, such as --tag White=Ana")
@@ -88,39 +78,7 @@ def edit(
     if not undo:
         deleted = delete if delete or restore else None
         request |= {"tags": tags, "result": result and parse_result(result), "deleted": deleted}
-    _print(_send(folder, request | preview["arguments"])["summary"])
-
-
-def _send(folder: Path, request: dict[str, object]) -> EditReply:
-    """Have a session execute the request: one of our own, or that of the `run` that holds the folder."""
-    give_up_at = inf
-    while time.monotonic() < give_up_at:
-        with turn_to_open(folder):
-            try:
-                journal = Journal.for_editing(folder)
-            except FolderInUseError:
-                pass
-            else:
-                return _execute_here(journal, request)
-        if reply := send_to_run(folder, request):
-            return reply
-        give_up_at = min(give_up_at, time.monotonic() + _STOPPING_SECONDS)
-        time.sleep(_RETRY_SECONDS)
-    raise JournalError(f"{folder} is in use by a program that takes no edits: stop it, and try again")
-
-
-def _execute_here(journal: Journal, request: dict[str, object]) -> EditReply:
-    async def execute() -> EditReply:
-        async with Session(journal, lambda: 0) as session:  # no board is watched, so no time passes
-            return await reply_to(session, request)
-
-    try:
-        return asyncio.run(execute())
-    finally:
-        try:
-            journal.close()
-        except JournalError as error:
-            raise JournalError(f"{error}. The edit could not be stored") from None
+    _print(send_to_folder(folder, request | preview["arguments"])["summary"])
 
 
 def _has_terminal() -> bool:

@@ -1,4 +1,4 @@
-"""The requests that `piecetrack edit` makes of a session: its own, or that of `run`."""
+"""The requests that `edit` and `doctor --forget` make of a session: their own, or that of `run`."""
 
 from typing import NotRequired, TypedDict
 
@@ -9,6 +9,7 @@ from piecetrack.server.session import Session
 from piecetrack.table.commands.command import Command
 from piecetrack.table.commands.editing import EditGame, UndoEdit, parse_variation
 from piecetrack.table.commands.moves import parse_move_number
+from piecetrack.table.commands.sensors import ForgetCell
 from piecetrack.terminal.game_lines import describe_dropped, describe_game, variation_lines
 
 
@@ -43,6 +44,9 @@ async def reply_to(session: Session, request: dict[str, object]) -> EditReply:
             command = kind.validated(arguments, strict=True)
             await session.execute(command)
             return {"summary": _summary(await session.stored_game(command.game))}
+    if request.get("command") == ForgetCell.name:
+        await session.execute(ForgetCell.validated(arguments, strict=True))
+        return {"summary": []}
     raise CommandError("only edits are taken here")
 
 

@@ -22,12 +22,14 @@ from piecetrack.record.game import Move
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
+from piecetrack.server.second_look_runner import SecondLookRunner
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.journal import Journal
 from piecetrack.table.commands.command import Command, GuardedCommand, TableCommand
 from piecetrack.table.commands.registry import CommandRegistry
+from piecetrack.table.profile import BoardProfile
 from piecetrack.table.state import TableState
 from piecetrack.table.view import View
 
@@ -35,6 +37,8 @@ _log = logging.getLogger(__name__)
 
 _FINAL_WAIT_MS = 500
 """Time that passes as a session stops: enough to announce a move that has only just landed."""
+_LAST_LOOK_SECONDS = 1.0
+"""How long a session that is stopping waits for a second look that is in progress."""
 _SHORTEST_SLEEP_SECONDS = 0.0002
 
 _Result = TypeVar("_Result")
@@ -79,6 +83,9 @@ class Session:
         self._unstored: dict[object, str | None] = {}
         """For each task that is executing a command: the reason why one of its changes was not stored."""
         self._wake = asyncio.Event()
+        self.second_looks = SecondLookRunner(self._table.state, self._wake.set, self.notify)
+        self._warnings = len(journal.warnings)
+        """How many of the journal's warnings are known to the user."""
         self._stopping = False
         self._failure: Exception | None = None
 
@@ -101,6 +108,16 @@ class Session:
     @property
     def is_stopping(self) -> bool:
         return self._stopping
+
+    @property
+    def profile_version(self) -> int:
+        """Changes when the profile does, other than by a move of the game in progress."""
+        return self._table.state.recorder.profile.version
+
+    def profile(self) -> BoardProfile:
+        """The board's profile, with the games that are still being followed."""
+        recorder = self._table.state.recorder
+        return recorder.profile.with_games(recorder.stored_games)
 
     def stop(self) -> None:
         """Take no more readings or commands. What has come in is still stored and announced."""
@@ -256,16 +273,26 @@ class Session:
                 now = self._now()
                 while (due := self._table.due) is not None and due <= now:
                     self._events += self._table.wait(due)
+                self._poll_second_looks()
                 await self._store_and_publish()
             if self._failure:
                 raise self._failure
             self._events += self._table.wait(self._now() + _FINAL_WAIT_MS)
             await self._store_and_publish()
+            if self.second_looks.is_busy:
+                await self.second_looks.wait(_LAST_LOOK_SECONDS)
+                self._poll_second_looks()
+                await self._store_and_publish()
         finally:
+            self.second_looks.cancel()
             self._stopping = True
             for future in _still_awaited(self._awaiting_storage):
                 future.set_exception(CommandError("the table has stopped"))
             await self._plugins.stop_all()
+
+    def _poll_second_looks(self) -> None:
+        if not self._journal.is_editing and self.second_looks.poll():
+            self._events += self._table.state.take_events(changed=True)
 
     def _seconds_to_sleep(self) -> float | None:
         due = self._table.due
@@ -300,6 +327,8 @@ class Session:
             else:
                 journal.write(may_sync=False)
             self._earlier_games = {}
+            for warning in journal.warnings[self._warnings :]:
+                self.notify(warning)
         except JournalError as error:
             failure = str(error)
             cause = f"{error}. Play is still followed, and is announced once it can be stored"
@@ -308,6 +337,7 @@ class Session:
                 update = replace(
                     update, view=last.view, stored_game=last.stored_game, last_played=last.last_played
                 )
+        self._warnings = len(journal.warnings)
         del self._events[: len(update.events)]
         del self._connection_reports[: len(update.connection_reports)]
         del self._awaiting_storage[: len(waiting)]

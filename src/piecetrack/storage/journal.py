@@ -16,6 +16,7 @@ from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.data_folder import DataFolder, cannot_write
 from piecetrack.storage.data_folder import FolderInUseError as FolderInUseError
+from piecetrack.storage.profile_file import ProfileFile, games_in
 from piecetrack.storage.reader import JournalReader, SavedState, default_folder
 from piecetrack.storage.records import Record, to_line
 from piecetrack.storage.resume_point import resume_point_record
@@ -64,14 +65,19 @@ class Journal:
             reader = JournalReader(folder)
             self.warnings = reader.warnings
             saved = reader.last_saved_state()
+            self._profile_file = ProfileFile(folder, saved)
+            self._take_profile_warning()
             self.table = Table()
             self.table.state = self._resumed(saved, setup) if setup else self._resumed_for_editing(saved)
+            if saved and setup:  # a game that is not resumed is no longer followed
+                first = self.table.state.recorder.stored_games[0].number
+                self._profile_file.profile.count(each for each in games_in(saved) if each.number < first)
         except BaseException:
             self._data_folder.release()
             raise
         self._is_open = True
-        self._is_editing = setup is None
-        self._is_marking = not self._is_editing
+        self.is_editing = setup is None
+        self._is_marking = not self.is_editing
         """Whether marks are written. While editing, that is only once a resumed game has changed."""
         followed = {stored_game.number for stored_game in self.table.state.recorder.stored_games}
         self._resumed_numbers = followed if saved and saved.stored_game.number in followed else set()
@@ -121,12 +127,15 @@ class Journal:
     def collect(self) -> None:
         """The first half of `save`: take what has happened from the table. It does no I/O."""
         self._date_the_game()
+        self._profile_file.collect(again=self._must_rewrite)
         if record := self._next_record():
             # Later records build on these, so they are written twice, and one damaged line costs nothing.
             copies = 2 if "games" in record or "mark" in record else 1
             self._writers[-1].add(to_line(record) * copies)
             self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
+        if self._profile_file.is_behind:
+            self._must_sync, self._sync_by = True, self._sync_by or time.monotonic()
 
     def write(self, *, may_sync: bool = True) -> None:
         """The second half. It leaves the table alone, so it may run on another thread while play goes on."""
@@ -136,6 +145,9 @@ class Journal:
         try:
             if self._must_retake:
                 self._retake()
+            if sync and self._data_folder.is_locked:  # first, so that no mark names a profile that never was
+                self._profile_file.write()
+                self._take_profile_warning()
             while len(self._writers) > 1:
                 self._writers[0].write(sync=True)
                 self._writers.pop(0).close()
@@ -172,6 +184,12 @@ class Journal:
                 writer.close()
             self._data_folder.release()
 
+    def _take_profile_warning(self) -> None:
+        if warning := self._profile_file.warning:
+            _log.warning("%s", warning)
+            self.warnings.append(warning)
+            self._profile_file.warning = None
+
     def _give_up_files(self) -> str:
         """Have the next `save` begin a new file with every game in memory. Returns what to tell the user."""
         while self._writers:
@@ -197,13 +215,14 @@ class Journal:
         try:
             return self._resumed(saved, saved.resume_point.default_setup)
         except SetupError:  # a user's own rules are not at hand
-            state = TableState(Setup(), saved.next_number, saved.ms)
+            state = TableState(Setup(), saved.next_number, saved.ms, self._profile_file.profile)
             state.log = []
             return state
 
     def _resumed(self, saved: SavedState | None, setup: Setup) -> TableState:
+        profile = self._profile_file.profile
         if saved is None:
-            state = TableState(setup)
+            state = TableState(setup, profile=profile)
             state.log = []
             return state
         least, most = _DOWNTIME_MS
@@ -216,10 +235,10 @@ class Journal:
             else None
         )
         same_board = (stored_game.setup.sensor, stored_game.setup.storage) == (setup.sensor, setup.storage)
-        state = TableState(setup, saved.next_number, ms)
+        state = TableState(setup, saved.next_number, ms, profile)
         if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
             try:
-                state = resumed(setup, stored_game, saved.resume_point, ms)
+                state = resumed(setup, stored_game, saved.resume_point, ms, profile)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
@@ -234,7 +253,7 @@ class Journal:
         state = self.table.state
         recorder = state.recorder
         current, last = recorder.stored_game, recorder.unsaved.get(recorder.stored_game.number - 1)
-        if self._is_editing:
+        if self.is_editing:
             return
         with suppress(CommandError):  # it has too many tags already
             if current.is_played and "Date" not in current.tags:
@@ -310,7 +329,8 @@ class Journal:
 
     def _mark(self) -> Record:
         state = self.table.state
-        whole = resume_point_record(resume_point(state), self._last_mark)
+        point = replace(resume_point(state), has_profile=self._profile_file.exists)
+        whole = resume_point_record(point, self._last_mark)
         whole["tape"]["rows"] = list(whole["tape"]["rows"])  # the table goes on adding to its own
         mark = mark_revision(whole, self._marks, self._last_mark)
         self._marks, self._last_mark = self._marks + 1, whole

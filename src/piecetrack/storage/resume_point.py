@@ -1,5 +1,8 @@
 """The journal's `mark`: what a table needs, besides its game, to go on after a restart."""
 
+from dataclasses import asdict
+
+from piecetrack.decoder.hints import Hints
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.records import Record, setup_record, to_setup, to_stored_game
 from piecetrack.storage.revisions import stored_game_record
@@ -29,6 +32,7 @@ def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
         "previous": point.previous and _game_record(point.previous),
         "strict": point.strict,
         "ready_ms": point.ready_ms,
+        "profile": point.has_profile,
     }
 
 
@@ -50,6 +54,7 @@ def to_resume_point(record: Record) -> ResumePoint:
         previous=to_stored_game(record["previous"]) if record.get("previous") else None,
         strict=record.get("strict", False),
         ready_ms=record.get("ready_ms"),
+        has_profile=record.get("profile", False),
     )
 
 
@@ -60,10 +65,15 @@ def _game_record(stored_game: StoredGame) -> Record:
 def _start_record(start: FollowerStart) -> Record:
     game = start.game and _game_record(StoredGame(0, start.setup, start.game))
     plain = {key: getattr(start, key) for key in _PLAIN_START_KEYS}
-    return plain | {"setup": setup_record(start.setup), "state": start.state.decode(), "game": game}
+    hints = asdict(start.hints) | {"miss_rates": [[*each] for each in start.hints.miss_rates.items()]}
+    setup, state = setup_record(start.setup), start.state.decode()
+    return plain | {"setup": setup, "state": state, "game": game, "hints": hints}
 
 
 def _to_start(record: Record) -> FollowerStart:
     game = to_stored_game(record["game"]).game if record["game"] else None
     plain = {key: record[key] for key in _PLAIN_START_KEYS}
-    return FollowerStart(to_setup(record["setup"]), state=record["state"].encode(), game=game, **plain)
+    stored = record.get("hints", {})
+    hints = Hints(**stored | {"miss_rates": dict(stored.get("miss_rates", ()))})
+    setup, state = to_setup(record["setup"]), record["state"].encode()
+    return FollowerStart(setup, state=state, game=game, hints=hints, **plain)

@@ -10,9 +10,9 @@ from piecetrack.core.readings import Sensor
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN
 from piecetrack.decoder.start_positions import StartPositions, differences
 from piecetrack.games import FREE
-from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.table.physical_position import blind_cells, piece_states_of
+from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 
 
@@ -22,15 +22,20 @@ def _start_positions(setup: Setup) -> StartPositions:
 
 
 def next_setup(
-    history: History, sensor_state: SensorState, default_setup: Setup, *, after_missed_readings: bool = False
+    recorder: Recorder,
+    sensor_state: SensorState,
+    default_setup: Setup,
+    *,
+    after_missed_readings: bool = False,
 ) -> Setup | None:
     """The game that the board is set up for, unless it is this one.
 
     After missed readings, play may have begun, so a few cells may differ from the start.
     """
+    history = recorder.history
     if not history.rules or history.setup.sensor == Sensor.TOUCH:
         return None
-    grid, blind = sensor_state.grid, blind_cells(history)
+    grid, blind = sensor_state.grid, blind_cells(recorder)
     tolerance = 2 * MAX_UNSEEN if after_missed_readings else 0
     for setup in history.setup, default_setup:
         if setup.game == FREE:

@@ -23,9 +23,11 @@ def piece_states_of(history: History) -> bytes:
     return states_by_kind(history.rules, history.setup.sensor) if history.rules else b""
 
 
-def blind_cells(history: History) -> int:
-    """The cells whose sensors the game takes to be faulty."""
-    return history.setup.layout.mask_of(fault.cell for fault in history.game.faults)
+def blind_cells(recorder: Recorder) -> int:
+    """The cells whose readings say nothing: their sensors are faulty, or their pieces stand off centre."""
+    setup, faults = recorder.stored_game.setup, recorder.stored_game.game.faults
+    names = (*recorder.unseated, *(fault.cell for fault in faults))
+    return setup.layout.mask_of(names) | recorder.profile.dead(setup)
 
 
 def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
@@ -35,12 +37,13 @@ def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
 
 
 def hands_from(
-    history: History, sensor_state: SensorState, standing: Mapping[int, str], ms: int
+    recorder: Recorder, sensor_state: SensorState, standing: Mapping[int, str], ms: int
 ) -> GuidedHands:
     """A tracker of the hands that starts with these pieces on these cells."""
+    history = recorder.history
     hands = GuidedHands(Sensor(history.setup.sensor), piece_states_of(history), sensor_state.grid)
     hands.kinds = dict(history.last.kinds)
-    hands.assume_position(standing, blind_cells(history), ms)
+    hands.assume_position(standing, blind_cells(recorder), ms)
     return hands
 
 
@@ -48,12 +51,12 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
     """The last position that the decoder saw, illegal moves included, and all that was handled since."""
     history, follower, reading_log = recorder.history, recorder.follower, recorder.reading_log
     if not isinstance(follower, RulesFollower):
-        return hands_from(history, sensor_state, as_recorded(history, sensor_state), ms)
+        return hands_from(recorder, sensor_state, as_recorded(history, sensor_state), ms)
     ply = follower.last_ply
     while ply and ply.node.shown_result:
         ply = ply.parent
     if ply is None:
-        return hands_from(history, sensor_state, {}, ms)
+        return hands_from(recorder, sensor_state, {}, ms)
     grid, node = sensor_state.layout.grid_size, ply.node
     since = min(max(ply.done_ms + BOUNCE_MS, reading_log.start_ms), ms)
     tidied = node.action.uncarried_cells | node.action.turned_cells if node.action else 0
@@ -68,7 +71,7 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
     )
     hands.kinds = dict(history.last.kinds) | {piece: node.board[cell] for cell, piece in standing.items()}
     hands.last_moved = standing.get(node.action.carries[0][1]) if node.action else None
-    blind = blind_cells(history)
+    blind = blind_cells(recorder)
     hands.assume_position(standing, blind, since)
     for at, cell, state in reading_log.after(since):
         if cell < grid and not blind >> cell & 1:

@@ -11,7 +11,7 @@ from math import inf
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.start_positions import differences
-from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed
+from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Unseated
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
@@ -30,7 +30,8 @@ from piecetrack.table.followed_game import (
     never_begun,
     with_variations_of,
 )
-from piecetrack.table.follower_start import FollowerStart, Replay, replay
+from piecetrack.table.follower_start import FollowerStart, Following, Replay, as_announced, given_game, replay
+from piecetrack.table.profile import BoardProfile
 from piecetrack.table.reading_log import ReadingLog
 
 BOUNCE_MS = 60
@@ -44,10 +45,11 @@ _ESTABLISHED_PLIES = 10
 class Recorder:
     """Feeds a follower, and keeps the stored games equal to what it concludes."""
 
-    def __init__(self, stored_game: StoredGame, reading_log: ReadingLog) -> None:
+    def __init__(self, stored_game: StoredGame, reading_log: ReadingLog, profile: BoardProfile) -> None:
         self.stored_games = [stored_game]
         """The games that the follower may still revise. The last is the game in progress."""
         self.reading_log = reading_log
+        self.profile = profile
         self.version = 0
         """Goes up whenever a resume point would change, other than by the reading log growing."""
         self.unsaved: dict[int, StoredGame] = {}
@@ -55,6 +57,10 @@ class Recorder:
         self.events: list[Event] = []
         self.disagreed: tuple[str, ...] = ()
         """The cells that differed from the game when the hands were last still."""
+        self.unseated: tuple[str, ...] = ()
+        """The cells whose pieces stand unread, though their sensors are not known to be faulty."""
+        self.left_off: Following | None = None
+        """What the last follower to be finished had had, until a second look takes it."""
         self.follower: Follower | None = None
         """None while the board is being handled for another purpose."""
         self.follower_start: FollowerStart | None = None
@@ -110,10 +116,13 @@ class Recorder:
                 self.disagreed = event.cells
             if isinstance(event, Disagreed | Faulted):
                 self.events.append(event)
+            if isinstance(event, Unseated):
+                self._set_unseated(event.cells, event.at_ms)
 
     def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
         """Put the game in progress away, and begin another. It is not followed until `restore`."""
         self.previous = self.last_played
+        self.profile.count(self.stored_games)
         self.stored_games = [without_play(stored_game)]
         self.reading_log = ReadingLog(ms, state)
         self.stop_following(stored_game, ms)
@@ -123,8 +132,10 @@ class Recorder:
         """Change the game in progress, and stop following it."""
         self.follower = self.follower_start = None
         self.disagreed = ()
+        self._set_unseated((), ms)
         self.version += 1
         self.previous = next((each for each in self.stored_games[-2::-1] if each.is_played), self.previous)
+        self.profile.count(self.stored_games[:-1])
         del self.stored_games[:-1]
         self._replace_games([stored_game], ms)
 
@@ -219,6 +230,26 @@ class Recorder:
         """Record any move that was still to be announced. The follower can't be fed afterwards."""
         if self.follower and not self.stored_game.closed:
             self.take_follower_events(self.follower.finish(), ms)
+        if any(each.game.moves for each in self.stored_games):
+            self.left_off = self.following(ms) or self.left_off
+
+    def following(self, ms: int) -> Following | None:
+        """What another follower needs to do the same work. None if the log has since forgotten readings."""
+        start, log = self.follower_start, self.reading_log
+        if start is None or start.log_ms != log.start_ms:
+            return None
+        return Following(start, tuple(self.stored_games), ReadingLog(log.start_ms, log.start, log.rows), ms)
+
+    def swap(self, stored_games: list[StoredGame], replayed: Replay, ms: int) -> None:
+        """Go on with a follower that has had the same readings, and has concluded these games."""
+        faults, disagreed = self.stored_game.game.faults, self.disagreed
+        self.version += 1
+        self._replace_games(stored_games, ms)
+        self._follow(replayed, ms)
+        now = self.stored_game.game.faults
+        self.events += [Faulted(ms, fault, cleared=True) for fault in faults if fault not in now]
+        self.events += [Faulted(ms, fault) for fault in now if fault not in faults]
+        self.events += [Disagreed(ms, self.disagreed)] * (self.disagreed != disagreed)
 
     def as_closed(self, stored_game: StoredGame, ms: int) -> StoredGame:
         """The same game, marked as ended after its last move."""
@@ -240,11 +271,11 @@ class Recorder:
 
     def follow_from_now(self, history: History, ms: int, *, over: bool = False) -> Replay:
         """A follower that is given this line, and takes nothing that has been read so far for a move."""
-        log, game = self.reading_log, history.game_until(len(history.game.moves))
+        log, game = self.reading_log, given_game(history, len(history.game.moves))
         start = FollowerStart(
             history.setup, ms, log.state_at(ms), log.start_ms, len(log.rows), game, over=over, still=-1
         )
-        return replay(start, history, log, ms)
+        return replay(replace(start, hints=self.profile.hints(history.setup)), history, log, ms)
 
     def was_played(self, game: Game, ms: int) -> bool:
         """Whether the readings give this other line from where it leaves the main one, and nothing since."""
@@ -285,7 +316,7 @@ class Recorder:
         """A follower that is given this many plies (None: not even the start), and is fed the rest."""
         stored_game, reading_log = self.stored_game, self.reading_log
         if history.rules:
-            game = history.game_until(plies or 0)
+            game = given_game(history, plies or 0)
             since = self.last_move_end(game, ms) if stored_game.begun or plies else reading_log.start_ms
         else:
             game = replace(history.game, variations=(), final=False)
@@ -296,6 +327,7 @@ class Recorder:
         start = FollowerStart(
             history.setup, since, state, reading_log.start_ms, reading_log.count_until(since)
         )
+        start = replace(start, hints=self.profile.hints(history.setup))
         if plies is None:
             start = replace(start, strict=self.strict and not stored_game.begun)
         else:
@@ -304,12 +336,18 @@ class Recorder:
         return replay(start, history, reading_log, ms, until=until)
 
     def _follow(self, replayed: Replay, ms: int) -> None:
-        self.follower_start, self.follower, self.disagreed = replayed
+        self.follower_start, self.follower, self.disagreed, unseated = replayed
         self._last_seen = []
         self._withdrawn = sum(
             self.stored_games[0].game.withdrawn - game.withdrawn for game in self.follower.begun_games()[:1]
         )
         self._sync(ms)
+        self._set_unseated(unseated, ms)
+
+    def _set_unseated(self, cells: tuple[str, ...], ms: int) -> None:
+        if cells != self.unseated:
+            self.unseated = cells
+            self.events.append(Unseated(ms, cells))
 
     def _sync(self, ms: int) -> None:
         """Copy the follower's games into the stored games."""
@@ -329,6 +367,8 @@ class Recorder:
                 stored_game = StoredGame(
                     last.number + 1, first.setup, unplayed_game(first.setup, ms), lasting_tags(last)
                 )
+            if self.follower_start and self.follower_start.is_second_look:
+                game = replace(game, moves=as_announced(game, stored_game.game))
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
             last_seen = self._last_seen[index] if index < len(self._last_seen) else None
@@ -352,6 +392,7 @@ class Recorder:
             before = old[index] if index < len(old) else without_play(stored_game)
             if stored_game is before:
                 continue
+            self.profile.note_dead(before.game, stored_game, self._assumed_dead(stored_games[:index]))
             at_ms = before.at_ms if stored_game.game is before.game else ms
             self.unsaved[stored_game.number] = stored_games[index] = replace(stored_game, at_ms=at_ms)
             self.version += index < len(stored_games) - 1  # a resume point holds the earlier games
@@ -360,3 +401,9 @@ class Recorder:
                 self.events += changes(before.game, stored_game.game, ms)
                 self.events += [FalseStart(ms)] * (before.begun and not stored_game.begun)
         self.stored_games = stored_games
+
+    def _assumed_dead(self, earlier: list[StoredGame]) -> int:
+        """The cells that the follower took for dead before the game after these began."""
+        known = self.follower_start.hints.dead if self.follower_start else 0
+        faults = (fault.cell for each in earlier for fault in each.game.faults)
+        return known | self.stored_game.setup.layout.mask_of(faults)

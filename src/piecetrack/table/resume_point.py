@@ -31,6 +31,8 @@ class ResumePoint:
     """Whether the players asked for this game."""
     ready_ms: int | None = None
     """When the next game begins, if the pieces stay at its start."""
+    has_profile: bool = False
+    """Whether the board's profile had been stored, so that its loss can be told from a first start."""
 
     def catch_up(self, rows: Sequence[Row]) -> None:
         """Take in what was read after this resume point was made."""

@@ -6,6 +6,7 @@ from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table import physical_position
 from piecetrack.table.mode import Mode
+from piecetrack.table.profile import BoardProfile
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.resume_point import ResumePoint
 from piecetrack.table.sensor_state import SensorState
@@ -35,7 +36,9 @@ def resume_point(state: TableState) -> ResumePoint:
     )
 
 
-def resumed(default_setup: Setup, stored_game: StoredGame, point: ResumePoint, ms: int) -> TableState:
+def resumed(
+    default_setup: Setup, stored_game: StoredGame, point: ResumePoint, ms: int, profile: BoardProfile
+) -> TableState:
     """A table that goes on with this game at `ms`, as if nothing had been read meanwhile. A review ends."""
     state = TableState(default_setup, stored_game.number, ms)
     state.sensor_state = SensorState(stored_game.setup.layout)
@@ -43,7 +46,7 @@ def resumed(default_setup: Setup, stored_game: StoredGame, point: ResumePoint, m
         state.sensor_state.state[:] = point.state
         state.first_scan = None
     state.may_have_missed_readings = True
-    state.recorder = recorder = Recorder(stored_game, point.reading_log)
+    state.recorder = recorder = Recorder(stored_game, point.reading_log, profile)
     recorder.stored_games[:0] = point.earlier
     recorder.previous, recorder.strict = point.previous, point.strict
     if point.in_place is None:

@@ -19,11 +19,12 @@ from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.mode import Mode
 from piecetrack.table.new_game import next_setup
+from piecetrack.table.profile import BoardProfile
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
-from piecetrack.table.view import View
+from piecetrack.table.view import Notice, View
 
 _SCAN_MS = 100
 """A live board's first rows belong to one scan if they are this close together."""
@@ -42,7 +43,9 @@ class LoggedCommand(NamedTuple):
 class TableState:
     """Sends readings to the recorder during play, and to the guidance while pieces are being arranged."""
 
-    def __init__(self, default_setup: Setup, number: int = 1, ms: int = 0) -> None:
+    def __init__(
+        self, default_setup: Setup, number: int = 1, ms: int = 0, profile: BoardProfile | None = None
+    ) -> None:
         self.default_setup = default_setup
         """The setup of a new game, unless the players ask for another."""
         self.now = ms
@@ -58,12 +61,16 @@ class TableState:
         """What has come in since a journal last emptied it."""
         self.first_scan = None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
         """None once the board's first scan is over."""
+        self.notices: list[Notice] = []
+        """What the latest second looks have found, oldest first."""
         self._settled_ms: float = inf
         self._view: View | None = None
         self.ready_ms: float = inf
         """When the next game begins, if the pieces stay at its start."""
         stored_game = StoredGame(number, default_setup, unplayed_game(default_setup, ms))
-        self.recorder = Recorder(stored_game, ReadingLog(ms, bytes(self.sensor_state.state)))
+        self.recorder = Recorder(
+            stored_game, ReadingLog(ms, bytes(self.sensor_state.state)), profile or BoardProfile()
+        )
         self.recorder.restore(stored_game, ms)
 
     @property
@@ -88,6 +95,9 @@ class TableState:
                     self.recorder, self.sensor_state, self.now, expected if awaited else None
                 )
             self._view.settled = self.is_settled
+            self._view.notices = [
+                each for each in self.notices if each.holds_for(self.recorder.held_game(each.game))
+            ]
             if self.carrying:
                 view_builder.show_magnet_warning(self._view)
         return self._view
@@ -279,7 +289,7 @@ class TableState:
 
     def guide_from(self, known: dict[int, str], mode: Mode) -> None:
         """Guide the pieces to the game in progress, knowing only which stand on these cells."""
-        hands = physical_position.hands_from(self.recorder.history, self.sensor_state, known, self.now)
+        hands = physical_position.hands_from(self.recorder, self.sensor_state, known, self.now)
         self.guide_to_game(self.leave_play(hands), mode)
 
     def _flickers(self, cell: int) -> bool:
@@ -288,9 +298,12 @@ class TableState:
         )
 
     def _store_reading(self, cell: int, state: str) -> None:
+        name = self.sensor_state.layout.names[cell]
         self.sensor_state.read(self.now, cell, state)
+        if state != "0":
+            self.recorder.profile.note_reading(self.recorder.stored_game.setup, name)
         if self.log is not None:
-            self.log.append(Reading(self.now, self.sensor_state.layout.names[cell], state))
+            self.log.append(Reading(self.now, name, state))
 
     def _joins_first_scan(self, scan: FirstScan, cell: int, state: str) -> bool:
         setup = self.recorder.stored_game.setup
@@ -344,7 +357,7 @@ class TableState:
         ):
             return None
         return next_setup(
-            self.recorder.history,
+            self.recorder,
             self.sensor_state,
             self.default_setup,
             after_missed_readings=after_missed_readings,

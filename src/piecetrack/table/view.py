@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from piecetrack.core.readings import Light
+from piecetrack.record.game import Move
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.mode import Mode
@@ -42,6 +43,26 @@ class Instruction:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """What a second look has changed in a game, or would have if the game were not final."""
+
+    text: str
+    game: int
+    ply: int
+    recorded: Move | None
+    """What the record has at that ply."""
+    other: Move | None
+    """What the players may say that it was instead."""
+
+    def holds_for(self, stored_game: StoredGame | None) -> bool:
+        """False once the user has settled that ply, or it has changed again."""
+        if stored_game is None or self.ply in stored_game.confirmed:
+            return False
+        moves = stored_game.game.moves[self.ply : self.ply + 1]
+        return self.recorded is None or [self.recorded.move] == [move.move for move in moves]
+
+
 @dataclass(slots=True)
 class View:
     """A snapshot of what a table shows: the position, the prompt, the questions and the lights."""
@@ -74,6 +95,9 @@ class View:
     in_hand: str | None = None
     destinations: Sequence[str] = ()
     fixes: Sequence[Fix] = ()
+    unseated: Sequence[Fix] = ()
+    """The pieces that stand too far off centre to be read."""
+    notices: Sequence[Notice] = ()
     questions: Sequence[Question] = ()
     instructions: Sequence[Instruction] = ()
     """The first is the one asked for."""

@@ -54,9 +54,10 @@ def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: E
     elif mode is Mode.OVER:
         pass
     elif stored_game.setup.sensor == Sensor.TOUCH:
-        builder.compare_touch_pads(recorder.disagreed)
+        builder.compare_touch_pads(recorder.disagreed, blind_cells(recorder))
     else:
-        builder.compare(now)
+        builder.compare(now, blind_cells(recorder))
+        builder.show_unseated(recorder.unseated)
     if expected and mode is Mode.PLAY:
         builder.show_move(expected)
     builder.light_play()
@@ -140,11 +141,11 @@ class _ViewBuilder:
             sensors={names[cell]: names[at] for cell, at in enumerate(under)},
         )
 
-    def compare(self, now: int) -> None:
+    def compare(self, now: int, blind: int) -> None:
         """Compare the sensors with the game, to find the piece in hand and the squares that are wrong."""
         sensor_state, into, view, node = self._sensor_state, self._rotation.into_game, self.view, self._node
         assert node
-        expected, blind = node.board.translate(piece_states_of(self._history)), blind_cells(self._history)
+        expected = node.board.translate(piece_states_of(self._history))
         wrong = [
             at
             for at, reading in enumerate(sensor_state.grid)
@@ -181,7 +182,7 @@ class _ViewBuilder:
         view.in_hand = view.in_hand or next(iter((*own, *moving, *played)), None)
         view.fixes, self._unfinished = [], unfinished if unfinished.prompt else None
 
-    def compare_touch_pads(self, disagreed: tuple[str, ...]) -> None:
+    def compare_touch_pads(self, disagreed: tuple[str, ...], blind: int) -> None:
         """The same for touch pads, which show only which pieces were touched."""
         sensor_state, into, game = self._sensor_state, self._rotation.into_game, self._history.game
         numbers = self._layout.numbers
@@ -192,13 +193,23 @@ class _ViewBuilder:
         if mask and not illegal and (unfinished := unfinished_on_pads(self._history, mask)):
             self._show_unfinished(unfinished)
             self.view.in_hand = None
-        working = [at for at in range(self._layout.grid_size) if not blind_cells(self._history) >> at & 1]
+        working = [at for at in range(self._layout.grid_size) if not blind >> at & 1]
         last = max(working, key=sensor_state.changed_ms.__getitem__)
         since = game.moves[-1].done_ms if game.moves else game.began_ms
         just_landed = self._layout.names[into[last]] in self.view.last
         fresh = sensor_state.changed_ms[last] > since + CAPTURE_TOUCH_MS * just_landed
         if fresh and self._node and self._node.movers >> into[last] & 1:
             self._show_in_hand(into[last])
+
+    def show_unseated(self, sensors: Iterable[str]) -> None:
+        """A piece that is read again is left out at once, before the decoder has said so."""
+        names, under = self._layout.names, (self._layout.numbers[sensor] for sensor in sensors)
+        cells = (self._rotation.into_game[at] for at in under if self._sensor_state.state[at] == EMPTY)
+        pieces = {names[cell]: self._standing[cell] for cell in sorted(cells) if cell in self._standing}
+        self.view.unseated = [
+            Fix(cell, piece, f"the {self._label(piece).rpartition(' ')[2]} on {cell}")
+            for cell, piece in pieces.items()
+        ]
 
     def show_missing(self, cells: Iterable[int]) -> None:
         self.view.fixes = [self._fix(cell) for cell in cells]
@@ -230,10 +241,16 @@ class _ViewBuilder:
                 ]
 
     def finish_prompt(self) -> None:
-        """Put the reason before an instruction, and in Go use the players' column letters."""
+        """Put first a piece to centre, and an instruction's reason. In Go, use the players' letters."""
         view = self.view
         if view.why and view.instructions and not view.fixes:
             view.prompt = f"{view.why}. {view.prompt}"
+        if view.unseated and not view.fixes:
+            centre = "Centre " + " and ".join(each.text for each in view.unseated[:_FEW_CELLS])
+            if view.instructions or self._unfinished:
+                view.prompt = f"{centre}. {view.prompt}"
+            else:
+                view.prompt, view.display = centre, "Centre " + " ".join(each.cell for each in view.unseated)
         if view.stored_game.setup.game == GO:
             view.prompt, view.display = _with_go_columns(view.prompt), _with_go_columns(view.display)
             view.instructions = [
@@ -279,7 +296,7 @@ class _ViewBuilder:
 
     def light_play(self) -> None:
         view = self.view
-        view.lit = {fix.cell: Light.FIX for fix in view.fixes}
+        view.lit = {fix.cell: Light.FIX for fix in (*view.fixes, *view.unseated)}
         if self._unfinished and not view.instructions:
             view.lit |= dict.fromkeys(self._layout.names_in(self._unfinished.origins), Light.FROM)
             view.lit |= dict.fromkeys(self._layout.names_in(self._unfinished.targets), Light.TO)

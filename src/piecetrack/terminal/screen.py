@@ -112,6 +112,7 @@ class ScreenTerminal(Terminal):
             *tuple(self._log),
             Text(self._page, "dim"),
             *(_line(note, "yellow") for note in notes),
+            *(Text(printable(notice.text), "yellow") for notice in view.notices[-1:]),
             *(Text(printable(alarm), "bold red") for alarm in alarms if alarm),
             Text(printable(view.prompt + progress), "bold"),
             *(self._reply or [_line("Type help for the commands.", "dim")]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.narration import TimelineEntry, describe
-from piecetrack.record.events import Disagreed, Ended, Noted
+from piecetrack.record.events import Disagreed, Ended, Noted, Unseated
 from piecetrack.server.update import Listener, Update
 
 
@@ -28,12 +28,12 @@ class Terminal(Listener, ABC):
 
 
 def event_entries(update: Update) -> Iterator[TimelineEntry]:
-    """The events to print. Disagreements are left out, since the prompt describes them."""
+    """The events to print. Disagreements and unread pieces are left out, since the prompt describes them."""
     view = update.view
     for event in update.events:
         if isinstance(event, Ended) and event.result != "*":
             yield TimelineEntry(event.at_ms, "result", _describe_ending(event.result, update))
-        elif not isinstance(event, Noted | Disagreed):
+        elif not isinstance(event, Noted | Disagreed | Unseated):
             yield describe(event, view.history.move_number, view.stored_game.game.moves)
 
 

@@ -70,6 +70,7 @@ class Routes:
             "/api/games/{number:int}/choices/{ply:int}": self._choices,
             "/api/games/{number:int}/dropped/{ply:int}": self._dropped,
             "/api/commands/schema": self._schema,
+            "/api/profile": self._profile,
             "/api/state": self._state,
             "/api/access": self._access,
         }
@@ -144,6 +145,9 @@ class Routes:
 
     async def _state(self, request: Request) -> Response:
         return _json_text(self._live_state.state())
+
+    async def _profile(self, request: Request) -> Response:
+        return as_json(state_json.heat_map(self._session.profile(), self._session.update.stored_game.setup))
 
     async def _schema(self, request: Request) -> Response:
         return as_json(self._session.commands.schema())

@@ -7,11 +7,13 @@ from functools import lru_cache
 from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.game_records import suffix_for
 from piecetrack.formats.jsonl import stored_game_to_json
+from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.update import Update
 from piecetrack.storage.summary import GameSummary
 from piecetrack.table.commands.review import variation_on_show
-from piecetrack.table.view import Figure, View
+from piecetrack.table.profile import BoardProfile, CellProfile
+from piecetrack.table.view import Figure, Notice, View
 from piecetrack.web.parts import Fields, encode, encode_values
 
 Json = dict[str, object]
@@ -67,6 +69,8 @@ def scene(update: Update) -> Fields:
         "in_hand": view.in_hand,
         "destinations": view.destinations,
         "fixes": [asdict(fix) for fix in view.fixes],
+        "unseated": [each.cell for each in view.unseated],
+        "notices": [*map(_notice, view.notices)],
         "errands": [asdict(instruction) for instruction in view.instructions[:4]],
         "progress": view.progress,
         "entering": _entering(view),
@@ -81,6 +85,17 @@ def scene(update: Update) -> Fields:
             _question(each.ply, each.text, tuple(each.choices.items()), each.is_promotion)
             for each in view.questions
         ],
+    }
+
+
+def _notice(notice: Notice) -> Json:
+    recorded, other = notice.recorded, notice.other
+    return {
+        "text": notice.text,
+        "game": notice.game,
+        "ply": notice.ply,
+        "recorded": recorded and recorded.move,
+        "other": other and {"move": other.move, "text": other.text},
     }
 
 
@@ -101,6 +116,31 @@ def _entering(view: View) -> str | None:
     position, cells = view.history.nodes[-1].position, range(view.stored_game.setup.layout.grid_size)
     first = next((action for cell in cells for action in position.entries(1 << cell)), None)
     return view.history.rules.kinds[first.carries[0][2]] if first else None
+
+
+def heat_map(profile: BoardProfile, setup: Setup) -> Json:
+    """The cells in reading order, named as in the readings."""
+    layout, cells = setup.layout, profile.cells(setup)
+    numbers = sorted(range(layout.grid_size), key=lambda cell: -(cell // layout.columns))
+    names = (layout.names[cell] for cell in numbers)
+    return {
+        "columns": layout.columns,
+        "cells": [_cell(name, cells.get(name, CellProfile())) for name in names],
+    }
+
+
+def _cell(name: str, cell: CellProfile) -> Json:
+    return {
+        "cell": name,
+        "landings": cell.landings,
+        "misses": cell.misses,
+        "flickers": cell.flickers,
+        "percent": cell.percent_missed,
+        "rate": cell.miss_rate,
+        "weak": cell.is_weak,
+        "dead": cell.is_dead,
+        "summary": cell.summary,
+    }
 
 
 def sensors(update: Update) -> Json:

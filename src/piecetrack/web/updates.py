@@ -102,6 +102,7 @@ class LiveState(Listener):
         if self._sources.get("score") is not view.stored_game:
             parts["score"] = self._score.render(view.stored_game, history)
         parts["earlier_changes"] = encode(self._earlier_changes)
+        parts["profile_changes"] = encode(self._session.profile_version)
         parts["scene"] = state_json.scene(update)
         parts |= encode_values(
             {"sensors": state_json.sensors(update), **self._session.plugin_status(), "log": list(self._log)}

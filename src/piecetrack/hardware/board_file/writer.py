@@ -4,12 +4,12 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
 from piecetrack.core.errors import FileError
+from piecetrack.formats.files import replace_file
 from piecetrack.hardware.board import Board, TouchChip, reading_order
 
 VERSION = 1
@@ -32,20 +32,6 @@ def write_board(path: str | os.PathLike[str], board: Board) -> Path | None:
     except OSError as error:
         raise FileError(os.fspath(path), None, f"can't be written: {error.strerror}") from None
     return backup
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Write atomically: after a crash, the file has either its old or its new contents."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _back_up(path: Path) -> Path:

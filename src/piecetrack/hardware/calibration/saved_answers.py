@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from piecetrack.core.errors import FileError
-from piecetrack.hardware.board_file.writer import replace_file
+from piecetrack.formats.files import replace_file
 from piecetrack.hardware.calibration.solver import MAX_CHANNELS
 
 

@@ -60,11 +60,7 @@ class SetUp(_StartingCommand):
         # Pads show nothing of how the last game was cleared away.
         blind = setup.sensor == Sensor.TOUCH and not state.has_magnet
         unknown = blind or FREE in (recorder.stored_game.setup.game, setup.game)
-        hands = (
-            physical_position.hands_from(recorder.history, state.sensor_state, {}, state.now)
-            if unknown
-            else None
-        )
+        hands = physical_position.hands_from(recorder, state.sensor_state, {}, state.now) if unknown else None
         guidance = state.leave_play(hands)
         edits.choose_rotation(state, guidance, setup)
         state.open(setup, unplayed_game(setup, state.now, guidance.rotation.degrees), confirmed=has_start)

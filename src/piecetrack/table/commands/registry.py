@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.table.commands import editing, games, moves, review
+from piecetrack.table.commands import editing, games, moves, review, sensors
 from piecetrack.table.commands.command import Command, Syntax, TableCommand
 from piecetrack.table.view import View
 
@@ -28,6 +28,7 @@ TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
     review.PlayFromHere,
     review.EndReview,
     moves.BringBack,
+    sensors.ForgetCell,
 )
 """In the order of `help`. `Table` has a method for each public one."""
 

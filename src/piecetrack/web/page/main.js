@@ -11,6 +11,7 @@ import { foldsBetter } from "./geometry.js";
 import { Hands } from "./hands.js";
 import { drawScore } from "./move_list.js";
 import { gamePicture, virtualPicture } from "./pictures.js";
+import { openProfile, refreshProfile } from "./profile_dialog.js";
 import { drawPrompt } from "./prompt.js";
 import { alongVariation, capitalised, findVariation, journeyOf, namesIn, spoken } from "./score.js";
 import { ignoreSecondTaps } from "./taps.js";
@@ -138,6 +139,7 @@ function applyUpdate(update) {
   Object.assign(page.state, update);
   const { score, scene, virtual } = page.state;
   if ("earlier_changes" in update || (update.score && localView?.stored?.number === score.number)) refreshStoredGame();
+  if ("profile_changes" in update || update.score) refreshProfile();
   if (before && update.score) {
     if (before.number !== score.number && !localView?.stored) localView = null;
     const fresh = score.plies && (score.plies > before.plies || score.moves.at(-1).text !== before.moves[score.plies - 1].text);
@@ -256,6 +258,7 @@ $("magnet").onchange = async ({ target }) => {
   });
 };
 $("open-games").onclick = () => openGames(page);
+$("open-profile").onclick = openProfile;
 $("journey").onchange = () => choosePiece({ name: $("journey").value });
 $("theme").onclick = () => setTheme(remembered("theme", document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
 $("autoplay").onclick = () => page.send(page.state.virtual.busy ? "virtual_stop" : "virtual_play").then(() => {

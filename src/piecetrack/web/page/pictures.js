@@ -45,7 +45,7 @@ export function gamePicture(page) {
     destinations: scene.destinations,
     lifted: held ? [held.cell] : [],
     wrong: scene.fixes.map((fix) => fix.cell),
-    asked: instructions.flatMap(({ origin, target }) => [origin, target]),
+    asked: [...instructions.flatMap(({ origin, target }) => [origin, target]), ...scene.unseated],
     arrows: instructions.map(({ origin, target }) => [origin, target]),
     sensed: page.settings.sensors ? sensors.sensed : null,
     faults: page.settings.sensors ? sensors.faults : null,

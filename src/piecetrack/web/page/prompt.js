@@ -12,6 +12,7 @@ const MOST_QUESTIONS = 2;
 const MOVES_TO_TELL_A_LINE = 3;
 
 let lineChosen = null;
+let noticeRead = null;
 
 export function drawPrompt(page) {
   const { scene, score, commands } = page.state;
@@ -20,7 +21,7 @@ export function drawPrompt(page) {
   const figure = scene.figures.find((each) => each.name === (browsing ? null : (instruction?.piece ?? scene.in_hand)));
   const asked = commands && !browsing ? scene.questions.slice(0, MOST_QUESTIONS) : [];
 
-  $("prompt-card").dataset.mood = browsing ? "looking" : scene.fixes.length && scene.mode === "play" ? "wrong" : instruction ? "asking" : scene.mode;
+  $("prompt-card").dataset.mood = browsing ? "looking" : scene.fixes.length && scene.mode === "play" ? "wrong" : instruction || scene.unseated.length ? "asking" : scene.mode;
   setText($("prompt"), browsing ? browsingText(browsing) : liveText(scene, score, figure, instruction, asked));
   fill($("prompt-piece"), figure?.label ?? null, () => (figure ? [pieceIcon(figure, page.pieceStyle)] : []));
   $("progress").hidden = !(instruction && scene.progress);
@@ -36,6 +37,8 @@ export function drawPrompt(page) {
     ...(rival ? [lineCard(page, rival)] : []),
     ...(undecided ? [resultCard(page, undecided, scene.undecided_tags)] : []),
   ]);
+  const notice = browsing ? null : unreadNotice(scene);
+  fill($("notices"), [notice, commands], () => (notice ? [noticeCard(page, notice)] : []));
   const actions = actionsFor(page).filter(Boolean);
   const focused = $("actions").contains(document.activeElement) && document.activeElement.textContent;
   // A button's command names what was on show when it was drawn, so it is drawn again whenever that changes.
@@ -50,6 +53,7 @@ export function drawPrompt(page) {
 
 function liveText(scene, score, figure, instruction, asked) {
   if (instruction || scene.fixes.length) return instruction && figure && !scene.prompt.includes(figure.name) ? `${scene.prompt} (${figure.name})` : scene.prompt;
+  if (scene.unseated.length) return scene.prompt;
   if (figure) return `In hand: the ${figure.label} (${figure.name})`;
   if (scene.mode === "over") return `The game is over. ${outcomeText(score)}`;
   return asked.some((question) => question.text === scene.prompt) ? "Play on, or say:" : scene.prompt;
@@ -69,6 +73,25 @@ function questionCard(page, { ply, text, choices }) {
   );
   const other = html("button", { class: "plain", onclick: () => openCorrection(page, page.state.score, ply, { answering: true }) }, "Another move…");
   return card(text, [...answers, other]);
+}
+
+const noticeKey = ({ game, text }) => `${game} ${text}`;
+const noticesRead = () => (remembered("notices-read") ?? noticeRead ?? "").split("\n");
+
+function unreadNotice({ notices }) {
+  return notices.find((notice) => !noticesRead().includes(noticeKey(notice))) ?? null;
+}
+
+/** What a second look has found. Each viewer puts it away for themselves, unless one of them overrules it. */
+function noticeCard(page, notice) {
+  const { text, game, ply, recorded, other } = notice;
+  const dismiss = () => {
+    const shown = page.state.scene.notices.map(noticeKey);
+    noticeRead = remembered("notices-read", [...noticesRead().filter((key) => shown.includes(key)), noticeKey(notice)].join("\n"));
+    drawPrompt(page);
+  };
+  const correct = () => page.sendEdit("edit_game", { game, ply, move: other.move, replaces: recorded });
+  return card(text, [html("button", { onclick: dismiss }, "OK"), Boolean(page.state.commands && recorded && other) && html("button", { onclick: correct }, `It was ${other.text}`)]);
 }
 
 /** The line that the players left to try other moves, for as long as the game has no result and that line is the longer. */

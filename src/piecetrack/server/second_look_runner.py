@@ -1,0 +1,56 @@
+"""Does a table's second looks on a worker thread."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from piecetrack.table.second_looks import SecondLook, SecondLooks
+from piecetrack.table.state import TableState
+
+_log = logging.getLogger(__name__)
+
+
+class SecondLookRunner:
+    """At most one look runs at a time. `wake` is called when it is done, and `poll` should then be."""
+
+    def __init__(self, state: TableState, wake: Callable[[], None], notify: Callable[[str], None]) -> None:
+        self._looks = SecondLooks(state)
+        self._wake, self._notify = wake, notify
+        self._task: asyncio.Task[SecondLook | None] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._task is not None
+
+    def poll(self) -> bool:
+        """Take a look that is done, and begin one that is due. Returns whether the table may have changed."""
+        done = self._task if self._task and self._task.done() else None
+        if done:
+            self._task = None
+            try:
+                if finished := done.result():
+                    self._looks.take(finished)
+            except Exception as error:
+                _log.exception("a second look failed")
+                cause = type(error).__name__
+                self._notify(f"A second look failed ({cause}). Play is still recorded; --log FILE says more")
+        if self._task is None and (look := self._looks.next()):
+            self._task = asyncio.create_task(self._work(look), name="second look")
+            self._task.add_done_callback(lambda _: self._wake())
+        return done is not None
+
+    async def wait(self, seconds: float) -> None:
+        """Until the look in progress is done, but no longer than this."""
+        if self._task:
+            await asyncio.wait([self._task], timeout=seconds)
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _work(self, look: SecondLook) -> SecondLook | None:
+        _log.debug("a second look at %d readings", len(look.following.reading_log.rows))
+        while self._looks.is_wanted(look):
+            if await asyncio.to_thread(look.work):
+                return look
+        return None
