@@ -37,13 +37,13 @@ class LiveTable(SessionThread):
 
     def scan(self, fen):
         cells = {chess.square_name(square): "1" for square in chess.Board(fen).piece_map()}
-        self._send_reading(cells, 500, whole=True)
+        self.send_reading(cells, 500, whole=True)
         self.rest()
 
     def handle(self, steps):
         """`-e2` lifts from a square, and `+e4` puts down."""
         for step in steps.split():
-            self._send_reading({step[1:]: "01"[step[0] == "+"]}, 400)
+            self.send_reading({step[1:]: "01"[step[0] == "+"]}, 400)
 
     def carry(self, moves):
         """Each piece from square to square, with a rest after each."""
@@ -52,7 +52,7 @@ class LiveTable(SessionThread):
             self.rest()
 
     def rest(self, ms=4000):
-        self._send_reading({}, ms)
+        self.send_reading({}, ms)
         self.catch_up()
 
     def wait_for(self, moves, mode="play"):
@@ -66,6 +66,6 @@ class LiveTable(SessionThread):
             lambda: sum(text in line for line in self.messages) >= times, lambda: f"{text!r}: {self.messages}"
         )
 
-    def _send_reading(self, states, after, whole=False):
+    def send_reading(self, states, after, whole=False):
         self._ms += after
         self.receive(CellStates(states, time.monotonic(), self._ms, whole))

@@ -191,6 +191,10 @@ class ScriptedBoard:
             self._read(cell, "0")
         self._frozen.add(cell)
 
+    def mend(self, cell):
+        """This sensor works again, from its next change on."""
+        self._frozen.remove(cell)
+
     def lose_next_reading(self, cell):
         self._to_lose.add(cell)
 

@@ -58,6 +58,11 @@ async def play(session, moves):
         await settle(session)
 
 
+async def lift(session, cell):
+    session.receive([CellStates({cell: "0"}, 0, next(_board_clock))])
+    await settle(session)
+
+
 async def settle(session):
     for _ in range(10):
         session.receive([CellStates({}, 0, next(_board_clock))])

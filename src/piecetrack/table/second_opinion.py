@@ -24,10 +24,7 @@ def read_anew(stored_game: StoredGame, game: Game) -> StoredGame:
 
 
 def with_doubts(stored_game: StoredGame, game: Game) -> Game:
-    """A game that must stand, with the look's doubts, and with the look's line if that is another.
-
-    That line is kept as if a correction had left it, so correcting its first move brings back all of it.
-    """
+    """A game that must stand, with the look's doubts, and its line as a variation if it is another."""
     old = stored_game.game
     kept, moves = shared_plies(old.moves, game.moves), list(old.moves)
     for ply, move in enumerate(game.moves[:kept]):
@@ -66,7 +63,8 @@ def notice_of_doubt(stored_game: StoredGame, game: Game) -> Notice | None:
         text = f"finds no move from {number} {old.text} on. The game is unchanged"
     else:
         return None
-    return Notice(f"A second look at game {stored_game.number} {text}", stored_game.number, ply, old, new)
+    text, variation = f"A second look at game {stored_game.number} {text}", len(stored_game.game.variations)
+    return Notice(text, stored_game.number, ply, old, new, variation if new else None)
 
 
 def _doubted(move: Move, confidence: float, alternatives: tuple[str, ...]) -> Move:

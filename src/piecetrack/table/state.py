@@ -95,9 +95,8 @@ class TableState:
                     self.recorder, self.sensor_state, self.now, expected if awaited else None
                 )
             self._view.settled = self.is_settled
-            self._view.notices = [
-                each for each in self.notices if each.holds_for(self.recorder.held_game(each.game))
-            ]
+            notices = (each.as_of(self.recorder.held_game(each.game)) for each in self.notices)
+            self._view.notices = [*filter(None, notices)]
             if self.carrying:
                 view_builder.show_magnet_warning(self._view)
         return self._view

@@ -1,12 +1,12 @@
 """All that a terminal, a page, LEDs or an LCD show of a table. Cells are in the game's own orientation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from piecetrack.core.readings import Light
 from piecetrack.record.game import Move
 from piecetrack.record.history import History
-from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.stored_game import StoredGame, shared_plies
 from piecetrack.table.mode import Mode
 from piecetrack.table.questions import Question
 
@@ -54,13 +54,21 @@ class Notice:
     """What the record has at that ply."""
     other: Move | None
     """What the players may say that it was instead."""
+    variation: int | None = None
+    """If the game is no longer played: the index of the variation that begins with `other`."""
 
-    def holds_for(self, stored_game: StoredGame | None) -> bool:
-        """False once the user has settled that ply, or it has changed again."""
+    def as_of(self, stored_game: StoredGame | None) -> "Notice | None":
+        """For the game's latest version. None once the user has settled that ply, or it has changed again."""
         if stored_game is None or self.ply in stored_game.confirmed:
-            return False
-        moves = stored_game.game.moves[self.ply : self.ply + 1]
-        return self.recorded is None or [self.recorded.move] == [move.move for move in moves]
+            return None
+        game = stored_game.game
+        if self.recorded and not shared_plies(game.moves[self.ply :], (self.recorded,)):
+            return None
+        if self.variation is None or self.other is None:
+            return self
+        lines = enumerate(game.variations)
+        found = [n for n, line in lines if line.ply == self.ply and shared_plies(line.moves, (self.other,))]
+        return replace(self, variation=found[-1]) if found else None
 
 
 @dataclass(slots=True)

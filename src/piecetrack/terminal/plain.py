@@ -1,13 +1,12 @@
 """A live table as lines of text, for a pipe or a service's log."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from piecetrack.core.text import printable
 from piecetrack.formats.narration import TimelineEntry
 from piecetrack.server.update import Update
 from piecetrack.table.mode import Mode
-from piecetrack.table.view import Notice
 from piecetrack.terminal.output import Output, write
 from piecetrack.terminal.terminal import Terminal, event_entries
 
@@ -18,7 +17,7 @@ class PlainTerminal(Terminal):
     def __init__(self, output: Output) -> None:
         self._output = output
         self._prompt = ""
-        self._notices: Sequence[Notice] = ()
+        self._notices: list[str] = []
         self._storage_error: str | None = None
 
     def on_update(self, update: Update) -> None:
@@ -45,9 +44,9 @@ class PlainTerminal(Terminal):
         view = update.view
         yield from (TimelineEntry(update.now, "port", notice.message) for notice in update.connection_reports)
         yield from event_entries(update)
-        fresh = (notice for notice in view.notices if notice not in self._notices)
+        fresh = (notice for notice in view.notices if notice.text not in self._notices)
         yield from (TimelineEntry(update.now, "notice", notice.text) for notice in fresh)
-        self._notices = view.notices
+        self._notices = [notice.text for notice in view.notices]
         asks = view.fixes or view.unseated or view.instructions or view.mode is Mode.REVIEW
         prompt = "Set up the pieces" if view.mode is Mode.WAITING else view.prompt if asks else ""
         if prompt != self._prompt and prompt:

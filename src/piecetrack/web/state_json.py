@@ -94,6 +94,7 @@ def _notice(notice: Notice) -> Json:
         "text": notice.text,
         "game": notice.game,
         "ply": notice.ply,
+        "variation": notice.variation,
         "recorded": recorded and recorded.move,
         "other": other and {"move": other.move, "text": other.text},
     }

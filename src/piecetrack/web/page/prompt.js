@@ -82,16 +82,17 @@ function unreadNotice({ notices }) {
   return notices.find((notice) => !noticesRead().includes(noticeKey(notice))) ?? null;
 }
 
-/** What a second look has found. Each viewer puts it away for themselves, unless one of them overrules it. */
+/** What a second look has found. Each viewer puts it away for themselves, unless one of them says what was played. */
 function noticeCard(page, notice) {
-  const { text, game, ply, recorded, other } = notice;
+  const { text, game, ply, recorded, other, variation } = notice;
   const dismiss = () => {
     const shown = page.state.scene.notices.map(noticeKey);
     noticeRead = remembered("notices-read", [...noticesRead().filter((key) => shown.includes(key)), noticeKey(notice)].join("\n"));
     drawPrompt(page);
   };
-  const correct = () => page.sendEdit("edit_game", { game, ply, move: other.move, replaces: recorded });
-  return card(text, [html("button", { onclick: dismiss }, "OK"), Boolean(page.state.commands && recorded && other) && html("button", { onclick: correct }, `It was ${other.text}`)]);
+  const edit = other && (variation === null ? recorded && { ply, move: other.move, replaces: recorded } : { variation, replaces: other.move });
+  const overrule = page.state.commands && edit ? html("button", { onclick: () => page.sendEdit("edit_game", { game, ...edit }) }, `It was ${other.text}`) : null;
+  return card(text, [html("button", { onclick: dismiss }, "OK"), overrule]);
 }
 
 /** The line that the players left to try other moves, for as long as the game has no result and that line is the longer. */
