@@ -158,7 +158,7 @@ def test_on_a_full_disk_it_fails(folder, either_way, monkeypatch):
 
 @pytest.mark.parametrize("stale", [None, "nonsense", "a port that is closed", "another program's port"])
 def test_a_folder_that_a_library_program_holds_is_refused(folder, monkeypatch, stale):
-    monkeypatch.setattr("piecetrack.cli.edit._STOPPING_SECONDS", 0)
+    monkeypatch.setattr("piecetrack.cli.folder_requests._STOPPING_SECONDS", 0)
     received = []
 
     def other_program():

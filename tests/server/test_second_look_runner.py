@@ -9,7 +9,7 @@ from sessions import RecordingListener, lift, play, run_session, settle
 
 from piecetrack.storage.game_store import GameStore
 from piecetrack.table.commands.moves import TakeBack
-from piecetrack.table.second_looks import SecondLook
+from piecetrack.table.second_looks import SecondLookJob
 from piecetrack.terminal.output import Output
 from piecetrack.terminal.plain import PlainTerminal
 
@@ -18,13 +18,13 @@ from piecetrack.terminal.plain import PlainTerminal
 def gate(monkeypatch):
     """No look does any work until it is set."""
     narrow_the_live_search(monkeypatch)
-    gate, work = threading.Event(), SecondLook.work
+    gate, work = threading.Event(), SecondLookJob.work
 
     def held_up(look):
         assert threading.current_thread() is not threading.main_thread() and gate.wait(20)
         return work(look)
 
-    monkeypatch.setattr(SecondLook, "work", held_up)
+    monkeypatch.setattr(SecondLookJob, "work", held_up)
     return gate
 
 
@@ -82,7 +82,7 @@ def test_a_look_that_fails_stops_nothing(tmp_path, gate, monkeypatch):
     async def check(session):
         session.add_listener(listener := RecordingListener())
         await misread(session)
-        monkeypatch.setattr(SecondLook, "work", lambda _: 1 / 0)
+        monkeypatch.setattr(SecondLookJob, "work", lambda _: 1 / 0)
         gate.set()
         await looked(session)
         assert listener.messages[0].startswith("A second look failed (ZeroDivisionError)")

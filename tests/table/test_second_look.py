@@ -113,6 +113,13 @@ def test_a_confirmed_move_stays(board):
     assert board.table.game.moves[4].move == board.guess.move and board.table.game.moves[4].sure
 
 
+def test_an_answer_brings_another_look_at_the_later_moves(board):
+    board.take(board.worked_look())
+    board.execute("correct", 4, f"e4{board.victim}")
+    board.take(board.worked_look())
+    assert board.moves == board.played and board.worked_look() is None
+
+
 def test_the_user_can_overrule_it(board):
     board.take(board.worked_look())
     board.execute("correct", 4, board.guess.move)

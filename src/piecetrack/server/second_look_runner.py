@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from piecetrack.table.second_looks import SecondLook, SecondLooks
+from piecetrack.table.second_looks import SecondLookJob, SecondLooks
 from piecetrack.table.state import TableState
 
 _log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ class SecondLookRunner:
     def __init__(self, state: TableState, wake: Callable[[], None], notify: Callable[[str], None]) -> None:
         self._looks = SecondLooks(state)
         self._wake, self._notify = wake, notify
-        self._task: asyncio.Task[SecondLook | None] | None = None
+        self._task: asyncio.Task[SecondLookJob | None] | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -48,7 +48,7 @@ class SecondLookRunner:
         if self._task:
             self._task.cancel()
 
-    async def _work(self, look: SecondLook) -> SecondLook | None:
+    async def _work(self, look: SecondLookJob) -> SecondLookJob | None:
         _log.debug("a second look at %d readings", len(look.following.reading_log.rows))
         while self._looks.is_wanted(look):
             if await asyncio.to_thread(look.work):

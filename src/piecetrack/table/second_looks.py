@@ -28,7 +28,7 @@ _MOST_NOTICES = 3
 _REMEMBERED_ENDINGS = 8
 
 
-class SecondLook:
+class SecondLookJob:
     """The work of one look. It shares nothing that changes with the table, so any thread may do it."""
 
     def __init__(self, following: Following, *, has_ended: bool) -> None:
@@ -71,34 +71,33 @@ class SecondLooks:
         self._endings: deque[object] = deque(maxlen=_REMEMBERED_ENDINGS)
         self._looks: Counter[bool] = Counter()
         """How many were begun since the last progress, by whether they were for an ending."""
+        self._swapped: int | None = None
+        """The number of the last game that went on with a look's follower."""
         self._settled: object = None
         self._most_plies = 0
 
-    def next(self) -> SecondLook | None:
+    def next(self) -> SecondLookJob | None:
         """The look that is due. Ask only while none is being worked on."""
         state, recorder = self._state, self._recorder
         left_off, recorder.left_off = recorder.left_off, None
         if left_off and self._has_new_ending(left_off.start, left_off.stored_games):
-            return SecondLook(left_off, has_ended=True)
+            return SecondLookJob(left_off, has_ended=True)
         start, last = recorder.follower_start, recorder.stored_game
         if not (start and state.is_still) or "GameId" in last.tags:  # online, the server's game is the truth
             return None
         has_ending = self._has_new_ending(start, self._ended_games())
-        is_in_play = last.begun and not last.closed
-        has_trouble = is_in_play and _troubles(recorder.follower) > (
-            self._seen[1] if self._seen[0] is start else 0
-        )
+        has_trouble = last.begun and not last.closed and self._has_new_trouble(start)
         if not ((has_ending and self._may_look(True)) or (has_trouble and self._may_look(False))):
             return None
         following = recorder.following(state.now)
         self._seen = start, _troubles(recorder.follower)
-        return following and SecondLook(following, has_ended=False)
+        return following and SecondLookJob(following, has_ended=False)
 
-    def is_wanted(self, look: SecondLook) -> bool:
+    def is_wanted(self, look: SecondLookJob) -> bool:
         """False once a command, a new game or guidance has made its result stale."""
         return look.has_ended or self._is_current(look)
 
-    def take(self, look: SecondLook) -> None:
+    def take(self, look: SecondLookJob) -> None:
         """Take a look that is done. The caller then takes the table's events."""
         if not self.is_wanted(look):
             return
@@ -116,6 +115,13 @@ class SecondLooks:
     def _ended_games(self) -> tuple[StoredGame, ...]:
         return _ended(tuple(self._recorder.stored_games))
 
+    def _has_new_trouble(self, start: FollowerStart) -> bool:
+        """A follower that has replaced a look's, as after an answer, lacks its doubts. That counts too."""
+        seen, troubles = self._seen
+        if seen is start:
+            return _troubles(self._recorder.follower) > troubles
+        return _troubles(self._recorder.follower) > 0 or self._recorder.stored_game.number == self._swapped
+
     def _has_new_ending(self, start: FollowerStart, stored_games: tuple[StoredGame, ...]) -> bool:
         return start.setup.game != FREE and any(
             each.game.moves and "GameId" not in each.tags and _ending(each) not in self._endings
@@ -131,11 +137,11 @@ class SecondLooks:
         self._looks[for_ending] += 1
         return self._looks[for_ending] <= _LOOKS_WITHOUT_PROGRESS
 
-    def _is_current(self, look: SecondLook) -> bool:
+    def _is_current(self, look: SecondLookJob) -> bool:
         recorder, start = self._recorder, look.following.start
         return recorder.follower_start is start and recorder.reading_log.start_ms == start.log_ms
 
-    def _doubt(self, held: StoredGame, look: SecondLook) -> None:
+    def _doubt(self, held: StoredGame, look: SecondLookJob) -> None:
         recorder, old = self._recorder, held.game
         played = (game for game in look.games if game.moves and game.rotation == old.rotation)
         game = min(played, key=lambda each: abs(each.began_ms - old.began_ms), default=None)
@@ -150,7 +156,7 @@ class SecondLooks:
             recorder.store_earlier(doubted)
         self._tell(notice_of_doubt(held, game))
 
-    def _swap(self, look: SecondLook) -> None:
+    def _swap(self, look: SecondLookJob) -> None:
         """Catch up with the readings, and follow on with the look's follower unless it overrules too much."""
         state, recorder = self._state, self._recorder
         assert look.replay
@@ -161,7 +167,7 @@ class SecondLooks:
         if len(games) != len(olds) or not all(map(self._may_replace, olds, games)):
             return
         recorder.swap([*map(read_anew, olds, games)], replayed, state.now)
-        self._seen = replayed.start, troubles
+        self._seen, self._swapped = (replayed.start, troubles), recorder.stored_game.number
         self._endings += map(_ending, () if rows else self._ended_games())
         for old, new in zip(olds, recorder.stored_games, strict=True):
             self._tell(notice_of_change(old, new.game, is_current=new is recorder.stored_game))
