@@ -1,7 +1,7 @@
 """How a follower was started. With the reading log, that is enough to make the very same follower again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.table.profile import misses_within
 from piecetrack.table.reading_log import ReadingLog, Row
 
 
@@ -86,11 +85,6 @@ def replay(
     """Start a follower, feed it the readings up to `until`, and wait for `ms`."""
     rows = (row for row in reading_log.rows[start.first_row :] if row[0] <= until)
     return started(start, history).fed(rows, ms)
-
-
-def given_game(history: History, plies: int) -> Game:
-    """The game that a follower goes on from. It will find the later misses again."""
-    return replace(history.game_until(plies), missed=misses_within(history, plies))
 
 
 def as_announced(game: Game, stored: Game) -> tuple[Move, ...]:

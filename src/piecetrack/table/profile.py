@@ -123,7 +123,7 @@ class BoardProfile:
     def _count(self, stored_game: StoredGame) -> None:
         setup, game = stored_game.setup, stored_game.game
         try:
-            landings = Counter(name for _, name in _landings_in(History(setup, game)))
+            landings = Counter(_landings_in(History(setup, game)))
         except (IdentityError, SetupError):  # a user's own rules are not at hand
             return
         misses, flickering = Counter(game.missed) & landings, _faulty(game, "flickering")
@@ -152,25 +152,14 @@ def _board_kind(setup: Setup) -> str:
     return f"{setup.sensor} {setup.layout.columns}x{setup.layout.rows}"
 
 
-def _landings_in(history: History) -> Iterator[tuple[int, str]]:
-    """The ply and the sensor of each landing, in a game with rules."""
+def _landings_in(history: History) -> Iterator[str]:
+    """The sensor of each landing, in a game with rules."""
     game, layout = history.game, history.setup.layout
     onto = layout.rotations[game.rotation // 90]
     for ply, move in enumerate(game.moves):
         for _, target in history.carries(ply, move.move):
             if 0 <= target < layout.grid_size:
-                yield ply, layout.names[onto[target]]
-
-
-def misses_within(history: History, plies: int) -> tuple[str, ...]:
-    """Those of a game's missed landings that its first plies account for. A plainly seen move has none."""
-    game, left = history.game, Counter(history.game.missed)
-    found = []
-    for ply, name in _landings_in(history) if left else ():
-        if ply < plies and game.moves[ply].reasons and left[name]:
-            left[name] -= 1
-            found.append(name)
-    return tuple(found)
+                yield layout.names[onto[target]]
 
 
 def _faulty(game: Game, kind: FaultKind) -> set[str]:

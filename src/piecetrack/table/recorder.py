@@ -30,7 +30,7 @@ from piecetrack.table.followed_game import (
     never_begun,
     with_variations_of,
 )
-from piecetrack.table.follower_start import FollowerStart, Following, Replay, as_announced, given_game, replay
+from piecetrack.table.follower_start import FollowerStart, Following, Replay, as_announced, replay
 from piecetrack.table.profile import BoardProfile
 from piecetrack.table.reading_log import ReadingLog
 
@@ -271,7 +271,7 @@ class Recorder:
 
     def follow_from_now(self, history: History, ms: int, *, over: bool = False) -> Replay:
         """A follower that is given this line, and takes nothing that has been read so far for a move."""
-        log, game = self.reading_log, given_game(history, len(history.game.moves))
+        log, game = self.reading_log, history.game_until(len(history.game.moves))
         start = FollowerStart(
             history.setup, ms, log.state_at(ms), log.start_ms, len(log.rows), game, over=over, still=-1
         )
@@ -316,7 +316,7 @@ class Recorder:
         """A follower that is given this many plies (None: not even the start), and is fed the rest."""
         stored_game, reading_log = self.stored_game, self.reading_log
         if history.rules:
-            game = given_game(history, plies or 0)
+            game = history.game_until(plies or 0)
             since = self.last_move_end(game, ms) if stored_game.begun or plies else reading_log.start_ms
         else:
             game = replace(history.game, variations=(), final=False)
