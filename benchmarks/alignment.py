@@ -23,6 +23,7 @@ from piecetrack.decoder.steps import END, Step
 MARGINS = (7, 13, 22)
 """The search is widened until some explanation is left."""
 _CLOCK_ERROR_MS = 400
+_AS_WELL = 3.0
 
 
 class TrueMove(NamedTuple):
@@ -70,20 +71,27 @@ class _TrueSuccessors(Successors):
             super().add(hypothesis)
 
 
-class _ForcedSearch(Search):
+class _WholeSearch(Search):
+    """A second look that keeps every step of its hypotheses."""
+
+    def __init__(self, model: Model, first: Step) -> None:
+        super().__init__(model, model.first_hypotheses(first, 0, strict=False), inf)
+
+    def _forget_old_steps(self) -> None:
+        pass
+
+
+class _ForcedSearch(_WholeSearch):
     """A move that was not played may stand only until the true one lands, since it may be taken back."""
 
     def __init__(self, model: Model, first: Step, truth: Sequence[TrueMove], margin: float) -> None:
-        super().__init__(model, model.first_hypotheses(first, 0, strict=False), inf)
+        super().__init__(model, first)
         self.wide = SearchSettings(margin, int(4 * margin), margin + 8, 16, 10, 100)
         self.truth = truth
         self._progress: dict[int, tuple[int, int]] = {}
 
     def successors(self, step: Step, margin: float, limit: float = inf) -> Successors:
         return _TrueSuccessors(self, step, margin, limit)
-
-    def _forget_old_steps(self) -> None:
-        pass
 
     def progress(self, ply: Ply) -> tuple[int, int]:
         """How many true moves lead to this ply, and how many others follow them."""
@@ -121,6 +129,27 @@ def align(steps: Sequence[Step], setup: Setup, truth: Sequence[TrueMove], costs:
             continue
         return search.leader
     return None
+
+
+def whose_fault(steps: Sequence[Step], setup: Setup, truth: Sequence[TrueMove]) -> str:
+    """Why a game is decoded wrongly. The readings are at fault if the true game fits them about as well."""
+    forced = align(steps, setup, truth)
+    if forced is None:
+        return "model"
+    model = Model(setup.rules, setup.layout, Sensor(setup.sensor), Hints(worked=steps[0].worked))
+    search = _WholeSearch(model, steps[0])
+    for step in steps[1:]:
+        search.advance(step)
+    behind = _total(forced) - _total(search.leader)
+    behind_in_readings = _total(forced, sense=False) - _total(search.leader, sense=False)
+    return "search" if behind < -0.5 else "readings" if behind_in_readings < _AS_WELL else "model"
+
+
+def _total(last: Hypothesis, *, sense: bool = True) -> float:
+    total, ply = sum(sum(each.costs) for each in history(last)), last.ply
+    while sense and ply:
+        total, ply = total + ply.node.surprise, ply.parent
+    return total
 
 
 def history(last: Hypothesis) -> Iterator[Hypothesis]:

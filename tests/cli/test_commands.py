@@ -138,7 +138,7 @@ def test_a_closed_pipe_is_quiet():
 
 
 def test_an_interrupt_is_quiet(monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("piecetrack.decoder.decoder.decode", interrupt)

@@ -106,7 +106,7 @@ def test_a_wrong_copy_of_an_engines_move_is_kept():
     ("ply", "move", "kept", "dropped"),
     [
         (0, "e3", "e2e3 e7e5 g1f3 b8c6 f3e5 c6e5 d2d4", ""),
-        (3, "d6", "e2e4 e7e5 g1f3 d7d6 f3e5", "c6e5 d2d4"),
+        (3, "h6", "e2e4 e7e5 g1f3 h7h6 f3e5", "c6e5 d2d4"),
         (2, "Nh3", "e2e4 e7e5 g1h3 b8c6", "f3e5 c6e5 d2d4"),
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from math import inf
 from typing import Final, NamedTuple
 
-from piecetrack.decoder.model.costs import Cost
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.ply import NO_DOUBTS, Anomaly, Doubts, Ply
 from piecetrack.decoder.steps import Step
 

@@ -71,7 +71,9 @@ class OccupancyStepBuilder(StepBuilder):
             self._lifts = 0
         edges = [edges[0], *(edge for edge in edges[1:] if not (edge.next and self._is_fringe(edge)))]
         parts = [self._step(edge) for edge in sorted(edges, key=lambda edge: edge.value != EMPTY)]
-        if len(parts) < _MIN_SCAN_CELLS:
+        # A capture and its recapture, if both went unseen, show only as two lifts.
+        is_exchange = len(parts) == 2 and parts[0].gap > self.silence_ms and parts[1].kind == LIFT
+        if len(parts) < _MIN_SCAN_CELLS and not is_exchange:
             steps += parts
             return
         scan = Step(SCAN, edges[0].ms, self)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import copy
 from typing import NamedTuple
 
-from piecetrack.decoder.model.costs import Cost
+from piecetrack.decoder.cost import Cost
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import PASS, Action
 from piecetrack.record.game import UnexplainedKind

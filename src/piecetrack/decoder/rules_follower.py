@@ -70,7 +70,7 @@ class RulesFollower:
             expected = bytearray([EMPTY]) * len(state)
             state = bytes(expected)
             first.owed = node.action.uncarried_cells if node.action and not over else 0
-        first.suspect = first.dead
+        first.suspect = first.dead | first.unseated
         hypotheses = self._after_the_end(first, game.result, ms) if over else [first]
         plies += [hypotheses[0].ply] * over
         live_pass = self._start(self._step_builder(ms, bytes(expected)), hypotheses)

@@ -26,7 +26,7 @@ BLIP: Final = 2
 """A cell read a piece for an instant."""
 TOUCH: Final = 3
 SCAN: Final = 4
-"""Three or more cells changed at once."""
+"""More cells changed at once than one hand explains."""
 STORED: Final = 5
 """A storage cell gained a piece."""
 SILENCE: Final = 6
@@ -38,6 +38,9 @@ DURATIONS = (0.15, 0.4, 0.8, 1.5, 3.0, 6.0, 15.0, 40.0)
 
 LONGEST_REST_MS = 750
 """A piece that stays on a cell no longer than this may be sliding."""
+
+NUDGE_MS = 300
+"""A piece that comes in, and is pushed on to the next cell, gets there within this time."""
 
 _SILENCE_MS = 1200, 6000
 """The least and the most pause that counts as a silence. Within one move, hands seldom pause longer."""

@@ -28,7 +28,7 @@ class Gesture(NamedTuple):
 
 
 @dataclass
-class Contacts:
+class HandContacts:
     """Which gestures were made along the board and not through the air, by their index in the list."""
 
     passing: set[int] = field(default_factory=set)

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from piecetrack.core.layout import PAD, Layout, cells_in
-from piecetrack.simulator.gestures import Caption, Contacts, Gesture, Motion
+from piecetrack.simulator.gestures import Caption, Gesture, HandContacts, Motion
 from piecetrack.simulator.habits import Habits
 
 _SHORTEST_HOLD_MS = 70  # not even a blitz player closes or opens a hand faster
@@ -40,7 +40,7 @@ class SimulatedHands:
         self.now = 0
         self.gestures: list[Gesture] = []
         self.captions: list[Caption] = []
-        self.contacts = Contacts()
+        self.contacts = HandContacts()
         self.late_lifts: list[tuple[int, int, int]] = []
         """Each lift that the board reports late: its cell, when it happened, and when it is reported."""
         self._stored: list[tuple[SimulatedPiece, int | None]] = []

@@ -13,7 +13,7 @@ from random import Random
 from typing import NamedTuple
 
 from piecetrack.core.layout import Layout
-from piecetrack.simulator.gestures import Contacts, Gesture, Motion
+from piecetrack.simulator.gestures import Gesture, HandContacts, Motion
 
 PITCH_MM = 55
 """The side of a cell."""
@@ -62,7 +62,7 @@ def centre_of(cell: int, layout: Layout) -> complex:
 
 
 def trace_paths(
-    layout: Layout, start: Mapping[int, int], gestures: Sequence[Gesture], contacts: Contacts, rng: Random
+    layout: Layout, start: Mapping[int, int], gestures: Sequence[Gesture], contacts: HandContacts, rng: Random
 ) -> tuple[list[Path], dict[int, float]]:
     """The path of every piece, and how far off centre each arrival was, by its index in `gestures`."""
     tracer = _Tracer(layout, gestures, contacts, rng)
@@ -84,7 +84,9 @@ class _Lifted(NamedTuple):
 class _Tracer:
     """Gestures name only a kind, so a piece that arrives is taken to be the last of its kind to leave."""
 
-    def __init__(self, layout: Layout, gestures: Sequence[Gesture], contacts: Contacts, rng: Random) -> None:
+    def __init__(
+        self, layout: Layout, gestures: Sequence[Gesture], contacts: HandContacts, rng: Random
+    ) -> None:
         self.paths: list[Path] = []
         self.offsets: dict[int, float] = {}
         self._layout = layout

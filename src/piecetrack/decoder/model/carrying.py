@@ -29,6 +29,8 @@ class Carrying:
         for hand in old.hands:
             if hand.resting or (is_touch and (hand.at == cell or (hand.origin == OFF and not step.glides))):
                 continue
+            if is_touch and node.has_entries and hand.origin != OFF and not node.movers >> hand.origin & 1:
+                continue  # a piece that can't move is not slid about
             waited = step.bin_since(hand.seen)
             lingers = self._sensor.touch_length(costs.trying, step) if hand.slow and is_long else length
             if near >> hand.at & 1:
@@ -59,7 +61,7 @@ class Carrying:
             out.add(new)
 
     def hold(self, old: Hypothesis, step: Step, out: Successors) -> None:
-        """On pads: a piece in hand is tried on a cell without being let go, or is gripped anew."""
+        """On pads: a piece in hand touches a cell without being let go, or is gripped anew."""
         costs, moves, cell = self._costs, self._moves, step.cell
         if old.ply.node.entries(step.changed) and all(hand.origin != OFF for hand in old.hands):
             new = old.paying(moves.start(step), costs.tried, costs.entry, costs.trying[step.contact])
@@ -74,6 +76,10 @@ class Carrying:
                 )
                 new.replace_hand(hand, hand._replace(seen=step, waited=False))
                 out.add(new)
+            elif old.ply.node.takeable and self._is_stop(old, hand, cell):
+                new = old.paying(*moves.travel(hand, step), costs.touched_down, costs.placing[step.contact])
+                new.replace_hand(hand, hand._replace(at=cell, seen=step, waited=False))
+                out.add(new)
             elif old.ply.node.board[cell] == EMPTY and out.allows(old, costs.tried + costs.move):
                 new = old.paying(*moves.travel(hand, step), costs.trying[step.contact])
                 is_legal = moves.actions_to(old, hand.origin, cell)
@@ -83,6 +89,12 @@ class Carrying:
                     hand, Hand(hand.origin, hand.lift, cell, step, estimates.DECIDED, purpose=STRAYED)
                 )
                 out.add(new)
+
+    @staticmethod
+    def _is_stop(old: Hypothesis, hand: Hand, cell: int) -> bool:
+        node = old.ply.node
+        actions = node.actions_from(hand.origin) if node.movers >> hand.origin & 1 else ()
+        return any(action.stops >> cell & 1 for action in actions)
 
     def wait(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """Nothing happened for a while, so the pieces in hand are less likely to be making a move."""

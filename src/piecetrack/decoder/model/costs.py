@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from math import log
 
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.model.fitted import RATES
 
 DURATION_WIDTHS = (0.3, 0.25, 0.4, 0.7, 1.5, 3.0, 9.0, 25.0, 100.0)
@@ -26,31 +27,6 @@ _HABIT_WEIGHT = 1.2
 """What players usually do counts as so many times that these have done it."""
 _AVERAGE_MOVE = 12.2
 """The choice of a move is worth this many equal ones. `Position.surprise` gives the difference from that."""
-
-
-class Cost(float):
-    """One item of a hypothesis's cost. Two are equal only if they are the same object."""
-
-    name: str
-    reason: str
-    """What users are told. It is empty for ordinary handling."""
-    assumed_rate: float
-    per: Sequence[str]
-    """The costs whose counts add up to the occasions for this one. With none, it is not fitted."""
-    trouble: float
-    """If an earlier mistake of the search may be its cause: how much a rival could gain by avoiding it."""
-    is_guess: bool
-    """Whether it stands in for a reading, so that another move might have fitted as well."""
-
-    __eq__ = object.__eq__
-    __ne__ = object.__ne__
-    __hash__ = object.__hash__
-
-    def at(self, value: float) -> "Cost":
-        """The same item at another price."""
-        cost = Cost(value)
-        cost.__dict__ = self.__dict__
-        return cost
 
 
 class Costs:
@@ -231,14 +207,14 @@ class Costs:
         self.vanished = cost(
             "vanished", 0.003, choices=25, reason="a standing piece stopped being read", trouble=True
         )
-        self.unlifted = cost("unlifted", 0.0003, reason="the lift was not read", trouble=True)
+        self.unlifted = cost("unlifted", 0.0001, reason="the lift was not read", trouble=True)
         self.untouched = cost("untouched", 0.0007, reason="a pad did not fire", trouble=True)
         self.misplaced = cost(
-            "misplaced", 0.001, choices=4, reason="the piece was read on the next square", trouble=True
+            "misplaced", 0.0005, choices=4, reason="the piece was read on the next square", trouble=True
         )
         self.misplaced_diagonally = cost(
             "misplaced_diagonally",
-            0.0002,
+            0.0001,
             choices=4,
             reason="the piece was read on a square that touches its own at a corner",
             trouble=True,
@@ -277,7 +253,7 @@ class Costs:
         self.turned = cost("turned", 0.02, reason="the board lies another way round")
         self.ends_changed = cost("ends_changed", 0.2, reason="the players changed colours between games")
         self.wrong_at_start = cost(
-            "wrong_at_start", 0.05, reason="a square disagrees with the starting position"
+            "wrong_at_start", 0.02, reason="a square disagrees with the starting position"
         )
         self.result = cost("result", 0.008, choices=8, reason="the result was shown with the kings")
         self.between_kings = cost("between_kings", 0.25)

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 
 from piecetrack.core.layout import OFF, Layout, cells_in
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.hypothesis import STRAYED, UNDECIDED, UNDONE, Hand, Hypothesis, Successors
 from piecetrack.decoder.model import estimates
-from piecetrack.decoder.model.costs import Cost
 from piecetrack.decoder.model.moves import Moves, share_a_move
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.model.takebacks import Takebacks
 from piecetrack.decoder.ply import Anomaly
-from piecetrack.decoder.steps import TOUCH, Step
+from piecetrack.decoder.steps import NUDGE_MS, TOUCH, Step
 from piecetrack.games.protocol import EMPTY, Action
+
+_MISREAD_ODDS = 0.15
+"""A piece that is read beside its square may really stand there, whatever follows."""
 
 
 class Landings:
@@ -44,9 +47,8 @@ class Landings:
         for hand in (
             old.hands if len(old.hands) < 2 else sorted(old.hands, key=lambda each: each.origin == cell)
         ):
-            if hand.resting or (
-                hand.origin == OFF and hand.trail and not self._neighbours[cell] >> hand.at & 1
-            ):
+            is_nudged = self._neighbours[cell] >> hand.at & 1 and step.gap <= NUDGE_MS
+            if hand.resting or (hand.origin == OFF and hand.trail and not is_nudged):
                 continue
             if hand.origin == cell:
                 if hand.purpose != UNDECIDED or out.allows(
@@ -208,6 +210,7 @@ class Landings:
             if played := self._moves.play(new, action, step, out, costs.move):
                 played.unseated |= action.targets
                 played.ghosts |= step.changed
+                played.doubts = {**played.doubts, (played.ply.index, None): _MISREAD_ODDS}
                 cells = action.origins | action.targets | step.changed
                 played.ply.misplaced += (
                     Anomaly(step.ms, cells, costs.unconfirmed.reason, "misplaced-piece"),

@@ -76,6 +76,7 @@ class Model:
                     add_missed_plies(start, step, self.sensor, out)
                 if root in ready and not (strict and wrong & ~dead):
                     new = start.paying(*(costs.wrong_at_start,) * (wrong & ~dead).bit_count())
+                    new.pay(*(costs.stayed_on,) * (wrong & step.filled).bit_count())
                     new.unseated, new.ghosts, new.suspect = (
                         wrong & ~step.filled,
                         wrong & step.filled,
@@ -193,7 +194,10 @@ class Model:
         elif step.gap <= _GRAZE_MS and previous and previous.changed & near and not old.ply.node.has_entries:
             out.add(old.paying(costs.grazed, costs.glide[step.gap_bin]))
         else:
-            new = old.paying(self._moves.start(step), self.sensor.noise(old, step.cell))
+            timing = self._moves.start(step)
+            if old.restless & step.changed:
+                timing = min(timing, costs.follow[step.gap_bin])
+            new = old.paying(timing, self.sensor.noise(old, step.cell))
             new.restless |= step.changed
             out.add(new)
 
@@ -225,6 +229,10 @@ class Model:
         """Charge for a piece that is out of its place when the readings end."""
         costs = self.costs
         is_adjusted = not self.sensor.sees_position or new.unseated >> max(hand.origin, 0) & 1
+        if hand.origin == OFF and hand.resting:
+            new.pay(self._moves.start(hand.lift), self.sensor.noise(new, hand.at))
+            new.replace_hand(hand, hand._replace(estimate=0.0))
+            return
         if not hand.resting and (hand.origin == OFF or (is_adjusted and hand.at == hand.origin)):
             self._moves.drop(new, hand, step)
             return
@@ -246,7 +254,8 @@ class Model:
                     best.setdefault((hypothesis.key, hypothesis.ply.history), hypothesis)
             current = list(best.values())
         for hypothesis in current:
-            out.add(hypothesis)
+            if old.interruption or not hypothesis.interruption or len(step.parts) > 2:
+                out.add(hypothesis)  # two hands seldom begin to clear in the very same scan
         if old.interruption:
             return
         missed = old.paying(self._moves.start(step))

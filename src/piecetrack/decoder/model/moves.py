@@ -9,6 +9,7 @@ from math import exp
 from operator import attrgetter
 
 from piecetrack.core.layout import OFF, Layout, cells_in
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.hypothesis import (
     PLAYING,
     TURNING,
@@ -19,10 +20,9 @@ from piecetrack.decoder.hypothesis import (
     Successors,
 )
 from piecetrack.decoder.model import estimates
-from piecetrack.decoder.model.costs import Cost
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.ply import Anomaly, Doubts, Ply
-from piecetrack.decoder.steps import BLIP, END, STORED, TOUCH, Step
+from piecetrack.decoder.steps import BLIP, END, NUDGE_MS, STORED, TOUCH, Step
 from piecetrack.decoder.trouble import recent_trouble
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import EMPTY, PASS, Action
@@ -227,7 +227,11 @@ class Moves:
             new.pay(costs.moved_on)
         elif first.lift.ms < last.lifted - step.pace / 2:
             new.pay(costs.out_of_order)
-        elif last.node.action and first.lift.ms < last.done_ms + (first.origin == OFF) * step.pace:
+        elif (
+            last.node.action
+            and last.node.action.cells
+            and first.lift.ms < last.done_ms + (first.origin == OFF) * NUDGE_MS
+        ):
             new.pay(costs.early[step.hurried])
         return first.lift.ms
 

@@ -3,6 +3,7 @@
 from math import log
 
 from piecetrack.core.layout import Layout
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.doubts import doubts_before
 from piecetrack.decoder.hypothesis import (
     CLEARING,
@@ -14,7 +15,6 @@ from piecetrack.decoder.hypothesis import (
     Interruption,
     Successors,
 )
-from piecetrack.decoder.model.costs import Cost
 from piecetrack.decoder.model.endings import Endings
 from piecetrack.decoder.model.missed_plies import MAX_UNSEEN, add_missed_plies
 from piecetrack.decoder.model.moves import Moves
@@ -31,6 +31,8 @@ _MAX_RESTORED = 8
 _HALF_SET_UP = 24
 """On pads a trace may begin with some pieces standing, so this many starting squares may go untouched."""
 _MAX_NOT_TIDIED = 8
+_HOMEWARD_ODDS = 0.5
+"""The odds that a game's last few moves were no moves, if each took a piece to its starting square."""
 _GESTURE_MS = 2000
 """What changes this soon after play was left belongs to the handling that went wrong."""
 
@@ -79,6 +81,11 @@ class OutOfPlay:
                 phase == CLEARING and old.phase == UNDOING and (undone := old.ply.undone)
             ):  # that was clearing too
                 new.ply, new.doubts = undone.with_lines_of(old.ply), {**old.doubts, **old.ply.undone_doubts}
+            if (
+                phase == CLEARING
+                and (first := self._endings.before_tidying(new.ply).index + 1) < new.ply.index
+            ):
+                new.doubts = {**new.doubts, (first, None): _HOMEWARD_ODDS}
             if step.kind == TOUCH:
                 untouched = differences(node.board, self._starts.boards[node.rotation])
                 new.interruption = Interruption(anomaly, b"", untouched, occupied(node.board))
@@ -107,7 +114,7 @@ class OutOfPlay:
                 anomaly=memory.anomaly._replace(cells=memory.anomaly.cells | step.changed)
             )
         if step.kind == SCAN:
-            new.pay(*(costs.picked_up,) * len(step.parts))
+            new.pay(*(costs.picked_up,) * len(step.parts), *(self._still_lost,) * (new.phase == LOST))
         elif step.noisy & step.changed:
             new.pay(costs.flicker)
         elif step.kind == BLIP:

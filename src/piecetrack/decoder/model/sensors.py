@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from math import log
 
 from piecetrack.core.layout import OFF
+from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.hypothesis import TURNING, UNDECIDED, Hand, Hypothesis
-from piecetrack.decoder.model.costs import Cost, Costs
+from piecetrack.decoder.model.costs import Costs
 from piecetrack.decoder.steps import Step
 from piecetrack.games.protocol import EMPTY
 
