@@ -17,6 +17,8 @@ from piecetrack.record.game import Fault, Game
 
 _HOLD_BACK_MS = 1400
 """How long a move that may be the first half of a longer one is held back."""
+_FORGETTING_WEIGHT = 3
+"""Rivals that have more moves count this many times, since a question is better than a lost move."""
 
 
 class LivePass:
@@ -227,7 +229,9 @@ class LivePass:
         ending = (following.index == end and following.ending) or self._ending(leader)
         doubts = leader.doubts if end < len(announced) else NO_DOUBTS
         doubts = self._doubts(leader) if self._step.kind == END else doubts
-        may_go_on = sum(odds for (at, action), odds in doubts.items() if at == end and is_move(action))
+        may_go_on = _FORGETTING_WEIGHT * sum(
+            odds for (at, action), odds in doubts.items() if at == end and is_move(action)
+        )
         return GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
 
     def _lines(self, last: Ply) -> tuple[Ply, ...]:

@@ -53,7 +53,7 @@ def _cells_in_trouble(hypotheses: Sequence[Hypothesis], layout: Layout) -> int:
             action = hypothesis.ply.node.action if hypothesis.ply is not before.ply else None
             cells |= sum({1 << target for _, target, _ in action.carries if target != OFF}) if action else 0
             for hand in (*hypothesis.hands, *before.hands):
-                target = hand.at if hand.resting else step.cell
+                target = step.cell if step.changed and not hand.resting else hand.at
                 if OFF not in (hand.origin, target):
                     cells |= layout.between(hand.origin, target)
     return cells

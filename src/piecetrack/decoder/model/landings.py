@@ -103,7 +103,7 @@ class Landings:
             self._rest_astray(new, hand, step, out)
         if hand.origin == OFF or node.shown_result:
             return
-        if is_vacant and step.kind != TOUCH and room >= costs.misplaced + costs.move:
+        if is_vacant and room >= costs.misplaced + costs.move:
             self._land_beside(new, hand, step, out)
         cheapest = costs.illegal_again if node.after_illegal_move else costs.oversight
         if room >= cheapest and not is_back and (not is_legal or len(new.hands) > 1):
@@ -208,8 +208,8 @@ class Landings:
             )
             new.replace_hand(hand, hand._replace(at=action.carries[0][1]))
             if played := self._moves.play(new, action, step, out, costs.move):
-                played.unseated |= action.targets
-                played.ghosts |= step.changed
+                played.unseated |= action.targets * self._sensor.sees_position
+                played.ghosts |= step.changed * self._sensor.sees_position
                 played.doubts = {**played.doubts, (played.ply.index, None): _MISREAD_ODDS}
                 cells = action.origins | action.targets | step.changed
                 played.ply.misplaced += (

@@ -10,8 +10,8 @@ from piecetrack.decoder.model.takebacks import Takebacks
 from piecetrack.decoder.steps import LONGEST_REST_MS, TOUCH, Step
 from piecetrack.games.protocol import EMPTY
 
-_MAX_HELD = 3
-"""A capturer, its victim and the reply."""
+_MAX_HELD = 4
+"""A capturer and its victim, for each player. On pads, where any touch may be a lift, it is one fewer."""
 
 
 class Lifts:
@@ -93,7 +93,7 @@ class Lifts:
                 continue
             if hand.purpose == UNDECIDED and not hand.resting and not node.takeable >> hand.origin & 1:
                 held.append(hand)
-        if len(held) >= _MAX_HELD:
+        if len(held) >= _MAX_HELD - (step.kind == TOUCH):
             if step.kind != TOUCH:
                 return
             self._moves.drop(new, held[0], step)

@@ -31,6 +31,8 @@ _MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
 _MAX_SLACK = 12.0
 _MAX_STRAYS = 20
+_MISLED_ODDS = 0.5
+"""Pads confirm no position, so a move that seems impossible casts doubt on the record before it."""
 _PASS_ALLOWANCE = 1.5
 _LEAST_STAY_MS = 120
 _UNKNOWN_CAUSE = 17.0
@@ -136,6 +138,8 @@ class Moves:
         new.unpriced += (ply,)
         if new.owed or action.turned_cells or action.choice is not None:
             self._update_owed(new, old.owed, action, step)
+        if not (action.legal or action.oversight or sensor.sees_position or last.node.after_illegal_move):
+            new.doubts = {**new.doubts, (last.index, None): _MISLED_ODDS}
         if new.stored == ply.index and not action.taken:
             new.pay(costs.idle_pad)
         if (
