@@ -1,9 +1,17 @@
 """Sensors that fail, and links that lose readings."""
 
 import pytest
-from scripted_board import OPEN_GAME, ScriptedBoard, assert_sure, every_sensor, moves_of, scanning_sensors
+from scripted_board import (
+    OPEN_GAME,
+    ScriptedBoard,
+    assert_sure,
+    every_sensor,
+    follow,
+    moves_of,
+    scanning_sensors,
+)
 
-from piecetrack.record.events import Faulted, Unseated
+from piecetrack.record.events import Faulted, Moved, Unseated
 from piecetrack.record.game import Fault
 
 THROUGH_F3 = f"{OPEN_GAME} f1c4 g8f6 f3h4 d7d6 d2d3 f8e7 h4f3 a7a6 f3g5 h7h6"
@@ -195,3 +203,34 @@ def test_a_gap_too_long_to_bridge_never_gives_a_sure_game(sensor, unseen):
     game = board.game()
     assert moves_of(game).startswith("e2e4 e7e5")
     assert not game.sure
+
+
+@every_sensor
+def test_each_landing_that_went_unread_is_listed(sensor):
+    board = ScriptedBoard(sensor)
+    board.kill("f3")
+    board.play(THROUGH_F3)
+    assert board.game().missed == ("f3", "f3")
+
+
+@scanning_sensors
+def test_a_blip_shows_where_a_badly_seated_piece_stands(sensor):
+    board = ScriptedBoard(sensor)
+    board.play("e2e4 e7e5")
+    board.wait()
+    board.lift("f1")
+    board.rest_on("c4", 40)
+    board.play("b8c6 g1f3")
+    game = board.game()
+    assert (moves_of(game), game.faults) == ("e2e4 e7e5 f1c4 b8c6 g1f3", ())
+    assert board.events(Unseated)[-1].cells == ("c4",)
+
+
+def test_the_edge_of_a_magnets_field_may_show_the_other_colour_for_an_instant():
+    board = ScriptedBoard("colour")
+    scan = board.readings
+    slide = [(5000, "e2", "b"), (5040, "e2", "0"), (5080, "e3", "b"), (5120, "e3", "w"), (5160, "e3", "0")]
+    slide += [(5200, "e4", "b"), (5240, "e4", "w")]
+    events, (game,) = follow(board.setup, [*scan, *slide])
+    assert_sure(game, "e2e4")
+    assert [event.move.move for event in events if isinstance(event, Moved)] == ["e2e4"]

@@ -311,3 +311,29 @@ def test_a_listener_hears_which_squares_disagree_until_they_are_put_right(sensor
         set(event.cells) for event in board.events_until(board.now) if isinstance(event, Disagreed)
     ]
     assert moves_and_pieces[-1] == set()
+
+
+@every_sensor
+def test_a_long_wait_between_the_kings_invents_no_sure_move(sensor):
+    board = ScriptedBoard(sensor, start=KINGS_NEAR_THE_CENTRE)
+    board.play("a2a3 a7a6")
+    board.move("e3e4")
+    board.wait(15_000)
+    board.carry("e6d5")
+    game = board.game()
+    assert game.result == "1-0"
+    assert moves_of(game) == "a2a3 a7a6" or not game.moves[2].sure
+
+
+@every_sensor
+def test_a_pawn_is_cleared_from_the_centre_before_the_kings_show_the_result(sensor):
+    board = ScriptedBoard(sensor)
+    board.play("d2d4 g8f6")
+    board.wait(8000)
+    board.lift("d4")
+    board.wait(2500)
+    white, black = board.lift("e1"), board.lift("e8")
+    board.place("d5", black)
+    board.place("e4", white, after=3000)
+    game = board.game()
+    assert (moves_of(game), game.result, game.faults) == ("d2d4 g8f6", "1-0", ())

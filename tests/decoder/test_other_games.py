@@ -319,3 +319,18 @@ def test_an_older_stone_that_is_shifted_is_no_move(sensor, put_back, sure):
     moves = f"c3=b, g7=w, e4=b, c7=w, -e4 e5=b, g3=b, b5=w{put_back}, h5=b"
     game = handled(Setup(game="go", sensor=sensor, size=(9, 9)), moves)
     assert (moves_of(game), game.sure) == ("c3 g7 e4 c7 g3 b5 h5", sure)
+
+
+def test_a_pass_long_before_a_capture_leaves_the_game_unsure_and_the_victims_right():
+    setup = Setup(game="go", size=(9, 9), start="B:Ba2,b2,c2:Wa1,b1,c1")
+    game = handled(setup, "g7=b, g3=b, e5=w, d1=b -a1 -b1 -c1, c7=w")
+    assert "pass" in moves_of(game) and not game.sure
+    assert sorted(game.off) == ["white:1", "white:2", "white:3"]
+
+
+def test_a_stone_that_is_nudged_or_only_tried_on_pads_is_no_extra_move():
+    touches = [(5000, "d4", 200), (10_000, "q16", 200), (10_250, "q17", 200), (15_000, "k10", 1500)]
+    touches += [(20_000, "c16", 200)]
+    readings = [row for ms, cell, length in touches for row in ((ms, cell, "1"), (ms + length, cell, "0"))]
+    (game,) = decode(readings, Setup(game="go", sensor="touch"))
+    assert moves_of(game) == "d4 q17 c16"

@@ -164,7 +164,7 @@ class Hypothesis:
         self.dead = 0
         """Those of them that did."""
         self.restless = 0
-        """Cells that have fired with no piece near."""
+        """Cells that have fired with no piece near, since the last move."""
         self.allowance = 0.0
         """What pruning overlooks of the cost of a dead sensor or a pass, which only later play can show."""
         self.stored = 0

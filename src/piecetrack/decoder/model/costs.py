@@ -185,7 +185,7 @@ class Costs:
         self.blipped_alone = cost("blipped_alone", 0.6, reason=blipped, trouble=True, more_trouble=3)
         """It stands for `unread` and `blipped` where the piece was not sliding, and so has paid `hopped`."""
         self.moved_again = cost(
-            "moved_again", 0.01, reason="the piece was moved again as soon as it had landed"
+            "moved_again", 0.015, reason="the piece was moved again as soon as it had landed"
         )
         """In hurried play, one blip or one touch may be both a landing and the next lift."""
         self.first_miss = cost("first_miss", 0.15, trouble=True)
@@ -265,6 +265,10 @@ class Costs:
         self.clearing = cost(
             "clearing", 0.008, reason="the pieces are being set up or put away", more_trouble=9
         )
+        self.clearing_after_pause = cost(
+            "clearing_after_pause", 0.06, reason=self.clearing.reason, more_trouble=9
+        )
+        """Hurried players who stop for long have often finished."""
         self.not_set_up = cost("not_set_up", 0.1)
         """The readings begin before the pieces stand ready."""
         self.clearing_after_result = cost(

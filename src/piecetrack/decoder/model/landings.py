@@ -47,7 +47,7 @@ class Landings:
         for hand in (
             old.hands if len(old.hands) < 2 else sorted(old.hands, key=lambda each: each.origin == cell)
         ):
-            is_nudged = self._neighbours[cell] >> hand.at & 1 and step.gap <= NUDGE_MS
+            is_nudged = self._neighbours[cell] >> hand.at & 1 and (step.kind != TOUCH or step.gap <= NUDGE_MS)
             if hand.resting or (hand.origin == OFF and hand.trail and not is_nudged):
                 continue
             if hand.origin == cell:

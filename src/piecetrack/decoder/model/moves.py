@@ -111,7 +111,7 @@ class Moves:
                 if any(other.resting and other.at == target for other in held.values()):
                     return None
                 done_ms = max(done_ms, self._land_unread(new, hand, target, kind, step))
-                missed += (target,) if new.unseated >> target & 1 else ()
+                missed += (target,) if new.unseated >> target & 1 or not sensor.sees_position else ()
             if hand and (hand.trail or action.path) and not action.result and origin != OFF:
                 new.pay(*self._trail_costs(hand, action, target))
         lifted = self._pay_for_timing(new, action, used, step)
@@ -134,7 +134,7 @@ class Moves:
         ply = Ply(new.ply, last.node.after(action), lifted, max(done_ms, last.done_ms), paid)
         ply.slack = min(ply.slack + slack, _MAX_SLACK)
         ply.missed += missed
-        new.ply, new.phase, new.move_began = ply, PLAYING, len(new.costs)
+        new.ply, new.phase, new.move_began, new.restless = ply, PLAYING, len(new.costs), 0
         new.unpriced += (ply,)
         if new.owed or action.turned_cells or action.choice is not None:
             self._update_owed(new, old.owed, action, step)

@@ -31,6 +31,7 @@ _MAX_RESTORED = 8
 _HALF_SET_UP = 24
 """On pads a trace may begin with some pieces standing, so this many starting squares may go untouched."""
 _MAX_NOT_TIDIED = 8
+_LONG_PAUSE_MS = 10_000
 _HOMEWARD_ODDS = 0.5
 """The odds that a game's last few moves were no moves, if each took a piece to its starting square."""
 _GESTURE_MS = 2000
@@ -56,7 +57,10 @@ class OutOfPlay:
         costs, node = self._costs, old.ply.node
         is_over = node.shown_result or old.ply.after_end
         entry = costs.clearing_after_result if is_over else costs.clearing
-        start = self._moves.start(old.hands[0].lift if old.hands else step)
+        first = old.hands[0].lift if old.hands else step
+        if first.hurried and first.gap > _LONG_PAUSE_MS:
+            entry = min(entry, costs.clearing_after_pause)
+        start = self._moves.start(first)
         room = out.room(old) - start - costs.picked_up * (1 + len(old.hands))
         room -= sum(self._sensor.touch_length(costs.gripping, step))
         if room < costs.clearing_after_result or step.kind == BLIP:
@@ -83,9 +87,9 @@ class OutOfPlay:
                 new.ply, new.doubts = undone.with_lines_of(old.ply), {**old.doubts, **old.ply.undone_doubts}
             if (
                 phase == CLEARING
-                and (first := self._endings.before_tidying(new.ply).index + 1) < new.ply.index
+                and (index := self._endings.before_tidying(new.ply).index + 1) < new.ply.index
             ):
-                new.doubts = {**new.doubts, (first, None): _HOMEWARD_ODDS}
+                new.doubts = {**new.doubts, (index, None): _HOMEWARD_ODDS}
             if step.kind == TOUCH:
                 untouched = differences(node.board, self._starts.boards[node.rotation])
                 new.interruption = Interruption(anomaly, b"", untouched, occupied(node.board))
