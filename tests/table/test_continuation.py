@@ -99,6 +99,15 @@ def test_a_result_and_its_undoing_keep_it(sit):
     assert continued(board.settled().game) == CONTINUATION
 
 
+@every_sensor
+def test_it_is_followed_further_once_a_result_is_undone(sit, sensor):
+    board = sit(IGNORED_CHECK, sensor)
+    board.execute("set_result", "1-0")
+    board.execute("undo_edit")
+    board.play("b5a4")
+    assert continued(board.settled().game) == f"{CONTINUATION} Ba4+"
+
+
 def test_it_outlasts_a_review_and_becomes_a_variation_once_legal_play_goes_on(sit):
     board = sit(IGNORED_CHECK)
     board.execute("review", 3)
@@ -157,3 +166,24 @@ def test_a_correction_of_a_stored_game(played, ply, move, moves, continuation, d
     assert all(each.legal for each in game.moves) and bool(game.unexplained) == bool(continuation)
     assert game.variations[0].continuation == before.game.continuation
     assert replace(undone(after).game, variations=()) == before.game
+
+
+@every_sensor
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("opening", ["", "e2e4 e7e5"])
+def test_it_goes_on_when_the_reading_log_has_forgotten_its_beginning(
+    sit, monkeypatch, sensor, rotation, opening
+):
+    monkeypatch.setattr("piecetrack.table.reading_log._MOST_ROWS", 24)
+    before = "c1f4 g8f6 d2d3 d7d6 g1f3 b8c6 a2a3 a7a6 h2h3 h7h6 b2b3 b7b6 b1c3 c8g4 h3g4 f6g4"
+    board = sit(f"{opening} {before}", sensor, rotation=rotation)
+    board.switch_off()
+    board.switch_on()
+    board.play("a3a4 a6a5")
+    board.switch_off()
+    board.switch_on()
+    board.play("d3d4")
+    game = board.settled().game
+    assert (moves_of(game), game.variations) == (opening, ())
+    assert " ".join(move.move for move in game.continuation) == f"{before} a3a4 a6a5 d3d4"
+    assert [entry.kind for entry in game.unexplained] == ["illegal-move"]

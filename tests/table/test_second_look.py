@@ -2,12 +2,16 @@
 
 import pytest
 from misreading import AFTER, BEFORE, TELLING, narrow_the_live_search, other_victim
-from scripted_board import moves_of, replay, variations_of
+from scripted_board import ScriptedBoard, moves_of, replay, variations_of
 from scripted_table import ScriptedTable
 
 from piecetrack import Began, Doubted, Moved, Withdrawn
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.variations import READ_BY_SECOND_LOOK, shown_cause
 from piecetrack.table.commands.editing import EditGame
 from piecetrack.table.second_looks import SecondLooks
+from piecetrack.table.second_opinion import notice_of_change, read_anew, with_doubts
+from piecetrack.terminal.game_lines import variation_lines
 
 
 class MisreadTable(ScriptedTable):
@@ -148,11 +152,40 @@ def test_a_game_that_was_ended_keeps_its_moves_and_gains_the_doubt(board, comman
     assert (4, "correction", " ".join(board.played.split()[4:])) in variations_of(game)
     assert board.notices[0].startswith(f"A second look at game 1 reads 3. ex{board.victim}, not ")
     assert board.worked_look() is None
+    assert variation_lines(state.recorder.held_game(1))[0].startswith("Variation 1 (second look): 3. ex")
 
     EditGame(game=1, variation=board.view.notices[0].variation).execute(state)
     state.take_events(changed=True)
     corrected = state.recorder.held_game(1).game
     assert moves_of(corrected) == board.played and corrected.result == game.result and not board.notices
+    assert [*map(shown_cause, corrected.variations)] == ["correction"]
+    assert READ_BY_SECOND_LOOK not in corrected.moves[4].reasons
+
+
+def decoded(moves):
+    board = ScriptedBoard("piece")
+    board.play(moves)
+    return StoredGame(1, board.setup, board.game(), begun=True)
+
+
+def test_a_final_game_is_unsure_once_a_look_has_found_a_further_move():
+    game = with_doubts(decoded("e2e4 e7e5"), decoded("e2e4 e7e5 g1f3").game)
+    assert [move.sure for move in game.moves] == [True, False]
+    assert variations_of(game) == [(2, "correction", "g1f3")]
+
+
+@pytest.mark.parametrize("found", ["", "c1f4 g8f6", "c1g5 g8f6 b1c3", "c1f4 g8f6 b1c3 a7a6"])
+def test_a_change_to_a_continuation_is_told(found):
+    before = decoded("e2e4 e7e5 c1f4 g8f6 b1c3")
+    notice = notice_of_change(before, decoded(f"e2e4 e7e5 {found}").game, is_current=True)
+    assert notice.text == "A second look changed the moves from an illegal one on"
+    assert notice_of_change(before, before.game, is_current=True) is None
+
+
+def test_a_continuation_is_kept_if_a_look_puts_fewer_moves_in_its_place():
+    before = decoded("e2e4 e7e5 c1f4 g8f6 b1c3 a7a6")
+    game = read_anew(before, decoded("e2e4 e7e5 f2f4").game).game
+    assert [each.continuation for each in game.variations] == [before.game.continuation]
 
 
 def test_a_result_on_the_board_is_looked_at_once_before_it_is_final():

@@ -24,6 +24,7 @@ def test_a_continuation_is_listed_until_it_is_taken_back(run, player, visit):
     phone.page.reload()
     expect_moves(phone, "e4 d5 Bb5+ g8f6 Nc3+")
     phone.press("Games")
+    expect(phone.page.locator("dialog[open] .open")).to_contain_text("5 plies, 2 from an illegal move on")
     player.play("c3b1 f6g8 c7c6")
     for each in player, phone:
         expect_moves(each, "e4 d5 Bb5+ c6")
@@ -40,4 +41,6 @@ def test_an_unsure_move_shows_its_confidence_and_alternatives(tmp_path, visit):
     with PtyBoard(tmp_path) as silent, RunProcess(silent.port, tmp_path / "data", *flags) as run:
         phone = visit(address_of(run)[0], 390, 800)
         expect(phone.page.locator("#moves .doubt")).to_have_text(re.compile(r"\d\d% likely, or ex[df]5"))
+        expect(phone.page.locator("#moves .unsure").first).to_have_css("flex-wrap", "wrap")
+        expect(phone.page.locator("#moves [style]")).to_have_count(0)
         expect(phone.page.locator("#moves .continuation .text")).to_have_text(["c1f4", "h5", "h3"])

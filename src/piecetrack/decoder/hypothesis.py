@@ -58,7 +58,7 @@ class Hand(NamedTuple):
     """Whether another piece has been lifted since that silence."""
 
 
-class Habits(NamedTuple):
+class Tally(NamedTuple):
     """How often these players have done the things that some do all the time, and others never."""
 
     captures: int = 0
@@ -66,7 +66,7 @@ class Habits(NamedTuple):
     adjustments: int = 0
 
 
-_NO_HABITS = Habits()
+_NO_TALLY = Tally()
 
 
 class Interruption(NamedTuple):
@@ -150,7 +150,7 @@ class Hypothesis:
         self.hands: tuple[Hand, ...] = ()
         self.adjusted_ms: float = -inf
         """When a piece was last adjusted. Players often adjust several."""
-        self.habits = _NO_HABITS
+        self.habits = _NO_TALLY
         self.owed = 0
         """Cells where recent moves left work: victims to take off, and pieces to turn over."""
         self.unseated = 0
@@ -237,12 +237,14 @@ class Hypothesis:
 class Successors:
     """Collects what hypotheses become at one step. `limit` falls as good ones come, to spare the rest."""
 
-    __slots__ = ("found", "limit", "margin")
+    __slots__ = ("found", "limit", "margin", "work")
 
     def __init__(self, margin: float, limit: float = inf) -> None:
         self.margin = margin
         self.limit = limit
         self.found: list[Hypothesis] = []
+        self.work = 0
+        """How many unread moves have been tried."""
 
     def add(self, hypothesis: Hypothesis) -> None:
         cost = hypothesis.cost = hypothesis.estimate()

@@ -18,7 +18,7 @@ from piecetrack.decoder.touch_steps import TouchStepBuilder
 from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
-from piecetrack.record.replay import replay_moves
+from piecetrack.record.replay import replay_continuation, replay_moves
 from piecetrack.record.setup import Setup
 
 
@@ -126,14 +126,18 @@ class RulesFollower:
         return self._live_pass
 
     def _plies(self, game: Game, ms: int) -> list[Ply]:
-        """The plies of a stored game, with what went unexplained in it before `ms`."""
+        """The plies of a stored game and its continuation, with what went unexplained before `ms`."""
         root = next(root for root in self._model.starts.nodes if root.rotation.degrees == game.rotation)
         plies = [Ply(None, root, game.began_ms, game.began_ms)]
         for node, move in zip(replay_moves(root, game.moves, self._layout)[1:], game.moves, strict=True):
             plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
+        beyond = replay_continuation(plies[-1].node, game.continuation, self._layout)
+        for node, move in zip(beyond, game.continuation, strict=False):
+            plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
         plies[-1].missed = tuple(self._layout.numbers[cell] for cell in game.missed)
         for gap in game.unexplained:
-            if gap.at_ms < ms:  # later ones will be found again
+            will_be_found_again = gap.at_ms >= ms or (beyond and gap.kind == "illegal-move")
+            if not will_be_found_again:
                 ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
                 ply.anomalies += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
         return plies

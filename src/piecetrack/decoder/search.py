@@ -17,7 +17,7 @@ from piecetrack.decoder.hypothesis import OUT_OF_PLAY_ROOM, Hypothesis, Successo
 from piecetrack.decoder.model.model import Model
 from piecetrack.decoder.ply import NO_DOUBTS, Ply
 from piecetrack.decoder.steps import Step
-from piecetrack.decoder.trouble import cells_in_question, may_help, recent_trouble
+from piecetrack.decoder.trouble import cells_in_question, is_odd_reply, may_help, recent_trouble
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,7 @@ _MEMORY_STEPS = 500
 """How far back the search can go: about 150 plies. This is what bounds memory."""
 _SAVED_STEPS = 100
 """The budget holds the work of this many steps at most."""
+_TRIES_PER_WORK = 30
 _MAX_TROUBLE_STEPS = 10
 _DOUBT_ROOM = 3.5
 """A rival that would still be further behind than this, without the leader's trouble, does not matter."""
@@ -93,6 +94,7 @@ class Search:
                     self._price(hypothesis)
         self._keep(found)
         self._budget = min(self._budget + settings.work_per_step, settings.work_per_step * _SAVED_STEPS)
+        self.troubles += is_odd_reply(self.leader)
         if steps := self._steps_since_trouble():
             self.troubles += 1
             reach = min(recent_trouble(self.leader) + _DOUBT_ROOM, settings.reach)
@@ -192,6 +194,7 @@ class Search:
                 out = self.successors(step, settings.margin if is_narrow else inf, limit)
                 extend(hypothesis, step, out)
                 found += out.found
+                self._budget -= out.work // _TRIES_PER_WORK
             self._budget -= 1 + len(rivals)
             found = [each for each in found if is_recent or may_help(each, ours, cells, self.leader)]
             if not found:

@@ -6,6 +6,7 @@ from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.hypothesis import Hypothesis
 
 _RECENT_STEPS = 12
+_ODD_SURPRISE = 0.5
 _STEPS_BEFORE = 4
 """The handling that leads to trouble begins up to so many steps earlier."""
 
@@ -21,6 +22,19 @@ def recent_trouble(hypothesis: Hypothesis, *, paid_only: bool = False) -> float:
         total += sum([cost if paid_only else cost.trouble for cost in costs if cost.trouble])
         earlier = earlier.before
     return total
+
+
+def is_odd_reply(hypothesis: Hypothesis) -> bool:
+    """Whether it has just answered a guessed capture as players seldom would, which makes it suspect."""
+    ply, before = hypothesis.ply, hypothesis.before
+    if not (before and ply.index > before.ply.index and ply.parent and ply.node.action):
+        return False
+    guessed = ply.parent.node.action
+    if not (guessed and guessed.taken) or ply.node.action.targets & guessed.targets:
+        return False
+    return (
+        any(cost.is_guess and cost.reason for cost in ply.parent.costs) and ply.node.surprise > _ODD_SURPRISE
+    )
 
 
 def cells_in_question(path: Sequence[Hypothesis], steps: int, layout: Layout) -> list[int]:

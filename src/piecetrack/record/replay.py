@@ -1,7 +1,7 @@
 """From a recorded game back to its positions, so that it can be shown again or followed further."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from piecetrack.core.errors import IdentityError
 from piecetrack.core.layout import OFF, Layout
@@ -33,6 +33,23 @@ def replay_moves(root: Node, moves: Sequence[Move], layout: Layout) -> list[Node
         if not alike:
             raise IdentityError(f"the recorded move {move.text} is not legal")
         nodes.append(alike[0])
+    return nodes
+
+
+def replay_continuation(node: Node, moves: Sequence[Move], layout: Layout) -> list[Node]:
+    """The position after each move of a continuation, for as long as the rules can still make them."""
+    nodes = []
+    for move in moves:
+        if move.legal:
+            actions: Iterable[Action] = actions_named(node, layout, move.move)
+        else:
+            ends = re.findall(r"[a-z]\d+", move.move)
+            origin, target = (node.rotation.onto_board[layout.numbers[ends[end]]] for end in (0, -1))
+            actions = node.position.illegal_actions(origin, target)
+        action = next((each for each in actions if each.name.partition(":")[0] == move.move), None)
+        if action is None:
+            break
+        nodes.append(node := node.after(action))
     return nodes
 
 

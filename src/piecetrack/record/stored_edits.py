@@ -11,7 +11,7 @@ from piecetrack.record.edits import parse_move, with_move, with_moves
 from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
-from piecetrack.record.variations import all_moves, main_line, other_lines, succeeding
+from piecetrack.record.variations import accepted, all_moves, main_line, other_lines, succeeding
 
 RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
 ENTERED_BY_USER = "it was entered by the user"
@@ -184,7 +184,7 @@ def _with_main_line(stored_game: StoredGame, texts: Sequence[str]) -> StoredGame
         (line for line in lines if [move.text for move in all_moves(line)[: len(texts)]] == list(texts)), None
     )
     if chosen:
-        line = line_history(history, chosen.moves[: len(texts)])
+        line = line_history(history, accepted(chosen.moves[: len(texts)]))
         continuation = chosen.continuation[: len(texts) - len(line.game.moves)]
         line = line.branch(replace(line.game, continuation=continuation))
     else:  # a misreading, which was not kept when it was corrected

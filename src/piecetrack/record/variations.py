@@ -12,6 +12,9 @@ from typing import NamedTuple
 from piecetrack.record.game import Game, Move, Variation, VariationCause
 from piecetrack.record.stored_game import shared_plies
 
+READ_BY_SECOND_LOOK = "a second look read it"
+"""The reason on the first move of a line that a second look offers in place of a final game's."""
+
 
 class PlayedLine(NamedTuple):
     """A variation with all of its moves from the start of the game."""
@@ -19,6 +22,20 @@ class PlayedLine(NamedTuple):
     moves: tuple[Move, ...]
     cause: VariationCause
     continuation: tuple[Move, ...] = ()
+
+
+def shown_cause(variation: Variation) -> str:
+    """Its cause, or `second look` for a line that has only been offered. That is stored as a correction."""
+    is_offered = any(READ_BY_SECOND_LOOK in move.reasons for move in variation.moves[:1])
+    return "second look" if is_offered else variation.cause
+
+
+def accepted(moves: Iterable[Move]) -> tuple[Move, ...]:
+    """A line's moves once it has been made the main line, and so is no longer only offered."""
+    return tuple(
+        replace(move, reasons=tuple(each for each in move.reasons if each != READ_BY_SECOND_LOOK))
+        for move in moves
+    )
 
 
 def all_moves(line: Game | PlayedLine) -> tuple[Move, ...]:

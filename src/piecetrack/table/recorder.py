@@ -22,6 +22,7 @@ from piecetrack.record.stored_game import (
     unplayed_game,
     without_play,
 )
+from piecetrack.record.variations import contains
 from piecetrack.table.followed_game import (
     followed,
     is_concluded_again,
@@ -281,13 +282,14 @@ class Recorder:
         """Whether the readings give this other line from where it leaves the main one, and nothing since."""
         ours = self.stored_game.game.moves
         shared = shared_plies(ours, game.moves)
-        if not self.history.rules or shared == len(game.moves):
+        if not self.history.rules or (shared == len(game.moves) and not game.continuation):
             return False
         again = self._replay(self.history, shared, ms)
         decoded, *others = again.follower.begun_games()
         return (
             has_same_moves(decoded, game)
             and decoded.result == game.result
+            and (not game.continuation or (contains(decoded, game) and contains(game, decoded)))
             and not (others or again.disagreed)
         )
 
@@ -301,7 +303,13 @@ class Recorder:
         before_log = {
             ply for ply, move in enumerate(stored_game.game.moves) if move.done_ms < self.reading_log.start_ms
         }
+        if self._has_forgotten_illegal_move(stored_game.game):
+            before_log.add(len(stored_game.game.moves) - 1)  # `START`, if the first move was illegal
         return before_log | stored_game.confirmed
+
+    def _has_forgotten_illegal_move(self, game: Game) -> bool:
+        """Whether the continuation began before the reading log, which then can't give it again."""
+        return any(move.done_ms < self.reading_log.start_ms for move in game.continuation[:1])
 
     def _replay(
         self,
@@ -318,6 +326,10 @@ class Recorder:
         if history.rules:
             game = history.game_until(plies or 0)
             since = self.last_move_end(game, ms) if stored_game.begun or plies else reading_log.start_ms
+            is_whole_line = plies == len(history.game.moves) and not (over or overruled)
+            if is_whole_line and self._has_forgotten_illegal_move(history.game):
+                game = replace(game, continuation=history.game.continuation)
+                since = self.last_move_end(replace(game, moves=game.continuation), ms)
         else:
             game = replace(history.game, variations=(), final=False)
             since = min(max(stored_game.at_ms, reading_log.start_ms), ms)

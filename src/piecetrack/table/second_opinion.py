@@ -5,7 +5,15 @@ from dataclasses import replace
 from piecetrack.record.game import UNRATED, Game, Move
 from piecetrack.record.history import move_number
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
-from piecetrack.record.variations import main_line, other_lines, succeeding, with_lines
+from piecetrack.record.variations import (
+    READ_BY_SECOND_LOOK,
+    all_moves,
+    contains,
+    main_line,
+    other_lines,
+    succeeding,
+    with_lines,
+)
 from piecetrack.table.view import Notice
 
 _LEAST_CONFIDENCE = 0.05
@@ -19,7 +27,7 @@ def read_anew(stored_game: StoredGame, game: Game) -> StoredGame:
     game = replace(game, withdrawn=old.withdrawn + _changed_plies(old, game))
     kept = shared_plies(old.moves, game.moves)
     game = replace(game, moves=old.moves[:kept] + game.moves[kept:])
-    is_shorter = len(game.moves) < len(old.moves)
+    is_shorter = len(game.moves) < len(old.moves) or len(all_moves(game)) < len(all_moves(old))
     return replace(stored_game, game=succeeding(old, game, "correction" if is_shorter else None))
 
 
@@ -34,7 +42,13 @@ def with_doubts(stored_game: StoredGame, game: Game) -> Game:
         rivals = game.moves[kept : kept + 1]
         confidence = max(1 - rivals[0].confidence, _LEAST_CONFIDENCE) if rivals else UNRATED
         moves[kept] = _doubted(moves[kept], min(confidence, UNRATED), tuple(each.move for each in rivals))
-    return with_lines(replace(old, moves=tuple(moves)), [*other_lines(old), main_line(game, "correction")])
+    elif 0 < kept < len(game.moves) and not old.continuation and kept - 1 not in stored_game.confirmed:
+        moves[-1] = _doubted(moves[-1], UNRATED, ())  # it may not have been the last
+    offered = list(game.moves)
+    if kept < len(offered):
+        offered[kept] = replace(offered[kept], reasons=(*offered[kept].reasons, READ_BY_SECOND_LOOK))
+    line = main_line(replace(game, moves=tuple(offered)), "correction")
+    return with_lines(replace(old, moves=tuple(moves)), [*other_lines(old), line])
 
 
 def notice_of_change(before: StoredGame, game: Game, *, is_current: bool) -> Notice | None:
@@ -48,6 +62,8 @@ def notice_of_change(before: StoredGame, game: Game, *, is_current: bool) -> Not
         text = f"added {number} {new.text}{_later(len(game.moves) - ply - 1)}"
     elif game.result != before.game.result:
         text = f"changed the result from {before.game.result} to {game.result}"
+    elif not (contains(game, before.game) and contains(before.game, game)):
+        text = "changed the moves from an illegal one on"
     else:
         return None
     where = "" if is_current else f" at game {before.number}"

@@ -7,7 +7,7 @@ from piecetrack.games import FREE
 from piecetrack.record.game import Move
 from piecetrack.record.history import move_number
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.record.variations import all_moves
+from piecetrack.record.variations import all_moves, shown_cause
 
 
 def numbered_moves(stored_game: StoredGame, first_ply: int, moves: Sequence[Move]) -> str:
@@ -26,7 +26,7 @@ def numbered_moves(stored_game: StoredGame, first_ply: int, moves: Sequence[Move
 def variation_lines(stored_game: StoredGame) -> list[str]:
     """One line for each variation, with the number by which a person chooses it."""
     return [
-        f"Variation {number} ({each.cause}): "
+        f"Variation {number} ({shown_cause(each)}): "
         + numbered_moves(stored_game, each.ply, each.moves + each.continuation)
         for number, each in enumerate(stored_game.game.variations, 1)
     ]

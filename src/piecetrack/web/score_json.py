@@ -10,6 +10,7 @@ from piecetrack.record.game import Move, Variation
 from piecetrack.record.history import History, Placement
 from piecetrack.record.stored_edits import line_history
 from piecetrack.record.stored_game import GameEdit, StoredGame
+from piecetrack.record.variations import shown_cause
 from piecetrack.storage.summary import summary_of
 from piecetrack.web.parts import Fields, encode, encode_values
 from piecetrack.web.state_json import Json, summary
@@ -108,7 +109,12 @@ def _line(history: History, variation: Variation) -> Json:
     line = line_history(history, history.game.moves[: variation.ply] + variation.moves)
     moves = [_move(line, ply) for ply in range(variation.ply, len(line.game.moves))]
     continuation = [*map(_beyond_rules, variation.continuation)]
-    return {"ply": variation.ply, "cause": variation.cause, "moves": moves, "continuation": continuation}
+    return {
+        "ply": variation.ply,
+        "cause": shown_cause(variation),
+        "moves": moves,
+        "continuation": continuation,
+    }
 
 
 def _figures(history: History, placement: Placement) -> list[Json]:

@@ -33,6 +33,7 @@ def summary(game: GameSummary) -> Json:
         "follows": game.follows,
         "deleted": game.deleted,
         "variations": game.variations,
+        "continuation_plies": game.continuation,
     }
 
 

@@ -138,7 +138,9 @@ class Costs:
         self.adjusted_again = cost("adjusted_again", 0.3, _ADJUSTED, 25, adjusted)
         self.only_touched = cost("only_touched", 0.4, (*_ADJUSTED, "knocked"))
         """On pads: an adjustment shows as one touch, and not two."""
-        self.knocked = cost("knocked", 0.01, _MOVE, 3, "a piece was knocked over, and stood up again")
+        self.knocked = cost(
+            "knocked", 0.01, _MOVE, 3, "a piece was knocked over, and stood up again", trouble=True
+        )
         self.two_hands = cost("two_hands", 0.1, reason="a piece was adjusted while another was in the air")
         astray = "a piece rests where no legal move takes it, or is being tried there"
         self.rests = cost("rests", 1, reason=astray)
@@ -168,6 +170,7 @@ class Costs:
         """A move that would be legal but for a danger that was overlooked: the commonest illegal move."""
         self.illegal_again = cost("illegal_again", 0.05, choices=100, reason=illegal)
         self.out_of_turn = cost("out_of_turn", 0.2, reason="the same side moved twice")
+        self.wrong_side_first = cost("wrong_side_first", 0.01, reason="the wrong side began")
         self.wrong_slot = cost(
             "wrong_slot", 0.06, choices=8, reason="a piece went to a slot that is not its own", trouble=True
         )

@@ -107,11 +107,12 @@ class Landings:
             self._land_beside(new, hand, step, out)
         cheapest = costs.illegal_again if node.after_illegal_move else costs.oversight
         if room >= cheapest and not is_back and (not is_legal or len(new.hands) > 1):
-            is_in_turn = node.movers >> hand.origin & 1
+            if not node.movers >> hand.origin & 1:
+                new = new.paying(costs.out_of_turn if node.action else costs.wrong_side_first)
             for action in node.position.illegal_actions(hand.origin, step.cell):
                 if action.oversight or not node.returns_to_start(action):  # that is setting up again
                     prior = cheapest if action.oversight or node.after_illegal_move else costs.illegal
-                    self._play(new if is_in_turn else new.paying(costs.out_of_turn), action, prior, step, out)
+                    self._play(new, action, prior, step, out)
 
     def complete(self, new: Hypothesis, hand: Hand, step: Step, out: Successors) -> bool:
         """Play, or begin, each move and gesture that takes a piece to where it rests. Is one a move?"""

@@ -14,10 +14,10 @@ from piecetrack.decoder.hypothesis import (
     PLAYING,
     TURNING,
     UNDECIDED,
-    Habits,
     Hand,
     Hypothesis,
     Successors,
+    Tally,
 )
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.sensors import SensorModel
@@ -31,8 +31,6 @@ _MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
 _MAX_SLACK = 12.0
 _MAX_STRAYS = 20
-_MISLED_ODDS = 0.5
-"""Pads confirm no position, so a move that seems impossible casts doubt on the record before it."""
 _PASS_ALLOWANCE = 1.5
 _LEAST_STAY_MS = 120
 _UNKNOWN_CAUSE = 17.0
@@ -138,8 +136,6 @@ class Moves:
         new.unpriced += (ply,)
         if new.owed or action.turned_cells or action.choice is not None:
             self._update_owed(new, old.owed, action, step)
-        if not (action.legal or action.oversight or sensor.sees_position or last.node.after_illegal_move):
-            new.doubts = {**new.doubts, (last.index, None): _MISLED_ODDS}
         if new.stored == ply.index and not action.taken:
             new.pay(costs.idle_pad)
         if (
@@ -172,7 +168,7 @@ class Moves:
         elif style and action.origins:  # where a piece comes in, its victims can hardly go first
             habits, pushes = new.habits, style is costs.pushed_off
             new.pay(style, costs.habit(costs.pushed_off, habits.pushed_off, habits.captures, does=pushes))
-            new.habits = Habits(habits.captures + 1, habits.pushed_off + pushes, habits.adjustments)
+            new.habits = Tally(habits.captures + 1, habits.pushed_off + pushes, habits.adjustments)
 
     def _land_unread(self, new: Hypothesis, hand: Hand | None, target: int, kind: int, step: Step) -> int:
         """Charge for a landing that no lasting reading shows. Returns when it probably happened."""

@@ -31,6 +31,8 @@ _MAX_RESTORED = 8
 _HALF_SET_UP = 24
 """On pads a trace may begin with some pieces standing, so this many starting squares may go untouched."""
 _MAX_NOT_TIDIED = 8
+_MAX_SWEPT = 2
+"""Pieces that are swept off touch no pad, so more than this many are no less likely."""
 _LONG_PAUSE_MS = 10_000
 _HOMEWARD_ODDS = 0.5
 """The odds that a game's last few moves were no moves, if each took a piece to its starting square."""
@@ -194,7 +196,9 @@ class OutOfPlay:
         costs, memory = self._costs, new.interruption
         assert memory
         if step.kind == SILENCE or (was_untouched and not memory.untouched):
-            left = (memory.untouched & ~new.suspect).bit_count()
+            missing = memory.untouched & ~new.suspect
+            swept = missing & ~occupied(self._starts.boards[new.ply.node.rotation])
+            left = (missing & ~swept).bit_count() + min(swept.bit_count(), _MAX_SWEPT)
             most = 1 if not new.ply.node.action and left <= _HALF_SET_UP else _MAX_NOT_TIDIED
             for root in self._starts.nodes:
                 self.begin(new.paying(*(costs.not_tidied,) * min(left, most)), step, root, out)

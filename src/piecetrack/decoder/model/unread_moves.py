@@ -11,6 +11,10 @@ from piecetrack.games.protocol import Action
 
 _MAX_CHAIN = 3
 """The most moves that may end unread between two steps."""
+_MAX_WORK = 600
+"""No more are tried at one step. Real play needs far fewer; a board that has broken would take any number."""
+_MAX_SILENT = 4
+"""With more pieces than this unread, a move that nothing shows could be any."""
 _LEAST_HANDLING = 1.5
 """About the least that a step costs, beyond its timing."""
 _LEAST_UNCAUSED = 7.0
@@ -30,7 +34,7 @@ class UnreadMoves:
         """The hypotheses in which a move has ended before this step, which they have yet to explain."""
         moves, costs, node = self._moves, self._costs, old.ply.node
         room = out.room(old) - costs.move - moves.unpaid_start(old)
-        if room < 0:
+        if room < 0 or out.work > _MAX_WORK:
             return
         floor = self._least_for_step(old, step)
         usual, cheap = self._sensor.cost_of_missing(old, step)
@@ -40,6 +44,7 @@ class UnreadMoves:
         )
         cheap = -1 if room >= floor + usual else cheap if room >= floor else cheap & beside
         for action in self._actions(old, step, cheap, depth) if cheap else ():
+            out.work += 1
             least = min(floor, costs.pushed_aside) if action.taken and action.cells & beside else floor
             if new := moves.play(old, action, step, out, moves.prior(action), least):
                 for settled in moves.with_replies(new, step, out):
@@ -85,7 +90,8 @@ class UnreadMoves:
             lifted |= bit
         # A move that nothing shows is worth trying only if the other side goes on, or a victim was lifted.
         goes_on = step.kind == END or (step.kind != SILENCE and not step.changed & node.movers)
-        for origin in cells_in(self._sensor.silent(old, step) & node.movers & ~lifted):
+        silent = self._sensor.silent(old, step) & node.movers & ~lifted
+        for origin in cells_in(silent if silent.bit_count() <= _MAX_SILENT else 0):
             for action in node.actions_from(origin):
                 is_shown = goes_on or action.targets & lifted
                 if action.targets & cheap and is_shown and not action.origins & lifted:

@@ -36,9 +36,10 @@ export function openGames(page) {
 
   /** A game that has just been deleted or restored keeps its row, so that the same button undoes it. */
   const row = (summary) => {
-    const { number, tags, result, plies, sure, game, suffix, deleted, variations } = summary;
+    const { number, tags, result, plies, sure, game, suffix, deleted, variations, continuation_plies: beyond } = summary;
     const counted = (count, one, many) => `${count} ${count === 1 ? one : many}`;
-    const facts = [game !== "chess" && game, tags.Event, tags.Date, tags.Time?.slice(0, 5), counted(plies, "ply", "plies"), variations && counted(variations, "variation", "variations"), !sure && "unsure"];
+    const length = counted(plies + beyond, "ply", "plies") + (beyond ? `, ${plies ? beyond : "all"} from an illegal move on` : "");
+    const facts = [game !== "chess" && game, tags.Event, tags.Date, tags.Time?.slice(0, 5), length, variations && counted(variations, "variation", "variations"), !sure && "unsure"];
     const names = html("span", {}, `${number}. ${tags.White ?? "White"} – ${tags.Black ?? "Black"}`);
     const toggle = async () => {
       await page.edit("edit_game", { game: number, deleted: !deleted });

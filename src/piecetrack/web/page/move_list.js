@@ -67,10 +67,7 @@ function drawMoves(page, score) {
       onclick: (event) => show(page, event, ply + 1, null),
     };
     const button = html("button", attributes, html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
-    if (doubt) {
-      button.style.flexWrap = "wrap";
-      button.appendChild(html("small", { class: "doubt" }, doubt)).style.cssText = "flex-basis: 100%; text-align: left";
-    }
+    if (doubt) button.append(html("small", { class: "doubt" }, doubt));
     listed.push({ move, button: list.lastChild.appendChild(button) });
   }
   return changed;

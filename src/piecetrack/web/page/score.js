@@ -1,6 +1,6 @@
 // What can be worked out from a game's record.
 
-export const CAUSES = { takeback: "Taken back", correction: "Before a correction", "after the end": "After the end" };
+export const CAUSES = { takeback: "Taken back", correction: "Before a correction", "after the end": "After the end", "second look": "Read by a second look" };
 
 /** The pieces after so many plies. */
 export function figuresAt(score, plies) {
