@@ -17,7 +17,7 @@ from piecetrack.decoder.hypothesis import OUT_OF_PLAY_ROOM, Hypothesis, Successo
 from piecetrack.decoder.model.model import Model
 from piecetrack.decoder.ply import NO_DOUBTS, Ply
 from piecetrack.decoder.steps import Step
-from piecetrack.decoder.trouble import cells_in_question, is_odd_reply, may_help, recent_trouble
+from piecetrack.decoder.trouble import cells_in_question, has_guess_to_check, may_help, recent_trouble
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class Search:
         self.wide = WIDE
         self.settings = settings = WIDE if wide_until >= 0 else LIVE
         self.troubles = 0
-        """How often the leader has had to assume something rare."""
+        """How often there has been cause for a second look."""
         self._count = 0
         self._budget = settings.work_per_step * _SAVED_STEPS
         for hypothesis in hypotheses:
@@ -94,7 +94,7 @@ class Search:
                     self._price(hypothesis)
         self._keep(found)
         self._budget = min(self._budget + settings.work_per_step, settings.work_per_step * _SAVED_STEPS)
-        self.troubles += is_odd_reply(self.leader)
+        self.troubles += has_guess_to_check(self.leader)
         if steps := self._steps_since_trouble():
             self.troubles += 1
             reach = min(recent_trouble(self.leader) + _DOUBT_ROOM, settings.reach)

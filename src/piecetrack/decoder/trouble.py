@@ -6,7 +6,7 @@ from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.hypothesis import Hypothesis
 
 _RECENT_STEPS = 12
-_ODD_SURPRISE = 0.5
+_CHECK_PLIES = 8
 _STEPS_BEFORE = 4
 """The handling that leads to trouble begins up to so many steps earlier."""
 
@@ -24,17 +24,16 @@ def recent_trouble(hypothesis: Hypothesis, *, paid_only: bool = False) -> float:
     return total
 
 
-def is_odd_reply(hypothesis: Hypothesis) -> bool:
-    """Whether it has just answered a guessed capture as players seldom would, which makes it suspect."""
+def has_guess_to_check(hypothesis: Hypothesis) -> bool:
+    """Every few plies: whether the ones before had a guess, which the play since may speak against.
+
+    A wrong guess need cause no trouble. A move to a dead cell reads like a capture by pushing off.
+    """
     ply, before = hypothesis.ply, hypothesis.before
-    if not (before and ply.index > before.ply.index and ply.parent and ply.node.action):
+    if not before or ply.index // _CHECK_PLIES <= before.ply.index // _CHECK_PLIES:
         return False
-    guessed = ply.parent.node.action
-    if not (guessed and guessed.taken) or ply.node.action.targets & guessed.targets:
-        return False
-    return (
-        any(cost.is_guess and cost.reason for cost in ply.parent.costs) and ply.node.surprise > _ODD_SURPRISE
-    )
+    earlier = (ply.back_to(ply.index - back) for back in range(2, _CHECK_PLIES + 2))
+    return any(cost.is_guess and cost.reason for each in earlier for cost in each.costs)
 
 
 def cells_in_question(path: Sequence[Hypothesis], steps: int, layout: Layout) -> list[int]:
