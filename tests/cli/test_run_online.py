@@ -91,7 +91,7 @@ def test_the_fullest_log_shows_requests_and_failures_but_not_the_token(lichess, 
     flags = "--lichess", "--broadcast", ROUND, "--lichess-url", lichess.url
     lichess.opponent = f"Bob {TOKEN}"
     lichess.fail("/stream/event", "lost")
-    lichess.fail("/push", 401, text=f"No such token: {TOKEN}")
+    lichess.fail("/push", 400, text=f"No such token: {TOKEN}")
     lichess.fail("/move/", "lost")
     lichess.fail("/draw/", 400, text=f"Not now, {TOKEN}")
     lichess.fail("/resign", 500, text=TOKEN)
@@ -105,6 +105,8 @@ def test_the_fullest_log_shows_requests_and_failures_but_not_the_token(lichess, 
         run.wait_for("you play white against Bob [token]")
         board.send(rows("e2e4"))
         game.wait_for("e2e4")
+        run.wait_for("It is tried again when a game changes")
+        run.type("white Zoe")
         run.wait_for("up to date again")
         run.type("lichess draw")
         run.type("lichess resign")
@@ -117,7 +119,7 @@ def test_the_fullest_log_shows_requests_and_failures_but_not_the_token(lichess, 
         "stream /api/stream/event has opened",
         "stream /api/stream/event has closed",
         f"POST /api/board/game/{game.id}/move/e2e4: 200",
-        f"POST /api/broadcast/round/{ROUND}/push: 401",
+        f"POST /api/broadcast/round/{ROUND}/push: 400",
         "No such token: [token]",
         "Not now, [token]",
         "is pushed up to ply 1",

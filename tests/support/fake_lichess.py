@@ -14,6 +14,7 @@ import json
 import re
 import select
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, SimpleQueue
@@ -27,6 +28,9 @@ TOKEN = "lip_StandInSecret0123456"
 ROUND = "round123"
 OTHER = {"white": "black", "black": "white"}
 _TICK = 0.02
+_MOST_ROUND_GAMES = 100
+_SPEEDS = {0: "correspondence", 1: "bullet", 3: "blitz", 10: "rapid"}
+"""By the minutes on the clock. A game with no clock counts as correspondence."""
 
 
 class Refusal(Exception):
@@ -44,6 +48,7 @@ class FakeGame:
         self.board = chess.Board(fen or chess.STARTING_FEN, chess960=variant == "chess960")
         self.ms = 60_000 * minutes if minutes else 2147483647
         self.status, self.winner, self.offers, self.gone = "started", None, set(), False
+        self.speed, self.moved_at, self.has_offered_draw = _SPEEDS[minutes], time.monotonic(), False
         self.streams = []
         for move in moves.split():
             self.board.push_uci(move)
@@ -61,6 +66,7 @@ class FakeGame:
             for move in moves.split():
                 self.board.push_uci(move)
             self.offers.clear()
+            self.moved_at = time.monotonic()
             if self.board.is_checkmate():
                 self.end("mate", chess.COLOR_NAMES[not self.board.turn])
             else:
@@ -70,7 +76,12 @@ class FakeGame:
         self.offers.add(OTHER[self.side][0] + what)
         self.send()
 
+    def decline(self):
+        self.offers.clear()
+        self.send()
+
     def take_back(self, plies, quietly=False):
+        """`quietly`: the state is lost, as it can be while a stream is being opened."""
         with self.site.lock:
             for _ in range(plies):
                 self.board.pop()
@@ -81,6 +92,10 @@ class FakeGame:
     def go_away(self, seconds=0):
         self.gone = not seconds
         self.send({"type": "opponentGone", "gone": True, "claimWinInSeconds": seconds})
+
+    def come_back(self):
+        self.gone = False
+        self.send({"type": "opponentGone", "gone": False})
 
     def end(self, status, winner=None):
         with self.site.lock:
@@ -102,6 +117,9 @@ class FakeGame:
             board.push(move)
         state = {"type": "gameState", "moves": " ".join(names), "status": self.status}
         state |= {"wtime": self.ms, "btime": self.ms, "winc": 0, "binc": 0} | dict.fromkeys(self.offers, True)
+        if self.site.first_move_ms and len(names) < 2 and self.status == "started":
+            idle = int(1000 * (time.monotonic() - self.moved_at))
+            state["expiration"] = {"idleMillis": idle, "millisToMove": self.site.first_move_ms}
         return state | ({"winner": self.winner} if self.winner else {})
 
     def full(self):
@@ -112,11 +130,11 @@ class FakeGame:
 
     def start_event(self):
         game = {"gameId": self.id, "fullId": self.id + "wxyz"}
-        more = {"color": self.side, "variant": {"key": self.variant}, "compat": {"board": True}}
+        more = {"color": self.side, "variant": {"key": self.variant}, "speed": self.speed}
+        more["compat"] = {"board": self.speed != "bullet"}
         return {"type": "gameStart", "game": game if self.site.terse else game | more}
 
     def act(self, action, detail):
-        mine, theirs = self.side[0] + action, OTHER[self.side][0] + action
         my_turn = chess.COLOR_NAMES[self.board.turn] == self.side
         if self.status != "started" or (action == "move" and not my_turn):
             raise Refusal("Not your turn, or game already over")
@@ -125,14 +143,10 @@ class FakeGame:
                 self.play(detail)
             except ValueError:
                 raise Refusal(f"Cannot play {detail}") from None
-        elif action in ("draw", "takeback"):
-            if detail == "no" or theirs not in self.offers:
-                self.offers = self.offers - {theirs} | ({mine} if detail == "yes" else set())
-                self.send()
-            elif action == "draw":
-                self.end("draw")
-            else:
-                self.take_back(1 if my_turn else 2, quietly=True)
+        elif action == "draw":
+            self._draw(detail == "yes")
+        elif action == "takeback":
+            self._takeback(detail == "yes", my_turn)
         elif action == "resign":
             self.end("resign", OTHER[self.side])
         elif action == "claim-victory" and self.gone:
@@ -140,19 +154,48 @@ class FakeGame:
         else:
             raise Refusal(f"Cannot {action}")
 
+    def _draw(self, yes):
+        """An offer that is not allowed is ignored, and no state follows a refusal."""
+        theirs = OTHER[self.side][0] + "draw"
+        if not yes:
+            self.offers.discard(theirs)
+        elif theirs in self.offers:
+            self.end("draw")
+        elif len(self.board.move_stack) >= 2 and not (self.ai or self.has_offered_draw):
+            self.has_offered_draw = True
+            self.offers.add(self.side[0] + "draw")
+            self.send()
+
+    def _takeback(self, yes, my_turn):
+        """The AI always agrees. A request that is not allowed is ignored."""
+        mine, theirs = self.side[0] + "takeback", OTHER[self.side][0] + "takeback"
+        if not yes:
+            self.offers -= {mine, theirs}
+            self.send()
+        elif theirs in self.offers:
+            self.take_back(1 if my_turn else 2, self.site.loses_takebacks)
+        elif self.ai:
+            self.take_back(2 if my_turn else 1, self.site.loses_takebacks)
+        elif len(self.board.move_stack) >= 2 and mine not in self.offers:
+            self.offers.add(mine)
+            self.send()
+
 
 class FakeLichess:
     """`requests` holds each requested path, `seeks` the forms of open seeks, `round` the broadcast's games.
 
     While `down`, it hangs up on everything. While `frozen`, it holds connections and sends nothing.
     With `terse`, events have only the fields that are guaranteed. `reject` is a per-game error for pushes.
+    `first_move_ms` is the time for each side's first move. `scopes` are the token's.
+    An accepted rematch begins only when the test calls `start` with its id.
     """
 
     def __init__(self, token=TOKEN):
         self.token, self.opponent, self.reject = token, "Bob", None
         self.down = self.frozen = self.terse = self.king_takes_rook = self.closed = False
         self.requests, self.pushes, self.seeks, self.round = [], [], [], []
-        self.games, self.challenges = {}, {}
+        self.games, self.challenges, self.rematches = {}, {}, set()
+        self.scopes, self.first_move_ms, self.loses_takebacks = ["board:play", "study:write"], None, False
         self.lock = threading.RLock()
         self._events, self._failures, self._ids = None, [], 0
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _RequestHandler)
@@ -177,12 +220,17 @@ class FakeLichess:
             self.send(game.start_event())
         return game
 
-    def challenge(self, variant="standard", challenger="bob"):
+    def challenge(self, variant="standard", challenger="bob", minutes=10, rematch=False):
         with self.lock:
             id = self._id()
-            terms = {"variant": {"key": variant}, "rated": False, "timeControl": {"show": "10+0"}}
-            self.challenges[id] = {"id": id, "challenger": {"id": challenger, "name": self.opponent}, **terms}
-            self.send({"type": "challenge", "challenge": self.challenges[id]})
+            terms = {"variant": {"key": variant}, "rated": False, "timeControl": {"show": f"{minutes}+0"}}
+            challenge = {"id": id, "challenger": {"id": challenger, "name": self.opponent}, **terms}
+            challenge["speed"] = _SPEEDS[minutes]
+            if rematch:
+                self.rematches.add(id)
+            else:
+                self.challenges[id] = challenge
+            self.send({"type": "challenge", "challenge": challenge, "compat": {"board": minutes != 1}})
         return id
 
     def fail(self, part, how, times=1, text="no", headers=()):
@@ -192,6 +240,10 @@ class FakeLichess:
         or `truncated` (do it, then hang up in the middle of the answer).
         """
         self._failures += [(part, how, text, dict(headers))] * times
+
+    def stop_failing(self):
+        with self.lock:
+            self._failures.clear()
 
     def requests_to(self, part):
         return [path for path in self.requests if part in path]
@@ -224,7 +276,7 @@ class FakeLichess:
                 for game in self.games.values():
                     if game.status == "started":
                         self.send(game.start_event())
-                for challenge in self.challenges.values():
+                for challenge in self.challenges.values():  # these have no `compat`
                     self.send({"type": "challenge", "challenge": challenge})
                 return self._events
             case "GET", ["board", "game", "stream", id] if id in self.games:
@@ -246,6 +298,8 @@ class FakeLichess:
                 return {"id": self.start(side, ai=int(form["level"]), minutes=minutes).id}
             case "POST", ["challenge", id, "accept"] if id in self.challenges:
                 self.start(variant=self.challenges.pop(id)["variant"]["key"], id=id)
+            case "POST", ["challenge", id, "accept"] if id in self.rematches:
+                self.rematches.remove(id)
             case "POST", ["challenge", id, "decline"] if id in self.challenges:
                 self.send({"type": "challengeDeclined", "challenge": self.challenges.pop(id)})
             case "POST", ["broadcast", "round", id, "push"] if id == ROUND:
@@ -260,7 +314,7 @@ class FakeLichess:
 
     def _push(self, text):
         source, results, claimed, games = io.StringIO(text), [], set(), list(self.round)
-        while game := chess.pgn.read_game(source):
+        while len(results) < _MOST_ROUND_GAMES and (game := chess.pgn.read_game(source)):
             tags, error = dict(game.headers), self.reject or (game.errors and str(game.errors[0]))
             results.append(
                 {"tags": tags} | ({"error": error} if error else {"moves": len(_boards(game)) - 1})
@@ -271,9 +325,7 @@ class FakeLichess:
             place = next(same, len(games))
             games[place : place + 1] = [game]
             claimed.add(place)
-        if len(results) > 100:
-            raise Refusal("Too many games")
-        self.round = games
+        self.round = games[:_MOST_ROUND_GAMES]  # the answer does not show which were left out
         self.pushes.append(text)
         return {"games": results}
 
@@ -334,6 +386,9 @@ class _RequestHandler(BaseHTTPRequestHandler):
                     return
                 if self.headers["Authorization"] != f"Bearer {site.token}":
                     raise Refusal(f"No such token: {self.headers['Authorization']}", 401)
+                scope = "study:write" if "/push" in self.path else "board:play"
+                if scope not in site.scopes and self.path != "/api/account":
+                    raise Refusal("Missing scope", 403)
                 if "/push" in self.path and not self.headers.get("Content-Type", "").startswith("text/plain"):
                     raise Refusal("Expecting text/plain")
                 answer = site.answer(self.command, self.path, body)
@@ -344,7 +399,7 @@ class _RequestHandler(BaseHTTPRequestHandler):
             if how == "truncated":
                 self._head(200, {"Content-Length": 100})
             elif how != "unanswered":
-                self._reply(200, answer, {})
+                self._reply(200, answer, {"X-OAuth-Scopes": ", ".join(site.scopes)})
             return
         try:
             self._stream(site, answer)

@@ -123,17 +123,18 @@ def test_another_game_than_chess_is_not_pushed(lichess, broadcast):
         table.handle("+c3")
         table.rest()
         table.wait_for("c3")
-    assert lichess.requests == []
+    assert not lichess.requests_to("/push")
 
 
 def test_a_silent_server_stalls_nothing_and_gets_one_request_at_a_time(lichess, broadcast):
-    lichess.frozen = True
     with broadcast(timing=replace(QUICK, request_timeout=60)) as table:
+        wait_until(lambda: "waiting for a move" in table.plugin_status()["broadcast"])
+        lichess.frozen = True
         table.carry("e2e4")
-        wait_until(lambda: lichess.requests)
+        wait_until(lambda: lichess.requests_to("/push"))
         table.carry("e7e5 g1f3 b8c6")
         table.wait_for("e2e4 e7e5 g1f3 b8c6")
-        assert len(lichess.requests) == 1
+        assert len(lichess.requests_to("/push")) == 1
         lichess.frozen = False
         lichess.wait_for_round("e4 e5 Nf3 Nc6")
     assert len(lichess.pushes) == 2
@@ -157,7 +158,7 @@ def test_nothing_is_sent_after_a_429_even_on_closing(lichess, broadcast):
         table.carry("e2e4")
         table.wait_for_message("waiting 60 s")
         table.carry("e7e5")
-    assert len(lichess.requests) == 1
+    assert len(lichess.requests_to("/push")) == 1
     assert "is behind" in table.messages[-1]
 
 
@@ -177,20 +178,75 @@ def test_an_error_inside_a_200_is_shown_as_text_without_the_token(lichess, broad
         assert "rejected game 1" in table.plugin_status()["broadcast"]
 
 
-def test_a_wrong_token_is_reported_and_kept_out_of_everything(broadcast, tmp_path):
-    with broadcast(token="lip_wrong") as table:
+def test_a_full_round_keeps_its_first_games_and_says_which_is_left_out(lichess, broadcast, tmp_path):
+    (tmp_path / f"broadcast-{ROUND}.txt").write_text("".join(f"\n{1000 + n} id{n}" for n in range(99)))
+    with broadcast() as table:
+        table.carry("e2e4 e7e5")
+        table.wait_for_message("the round is full")
+        start_again(table)
+        table.carry("d2d4")
+        table.wait_for_message("game 2 is not broadcast")
+        table.execute("edit_game", game=1, result="1-0")
+        wait_until(lambda: tags(lichess, "Result") == ["1-0"])
+        assert "game 2 is not broadcast" in table.plugin_status()["broadcast"]
+    assert not any("d4" in push.partition("\n\n")[2] for push in lichess.pushes)
+    assert len(table.messages) == 2
+
+
+def test_a_token_without_the_scope_is_reported_before_a_move_and_tried_once(lichess, broadcast):
+    lichess.scopes = ["board:play", "study:read"]
+    with broadcast() as table:
+        table.wait_for_message("lacks the scope study:write")
         table.carry("e2e4")
+        table.wait_for_message("Nothing more is pushed")
+        table.carry("e7e5")
+    assert len(lichess.requests_to("/push")) == 1
+
+
+def test_a_revoked_token_ends_the_pushes_and_a_new_one_catches_up(lichess, broadcast):
+    with broadcast() as table:
+        table.carry("e2e4")
+        lichess.wait_for_round("e4")
+        lichess.token = "lip_new"
+        table.carry("e7e5")
+        table.wait_for_message("Nothing more is pushed")
+        count = len(lichess.requests)
+        start_again(table)
+        table.carry("d2d4")
+        start_again(table)
+    assert len(lichess.requests) == count
+    with broadcast(token="lip_new"):
+        lichess.wait_for_round("e4 e5", "d4")
+
+
+def test_a_refused_push_is_made_again_only_when_a_game_changes(lichess, broadcast):
+    lichess.fail("/push", 404)
+    with broadcast() as table:
+        table.carry("e2e4")
+        table.wait_for_message("no such id")
+        for _ in range(10):
+            table.rest()
+        assert len(lichess.requests_to("/push")) == 1
+        table.carry("e7e5")
+        lichess.wait_for_round("e4 e5")
+
+
+def test_a_wrong_token_is_reported_before_a_move_and_kept_out_of_everything(lichess, broadcast, tmp_path):
+    with broadcast(token="lip_wrong") as table:
         table.wait_for_message("does not accept the token")
+        table.carry("e2e4")
         status = table.plugin_status()["broadcast"]
+    assert lichess.requests == ["/api/account"] and "does not accept the token" in status
     stored = [path.read_text() for path in tmp_path.iterdir()]
     assert "lip_wrong" not in "".join([*table.messages, status, *stored])
 
 
-def test_stopping_gives_up_on_a_silent_server(lichess, broadcast):
+def test_stopping_gives_up_on_a_silent_server(lichess, broadcast, tmp_path):
     lichess.frozen = True
     with broadcast(timing=replace(QUICK, request_timeout=3600)) as table:
         table.carry("e2e4")
     assert "is behind" in table.messages[-1]
+    assert (tmp_path / f"broadcast-{ROUND}.txt").read_text().startswith("\n1 ")
 
 
 def test_a_bug_in_a_push_is_logged_and_play_is_still_recorded(broadcast, monkeypatch, caplog):

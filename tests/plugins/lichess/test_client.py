@@ -86,6 +86,18 @@ def test_an_error_holds_no_token(how):
     assert error.__context__ is None
 
 
+def test_only_so_many_requests_wait_their_turn(lichess):
+    async def request_many():
+        async with open_client(lichess.url) as client:
+            requests = [client.request("GET", "/api/account") for _ in range(9)]
+            *answers, error = await asyncio.gather(*requests, return_exceptions=True)
+            assert [answer["id"] for answer in answers] == ["ann"] * 8
+            assert "8 requests are waiting" in str(error)
+            assert await client.account_id() == "ann"
+
+    asyncio.run(request_many())
+
+
 def test_a_failure_to_connect_gives_the_reason():
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))

@@ -13,8 +13,6 @@ from piecetrack.plugins.lichess.plugin import LichessPlugin
 
 pytestmark = pytest.mark.slow
 
-MOST_WORKER_THREADS = 32
-
 
 @pytest.fixture
 def open_table(lichess, tmp_path, monkeypatch):
@@ -50,9 +48,12 @@ def test_lookups_that_hang_hold_up_neither_storing_nor_stopping(open_table):
 
     try:
         with open_table(hang, replace(QUICK, request_timeout=0.01, longest_retry=0.001)) as table:
-            wait_until(lambda: len(hanging) > MOST_WORKER_THREADS)
+            wait_until(lambda: "8 lookups of its name" in table.plugin_status()["lichess"]["text"])
+            assert len(hanging) <= 8
             table.carry("e2e4")
             table.wait_for("e2e4")
         assert all(thread.is_alive() and thread.daemon for thread in hanging)
     finally:
         release.set()
+        for thread in hanging:
+            thread.join()

@@ -10,35 +10,15 @@ import chess
 import pytest
 from fake_boards import wait_until
 from fake_lichess import TOKEN
+from lichess_play import begin, exchange, status, wait_for_result, wait_for_status, wait_until_lit
 from live_table import QUICK, LiveTable
 
 from piecetrack import Setup
 from piecetrack.core.errors import CommandError
 from piecetrack.plugins.lichess.commands import COMMANDS
 from piecetrack.plugins.lichess.disabled import DisabledLichessPlugin
-from piecetrack.plugins.lichess.plugin import LichessPlugin
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def open_table(lichess, tmp_path, monkeypatch):
-    def open_table(timing=QUICK, token=TOKEN, **more):
-        monkeypatch.setenv("LICHESS_TOKEN", token)
-        return LiveTable(tmp_path, lambda session: LichessPlugin(session, lichess.url, timing), **more)
-
-    return open_table
-
-
-@pytest.fixture
-def table(open_table):
-    with open_table() as table:
-        yield table
-
-
-@pytest.fixture
-def game(lichess, table):
-    return begin(lichess, table)
 
 
 @pytest.fixture
@@ -51,39 +31,6 @@ def in_position(lichess, open_table):
             return table, begin(lichess, table, variant=variant, fen=fen)
 
         yield in_position
-
-
-def begin(lichess, table, **how):
-    game = lichess.start(**how)
-    table.wait_for_message(f"{game.id}: you play")
-    return game
-
-
-def wait_until_lit(table, move):
-    cells = {move[:2], move[2:]}
-    wait_until(lambda: cells <= table.update.view.lit.keys(), lambda: f"{move} is unlit: {table.messages}")
-
-
-def exchange(table, game, mine, theirs):
-    before = game.moves
-    table.carry(mine)
-    game.wait_for(f"{before} {mine}".strip())
-    game.play(theirs)
-    wait_until_lit(table, theirs)
-    table.carry(theirs)
-
-
-def status(table):
-    return table.plugin_status()["lichess"]
-
-
-def wait_for_status(table, key):
-    return wait_until(lambda: status(table)[key], lambda: f"no {key}: {status(table)}")
-
-
-def wait_for_result(table):
-    wait_until(lambda: not status(table)["playing"], lambda: f"{status(table)} {table.messages}")
-    return table.update.stored_game.game.result
 
 
 def test_a_whole_game_to_mate(lichess, table, game):
@@ -212,6 +159,7 @@ def test_an_outage_stalls_nothing_and_is_caught_up(lichess, open_table, outage):
 
 
 def test_an_accepted_takeback_is_found_though_it_is_not_pushed(lichess, table, game):
+    lichess.loses_takebacks = True
     exchange(table, game, "e2e4", "e7e5")
     game.offer("takeback")
     wait_for_status(table, "takeback_offered")
@@ -220,11 +168,10 @@ def test_an_accepted_takeback_is_found_though_it_is_not_pushed(lichess, table, g
 
 
 def test_a_move_taken_back_on_the_server_is_not_sent_again(lichess, table, game):
-    table.carry("e2e4")
-    game.wait_for("e2e4")
+    exchange(table, game, "e2e4", "e7e5")
     table.type("lichess takeback")
     wait_until(lambda: len(game.streams) > 1)
-    game.take_back(1, quietly=True)
+    game.take_back(2, quietly=True)
     table.wait_for("", "matching")
     assert len(lichess.requests_to("/move/")) == 1
 

@@ -96,7 +96,12 @@ def test_what_cannot_be_followed_is_an_error(fields):
 
 def test_only_the_movers_clock_runs_and_only_after_a_move_each():
     game = replace(remote("e2e4 e7e5", wtime=5000, btime=7000), received_at=100)
-    assert game.clocks(102) == {"white": 3000, "black": 7000, "running": "white"}
+    assert game.clocks(102) == {"white": 3000, "black": 7000, "running": "white", "first_move": {}}
     assert game.clocks(200)["white"] == 0
-    assert replace(game, moves=("e2e4",)).clocks(102) == {"white": 5000, "black": 7000, "running": None}
+    assert replace(game, moves=("e2e4",)).clocks(102) == {
+        "white": 5000,
+        "black": 7000,
+        "running": None,
+        "first_move": {},
+    }
     assert remote("", wtime=2147483647, btime=2147483647).clocks(0) is None

@@ -28,6 +28,8 @@ CLOSED = "the connection to Lichess has been closed"
 NO_ANSWER = "Lichess does not answer"
 _LONGEST_MESSAGE_BYTES = 1 << 20
 _LONGEST_SHOWN_TEXT = 200
+_MOST_REQUESTS = 8
+"""Of those that are under way or wait their turn. A move is not counted, and so is never turned away."""
 _STATUS_MESSAGES = {
     401: "Lichess does not accept the token in LICHESS_TOKEN",
     403: "Lichess forbids it: the token needs board:play to play, and study:write to broadcast",
@@ -41,6 +43,10 @@ class LichessError(CommandError):
 
 class RefusedError(LichessError):
     """Lichess refused the request, or its game can't be followed. Trying again would not help."""
+
+
+class TokenError(RefusedError):
+    """The token is unknown, or does not allow the request."""
 
 
 class RateLimitError(LichessError):
@@ -64,6 +70,7 @@ class LichessClient:
         self._token = checked_token(token)
         self._rate_limited_until = 0.0
         self._account_id = ""
+        self._requests = 0
 
     async def open(self) -> None:
         look_up_names_on_daemon_threads()
@@ -98,11 +105,27 @@ class LichessClient:
             self._account_id = str((await self.request("GET", "/api/account")).get("id", ""))
         return self._account_id
 
+    async def token_scopes(self) -> list[str] | None:
+        """None if Lichess does not say. Raises `TokenError` if it does not know the token."""
+
+        async def read(response: httpx.Response) -> list[str] | None:
+            scopes = response.headers.get("X-OAuth-Scopes")
+            return None if scopes is None else list(scopes.replace(",", " ").split())
+
+        async with self.request_lock:
+            return await self._send("GET", "/api/account", None, None, self.timing.request_timeout, read)
+
     async def request(
         self, method: str, path: str, form: Form | None = None, text: str | None = None
     ) -> JsonObject:
-        async with self.request_lock:
-            return await self.request_with_lock_held(method, path, form, text)
+        if self._requests >= _MOST_REQUESTS:
+            raise LichessError(f"{_MOST_REQUESTS} requests are waiting for Lichess already: try again soon")
+        self._requests += 1
+        try:
+            async with self.request_lock:
+                return await self.request_with_lock_held(method, path, form, text)
+        finally:
+            self._requests -= 1
 
     async def request_with_lock_held(
         self, method: str, path: str, form: Form | None = None, text: str | None = None
@@ -196,7 +219,8 @@ class LichessClient:
         if status >= 500 or status == 408:
             return LichessError(f"Lichess is out of order ({status})")
         reason = self.sanitize(_flatten_error((await self._read_object(response)).get("error")))
-        return RefusedError(f"{_STATUS_MESSAGES.get(status, 'Lichess refused')} ({reason or status})")
+        error_type = TokenError if status in (401, 403) else RefusedError
+        return error_type(f"{_STATUS_MESSAGES.get(status, 'Lichess refused')} ({reason or status})")
 
     def _rate_limit_error(self) -> RateLimitError:
         seconds = math.ceil(self.rate_limit_remaining)

@@ -91,15 +91,12 @@ class GameStream:
         if game.is_over:
             self.connection.close()
             notify(f"The game on Lichess is over: {game.outcome}")
-            return
-        for side, offer in sorted(game.offers - (previous.offers if previous else frozenset())):
-            if side == game.opponent_side:
-                what = "offers a draw" if offer == "draw" else "asks for a takeback"
-                notify(f"{game.opponent} {what}: `lichess {offer}` accepts, `lichess {offer} no` declines")
 
     def _on_opponent_gone(self, is_gone: bool, seconds: object) -> None:
         if is_gone and self.claimable_at == inf:
             self._session.notify("The opponent has left. If they stay away, `lichess claim` wins the game")
+        elif not is_gone and self.claimable_at < inf:
+            self._session.notify("The opponent is back")
         if is_gone and isinstance(seconds, int) and abs(seconds) < _LONGEST_CLAIM_SECONDS:
             self.claimable_at = time.monotonic() + seconds
         else:

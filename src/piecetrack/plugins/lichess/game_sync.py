@@ -10,8 +10,11 @@ from math import inf
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.games import rules_for
 from piecetrack.plugins.lichess.client import NO_ANSWER, LichessClient
+from piecetrack.plugins.lichess.deadlines import Deadlines
 from piecetrack.plugins.lichess.game_stream import GameStream
+from piecetrack.plugins.lichess.known_moves import KnownMoves
 from piecetrack.plugins.lichess.move_sender import MoveSender
+from piecetrack.plugins.lichess.offers import Offers
 from piecetrack.plugins.lichess.reconcile import (
     AdoptMoves,
     AwaitAnswer,
@@ -43,7 +46,13 @@ class GameSync:
     """
 
     def __init__(
-        self, session: Session, client: LichessClient, tasks: BackgroundTasks, game_id: str, side: str | None
+        self,
+        session: Session,
+        client: LichessClient,
+        tasks: BackgroundTasks,
+        known: KnownMoves,
+        game_id: str,
+        side: str | None,
     ) -> None:
         self.id = game_id
         self.has_stopped = False
@@ -66,7 +75,9 @@ class GameSync:
             on_change=self.wake,
             on_refused=self.stop,
         )
-        self._sender = MoveSender(session, client, self.stream, game_id)
+        self._sender = MoveSender(session, client, self.stream, game_id, known)
+        self._offers = Offers(session, client, self.stream, game_id)
+        self._deadlines = Deadlines(session, self.stream)
         self.stream.connection.start()
         tasks.start(self._run())
 
@@ -91,6 +102,13 @@ class GameSync:
         if self._stop_reason:
             raise CommandError(self._stop_reason)
 
+    async def send_offer(self, kind: str, *, yes: bool) -> None:
+        """Make, accept or decline an offer of a `draw` or a `takeback`."""
+        if yes and kind == "takeback":
+            self._sender.expect_takeback()
+        await self._offers.send(kind, yes=yes)
+        self.wake()
+
     def stop(self, reason: str | None = None) -> None:
         """Stop following the game. A `reason` is shown to the user."""
         if not self.has_stopped:
@@ -104,6 +122,7 @@ class GameSync:
 
     def _on_state(self, previous: RemoteGame | None, game: RemoteGame, requested_at: float | None) -> None:
         self._sender.on_state(previous, game, requested_at)
+        self._offers.on_state(previous, game, requested_at)
 
     async def _run(self) -> None:
         try:
@@ -123,11 +142,7 @@ class GameSync:
     def _run_timers(self) -> float | None:
         """Do what has fallen due. Returns the seconds until more does, if anything will."""
         now = time.monotonic()
-        due_at = self._sender.run_timers(now)
-        if self.stream.claimable_at <= now:
-            self._session.plugin_status_changed()
-        else:
-            due_at = min(due_at, self.stream.claimable_at)
+        due_at = min(each.run_timers(now) for each in (self._sender, self._offers, self._deadlines))
         return None if due_at == inf else due_at - now
 
     async def _put_on_table(self, remote: RemoteGame) -> None:
@@ -194,9 +209,7 @@ class GameSync:
                 )
             case AdoptMoves(ply, moves, reason):
                 if await self._change_table(update, lambda state: _replace_moves(state, ply, moves, reason)):
-                    # If Lichess has changed meanwhile, the record may again have moves that it lacks.
-                    still_applies = self._sender.removal_reason and self.remote is not remote
-                    self._sender.removal_reason = reason if still_applies else None
+                    self._sender.on_record_agrees(remote)
                     self._last_step = None
                     self.wake()
             case RecordResult(result):

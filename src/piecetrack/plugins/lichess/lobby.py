@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,6 +22,11 @@ from piecetrack.plugins.lichess.tasks import BackgroundTasks, wait_for_event
 from piecetrack.plugins.lichess.validation import is_id
 from piecetrack.server.session import Session
 
+MOST_LISTINGS = 100
+"""Of games, and of challenges."""
+_BLITZ_SOURCES = ("friend", "ai", "api")
+"""The origins of the blitz games that Lichess lets a board play."""
+
 
 class Listing(NamedTuple):
     """A running game or a challenge."""
@@ -30,6 +36,8 @@ class Listing(NamedTuple):
     """Whether its variant and its speed allow it on a board."""
     side: str | None = None
     """The account's, if Lichess has given it."""
+    is_correspondence: bool = False
+    """Whether it has days for each move, or no clock."""
 
 
 class Lobby:
@@ -45,7 +53,10 @@ class Lobby:
         self.changed = asyncio.Event()
         """Set at each change. Whoever waits for it clears it."""
         self._session, self._client = session, client
-        self._announced: set[str] = set()
+        self._announced: deque[str] = deque(maxlen=2 * MOST_LISTINGS)
+        self._overflowed: set[str] = set()
+        """The kinds of listing whose limit the user has been told of."""
+        self._game_listed = asyncio.Event()
         self._stream = ReconnectingStream(
             client,
             tasks,
@@ -67,6 +78,14 @@ class Lobby:
         """Raises `CommandError` unless the event stream is open. Without it, a new game goes unnoticed."""
         if not await wait_for_event(self.attempted, self._client.timing.request_timeout) or self.error:
             raise CommandError(self.error or NO_ANSWER)
+
+    async def wait_for_game(self, game_id: str) -> None:
+        """Wait until it is listed, but no longer than the grace period."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._client.timing.grace_period):
+                while game_id not in self.games:
+                    self._game_listed.clear()
+                    await self._game_listed.wait()
 
     async def only_game(self) -> str:
         """Its id. Raises `CommandError` if there is none, or more than one."""
@@ -106,21 +125,40 @@ class Lobby:
             opponent = player_name(as_object(game["opponent"]), sanitize) if "opponent" in game else None
             description = f"Game against {opponent}" if opponent else f"Game {game_id}"
             side = game["color"] if game.get("color") in SIDES else None
-            self.games[game_id] = Listing(description, _is_playable(game), side)
+            is_playable = _is_playable(game, as_object(game.get("compat")))
+            listing = Listing(description, is_playable, side, game.get("speed") == "correspondence")
+            self._add(self.games, game_id, listing, "running games")
+            self._game_listed.set()
             self.challenges.pop(game_id, None)
         elif kind == "gameFinish":
             self.games.pop(game_id, None)
         elif kind == "challenge" and not await self._is_outgoing(challenge):
-            description = self._describe(challenge)
-            self.challenges[game_id] = Listing(description, _is_playable(challenge))
-            if game_id not in self._announced:
-                self._announced.add(game_id)
-                self._session.notify(
-                    f"{description}: `lichess accept {game_id}` or `lichess decline {game_id}`"
-                )
+            is_playable = _is_playable(challenge, as_object(message.get("compat")))
+            self._on_challenge(game_id, Listing(self._describe(challenge), is_playable))
         elif kind in ("challengeCanceled", "challengeDeclined"):
             self.challenges.pop(game_id, None)
         self._on_change()
+
+    def _on_challenge(self, challenge_id: str, listing: Listing) -> None:
+        self._add(self.challenges, challenge_id, listing, "challenges")
+        if challenge_id not in self._announced:
+            self._announced.append(challenge_id)
+            accept = (
+                f"`lichess accept {challenge_id}` or"
+                if listing.is_playable
+                else "it can't be played here, so"
+            )
+            self._session.notify(f"{listing.description}: {accept} `lichess decline {challenge_id}`")
+
+    def _add(self, listings: dict[str, Listing], key: str, listing: Listing, kind: str) -> None:
+        """Past the limit, the last correspondence game to be listed goes, or else the oldest listing."""
+        listings[key] = listing
+        if len(listings) > MOST_LISTINGS:
+            unhurried = (each for each in reversed(listings) if listings[each].is_correspondence)
+            del listings[next(unhurried, next(iter(listings)))]
+            if kind not in self._overflowed:
+                self._overflowed.add(kind)
+                self._session.notify(f"Only {MOST_LISTINGS} of your {kind} on Lichess are listed here")
 
     def _on_error(self, error: LichessError) -> None:
         earlier_error, self.error, is_final = self.error, str(error), isinstance(error, RefusedError)
@@ -151,6 +189,13 @@ class Lobby:
         return f"{challenger} challenges you ({', '.join(filter(None, terms))})"
 
 
-def _is_playable(game_or_challenge: JsonObject) -> bool:
-    variant = str(as_object(game_or_challenge.get("variant")).get("key", "standard"))
-    return variant in VARIANTS and as_object(game_or_challenge.get("compat")).get("board") is not False
+def _is_playable(game_or_challenge: JsonObject, compat: JsonObject) -> bool:
+    """Lichess leaves `compat` out of the challenges with which a stream begins."""
+    if str(as_object(game_or_challenge.get("variant")).get("key", "standard")) not in VARIANTS:
+        return False
+    if "board" in compat:
+        return bool(compat["board"])
+    speed = game_or_challenge.get("speed")
+    if speed == "blitz":  # a challenge has no source
+        return game_or_challenge.get("source", "friend") in _BLITZ_SOURCES
+    return speed not in ("ultraBullet", "bullet")

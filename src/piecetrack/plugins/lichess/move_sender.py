@@ -11,6 +11,7 @@ from math import inf
 
 from piecetrack.plugins.lichess.client import LichessClient, LichessError, RateLimitError, RefusedError
 from piecetrack.plugins.lichess.game_stream import GameStream
+from piecetrack.plugins.lichess.known_moves import KnownMoves
 from piecetrack.plugins.lichess.remote import RemoteGame
 from piecetrack.server.session import Session
 
@@ -31,10 +32,16 @@ class _PendingMove:
 class MoveSender:
     """Sends the moves of one game, and notices those that Lichess has refused or taken back."""
 
-    def __init__(self, session: Session, client: LichessClient, stream: GameStream, game_id: str) -> None:
+    def __init__(
+        self, session: Session, client: LichessClient, stream: GameStream, game_id: str, known: KnownMoves
+    ) -> None:
         self.removal_reason: str | None = None
-        """Why Lichess lacks moves that it had or was sent. The caller clears it once the record agrees."""
+        """Why Lichess lacks moves that it had or was sent. It lasts until `on_record_agrees`."""
         self._session, self._client, self._stream, self._id = session, client, stream, game_id
+        self._known = known
+        is_on_table = session.update.stored_game.tags.get("GameId") == game_id
+        self._moves_at_start = known.of(game_id) if is_on_table else ()
+        """Those that Lichess had when the game on the table was last followed."""
         self._pending: _PendingMove | None = None
         self._retry_at = 0.0
         """No move is sent before this."""
@@ -47,14 +54,27 @@ class MoveSender:
 
     def on_state(self, previous: RemoteGame | None, game: RemoteGame, requested_at: float | None) -> None:
         """Take a state from the `GameStream`."""
-        pending = self._pending
-        if previous and game.moves[: len(previous.moves)] != previous.moves:
+        pending, earlier_moves = self._pending, previous.moves if previous else self._moves_at_start
+        if game.moves[: len(earlier_moves)] != earlier_moves:
             self.removal_reason = _TAKEN_BACK
         if pending and (game.moves != pending.moves_before or game.is_over):
             self._pending = None
         elif pending and requested_at is not None and requested_at >= pending.answered_at:
             self._pending, self.removal_reason = None, pending.removal_reason
         self._reconnect_at = time.monotonic() + self._client.timing.grace_period
+        if not (self.removal_reason or self._pending):
+            self._known.set(self._id, game.moves)
+
+    def on_record_agrees(self, game: RemoteGame) -> None:
+        """The record has been given these moves. If Lichess has changed since, it may still have too many."""
+        if self._stream.game is game:
+            self.removal_reason = None
+            self._known.set(self._id, game.moves)
+
+    def expect_takeback(self) -> None:
+        """The player wants one. So if Lichess turns out to lack the pending move, it is not sent again."""
+        if self._pending:
+            self._pending.removal_reason = self._pending.removal_reason or _TAKEN_BACK
 
     async def send(self, move: str, san: str, is_still_wanted: Callable[[], bool]) -> None:
         """`is_still_wanted` is asked at the last moment, since another request may keep the move waiting."""
@@ -80,6 +100,8 @@ class MoveSender:
                 notify(f"{san} may not have arrived: {error}. If it did not, it is sent again")
             else:
                 pending.removal_reason, seconds_for_echo = _TAKEN_BACK, client.timing.grace_period
+                if self._pending is pending:
+                    self._known.set(self._id, (*pending.moves_before, move))
         pending.answered_at = time.monotonic()
         self._reconnect_at = pending.answered_at + seconds_for_echo
 
@@ -88,7 +110,7 @@ class MoveSender:
         game, due_at = self._stream.game, self._retry_at or inf
         if due_at <= now:  # returned one last time, so that the move is tried again
             self._retry_at = 0
-        # Lichess may grant a takeback without sending the shorter list of moves.
+        # The specification does not promise a state when a takeback is granted.
         if game and not game.is_over and (self._pending or (game.side, "takeback") in game.offers):
             if now >= self._reconnect_at:
                 self._reconnect_at = now + self._client.timing.stream_timeout

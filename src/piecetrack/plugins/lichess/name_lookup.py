@@ -10,6 +10,9 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
+_MOST_LOOKUPS = 8
+_free_threads = threading.BoundedSemaphore(_MOST_LOOKUPS)
+
 
 def look_up_names_on_daemon_threads() -> None:
     """From now on, for the whole of the running loop: httpx has no setting of its own for lookups."""
@@ -17,6 +20,8 @@ def look_up_names_on_daemon_threads() -> None:
 
 
 async def _getaddrinfo(*arguments: Any, **options: Any) -> list[Any]:
+    if not _free_threads.acquire(blocking=False):
+        raise socket.gaierror(socket.EAI_AGAIN, f"{_MOST_LOOKUPS} lookups of its name still have no answer")
     addresses: Future[list[Any]] = Future()
     addresses.set_running_or_notify_cancel()
 
@@ -25,6 +30,8 @@ async def _getaddrinfo(*arguments: Any, **options: Any) -> list[Any]:
             addresses.set_result(socket.getaddrinfo(*arguments, **options))
         except Exception as error:
             addresses.set_exception(error)
+        finally:
+            _free_threads.release()
 
     threading.Thread(target=look_up, name="name lookup", daemon=True).start()
     return await asyncio.wrap_future(addresses)

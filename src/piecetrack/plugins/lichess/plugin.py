@@ -2,7 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Mapping, Sequence
+from math import inf
 
 from piecetrack.core.errors import CommandError
 from piecetrack.plugins.lichess.client import CLOSED, LichessClient
@@ -19,7 +21,8 @@ from piecetrack.plugins.lichess.commands import (
     SeekGame,
 )
 from piecetrack.plugins.lichess.game_sync import GameSync
-from piecetrack.plugins.lichess.lobby import Listing, Lobby
+from piecetrack.plugins.lichess.known_moves import KnownMoves
+from piecetrack.plugins.lichess.lobby import MOST_LISTINGS, Listing, Lobby
 from piecetrack.plugins.lichess.remote import SIDES
 from piecetrack.plugins.lichess.seek import Seek
 from piecetrack.plugins.lichess.tasks import BackgroundTasks
@@ -33,10 +36,12 @@ _CLOCK_LIMIT = 180
 """The most minutes on a clock, and the most seconds of increment."""
 _GAME_ID_LENGTH = 8
 """A player's own address for a game has four more characters."""
+_MOST_ANNOUNCED_GAMES = 3
+"""More new games than this share one message."""
 
 
 class LichessPlugin(Plugin):
-    """Plays for the account of `LICHESS_TOKEN`. While it has no game, it joins any that the account begins.
+    """Plays for the account of `LICHESS_TOKEN`. While it has no game, it joins any with a running clock.
 
     Making one raises `PiecetrackError` if the token or the address is unfit.
     """
@@ -51,7 +56,8 @@ class LichessPlugin(Plugin):
         self._game: GameSync | None = None
         """The game that is followed, or the last that was."""
         self._seek: Seek | None = None
-        self._seen_games: set[str] = set()
+        self._known_moves = KnownMoves(session.store.folder, session.notify)
+        self._seen_games: deque[str] = deque(maxlen=10 * MOST_LISTINGS)
         """The ids of games that have been joined or announced. Only the user can have one joined now."""
         self._has_stopped = False
 
@@ -75,11 +81,13 @@ class LichessPlugin(Plugin):
         }
 
     async def start(self) -> None:
+        await self._known_moves.load()
         await self._client.open()
 
     async def run(self) -> None:
         self._lobby.start()
         self._tasks.start(self._watch_lobby())
+        self._tasks.start(self._known_moves.keep_saved())
         await self._tasks.raise_first_error()
 
     def on_update(self, update: Update) -> None:
@@ -110,6 +118,7 @@ class LichessPlugin(Plugin):
         self._end_seek_and_game()
         await self._tasks.cancel_all()
         await self._client.close()
+        await self._known_moves.save()
 
     async def _join(self, command: JoinLichessGame) -> None:
         if command.game is not None:
@@ -124,11 +133,13 @@ class LichessPlugin(Plugin):
         if listing and not listing.is_playable:
             raise CommandError("that game can't be played on this board, because of its variant or its speed")
         await self._client.request("POST", f"/api/challenge/{challenge_id}/accept")
+        await self._lobby.wait_for_game(challenge_id)  # a rematch is created only after the answer
         await self._join_by_id(challenge_id)
 
     async def _decline(self, command: DeclineChallenge) -> None:
         challenge_id = await self._challenge_id(command.challenge)
         await self._client.request("POST", f"/api/challenge/{challenge_id}/decline")
+        self._session.notify("You have declined the challenge")
 
     async def _seek_game(self, command: SeekGame) -> None:
         minutes, increment = command.minutes, command.increment
@@ -156,24 +167,25 @@ class LichessPlugin(Plugin):
             await self._join_by_id(game_id)
 
     async def _offer_draw(self, command: OfferDraw) -> None:
-        await self._post_to_game("draw/yes" if command.yes else "draw/no")
+        await self._require_game().send_offer("draw", yes=command.yes)
 
     async def _offer_takeback(self, command: OfferTakeback) -> None:
-        game = await self._post_to_game("takeback/yes" if command.yes else "takeback/no")
-        if command.yes:  # Lichess may take moves back without sending the shorter list
-            game.stream.connection.reconnect()
+        await self._require_game().send_offer("takeback", yes=command.yes)
 
     async def _resign(self, _: Resign) -> None:
         await self._post_to_game("resign")
 
     async def _claim_victory(self, _: ClaimVictory) -> None:
         await self._post_to_game("claim-victory")
+        self._session.notify("You have claimed the win")
 
     async def _leave(self, _: LeaveLichessGame) -> None:
         if not self.playing:
             raise CommandError("there is no Lichess game or seek to leave")
         if game := self._live_game:
             self._session.notify(f"Lichess game {game.id} is no longer followed. It goes on there")
+        elif self._is_seeking:
+            self._session.notify("The seek is cancelled")
         self._end_seek_and_game()
 
     @property
@@ -196,8 +208,10 @@ class LichessPlugin(Plugin):
                 return f"Joining game {game.id}."
             if remote.is_over:
                 return f"The game is over, {remote.outcome}: make the board match it."
-            whose = "your" if remote.side_to_move(len(remote.moves)) == remote.side else "their"
-            return f"You play {remote.side} against {remote.opponent}, and it is {whose} move."
+            whose = "your" if remote.is_own_turn else "their"
+            is_due = remote.is_own_turn and remote.first_move_due_at < inf
+            warning = " Lichess ends the game unless you make your first move soon." if is_due else ""
+            return f"You play {remote.side} against {remote.opponent}, and it is {whose} move.{warning}"
         if self._lobby.error:
             return f"Not connected: {self._lobby.error}."
         if remote and remote.is_over:
@@ -207,12 +221,13 @@ class LichessPlugin(Plugin):
     async def _challenge_id(self, given: str | None) -> str:
         return await self._lobby.only_challenge() if given is None else checked_id(given, "challenge")
 
-    async def _post_to_game(self, action: str) -> GameSync:
-        game = self._live_game
-        if game is None:
+    async def _post_to_game(self, action: str) -> None:
+        await self._client.request("POST", f"/api/board/game/{self._require_game().id}/{action}")
+
+    def _require_game(self) -> GameSync:
+        if self._live_game is None:
             raise CommandError("no Lichess game is being played")
-        await self._client.request("POST", f"/api/board/game/{game.id}/{action}")
-        return game
+        return self._live_game
 
     def _require_idle(self) -> None:
         if self._is_seeking or self._live_game:
@@ -225,7 +240,16 @@ class LichessPlugin(Plugin):
             self._game.stop()
 
     async def _join_by_id(self, game_id: str) -> None:
-        await self._follow(checked_id(game_id, "game")[:_GAME_ID_LENGTH]).wait_until_joined()
+        game_id = checked_id(game_id, "game")[:_GAME_ID_LENGTH]
+        is_new = game_id not in self._seen_games
+        game = self._follow(game_id)
+        try:
+            await game.wait_until_joined()
+        except CommandError:
+            if is_new and game.has_stopped and game.remote is None and game_id in self._seen_games:
+                self._seen_games.remove(game_id)  # it may be about to begin, and is then joined
+                self._lobby.changed.set()
+            raise
 
     def _follow(self, game_id: str) -> GameSync:
         if self._has_stopped:
@@ -234,12 +258,15 @@ class LichessPlugin(Plugin):
             if live_game.id != game_id:
                 raise CommandError(f"finish or leave Lichess game {live_game.id} first")
             return live_game
-        self._seen_games.add(game_id)
+        if game_id not in self._seen_games:
+            self._seen_games.append(game_id)
         if self._game:
             self._game.stop()
         listing = self._lobby.games.get(game_id)
         side = listing.side if listing else None
-        game = self._game = GameSync(self._session, self._client, self._tasks, game_id, side)
+        game = self._game = GameSync(
+            self._session, self._client, self._tasks, self._known_moves, game_id, side
+        )
         if self._seek:  # only now, so that `playing` is never false in between
             self._seek.close()
         self._session.plugin_status_changed()
@@ -255,20 +282,31 @@ class LichessPlugin(Plugin):
     def _join_or_announce_new_games(self) -> None:
         games = self._lobby.games
         new = [game_id for game_id in games if game_id not in self._seen_games]
-        self._seen_games.update(new)
-        playable = [game_id for game_id in new if games[game_id].is_playable]
-        if playable and not self._live_game:
-            on_table = self._session.update.stored_game.tags.get("GameId", "")
-            new.remove(self._follow(on_table if on_table in playable else playable[0]).id)
+        self._seen_games.extend(new)
+        if not self._live_game and (chosen := self._game_to_join(new)):
+            new.remove(self._follow(chosen).id)
+        if len(new) > _MOST_ANNOUNCED_GAMES:
+            self._session.notify(f"{len(new)} games are running on Lichess: `lichess join ID` takes one up")
+            return
         for game_id in new:
+            listing = games[game_id]
             advice = (
-                f"`lichess join {game_id}` takes it up" if game_id in playable else "it can't be played here"
+                f"`lichess join {game_id}` takes it up" if listing.is_playable else "it can't be played here"
             )
-            self._session.notify(f"{games[game_id].description} is running on Lichess: {advice}")
+            self._session.notify(f"{listing.description} is running on Lichess: {advice}")
+
+    def _game_to_join(self, new: Sequence[str]) -> str | None:
+        """A correspondence game can wait, so it is joined unasked only if it is on the table already."""
+        games, on_table = self._lobby.games, self._session.update.stored_game.tags.get("GameId")
+        playable = [game_id for game_id in new if games[game_id].is_playable]
+        urgent = [game_id for game_id in playable if not games[game_id].is_correspondence]
+        return on_table if on_table in (urgent or playable) else next(iter(urgent), None)
 
 
-def _as_json(listings: Mapping[str, Listing]) -> list[dict[str, str]]:
-    return [{"id": key, "text": listing.description} for key, listing in listings.items()]
+def _as_json(listings: Mapping[str, Listing]) -> list[dict[str, object]]:
+    return [
+        {"id": key, "text": each.description, "playable": each.is_playable} for key, each in listings.items()
+    ]
 
 
 def _check_clock(minutes: int, increment: int) -> None:

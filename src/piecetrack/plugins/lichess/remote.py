@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from math import inf
 
 import chess
 
@@ -46,6 +47,8 @@ class RemoteGame:
     """The time that each side had left at `received_at`. Empty if there is no clock."""
     received_at: float = 0
     """By `time.monotonic`."""
+    first_move_due_at: float = inf
+    """When Lichess ends the game, unless the side to move has made its first move. By the same clock."""
 
     @property
     def opponent_side(self) -> str:
@@ -58,6 +61,10 @@ class RemoteGame:
     @property
     def is_over(self) -> bool:
         return self.status not in _IN_PROGRESS
+
+    @property
+    def is_own_turn(self) -> bool:
+        return self.side_to_move(len(self.moves)) == self.side
 
     @property
     def result(self) -> str:
@@ -76,14 +83,17 @@ class RemoteGame:
         return SIDES[(ply + black_begins) % 2]
 
     def clocks(self, now: float) -> dict[str, object] | None:
-        """Each side's milliseconds, and the side whose clock is `running`."""
+        """Each side's milliseconds, the side whose clock is `running`, and any for a `first_move`."""
         if not self.times_ms:
             return None
         # They start once both sides have moved.
         running = None if self.is_over or len(self.moves) < 2 else self.side_to_move(len(self.moves))
         spent = int(1000 * (now - self.received_at))
         left = {side: max(ms - spent * (side == running), 0) for side, ms in self.times_ms.items()}
-        return {**left, "running": running}
+        first_move = {}
+        if self.first_move_due_at < inf and not self.is_over:
+            first_move[self.side_to_move(len(self.moves))] = int(1000 * max(self.first_move_due_at - now, 0))
+        return {**left, "running": running, "first_move": first_move}
 
 
 def parse_game_full(full: JsonObject, side: str, sanitize: Callable[[object], str]) -> RemoteGame:
@@ -111,7 +121,7 @@ def apply_game_state(game: RemoteGame, state: JsonObject, sanitize: Callable[[ob
         raise LichessError("Lichess sent moves that can't be played") from None
     times_ms = {side: state.get(f"{side[0]}time") for side in SIDES}
     timed = {side: ms for side, ms in times_ms.items() if isinstance(ms, int) and abs(ms) < _UNTIMED_MS}
-    status = str(state.get("status", "started"))
+    status, now = str(state.get("status", "started")), time.monotonic()
     return replace(
         game,
         moves=tuple(move.uci() for move in board.move_stack),
@@ -119,7 +129,8 @@ def apply_game_state(game: RemoteGame, state: JsonObject, sanitize: Callable[[ob
         winner=state["winner"] if state.get("winner") in SIDES else None,
         offers=frozenset((s, o) for s in SIDES for o in ("draw", "takeback") if state.get(s[0] + o)),
         times_ms=timed if len(timed) == len(SIDES) else {},
-        received_at=time.monotonic(),
+        received_at=now,
+        first_move_due_at=now + _seconds_for_first_move(as_object(state.get("expiration"))),
     )
 
 
@@ -127,6 +138,13 @@ def player_name(player: JsonObject, sanitize: Callable[[object], str]) -> str:
     level = player.get("aiLevel") or player.get("ai")
     name = player.get("name") or player.get("username") or player.get("id")
     return sanitize(name or (f"Lichess AI level {level}" if level else "Anonymous"))
+
+
+def _seconds_for_first_move(expiration: JsonObject) -> float:
+    allowed, spent = expiration.get("millisToMove"), expiration.get("idleMillis", 0)
+    if isinstance(allowed, int) and isinstance(spent, int) and abs(allowed - spent) < _UNTIMED_MS:
+        return (allowed - spent) / 1000
+    return inf
 
 
 def _board(game: str, fen: str | None) -> chess.Board:

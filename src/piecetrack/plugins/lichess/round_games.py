@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from piecetrack.core.errors import CommandError
 from piecetrack.formats.game_records import game_to_pgn
@@ -14,8 +15,8 @@ from piecetrack.record.stored_game import StoredGame, without_play
 from piecetrack.server.update import Update
 from piecetrack.storage.game_store import GameStore
 
-_MOST_GAMES = 100
-"""Lichess takes no more in one push."""
+MOST_GAMES = 100
+"""A round keeps its first games up to this number. Lichess drops later ones, and does not say so."""
 
 
 class RoundGames:
@@ -23,16 +24,23 @@ class RoundGames:
 
     def __init__(self, store: GameStore, id_file: RoundIdFile, first_scan_seconds: float) -> None:
         self._store, self._id_file, self._first_scan_seconds = store, id_file, first_scan_seconds
+        self.left_out: int | None = None
+        """The number of the latest game for which the round had no room."""
         self._first: StoredGame | None = None
         """The game on the table when the broadcast began, as it then stood."""
         self._current: StoredGame | None = None
         self._connected_at: float | None = None
         self._updated: dict[int, StoredGame] = {}
-        """Games from updates since the last `collect`."""
+        """Games from updates since the last `collect`: the round's, and the latest `MOST_GAMES` others."""
         self._games: dict[int, StoredGame] = {}
+        """The round's."""
         self._loaded_before = 0
         """The games with lower numbers than this have been read from the store."""
         self._pgn_cache: dict[int, tuple[StoredGame, str]] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._id_file.ids) >= MOST_GAMES
 
     def on_update(self, update: Update) -> None:
         self._current = update.stored_game
@@ -41,13 +49,16 @@ class RoundGames:
             self._connected_at = time.monotonic()
         games = (*update.earlier_games, update.last_played, update.stored_game)
         self._updated |= {each.number: each for each in games if each}
+        others = sorted(self._updated.keys() - self._id_file.ids.keys())
+        for number in others[:-MOST_GAMES]:  # `collect` reads them from the store
+            del self._updated[number]
 
     async def collect(self) -> list[StoredGame]:
-        """The round's latest games, in order."""
+        """The round's games, in order."""
         first, current = self._first, self._current
         if first is None or current is None:
             return []
-        self._games |= self._updated
+        self._games |= {current.number: current} | self._updated
         self._updated = {}
         for number, stored_game in self._games.items():
             if number > current.number and stored_game.game.moves:  # the table went back to the game before
@@ -59,7 +70,7 @@ class RoundGames:
         )
         is_resumed = is_scanned and current.number == first.number and current.game.result == "*"
         await self._load_earlier_games(first.number, current.number)
-        for number, stored_game in self._games.items():
+        for number, stored_game in sorted(self._games.items()):
             has_changed = len(stored_game.game.moves) != len(first.game.moves)
             is_new = number > first.number or (number == first.number and (is_resumed or has_changed))
             if (
@@ -68,9 +79,16 @@ class RoundGames:
                 and stored_game.game.game in CHESS
                 and not stored_game.deleted
             ):
-                self._id_file.add(number)
-        in_round = (self._games[number] for number in sorted(self._games) if number in self._id_file.ids)
-        return [stored_game for stored_game in in_round if stored_game.game.game in CHESS][-_MOST_GAMES:]
+                self._add(number)
+        kept = sorted(islice(self._id_file.ids, MOST_GAMES))  # an older file may list more
+        self._games = {number: self._games[number] for number in kept if number in self._games}
+        return [stored_game for stored_game in self._games.values() if stored_game.game.game in CHESS]
+
+    def _add(self, number: int) -> None:
+        if not self.is_full:
+            self._id_file.add(number)
+        elif number not in islice(self._id_file.ids, MOST_GAMES):
+            self.left_out = max(number, self.left_out or 0)
 
     async def to_pgn(self, games: Sequence[StoredGame]) -> str:
         """Only games that have changed are written again, and off the loop, since there may be a hundred."""
@@ -85,7 +103,8 @@ class RoundGames:
     async def _load_earlier_games(self, first: int, current: int) -> None:
         """Once for each new game, since others may have ended, or come and gone, between two updates."""
         if self._loaded_before != current and min([first, *self._id_file.ids]) < current:
-            numbers = sorted(each for each in {*self._id_file.ids, *range(first, current)} if each < current)
+            unseen = range(max(first, self._loaded_before), current)
+            numbers = sorted(each for each in {*self._id_file.ids, *unseen} if each < current)
             self._games |= await asyncio.to_thread(self._read_games, numbers)
         self._loaded_before = current
 

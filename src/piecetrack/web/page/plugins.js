@@ -25,6 +25,8 @@ export function pluginActions(page) {
   const { lichess, magnet } = page.state;
   const online = (action, given) => () => page.send(`lichess_${action}`, given);
   const playing = lichess?.playing && !lichess.seeking;
+  const answer = ({ id, text, playable }) =>
+    playable ? [`Accept: ${text}`, online("accept", { challenge: id })] : [`Decline: ${text}`, online("decline", { challenge: id })];
   return [
     magnet?.moving && ["Stop the magnet", () => page.send("magnet", { action: "stop" }), "primary urgent"],
     magnet?.stopped && ["Try again", () => page.send("magnet", { action: "again" })],
@@ -35,16 +37,19 @@ export function pluginActions(page) {
     playing && lichess.takeback_offered && ["Refuse the takeback", online("takeback", { yes: false })],
     playing && lichess.can_claim && ["Claim the win", online("claim"), "primary"],
     playing && ["Resign…", () => confirm("Resign this game on Lichess?") && online("resign")()],
-    ...(playing ? [] : (lichess?.challenges ?? []).map(({ id, text }) => [`Accept: ${text}`, online("accept", { challenge: id })])),
+    ...(playing ? [] : (lichess?.challenges ?? []).map(answer)),
   ];
 }
 
 function drawClocks() {
   for (const side of ["white", "black"]) {
-    const left = clocks?.given[side];
-    const running = clocks?.given.running === side;
+    const forFirstMove = clocks?.given.first_move[side];
+    const isFirstMove = forFirstMove !== undefined;
+    const left = forFirstMove ?? clocks?.given[side];
+    const running = isFirstMove || clocks?.given.running === side;
     const seconds = Math.max(0, Math.floor((left - (running ? performance.now() - clocks.at : 0)) / 1000));
-    setTextOrHide($(`${side}-clock`), left < UNTIMED_MS && left !== null && `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
+    const text = isFirstMove ? `${seconds} s to move` : `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+    setTextOrHide($(`${side}-clock`), left < UNTIMED_MS && left !== null && text);
     $(`${side}-clock`).classList.toggle("running", running);
   }
 }
@@ -62,7 +67,7 @@ export function openOpponent(page) {
   fields.level.value = engine?.level ?? 3;
   $("online").hidden = !lichess;
   setText($("offline"), lichess ? "" : "To play on Lichess, put a token in LICHESS_TOKEN, and start with --lichess.");
-  const games = lichess?.games ?? [];
+  const games = (lichess?.games ?? []).filter(({ playable }) => playable);
   fill($("running-games"), games, () => games.map(({ id, text }) => html("button", { value: id }, `Join: ${text}`)));
 }
 
