@@ -67,3 +67,12 @@ def test_no_reading_stalls_when_many_pads_stay_on(monkeypatch):
         decoder.feed(ms, rng.choice(decoder.setup.layout.names), rng.choice("01"))
         assert len(calls) <= 10_000
         calls.clear()
+
+
+@scanning_sensors
+def test_a_last_move_to_the_centre_is_not_silently_taken_for_part_of_the_result(sensor):
+    board = ScriptedBoard(sensor, start="8/p7/4k3/8/8/4K3/P7/8 w - - 0 1")
+    board.play(moves := "a2a3 a7a6 e3e4")
+    board.move("e6d5")
+    board.wait(10_000)
+    assert_right_or_unsure(board.game(), moves)

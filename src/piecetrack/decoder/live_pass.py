@@ -228,10 +228,10 @@ class LivePass:
             return GameState(end, Ending((), 0, 0), 0, tuple(trimmed), may_go_on=0.0)
         ending = (following.index == end and following.ending) or self._ending(leader)
         doubts = leader.doubts if end < len(announced) else NO_DOUBTS
-        doubts = self._doubts(leader) if self._step.kind == END else doubts
-        may_go_on = _FORGETTING_WEIGHT * sum(
-            odds for (at, action), odds in doubts.items() if at == end and is_move(action)
-        )
+        doubts = self._doubts(leader) if self._step.kind == END or last.node.shown_result else doubts
+        after_moves = end - bool(last.node.shown_result)
+        rivals = (odds for (at, action), odds in doubts.items() if at == after_moves and is_move(action))
+        may_go_on = _FORGETTING_WEIGHT * sum(rivals)
         return GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
 
     def _lines(self, last: Ply) -> tuple[Ply, ...]:
