@@ -15,6 +15,7 @@ from piecetrack.table.commands.registry import TABLE_COMMANDS
 from piecetrack.terminal.console import help_lines
 
 NO_FLAGS = dict.fromkeys(("engine", "level", "engine_path", "gantry", "lichess", "broadcast", "lichess_url"))
+NO_FLAGS |= {"engine_arg": (), "engine_option": {}, "engine_nodes": None}
 
 
 @pytest.fixture(scope="module")

@@ -123,6 +123,41 @@ def test_switching_it_off_puts_its_move_out(table):
     shows(table, "Black to move")
 
 
+def test_it_is_named_in_the_tags_of_each_game_once_it_has_moved(table):
+    def names():
+        return [table.update.stored_game.tags.get(side) for side in ("White", "Black")]
+
+    for given, expected in ("", "Script level 2"), ("Deep Thought", "Deep Thought"), ("", "Script level 2"):
+        table.execute("set_tags", tags={"White": "Ana", "Black": given})
+        table.play("e2e4")
+        shows(table, "Script plays d5")
+        assert names() == ["Ana", given or None]
+        table.play("d7d5")
+        table.at_rest()
+        table.until(lambda expected=expected: names() == ["Ana", expected])
+        table.execute("set_up")
+        table.carry("e4", "e2")
+        table.carry("d5", "d7")
+        table.at_rest()
+
+
+def test_it_sits_out_the_games_that_it_cannot_play(table):
+    table.execute("new_game", start="960 rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w HAha - 0 1")
+    table.play("e2e4")
+    table.at_rest()
+    assert table.messages == ["Script can't play Chess960, as it has no option UCI_Chess960"]
+    assert table.plugin_status()["engine"] is None
+    with pytest.raises(CommandError, match="can't play Chess960"):
+        table.execute("engine", side="black")
+    table.execute("virtual_refit", sensor="presence", storage="none", game="draughts")
+    assert table.plugin_status()["engine"] is None
+    with pytest.raises(CommandError, match="only chess and Chess960"):
+        table.execute("engine", side="black")
+    table.execute("virtual_refit", sensor="presence", storage="none", game="chess")
+    table.play("e2e4")
+    shows(table, "Script plays d5")
+
+
 def test_a_missing_engine_says_how_to_get_one(monkeypatch):
     monkeypatch.setattr(uci.shutil, "which", lambda *_, **__: None)
     with pytest.raises(CommandError, match="apt install stockfish"):

@@ -16,29 +16,33 @@ from queue import SimpleQueue
 from fake_boards import PtyBoard, SocketBoard
 
 HOME = (-1.0, -1.0)
-SETTINGS = {20: 1, 21: 1, 22: 1, 24: 100, 25: 3000, 27: 1, 32: 0}
+SETTINGS = {10: 1, 13: 0, 20: 1, 21: 1, 22: 1, 24: 100, 25: 3000, 27: 1, 32: 0}
 SETTINGS |= {110: 6000, 111: 6000, 120: 400, 121: 400, 130: 810, 131: 460}
 _PLANNER_BLOCKS = 15
-_HOMING_SECONDS, _BRAKING_SECONDS = 10, 0.2
+_BRAKING_SECONDS = 0.2
 _CODES = {"G0", "G1", "G4", "G20", "G21", "G53", "G90", "G91", "G94", "M3", "M4", "M5", "M8", "M9"}
 
 
 class Controller:
-    """To look at: `magnet`, `position`, `state`, `drags`, `lines`, `homings`, `jolts`, and `visited`.
+    """To look at: `magnet`, `position`, `state`, `drags`, `lines`, `homings`, `holds`, `jolts`, `visited`.
 
     To set: `speed` (times real time; 0 freezes all motion), `settings`, `offset` (the work offset), `startup`
-    (a start-up line), `silent`, `switches` (whether homing finds them), and `on_line` and `on_drag`, which
-    run in the controller's thread.
+    (a start-up line), `silent`, `switches` (whether homing finds them), `homing_seconds`, and `on_line` and
+    `on_drag`, which run in the controller's thread.
 
-    To do: `reset()`, `hit_limit()`, `press_hold()`, `unplug()`, `plug_in()`.
+    To do: `reset()`, `hit_limit()`, `press_hold()`, `open_door()`, `unplug()`, `plug_in()`.
     """
+
+    greeting = "Grbl 1.1h ['$' for help]"
+    reports_while_homing = False
+    unlisted = ()
 
     def __init__(self, *where, on_drag=lambda path: None, speed=1000):
         self.on_drag, self.on_line, self.speed = on_drag, lambda line: None, speed
         self.settings, self.offset, self.startup = dict(SETTINGS), (0, 0), None
         self.silent, self.switches = False, True
         self.position, self.visited, self.drags = (-123.0, -45.0), [], []
-        self.homings = 0
+        self.homings, self.holds, self.homing_seconds = 0, 0, 10
         self.jolts = 0  # resets in full motion
         self._path = None
         self._events = SimpleQueue()
@@ -58,6 +62,9 @@ class Controller:
 
     def press_hold(self):
         self._events.put(self._hold)
+
+    def open_door(self):
+        self._events.put(lambda: setattr(self, "state", "Door:1"))
 
     def _serve(self):
         self._welcome()
@@ -89,14 +96,24 @@ class Controller:
         elif self._locked or byte >= 0x80:
             pass
         elif byte == ord("?"):
-            if self.state != "Home":
-                self._reply("<{}|MPos:{:.3f},{:.3f},0.000|FS:0,0>".format(self.state, *self.position))
+            if self.state != "Home" or self.reports_while_homing:
+                self._report()
         elif byte == ord("!"):
+            self.holds += 1
             self._hold()
         elif byte == ord("~"):
             self.state = "Run" if self.state == "Hold:0" else self.state
         elif len(self._input) < 127:
             self._input += "\n" if byte == 13 else chr(byte)
+
+    def _report(self):
+        """$10 chooses machine or work coordinates, and $13 inches. The offset comes first after a reset."""
+        unit, is_machine = 25.4 if self.settings[13] else 1, self.settings[10] & 1
+        (x, y), (dx, dy) = self.position, (0, 0) if is_machine else self.offset
+        position = f"{'M' if is_machine else 'W'}Pos:{(x - dx) / unit:.4f},{(y - dy) / unit:.4f},0.000"
+        offset = "|WCO:{:.4f},{:.4f},0.000".format(*(each / unit for each in self.offset))
+        self._reply(f"<{self.state}|{position}|FS:0,0{'' if self._has_reported else offset}>")
+        self._has_reported = True
 
     def _hold(self):
         if self.state in ("Run", "Idle"):
@@ -107,6 +124,7 @@ class Controller:
         self._moves, self._input, self._task, self._wait, self._locked = deque(), "", None, 0, False
         self._unit, self._relative, self._feed, self._rapid = 1, False, None, True
         self._spindle, self._power, self._coolant = False, 0, False
+        self._has_reported = False
         self._switch()
 
     def _reset(self):
@@ -115,11 +133,13 @@ class Controller:
             self._reply("ALARM:6" if self.state == "Home" else "ALARM:3")
             self.state = "Alarm"
         self.state = "Alarm" if self.state == "Alarm" else "Idle"
+        if self._task:
+            self._reply("ok")  # the line that was cut short is answered all the same
         self._clear()
         self._welcome()
 
     def _welcome(self):
-        self._reply("", "Grbl 1.1h ['$' for help]")
+        self._reply("", self.greeting)
         if self.state == "Alarm":
             self._reply("[MSG:'$H'|'$X' to unlock]")
         else:
@@ -147,6 +167,8 @@ class Controller:
 
     def _advance(self, seconds):
         self._wait -= seconds
+        if self.state == "Home":
+            self.position = self.position[0] + seconds, self.position[1]
         if self.state == "Hold:1":
             self._braking -= seconds or 0.1
             self.state = "Hold:1" if self._braking > 0 else "Hold:0"
@@ -192,7 +214,7 @@ class Controller:
         if line == "$H":
             return (yield from self._home())
         if line == "$$":
-            self._reply(*(f"${number}={value}" for number, value in self.settings.items()))
+            self._reply(*(f"${n}={value}" for n, value in self.settings.items() if n not in self.unlisted))
         elif line == "$X":
             self.state = "Idle"
         else:
@@ -203,7 +225,7 @@ class Controller:
         if not self.settings[22]:
             return "error:5"
         self.state = "Home"
-        yield from self._pause(_HOMING_SECONDS)
+        yield from self._pause(self.homing_seconds)
         if not self.switches:
             self.state = "Alarm"
             self._reply("ALARM:9")
@@ -254,6 +276,10 @@ class Controller:
             for axis, letter in enumerate("XY")
         )
         if self.settings[20] and not all(-self.settings[130 + axis] <= target[axis] <= 0 for axis in (0, 1)):
+            if self.state == "Run":  # it brakes first, with a feed hold that never shows as complete
+                self._hold()
+                while self.state == "Hold:1":
+                    yield
             return self._lock(2)
         while len(self._moves) >= _PLANNER_BLOCKS:
             yield
@@ -277,6 +303,14 @@ class PtyGrbl(Controller, PtyBoard):
         super()._detach()
         self._clear()
         self.state = "Alarm" if self.settings[22] else "Idle"
+
+
+class PtyFluidNc(PtyGrbl):
+    """FluidNC 3 lists no homing speeds, and answers status requests while it homes."""
+
+    greeting = "Grbl 3.7 [FluidNC v3.7.8 (wifi) '$' for help]"
+    reports_while_homing = True
+    unlisted = (13, 24, 25, 27)
 
 
 class SocketGrbl(Controller, SocketBoard):

@@ -20,7 +20,7 @@ class VirtualTable(SessionThread):
 
     async def _add_plugins(self, engine_path):
         session = self.session
-        gantry = GantryPlugin(session, {})
+        gantry = self.gantry = GantryPlugin(session, {})
         virtual = VirtualBoardPlugin(session, {}, gantry.fit, lambda: session.execute(SetEngine(side="off")))
         self.board = virtual.board
         for plugin in EnginePlugin(session, engine_path, lambda: False), gantry, virtual:

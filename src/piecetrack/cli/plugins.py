@@ -8,6 +8,7 @@ import click
 from piecetrack.cli.flags.plugins import PluginFlags
 from piecetrack.hardware.board import Board
 from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
+from piecetrack.plugins.engine.settings import EngineSettings
 from piecetrack.plugins.gantry.plugin import GantryPlugin
 from piecetrack.plugins.lichess.disabled import DisabledLichessPlugin
 from piecetrack.plugins.virtual.commands import FitMagnet
@@ -26,7 +27,8 @@ async def start_plugins(
         lichess: LichessPlugin | DisabledLichessPlugin = LichessPlugin(session, url)
     else:
         lichess = DisabledLichessPlugin()
-    engine = EnginePlugin(session, flags["engine_path"], lambda: lichess.playing)
+    settings = EngineSettings(flags["engine_arg"], flags["engine_option"], flags["engine_nodes"])
+    engine = EnginePlugin(session, flags["engine_path"], lambda: lichess.playing, settings)
     gantry = GantryPlugin(session, board.slots)
     await session.add_plugin(engine)
     await session.add_plugin(gantry)

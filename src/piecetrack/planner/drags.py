@@ -14,6 +14,11 @@ Point = tuple[float, float]
 class GantryError(PiecetrackError):
     """The pieces can't be moved, or moving had to stop. The magnet is off, except after a `MagnetError`."""
 
+    had_piece = False
+    """Whether the magnet had taken hold of a piece, and not yet finished its drag."""
+    left_at: Point | None = None
+    """Where it let go of that piece, if that is known."""
+
 
 class MagnetError(GantryError):
     """The controller is out of reach, so the magnet may be on, unlike after any other `GantryError`."""

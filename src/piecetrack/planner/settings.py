@@ -51,6 +51,11 @@ class GantrySettings:
         x, y = reversed(point) if self.swap_axes else point
         return self.origin[0] + x * self.pitch[0], self.origin[1] + y * self.pitch[1]
 
+    def to_squares(self, point: Point) -> Point:
+        """The inverse of `to_machine`."""
+        x, y = (point[0] - self.origin[0]) / self.pitch[0], (point[1] - self.origin[1]) / self.pitch[1]
+        return (y, x) if self.swap_axes else (x, y)
+
     def reaches(self, point: Point) -> bool:
         """Whether a point, in squares, is within the limits. A point on `bounds` is, despite rounding."""
         axes = zip(self.to_machine(point), (self.x_limits, self.y_limits), strict=True)

@@ -41,11 +41,11 @@ def sources(
     kinds = {piece: hands.wanted_kinds.get(piece, 0) for piece in hands.wanted if piece not in provided}
     needed = {piece: kind for piece, kind in kinds.items() if hands.wanted[piece] != OFF}
     promoted = {piece: kind for piece, kind in needed.items() if kind != first_kinds.get(piece, kind)}
-    pawns = {piece: first_kinds[piece] for piece in promoted}
+    # Sensors that tell kinds apart would refuse a pawn in place of a queen.
+    pawns = {} if hands.sensor is Sensor.PIECE else {piece: first_kinds[piece] for piece in promoted}
     choice = _Choice(available)
     choice.take_same(needed)
-    if hands.sensor is not Sensor.PIECE:  # which would refuse a pawn in place of a queen
-        choice.take_same({piece: kind for piece, kind in pawns.items() if piece not in stand_ins})
+    choice.take_same({piece: kind for piece, kind in pawns.items() if piece not in stand_ins})
     choice.take(promoted, lambda name, piece: piece == stand_ins.get(name) and piece.kind == promoted[name])
     choice.take_alike(needed if guidance.guide.any_will_do else promoted)
     if for_magnet:

@@ -1,6 +1,6 @@
 """Pieces as objects, which keep their kind from game to game, and what is remembered of them."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -15,6 +15,8 @@ from piecetrack.table.hands import GuidedHands
 
 IN_HAND_MS = 30_000
 """A piece that was lifted longer ago than this has been put down on the table."""
+_MOST_LOOSE = 64
+"""Twice a chess set. Beyond it, the piece that was lifted first is forgotten."""
 
 
 class PhysicalPiece(NamedTuple):
@@ -62,6 +64,10 @@ class SlotMemory:
     """What each slot read at the last call. None before the first."""
     stand_ins: dict[str, PhysicalPiece] = field(default_factory=dict)
     """For each promoted piece that was swapped, the piece that took its place."""
+    swapped: dict[str, PhysicalPiece] = field(default_factory=dict)
+    """In play: the stand-ins that only the handling of their squares shows. `stand_ins` overrules it."""
+    swapped_in: int | None = None
+    """The number of the game that `swapped` belongs to."""
 
     number: int | None = None
     """In play: the game's number."""
@@ -80,7 +86,7 @@ class SlotMemory:
     """During guidance: the hands that are followed."""
     on_board: dict[int, PhysicalPiece] = field(default_factory=dict)
     """During guidance: the piece on each sensor."""
-    loose: list[LoosePiece] = field(default_factory=list)
+    loose: deque[LoosePiece] = field(default_factory=lambda: deque(maxlen=_MOST_LOOSE))
 
 
 def senses_slots(setup: Setup) -> bool:

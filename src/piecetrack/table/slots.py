@@ -23,6 +23,7 @@ from piecetrack.table.slot_memory import (
     senses_slots,
     written,
 )
+from piecetrack.table.slot_swaps import follow_swaps
 from piecetrack.table.slots_in_play import RECENT_PLIES, SlotMatching, promoted_at, victims_of
 
 _BLINK_MS = 250
@@ -34,6 +35,8 @@ _MOST_CHANGES = 200
 def remember(sensor_state: SensorState, recorder: Recorder, guidance: Guidance | None) -> None:
     """Bring `slot_contents` up to date with the readings, and with the game or the guidance."""
     memory, setup = sensor_state.slot_memory, recorder.stored_game.setup
+    if not (guidance or memory.hands):
+        follow_swaps(sensor_state, recorder)
     if setup.storage != Storage.SLOTS and not (guidance or memory.hands or sensor_state.slot_contents):
         memory.number = memory.history = None
         return
@@ -51,7 +54,6 @@ def remember(sensor_state: SensorState, recorder: Recorder, guidance: Guidance |
     if memory.hands:
         _end_guidance(sensor_state, recorder)
     elif memory.number != recorder.stored_game.number:
-        memory.stand_ins = {}
         _begin_play(sensor_state, recorder, recorder.history)
     _follow_play(sensor_state, recorder)
 
@@ -61,6 +63,8 @@ def after_magnet(sensor_state: SensorState, setup: Setup, pieces: Mapping[str, P
     memory, layout = sensor_state.slot_memory, sensor_state.layout
     memory.readings = readings = _slot_readings(sensor_state, setup)
     memory.on_board, contents = {}, {}
+    for loose in [each for each in memory.loose if each.piece.name and each.piece in pieces.values()]:
+        memory.loose.remove(loose)
     for cell, piece in pieces.items():
         if layout.numbers.get(cell, layout.grid_size) < layout.grid_size:
             memory.on_board[layout.numbers[cell]] = piece
@@ -179,7 +183,9 @@ def _begin_guidance(sensor_state: SensorState, guidance: Guidance) -> None:
     if memory.hands is None and memory.number is not None and played.setup.layout is sensor_state.layout:
         _match(sensor_state, played, {name for name in guidance.found.values() if name})
     first_kinds = played.placement(0).kinds
-    memory.hands, memory.loose, memory.on_board = guidance.guide.hands, [], {}
+    memory.stand_ins, memory.swapped = memory.swapped | memory.stand_ins, {}
+    memory.hands, memory.on_board = guidance.guide.hands, {}
+    memory.loose.clear()
     for cell, name in guidance.found.items():
         piece = memory.stand_ins.get(name) or PhysicalPiece(name, first_kinds.get(name, 0)) if name else None
         memory.on_board[cell] = as_sensed(played.setup, piece, chr(memory.hands.state[cell])) or UNKNOWN
@@ -213,4 +219,4 @@ def _end_guidance(sensor_state: SensorState, recorder: Recorder) -> None:
         if name:
             slots_in_guidance.note_stand_in(memory, name, memory.on_board.get(cell, UNKNOWN), first_kinds)
     _begin_play(sensor_state, recorder, history)
-    memory.hands = None
+    memory.hands, memory.swapped_in = None, recorder.stored_game.number

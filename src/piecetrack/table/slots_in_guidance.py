@@ -19,7 +19,6 @@ from piecetrack.table.slot_memory import (
 
 _TOGETHER_MS = 5000
 """Two pieces that were lifted within this time may both be in the air."""
-_MOST_LOOSE = 64
 
 
 def follow_board(memory: SlotMemory, setup: Setup, first_kinds: Mapping[str, int], ms: int) -> None:
@@ -34,7 +33,7 @@ def follow_board(memory: SlotMemory, setup: Setup, first_kinds: Mapping[str, int
             piece = memory.on_board.pop(cell, UNKNOWN)
             if name and piece.kind == first_kinds.get(name, 0):  # like pieces may have changed names
                 piece = PhysicalPiece(name, piece.kind)
-            memory.loose = [*memory.loose[-_MOST_LOOSE:], LoosePiece(piece, name, kind, ms)]
+            memory.loose.append(LoosePiece(piece, name, kind, ms))
         if name:
             note_stand_in(memory, name, piece, first_kinds)
 

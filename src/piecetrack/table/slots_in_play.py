@@ -73,6 +73,7 @@ class SlotMatching:
     ) -> None:
         """`standing` are the pieces that are known to be on the board."""
         self.stand_ins = dict(memory.stand_ins_before)
+        self._swapped = memory.swapped
         self._history, self._setup = history, history.setup
         self._first_kinds = history.placement(0).kinds if history.rules else {}
         self._victims = victims_of(history, memory)
@@ -97,7 +98,7 @@ class SlotMatching:
             self.contents = not_on_board(self._setup, self.contents, [*map(self._physical, standing)])
 
     def _physical(self, name: str) -> PhysicalPiece:
-        return self.stand_ins.get(name) or self._original(name)
+        return self.stand_ins.get(name) or self._swapped.get(name) or self._original(name)
 
     def _original(self, name: str) -> PhysicalPiece:
         return PhysicalPiece(name, self._first_kinds.get(name, 0))

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 import serial
 from fake_boards import TIMEOUT_SECONDS, PtyBoard, wait_until
-from fake_grbl import PtyGrbl, SocketGrbl
+from fake_grbl import PtyFluidNc, PtyGrbl, SocketGrbl
 from paths import ROOT
 
 from piecetrack.hardware.board_file.reader import parse_board
@@ -135,7 +135,13 @@ def test_homing_fails(gantry, fake):
 
 
 @pytest.mark.parametrize(
-    ("event", "cause"), [("hit_limit", "ALARM:1"), ("reset", "ALARM:3"), ("press_hold", "stopped by itself")]
+    ("event", "cause"),
+    [
+        ("hit_limit", "ALARM:1"),
+        ("reset", "ALARM:3"),
+        ("press_hold", "hold switch"),
+        ("open_door", "door switch"),
+    ],
 )
 @pytest.mark.slow
 def test_trouble_in_mid_drag(gantry, fake, event, cause):
@@ -159,9 +165,72 @@ def test_a_start_up_line_does_not_leave_the_magnet_on(gantry, fake):
 
 @pytest.mark.slow
 def test_a_halt_while_homing(gantry, fake):
-    assert "halted" in str(interrupted(gantry, fake, gantry.halt, at="$H", state="Home"))
+    error = interrupted(gantry, fake, gantry.halt, at="$H", state="Home")
+    assert "halted" in str(error) and not error.had_piece
     assert (fake.state, fake.visited) == ("Alarm", [])
+    assert fake.holds == 0, "only a reset stops a homing, so no time is spent on a feed hold"
     assert_recovers(gantry, fake)
+
+
+@pytest.mark.slow
+def test_a_soft_limit_in_motion_is_named_though_it_begins_as_a_hold(gantry, fake):
+    fake.settings[131] = 400
+    fake.on_line = lambda line: "Y-255" in line and setattr(fake, "speed", 0.5)
+    with pytest.raises(GantryError, match=r"soft limits.*ALARM:2"):
+        carry(gantry, [Drag("p", ((4, 1), (4, 3), (4, 0)))])
+    assert not fake.magnet
+
+
+@pytest.mark.slow
+def test_fluidnc_may_home_for_as_long_as_it_is_seen_to_move(tmp_path):
+    timeouts = SHORT_TIMEOUTS._replace(margin=0)
+    with PtyFluidNc(tmp_path) as fake, closing(Grbl(fake.port, EXAMPLE, timeouts)) as gantry:
+        fake.homing_seconds = 3 * timeouts.reply * fake.speed
+        assert_recovers(gantry, fake)
+        gantry.release()
+        assert "did not finish `$H`" in str(interrupted(gantry, fake, lambda: None, at="$H", state="Home"))
+
+
+@pytest.mark.parametrize("event", ["halt", "hit_limit", "press_hold"])
+@pytest.mark.parametrize("reports", [{}, {10: 0}, {13: 1}], ids=["machine", "work", "inches"])
+@pytest.mark.slow
+def test_a_stop_says_where_the_piece_was_left(gantry, fake, event, reports):
+    def stop():
+        fake.position = -380, -280
+        getattr(gantry if event == "halt" else fake, event)()
+
+    fake.settings |= reports
+    fake.offset = -30, -20
+    error = interrupted(gantry, fake, stop)
+    assert error.had_piece and error.left_at == pytest.approx((4, 2.5), abs=0.001)
+
+
+@pytest.mark.slow
+def test_a_position_that_is_off_the_path_is_not_believed(gantry, fake):
+    def lose_power():
+        fake.position = 0, 0
+        fake.reset()
+
+    error = interrupted(gantry, fake, lose_power)
+    assert (error.had_piece, error.left_at) == (True, None)
+
+
+@pytest.mark.slow
+def test_a_stop_on_the_way_to_a_piece_has_moved_none(gantry, fake):
+    fake.on_line = lambda line: "F4000" in line and setattr(fake, "speed", 0)
+    with ThreadPoolExecutor() as pool:
+        carrying = pool.submit(carry, gantry)
+        wait_until(lambda: fake.lines[-1:] == ["M8"])
+        fake.position = -380, -280  # on the path, by chance
+        gantry.halt()
+        error = carrying.exception(TIMEOUT_SECONDS)
+    assert (error.had_piece, error.left_at, fake.drags) == (False, None, [])
+
+
+@pytest.mark.parametrize("swap_axes", [False, True])
+def test_machine_coordinates_convert_back_to_squares(swap_axes):
+    settings = replace(EXAMPLE, pitch=(50, -40), swap_axes=swap_axes)
+    assert settings.to_squares(settings.to_machine((1.5, 6))) == (1.5, 6)
 
 
 @pytest.mark.slow
@@ -253,7 +322,7 @@ def test_only_replies_are_taken_for_replies():
     data = b"[MSG:ok]\r\n>G54:ok\r\n\xff\r\n<Hold:1|MPos:0,0,0>\r\n"
     data += b"<Ru\0Grbl 1.1h ['$' for help]\r\n$27=1.5\r\nok\r\nerr"
     replies = [
-        (ReplyKind.STATUS, "Hold:1"),
+        (ReplyKind.STATUS, "Hold:1|MPos:0,0,0"),
         (ReplyKind.WELCOME, "1.1h"),
         (ReplyKind.SETTING, "27=1.5"),
         (ReplyKind.OK, ""),

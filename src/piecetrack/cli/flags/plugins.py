@@ -14,10 +14,20 @@ class PluginFlags(TypedDict):
     engine: str | None
     level: int
     engine_path: str | None
+    engine_arg: tuple[str, ...]
+    engine_option: dict[str, str]
+    engine_nodes: int | None
     gantry: str | None
     lichess: bool
     broadcast: str | None
     lichess_url: str
+
+
+def _named_values(_context: click.Context, _flag: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given]
+    if not all(name.strip() and equals for name, equals, _ in pairs):
+        raise click.BadParameter("write it as NAME=VALUE, such as Threads=2")
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -32,6 +42,25 @@ def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
             help="The engine's strength.",
         ),
         click.option("--engine-path", metavar="FILE", help="A UCI engine. By default, Stockfish."),
+        click.option(
+            "--engine-arg",
+            metavar="TEXT",
+            multiple=True,
+            help="An argument for the engine. Repeat it for more.",
+        ),
+        click.option(
+            "--engine-option",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_named_values,
+            help="A UCI option. Repeat it for more.",
+        ),
+        click.option(
+            "--engine-nodes",
+            metavar="N",
+            type=click.IntRange(1, 10**9),
+            help="Positions to search for a move. Maia needs 1.",
+        ),
         click.option(
             "--gantry",
             metavar="PORT",

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.hardware.grbl.client import GrblClient, GrblTimeouts
@@ -11,11 +12,13 @@ from piecetrack.hardware.grbl.machine import MachineSettings
 from piecetrack.hardware.signals import PortError
 from piecetrack.planner.drags import Bounds, Drag, GantryError, MagnetError, Point
 from piecetrack.planner.gcode import drag_lines, preamble, track
+from piecetrack.planner.geometry import distance_to_segment
 from piecetrack.planner.settings import GantrySettings
 
 _log = logging.getLogger(__name__)
 
 _DEFAULT_TIMEOUTS = GrblTimeouts()
+_OFF_TRACK_MM = 2
 
 
 class Grbl:
@@ -32,6 +35,7 @@ class Grbl:
         self._machine: MachineSettings | None = None  # None whenever the gantry must be homed again
         self._position: Point | None = None
         self._magnet_may_be_on = False
+        self._dragging: Sequence[Point] | None = None  # the track, while the magnet has hold of a piece
         self._busy = threading.RLock()
         self._halted = threading.Event()
         self._closed = False
@@ -55,15 +59,17 @@ class Grbl:
                 if tracks:
                     self._carry(tracks, beginning)
             except BaseException as error:
+                machine, dragging, self._dragging = self._machine, self._dragging, None
                 self._stop()
                 _log.info("a carry was stopped by %r", error)
                 if not isinstance(error, Exception | KeyboardInterrupt):
                     raise
+                failure = GantryError(_explain(error))
                 if self._magnet_may_be_on:
-                    raise MagnetError(
-                        f"{_explain(error)}. The magnet may still be on: cut its power"
-                    ) from error
-                raise GantryError(_explain(error)) from error
+                    failure = MagnetError(f"{failure}. The magnet may still be on: cut its power")
+                if machine and dragging:
+                    failure.had_piece, failure.left_at = True, self._point_on(dragging, machine)
+                raise failure from error
 
     def halt(self) -> None:
         self._halted.set()
@@ -98,9 +104,19 @@ class Grbl:
             seconds = machine.drag_seconds(self._position, points)
             for line in drag_lines(points, self._settings):
                 self._magnet_may_be_on |= line == self._settings.magnet_on
-                client.execute(line, self._raise_if_stopped, motion=seconds, polling=True)
-            self._magnet_may_be_on = False
-            self._position = points[-1]
+                client.execute(line, self._raise_if_stopped, motion=seconds)
+                if line == self._settings.magnet_on:  # which is answered only once the piece is reached
+                    self._dragging = points
+            self._magnet_may_be_on, self._dragging, self._position = False, None, points[-1]
+
+    def _point_on(self, points: Sequence[Point], machine: MachineSettings) -> Point | None:
+        """Where the magnet has stopped, in squares. None if the controller has lost its position."""
+        with suppress(GantryError, PortError):
+            if self._client and (reported := self._client.position()):
+                at = reported[0] * machine.report_unit, reported[1] * machine.report_unit
+                if any(distance_to_segment(at, *leg) <= _OFF_TRACK_MM for leg in pairwise(points)):
+                    return self._settings.to_squares(at)
+        return None
 
     def _home_if_needed(self) -> tuple[GrblClient, MachineSettings]:
         try:
@@ -114,7 +130,7 @@ class Grbl:
             client.reset(self._raise_if_stopped)
             self._magnet_may_be_on = False
             machine = MachineSettings(client.execute("$$", self._raise_if_stopped), self._settings)
-            client.execute("$H", self._raise_if_stopped, motion=machine.homing_seconds())
+            client.home(self._raise_if_stopped, machine.homing_seconds())
             # After homing, because that runs the controller's start-up lines, which may set other modes.
             for line in preamble(self._settings):
                 client.execute(line, self._raise_if_stopped)

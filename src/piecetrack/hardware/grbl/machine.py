@@ -8,7 +8,7 @@ from piecetrack.hardware.grbl.magnet_codes import drives_spindle
 from piecetrack.planner.drags import GantryError, Point
 from piecetrack.planner.settings import GantrySettings
 
-_HOMING, _LASER = 22, 32
+_REPORT_INCHES, _HOMING, _LASER = 13, 22, 32
 _LOCATE_FEED, _SEEK_FEED, _PULL_OFF = 24, 25, 27
 _TOP_FEEDS, _ACCELERATIONS, _TRAVELS = (110, 111), (120, 121), (130, 131)
 _FACTORY_SETTINGS = {24: 25, 25: 500, 27: 1, 110: 500, 111: 500, 120: 10, 121: 10, 130: 200, 131: 200}
@@ -27,6 +27,8 @@ class MachineSettings:
             raise GantryError("the gantry can't find its position, as homing is disabled: set $22=1")
         if values.get(_LASER) and drives_spindle(settings.magnet_on):
             raise GantryError("the gantry is in laser mode, which cuts the magnet at rest: set $32=0")
+        self.report_unit = 25.4 if values.get(_REPORT_INCHES) else 1
+        """The unit of its status reports, in mm."""
         self._settings = settings
         self._values = _FACTORY_SETTINGS | {number: value for number, value in values.items() if value > 0}
         spans = (high - low for low, high in (settings.x_limits, settings.y_limits))

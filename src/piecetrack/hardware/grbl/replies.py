@@ -4,7 +4,10 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
+from piecetrack.planner.drags import Point
+
 _LONGEST_LINE = 512
+_NUMBER = r"(-?[0-9]{1,9}(?:\.[0-9]*)?)"
 
 
 class ReplyKind(Enum):
@@ -14,8 +17,8 @@ class ReplyKind(Enum):
     ERROR = r"error: ?(.*)"
     ALARM = r"ALARM: ?(.*)"
     WELCOME = r".*?Grbl\w* ([0-9]\S*).*for help\]"  # a reset may cut into another line
-    STATUS = r"<([\w:]+).*>"
-    SETTING = r"\$([0-9]+=-?[0-9]+(?:\.[0-9]*)?).*"
+    STATUS = r"<(\w.*)>"
+    SETTING = r"\$([0-9]{1,3}=-?[0-9]+(?:\.[0-9]*)?).*"
 
 
 class GrblReply(NamedTuple):
@@ -23,6 +26,26 @@ class GrblReply(NamedTuple):
 
     kind: ReplyKind
     detail: str
+
+
+class Status(NamedTuple):
+    """A status report. Its lengths are in the controller's unit for reports."""
+
+    state: str
+    shown: Point | None
+    """The position as it was reported, in machine or work coordinates."""
+    position: Point | None
+    """In machine coordinates. None if it is in work coordinates, and this report lacks their offset."""
+
+
+def parse_status(detail: str) -> Status:
+    def pair(name: str) -> Point | None:
+        found = re.search(f"{name}:{_NUMBER},{_NUMBER}", detail)
+        return (float(found[1]), float(found[2])) if found else None
+
+    machine, work, offset = pair("MPos"), pair("WPos"), pair("WCO")
+    converted = (work[0] + offset[0], work[1] + offset[1]) if work and offset else None
+    return Status(re.split("[|,]", detail)[0], machine or work, machine or converted)
 
 
 def parse(data: bytes) -> tuple[list[GrblReply], bytes]:
@@ -47,6 +70,9 @@ _ALARMS = {
     "7": "had its door opened while homing: close it",
     "8": "could not back off a homing switch: check the switch, or raise $27",
     "9": "found no homing switch: check the switches and $23, and that GRBL was built to home without Z",
+    "11": "started with a control switch pressed: release it",
+    "12": "is on a limit switch, and can't tell at which end: push it clear",
+    "14": "has not been homed: check that both axes have a homing cycle",
 }
 _ERRORS = {
     "5": "homing is disabled, so set $22=1",
@@ -57,6 +83,14 @@ _ERRORS = {
 
 def explain_alarm(code: str) -> str:
     return f"the gantry {_ALARMS.get(code, 'raised an alarm: look it up for your controller')} (ALARM:{code})"
+
+
+def explain_state(state: str) -> str:
+    """For a state in which a move can't go on."""
+    switch = {"Hold": "its hold switch", "Door": "its door switch"}.get(
+        state.partition(":")[0], "its switches"
+    )
+    return f"the gantry stopped by itself ({state}): check {switch}"
 
 
 def explain_error(code: str, line: str) -> str:

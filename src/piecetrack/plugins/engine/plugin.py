@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from piecetrack.core.errors import CommandError
 from piecetrack.games import CHESS
+from piecetrack.plugins.engine.settings import EngineSettings
 from piecetrack.server.plugin import Handlers, Plugin
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
@@ -20,6 +21,7 @@ SIDES = {"white": ("white",), "black": ("black",), "both": ("white", "black")}
 LEVELS = range(1, 9)
 USUAL_LEVEL = 3
 _OFF_WHILE_ONLINE = "The engine is off during a Lichess game"
+_NO_CHESS960 = "{} can't play Chess960, as it has no option UCI_Chess960"
 
 
 def _typed_engine(words: str, _: object) -> Command:
@@ -57,13 +59,20 @@ class EnginePlugin(Plugin):
 
     name = "engine"
 
-    def __init__(self, session: Session, path: str | None, is_playing_online: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        path: str | None,
+        is_playing_online: Callable[[], bool],
+        settings: EngineSettings | None = None,
+    ) -> None:
         self._session = session
-        self._path = path
+        self._path, self._settings = path, settings
         self._is_playing_online = is_playing_online
         self._level = USUAL_LEVEL
         self._opponent: EngineOpponent | None = None
-        self._opponents: asyncio.Queue[EngineOpponent] = asyncio.Queue()
+        self._opponents: asyncio.Queue[EngineOpponent] = asyncio.Queue(maxsize=1)
+        self._refused_game: int | None = None
         self._switching = asyncio.Lock()
 
     def commands(self) -> Handlers:
@@ -79,9 +88,13 @@ class EnginePlugin(Plugin):
             self._session.notify(_OFF_WHILE_ONLINE)
         if self._opponent:
             self._opponent.on_update(update)
+            game = update.stored_game
+            if game.game.game in CHESS and not self._playing() and self._refused_game != game.number:
+                self._refused_game = game.number
+                self._session.notify(_NO_CHESS960.format(self._opponent.engine.name))
 
     def status(self) -> Mapping[str, object]:
-        opponent = self._opponent
+        opponent = self._playing()
         return {
             "engine": opponent
             and {"name": opponent.engine.name, "sides": list(opponent.sides), "level": self._level}
@@ -108,8 +121,11 @@ class EnginePlugin(Plugin):
             opponent = None if side == "off" else await self._new_opponent(side, level)
             self._dismiss()
             self._opponent, self._level = opponent, level
+            unstarted = self._opponents.get_nowait() if self._opponents.full() else None
             if opponent:
                 self._opponents.put_nowait(opponent)
+            if unstarted:
+                await unstarted.engine.close()
         if not self._is_online():  # it only puts lights out, so it needs no disk
             await self._session.change(ShowMove(move=None).execute, urgent=True)
         self._session.plugin_status_changed()
@@ -119,9 +135,17 @@ class EnginePlugin(Plugin):
         from piecetrack.plugins.engine.opponent import EngineOpponent
         from piecetrack.plugins.engine.uci import UciEngine, find_engine
 
-        engine = UciEngine(find_engine(self._path), level)
+        engine = UciEngine(find_engine(self._path), level, self._settings)
         await engine.open()
+        if self._session.update.stored_game.game.game == "chess960" and not engine.plays_chess960:
+            await engine.close()
+            raise CommandError(_NO_CHESS960.format(engine.name))
         return EngineOpponent(engine, SIDES[side], self._session)
+
+    def _playing(self) -> "EngineOpponent | None":
+        """The opponent, unless it is sitting out a game that it can't play."""
+        opponent = self._opponent
+        return opponent if opponent and opponent.plays(self._session.update.stored_game.game.game) else None
 
     def _dismiss(self) -> None:
         if self._opponent:
@@ -131,7 +155,8 @@ class EnginePlugin(Plugin):
     async def _take_back_turn(self, command: TakeBackTurn) -> None:
         def take_back(state: TableState) -> None:
             command.check_seen(state.recorder.stored_game)
-            view, sides = state.view, self._opponent.sides if self._opponent else ()
+            opponent = self._playing()
+            view, sides = state.view, opponent.sides if opponent else ()
             has_replied = (
                 len(sides) == 1 and view.plies > 1 and view.history.side_to_move(view.plies - 1) in sides
             )

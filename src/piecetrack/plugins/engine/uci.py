@@ -4,23 +4,34 @@ import asyncio
 import logging
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import chess
 import chess.engine
 
 from piecetrack.core.errors import CommandError
+from piecetrack.plugins.engine.protocol import EngineProtocol
+from piecetrack.plugins.engine.settings import EngineSettings
 
 _log = logging.getLogger(__name__)
 
 _STRENGTHS = {1: (0, 1), 2: (2, 2), 3: (5, 3), 4: (8, 5), 5: (11, 7), 6: (14, 10), 7: (17, 14), 8: (20, 22)}
 """For each level, a skill from 0 to 20, and a depth for engines that have no such option."""
 _THINKING_SECONDS = 1.0
+_NODES_SECONDS = 30.0
+"""The longest search under a limit in nodes, which some engines ignore."""
 _TIMEOUT_SECONDS = 10.0
+_LOADING_SECONDS = 180.0
+"""In place of the timeout for a first move, before which Lc0 loads its network and may tune its backend."""
+_STRENGTH_OPTIONS = {"skill level", "uci_elo", "uci_limitstrength"}
 _EXIT_SECONDS = 1.0
 _INSTALL = "install Stockfish (apt install stockfish, or brew install stockfish), or give --engine-path"
 
-ENGINE_ERRORS = chess.engine.EngineError, TimeoutError, OSError
+_FAILURES = chess.engine.EngineError, OSError
+
+
+class EngineFailure(CommandError):
+    """The engine has failed, and its process is over. The text says why."""
 
 
 def find_engine(path: str | None) -> str:
@@ -33,49 +44,48 @@ def find_engine(path: str | None) -> str:
     return found
 
 
-def describe_error(error: Exception) -> str:
-    return str(error) or "it timed out"
-
-
 class UciEngine:
     """One engine program at one strength."""
 
-    def __init__(self, path: str, level: int) -> None:
+    def __init__(self, path: str, level: int, settings: EngineSettings | None = None) -> None:
         self.name = os.path.basename(path)
-        self._path = path
+        self.plays_chess960 = False
+        self._path, self._level, self._settings = path, level, settings or EngineSettings()
         self._skill, self._depth = _STRENGTHS[level]
-        self._process: tuple[asyncio.SubprocessTransport, chess.engine.UciProtocol] | None = None
+        self._process: tuple[asyncio.SubprocessTransport, EngineProtocol] | None = None
+        self._has_moved = False
+
+    @property
+    def player(self) -> str:
+        """Its name in a game's tags. It has the level, unless the user has set the strength otherwise."""
+        by_level = self._settings.nodes is None and not self._has_strength_option
+        return f"{self.name} level {self._level}" if by_level else self.name
 
     async def open(self) -> None:
-        """Start it, and learn its name. Raises `CommandError` if it is no engine."""
+        """Start it, and learn its name. Raises `EngineFailure` if it is no engine, or refuses an option."""
         try:
-            self.name = (await self._running()).id.get("name", self.name)[:40]
-        except ENGINE_ERRORS as error:
-            await self.close()
-            raise CommandError(
-                f"{self._path} does not answer as a UCI engine: {describe_error(error)}"
-            ) from None
+            await self._running()
         except asyncio.CancelledError:
             await self.close()
             raise
 
     async def best_move(self, start: str | None, chess960: bool, moves: Sequence[str]) -> str:
-        """Raises one of `ENGINE_ERRORS`. The next call then starts the engine afresh."""
+        """Raises `EngineFailure`. The next call then starts the engine afresh."""
         board = chess.Board(start or chess.STARTING_FEN, chess960=chess960)
         for move in moves:
             board.push_uci(move)
+        engine, nodes = await self._running(), self._settings.nodes
+        thinking = _NODES_SECONDS if nodes else _THINKING_SECONDS
+        limit = chess.engine.Limit(time=thinking, depth=None if nodes else self._depth, nodes=nodes)
+        seconds = thinking + (_TIMEOUT_SECONDS if self._has_moved else _LOADING_SECONDS)
         try:
-            engine, limit = (
-                await self._running(),
-                chess.engine.Limit(time=_THINKING_SECONDS, depth=self._depth),
-            )
-            async with asyncio.timeout(_TIMEOUT_SECONDS + _THINKING_SECONDS):
+            async with asyncio.timeout(seconds):
                 best = (await engine.play(board, limit)).move
             if not best:
                 raise chess.engine.EngineError("it gave no move")
-        except ENGINE_ERRORS:
-            await self.close()
-            raise
+        except _FAILURES as error:
+            raise EngineFailure(await self._close_after(error, seconds)) from error
+        self._has_moved = True
         return board.uci(best)
 
     async def close(self) -> None:
@@ -84,21 +94,72 @@ class UciEngine:
             transport.close()
             await asyncio.wait([engine.returncode], timeout=_EXIT_SECONDS)
 
-    async def _running(self) -> chess.engine.UciProtocol:
-        if self._process is None:
-            _log.info("starting %r", self._path)
-            # In a group of its own, Ctrl-C does not reach it; and it has no business with the user's token.
-            environment = {name: value for name, value in os.environ.items() if name != "LICHESS_TOKEN"}
-            self._process = await chess.engine.UciProtocol.popen(self._path, setpgrp=True, env=environment)
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                await self._process[1].initialize()
-                await self._set_strength(self._process[1])
-        return self._process[1]
+    @property
+    def _has_strength_option(self) -> bool:
+        return any(name.lower() in _STRENGTH_OPTIONS for name in self._settings.options)
 
-    async def _set_strength(self, engine: chess.engine.UciProtocol) -> None:
-        skill, elo = engine.options.get("Skill Level"), engine.options.get("UCI_Elo")
-        if skill and skill.max:
-            await engine.configure({skill.name: self._skill * skill.max // 20})
-        elif elo and elo.min and elo.max and "UCI_LimitStrength" in engine.options and self._skill < 20:
-            rating = elo.min + self._skill * (elo.max - elo.min) // 20
-            await engine.configure({"UCI_LimitStrength": True, elo.name: rating})
+    async def _running(self) -> EngineProtocol:
+        if self._process:
+            return self._process[1]
+        _log.info("starting %r", self._path)
+        # In a group of its own, Ctrl-C does not reach it; and it has no business with the user's token.
+        environment = {name: value for name, value in os.environ.items() if name != "LICHESS_TOKEN"}
+        command, self._has_moved = [self._path, *self._settings.arguments], False
+        what = f"{self._path} does not answer as a UCI engine"
+        try:
+            self._process = _, engine = await EngineProtocol.popen(command, setpgrp=True, env=environment)
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                await engine.initialize()
+                self.name = engine.id.get("name", "").strip()[:40] or self.name
+                self.plays_chess960 = "UCI_Chess960" in engine.options
+                what = f"{self.name} can't be given its options"
+                strength = {} if self._has_strength_option else _strength(engine.options, self._skill)
+                await engine.configure(strength | _typed(engine.options, self._settings.options))
+        except _FAILURES as error:
+            raise EngineFailure(f"{what}: {await self._close_after(error, _TIMEOUT_SECONDS)}") from error
+        return engine
+
+    async def _close_after(self, error: Exception, seconds: float) -> str:
+        """End the process, and return the cause of its failure, in its own words if it gave any."""
+        engine = self._process[1] if self._process else None
+        await self.close()
+        if engine and engine.fault:
+            return engine.fault
+        if isinstance(error, TimeoutError):
+            cause = f"it gave no answer in {seconds:.0f} s"
+        else:
+            cause = str(error) or type(error).__name__
+        is_mute = isinstance(error, TimeoutError | chess.engine.EngineTerminatedError)
+        return (
+            f'{cause}, after saying "{engine.last_words}"'
+            if is_mute and engine and engine.last_words
+            else cause
+        )
+
+
+def _strength(options: Mapping[str, chess.engine.Option], skill: int) -> dict[str, chess.engine.ConfigValue]:
+    """The options that set a skill from 0 to 20, as that fraction of the engine's own range."""
+
+    def scaled(name: str) -> dict[str, chess.engine.ConfigValue]:
+        option = options.get(name)
+        if option is None or option.min is None or option.max is None:
+            return {}
+        return {name: option.min + skill * (option.max - option.min) // 20}
+
+    by_skill, by_rating = scaled("Skill Level"), scaled("UCI_Elo")
+    if by_skill or not by_rating or "UCI_LimitStrength" not in options or skill == 20:
+        return by_skill
+    return {"UCI_LimitStrength": True, **by_rating}
+
+
+def _typed(
+    options: Mapping[str, chess.engine.Option], given: Mapping[str, str]
+) -> dict[str, chess.engine.ConfigValue]:
+    """python-chess would take any text but "false" for true, so switches are read here."""
+    values: dict[str, chess.engine.ConfigValue] = dict(given)
+    for name, value in given.items():
+        if name in options and options[name].type == "check":
+            if value.lower() not in ("true", "false"):
+                raise chess.engine.EngineError(f"{name} is true or false, not {value!r}")
+            values[name] = value.lower() == "true"
+    return values

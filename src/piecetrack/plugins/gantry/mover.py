@@ -5,13 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from math import dist
 from pathlib import Path
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.planner.drags import Drag, Gantry, GantryError, MagnetError, Point
 from piecetrack.planner.geometry import distance_to_segment
 from piecetrack.planner.plan import plan
+from piecetrack.plugins.gantry.interruption import Interruption, cells_of, whereabouts
 from piecetrack.plugins.gantry.rearrangement import Rearrangement, rearrangement_for
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
@@ -55,7 +55,12 @@ class PieceMover:
         """How many drags were done at each of the last two changes seen. The next can be no older."""
         self._is_moving = False
         self._is_blind = False
-        self._tasks: asyncio.Queue[Callable[[], Awaitable[None]] | None] = asyncio.Queue()
+        self._interruption: Interruption | None = None
+        self._before_hand: dict[str, str | None] = {}
+        """What each cell read before a hand changed it, during the last carry."""
+        self._tasks: dict[Callable[[], Awaitable[None]] | None, None] = {}
+        """What is left to do, in order. Each task is there at most once, and None ends the work."""
+        self._has_tasks = asyncio.Event()
         self._finished = asyncio.Event()
         if marker and marker.exists():
             self.stop("it was cut off at work. Centre any piece that lies between cells")
@@ -71,6 +76,7 @@ class PieceMover:
             faulty = {fault.cell for fault in update.stored_game.game.faults}
             for cell in {cell for cell, _ in before.items() ^ self._sensed.items()} - faulty:
                 if not self._could_trip(cell):
+                    self._before_hand.setdefault(cell, before.get(cell))
                     self._halt(f"a hand was at work on {cell}")
             if before != self._sensed:
                 self._drags_seen = self._drags_seen[1], self._drags_done
@@ -88,12 +94,12 @@ class PieceMover:
             elif (goal := _goal(view)) != self._goal_tried and (view.settled or not view.instructions):
                 # Once for each position wanted, so that it never fights a player.
                 self._goal_tried = goal
-                self._tasks.put_nowait(self._rearrange)
+                self._add_task(self._rearrange)
 
     async def run(self) -> None:
         """Until it is closed."""
         try:
-            while task := await self._tasks.get():
+            while task := await self._next_task():
                 with suppress(PiecetrackError):  # the table has stopped
                     await task()
         finally:
@@ -102,24 +108,41 @@ class PieceMover:
     def stop(self, why: str) -> None:
         self._halt(why)
         self._stranded = None
-        self._tasks.put_nowait(self._release)
+        self._add_task(self._release)
 
     def try_again(self) -> None:
-        self._tasks.put_nowait(self._restart)
+        if self.stopped or not self._is_moving:
+            self._add_task(self._restart)
 
     async def close(self) -> None:
         self._halt("the table was stopped")
-        self._tasks.put_nowait(None)
+        self._add_task(None)
         await asyncio.to_thread(self._gantry.close)
         with suppress(TimeoutError):  # wait, so that it can still say if the magnet is not known to be off
             await asyncio.wait_for(self._finished.wait(), _CLOSE_SECONDS)
 
+    def _add_task(self, task: Callable[[], Awaitable[None]] | None) -> None:
+        self._tasks[task] = None
+        self._has_tasks.set()
+
+    async def _next_task(self) -> Callable[[], Awaitable[None]] | None:
+        while not self._tasks:
+            self._has_tasks.clear()
+            await self._has_tasks.wait()
+        task = next(iter(self._tasks))
+        del self._tasks[task]
+        return task
+
     def _halt(self, why: str) -> None:
         self.stopped = self.stopped or why
+        self._tasks.pop(self._restart, None)  # an earlier "again" must not undo this stop
         self._gantry.halt()
 
     def _clear_stop(self) -> None:
-        self.stopped = self._stranded = None
+        self.stopped = self._stranded = self._interruption = None
+        self._remove_marker()
+
+    def _remove_marker(self) -> None:
         with suppress(OSError):
             if self._marker:
                 self._marker.unlink()
@@ -137,7 +160,7 @@ class PieceMover:
             self._report_stop()
 
     async def _restart(self) -> None:
-        self._clear_stop()
+        self.stopped = self._stranded = None
         await self._rearrange()
 
     def _could_trip(self, cell: str) -> bool:
@@ -162,19 +185,39 @@ class PieceMover:
         if self._is_blind:  # as when the disk has just refused the change
             await self._give_up()
             return
-        self._is_moving = True
-        points = {piece: wanted.places[cell] for piece, cell in wanted.before.items()}
-        targets = {piece: wanted.places[cell] for piece, cell in wanted.after.items()}
+        self._is_moving, goal = True, self._goal_tried
+        points, targets = wanted.points, wanted.targets
+        if self._interruption:
+            points, targets = self._interruption.points, self._interruption.targets
+        self._interruption = None
         _log.info("moving %s", wanted.after)
+        failure = None
         try:
             await asyncio.to_thread(self._plan_and_carry, points, targets)
         except PiecetrackError as error:
             _log.warning("the magnet has stopped", exc_info=True)
             self.stopped = str(error) if isinstance(error, MagnetError) else self.stopped or str(error)
+            failure = error
+        points = points | {drag.piece: drag.path[-1] for drag in self._drags[: self._drags_done]}
+        lost, had_piece = None, False
+        if isinstance(failure, GantryError) and (had_piece := failure.had_piece):
+            drag = self._drags[self._drags_done]
+            points[drag.piece] = failure.left_at or points[drag.piece]
+            lost = None if failure.left_at else drag
+        if failure:
+            if not (had_piece or wanted.strays(points)):
+                self._remove_marker()
+            sentences = whereabouts(wanted, points, lost, self._session.update.view)
+            self.stopped = ". ".join([self.stopped or "", *sentences])
             self._report_stop()
-        points |= {drag.piece: drag.path[-1] for drag in self._drags[: self._drags_done]}
         await asyncio.sleep(_SENSOR_LAG_SECONDS)
-        await self._session.change(lambda state: self._end(state, wanted, points), urgent=True)
+
+        def end(state: TableState) -> None:
+            self._end(state, wanted, points)
+            if self.stopped and not lost and wanted.strays(points):
+                self._interruption = Interruption(wanted, points, goal, state, self._before_hand)
+
+        await self._session.change(end, urgent=True)
 
     async def _give_up(self) -> None:
         """Leave the pieces as they are, and try again once the table can store and see."""
@@ -191,7 +234,12 @@ class PieceMover:
     def _begin(self, state: TableState) -> Rearrangement | None:
         self._drags, self._drags_done, self._drags_seen = (), 0, (0, 0)
         if not (self.stopped or self._is_blind):
-            self._rearrangement = rearrangement_for(state, self._placed)
+            self._before_hand = {}
+            if self._interruption and self._interruption.still_holds(state):
+                self._rearrangement, self._goal_tried = self._interruption.wanted, self._interruption.goal
+            else:
+                self._clear_stop()
+                self._rearrangement = rearrangement_for(state, self._placed)
             # Unless the player stops it, a failure lasts only until the board is right.
             self._stranded = set() if self._rearrangement else None
         state.carrying = self._rearrangement is not None
@@ -200,10 +248,10 @@ class PieceMover:
     def _plan_and_carry(self, points: Mapping[str, Point], targets: Mapping[str, Point]) -> None:
         """On a worker thread."""
         self._drags = plan(points, targets, self._gantry.piece_size, self._gantry.bounds)
-        self._before_drag(0)
         with suppress(OSError):
             if self._marker:
                 self._marker.touch()
+        self._before_drag(0)
         self._gantry.carry(self._drags, self._before_drag)
         self._drags_done = len(self._drags)
 
@@ -215,12 +263,7 @@ class PieceMover:
     def _end(self, state: TableState, wanted: Rearrangement, points: Mapping[str, Point]) -> None:
         layout = state.sensor_state.layout
         known = state.guidance.guide.hands.kinds if state.guidance else {}
-        cells = {
-            piece: cell
-            for piece, point in points.items()
-            for cell, place in wanted.places.items()
-            if dist(point, place) < 0.1
-        }
+        cells = cells_of(wanted, points)
         squares = {
             piece: at
             for piece, cell in cells.items()

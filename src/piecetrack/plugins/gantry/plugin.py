@@ -39,7 +39,7 @@ class GantryPlugin(Plugin):
         self._session = session
         self._slots = slots
         self._mover: PieceMover | None = None
-        self._movers: asyncio.Queue[PieceMover] = asyncio.Queue()
+        self._movers: asyncio.Queue[PieceMover] = asyncio.Queue(maxsize=1)
         self._fitting = asyncio.Lock()
 
     def commands(self) -> Handlers:
@@ -58,6 +58,8 @@ class GantryPlugin(Plugin):
                 await self._mover.close()
             self._mover = PieceMover(gantry, self._slots, self._session, marker) if gantry else None
             if self._mover:
+                if self._movers.full():  # that one was closed before it had begun
+                    self._movers.get_nowait()
                 self._movers.put_nowait(self._mover)
             with suppress(CommandError):  # the table has stopped
                 await self._session.change(tell_the_table, urgent=True)

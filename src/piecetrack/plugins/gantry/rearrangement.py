@@ -6,11 +6,15 @@ from math import dist
 
 from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.places import places
+from piecetrack.core.readings import Sensor
 from piecetrack.planner.drags import Point
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.slot_choice import slot_pieces, sources
 from piecetrack.table.slot_memory import UNKNOWN, PhysicalPiece, senses_slots, usual_kinds
 from piecetrack.table.state import TableState
+
+_CENTRED = 0.1
+"""A piece that is this close to the middle of a cell stands on it."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,28 @@ class Rearrangement:
     places: Mapping[str, Point]
     physical: Mapping[str, PhysicalPiece]
     """What each piece of `before` really is."""
+
+    @property
+    def points(self) -> dict[str, Point]:
+        return {piece: self.places[cell] for piece, cell in self.before.items()}
+
+    @property
+    def targets(self) -> dict[str, Point]:
+        return {piece: self.places[cell] for piece, cell in self.after.items()}
+
+    def cell_at(self, point: Point) -> str | None:
+        return next((cell for cell, place in self.places.items() if dist(point, place) < _CENTRED), None)
+
+    def strays(self, points: Mapping[str, Point]) -> list[str]:
+        """The pieces that are neither where they began nor where they must go."""
+        return [
+            piece
+            for piece, point in points.items()
+            if all(
+                dist(point, self.places[cell]) >= _CENTRED
+                for cell in (self.before[piece], self.after.get(piece, self.before[piece]))
+            )
+        ]
 
 
 def rearrangement_for(state: TableState, placed: Mapping[str, Point]) -> Rearrangement | None:
@@ -83,7 +109,8 @@ def _in_slots(state: TableState, guidance: Guidance) -> dict[str, PhysicalPiece]
 def _names(state: TableState, guidance: Guidance, pieces: Mapping[str, PhysicalPiece]) -> dict[str, str]:
     """For the piece on each cell, the name that it has in the wanted position, if it has one.
 
-    A promoted pawn need not be swapped. But once it is wanted as a pawn again, its stand-in will not do.
+    A promoted pawn need not be swapped, unless the sensors tell kinds apart. But once it is wanted as a pawn
+    again, its stand-in will not do.
     """
     hands, squares = guidance.guide.hands, state.sensor_state.layout.names
     first_kinds = guidance.history.placement(0).kinds
@@ -91,7 +118,12 @@ def _names(state: TableState, guidance: Guidance, pieces: Mapping[str, PhysicalP
     for at, name in hands.standing.items():
         if name:
             shown = hands.wanted_kinds.get(name) if hands.wanted.get(name, OFF) != OFF else None
-            if pieces[squares[at]].kind in (0, shown, first_kinds.get(name, hands.kinds.get(name))):
+            first = first_kinds.get(name, hands.kinds.get(name))
+            if pieces[squares[at]].kind in (
+                0,
+                shown,
+                shown if shown and hands.sensor is Sensor.PIECE else first,
+            ):
                 names[squares[at]] = name
     others = {cell: piece for cell, piece in pieces.items() if cell not in names}
     found = sources(guidance, state.sensor_state, others, names.values(), for_magnet=True)

@@ -39,7 +39,9 @@ class VirtualGantry:
             beginning(number)
             for here, there in pairwise(_steps(drag.path)):
                 if self._halt.wait(self._seconds):
-                    raise GantryError("it was told to stop")
+                    error = GantryError("it was told to stop")
+                    error.had_piece, error.left_at = True, here
+                    raise error
                 self._loop.call_soon_threadsafe(self._pull, here, there, points)
 
     def halt(self) -> None:
