@@ -46,7 +46,8 @@ def test_a_reset_after_the_pawn_was_swapped_for_the_queen(table, order):
     for step in steps:
         table.carry(*step)
     table.until(lambda: table.moves[12:] and table.view.settled)
-    if table.view.questions:
+    if table.moves[12] != "c7b8q":  # a queen that lands first looks like the knight being put back
+        assert table.view.questions
         table.execute("correct", ply=12, move="c7b8q")
     table.at_rest()
     if order != "pawn_on_table":
