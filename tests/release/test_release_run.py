@@ -92,9 +92,9 @@ SESSIONS = {
     ],
     "questions": [
         ("board: e2e4 d7d5 a2a3 f7f5 -e4 h7h6", {"plies": 6, "questions": 1}),
-        ("yes", {"moves": "e4 d5 a3 f5 exf5 h6", "questions": 0}),
+        ("exf5", {"moves": "e4 d5 a3 f5 exf5 h6", "questions": 0}),
         ("board: c2c4 b7b5 -c4 h6h5", {"plies": 10, "questions": 1}),
-        ("cxd5", {"moves": "e4 d5 a3 f5 exf5 h6 c4 b5 cxd5 h5", "questions": 0}),
+        ("yes", {"plies": 10, "questions": 0}),
     ],
 }
 

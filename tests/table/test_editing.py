@@ -271,3 +271,14 @@ def test_no_correction_forgets_a_piece_that_went_off_later_in_a_game_with_no_rul
     with pytest.raises(CommandError, match="gone off"):
         edited(stored_game, GameEdit(correction=(0, "a1a2")))
     assert edited(stored_game, GameEdit(correction=(1, "b2b3"))).game.off == ("blue:hen",)
+
+
+def test_a_confirmed_promotion_is_not_overturned_by_the_swap_that_followed_it():
+    board = ScriptedTable("presence", start="1n1q3k/2P5/8/8/8/8/8/K7 w - - 0 1")
+    board.capture("c7b8")
+    board.lift("b8")
+    board.place("b8", "Q")
+    board.settled()
+    board.execute("promote", "queen")
+    board.execute("set_up")
+    assert moves_of(board.table.state.recorder.last_played.game) == "c7b8q"

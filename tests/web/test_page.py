@@ -197,6 +197,8 @@ def test_go_and_draughts(player):
     player.play("d4e5 g7f6 e5g7")
     player.drag("f6", None)
     expect_moves(player, "32-28 19-23 28x19")
+    player.press("Opponent")
+    expect(page.locator('#opponent-dialog [value="engine"]')).to_be_disabled()
 
 
 def test_the_magnet_ends_no_game_unasked(player):

@@ -70,6 +70,8 @@ class RulesFollower:
             expected = bytearray([EMPTY]) * len(state)
             state = bytes(expected)
             first.owed = node.action.uncarried_cells if node.action and not over else 0
+        if node.action and node.action.choice is not None and not over:  # the piece may yet be swapped
+            first.owed |= node.action.targets
         first.suspect = first.dead | first.unseated
         hypotheses = self._after_the_end(first, game.result, ms) if over else [first]
         plies += [hypotheses[0].ply] * over

@@ -28,7 +28,7 @@ class Takebacks:
             if hand.origin == OFF or (not self._sensor.sees_position and hand.purpose == UNDECIDED):
                 self._moves.drop(new, hand, step)
         stood = step.ms - ply.done_ms
-        was_let_go = stood >= step.let_go_ms
+        was_let_go = stood >= step.let_go_ms or not ply.costs  # a move that was given, and not decoded, stood
         if old.phase == UNDOING:
             new.pay(costs.tidy[step.gap_bin], costs.takeback_again)
         elif was_let_go:

@@ -65,6 +65,7 @@ export function openOpponent(page) {
   });
   fields.side.value = engine ? (engine.sides.length > 1 ? "both" : engine.sides[0]) : "black";
   fields.level.value = engine?.level ?? 3;
+  fields.side.form.querySelector('[value="engine"]').disabled = !page.state.score.game.startsWith("chess");
   $("online").hidden = !lichess;
   setText($("offline"), lichess ? "" : "To play on Lichess, put a token in LICHESS_TOKEN, and start with --lichess.");
   const games = (lichess?.games ?? []).filter(({ playable }) => playable);
