@@ -98,7 +98,22 @@ def test_the_rest_of_a_multiple_jump_is_asked_for():
     (move,) = board.table.state.view.history.legal_moves(0)
     assert move == "g3c7"
     board.handle("g3=0 e5=b")
-    assert board.table.prompt.startswith("Finish 9x") and "from e5 to c7" in board.table.prompt
+    assert board.table.prompt.startswith("Finish 9x") and "from 18 to 27" in board.table.prompt
+
+
+@pytest.mark.parametrize(
+    ("game", "changes", "prompt", "display"),
+    [
+        ("draughts", "b10=0 i1=0 a5=w", "the black man belongs on 1", "Fix 50 26 1"),
+        ("english-draughts", "g1=0 b8=0 a4=b", "the white man belongs on 32", "Fix 1 a4 32"),
+    ],
+)
+def test_draughts_squares_are_named_by_number(game, changes, prompt, display):
+    board = Stones(game=game)
+    board.handle("d4=0 e5=w" if game == "draughts" else "g3=0 h4=b")
+    board.handle(changes, pause=8000)
+    assert prompt in board.table.prompt and board.table.display == display
+    assert prompt in [fix.text for fix in board.table.state.view.fixes]
 
 
 def test_a_position_is_taken_in_go_after_a_capture():

@@ -194,6 +194,8 @@ def test_go_and_draughts(player):
     page.locator("#game").select_option("draughts")
     player.press("Begin a new game with these")
     expect(page.locator("#download")).to_have_text("PDN")
+    expect(page.locator("#board .coordinate")).to_have_count(50)
+    expect(page.locator('#board [data-cell="d4"]')).to_have_attribute("aria-label", "32, white man")
     player.play("d4e5 g7f6 e5g7")
     player.drag("f6", None)
     expect_moves(player, "32-28 19-23 28x19")

@@ -9,6 +9,8 @@ from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 
+_MOST_HELD = 10_000
+
 
 class BoardConnector(Listener):
     """Links a board to a session. Entering opens the port, so that a wrong one fails early.
@@ -21,7 +23,8 @@ class BoardConnector(Listener):
     ) -> None:
         self._session = session
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
-        self._connection = Connection(port, board, cells, self._deliver, wait=wait)
+        self._held_count = 0
+        self._connection = Connection(port, board, cells, self._deliver, wait=wait, why_wait=self._why_wait)
 
     async def __aenter__(self) -> Self:
         await self._connection.__aenter__()
@@ -45,8 +48,14 @@ class BoardConnector(Listener):
     def on_update(self, update: Update) -> None:
         self._connection.show(update.view.lights, update.view.display)
 
+    def _why_wait(self) -> str | None:
+        if self._held is None:
+            return self._session.why_full
+        return f"{_MOST_HELD:,} readings came before the start" if self._held_count >= _MOST_HELD else None
+
     def _deliver(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
         if self._held is None:
             self._session.receive(signals)
         else:
             self._held.append(signals)
+            self._held_count += len(signals)

@@ -27,12 +27,14 @@ from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 from piecetrack.terminal.messages import warn
+from piecetrack.web.connections import Connections
 
 _log = logging.getLogger(__name__)
 
 CONTROL_FILE = "control"
 LARGEST_REQUEST = 1 << 17
 _LARGEST_REPLY = 1 << 24
+_MOST_CONNECTIONS = 32
 _HOST = "127.0.0.1"
 _REQUEST_SECONDS = 5.0
 _REPLY_SECONDS = 30.0
@@ -62,7 +64,7 @@ class ControlSocket(Listener):
         self._path = folder / CONTROL_FILE
         self._key = secrets.token_hex(16)
         self._listener: socket.socket | None = None
-        self._connections: set[asyncio.Task[None]] = set()
+        self._conversations: set[asyncio.Task[None]] = set()
         self._storage_failed = False
 
     def __enter__(self) -> Self:
@@ -99,21 +101,24 @@ class ControlSocket(Listener):
             yield
             return
         session.add_listener(self)
-        # It gets a copy of the socket, so that an `edit` still waits while `run` is stopping.
-        server = await asyncio.start_server(
-            partial(self._accept, session), sock=self._listener.dup(), limit=LARGEST_REQUEST
-        )
-        try:
-            yield
+        on_full = partial(_log.warning, "the control socket has %d connections", _MOST_CONNECTIONS)
+        self._connections = Connections(self._listener, _MOST_CONNECTIONS, 2 * _REQUEST_SECONDS, on_full)
+
+        def make_protocol() -> asyncio.Protocol:
+            reader = asyncio.StreamReader(LARGEST_REQUEST)
+            return asyncio.StreamReaderProtocol(reader, partial(self._accept, session))
+
+        try:  # the socket stays open afterwards, so that an `edit` still waits while `run` is stopping
+            async with self._connections.accepting(make_protocol):
+                yield
         finally:
-            server.close()
-            if self._connections:  # an edit that has been made should still be acknowledged
-                await asyncio.wait(self._connections, timeout=1)
+            if self._conversations:  # an edit that has been made should still be acknowledged
+                await asyncio.wait(self._conversations, timeout=1)
 
     def _accept(self, session: Session, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.create_task(self._converse(session, reader, writer))
-        self._connections.add(task)
-        task.add_done_callback(self._connections.discard)
+        self._conversations.add(task)
+        task.add_done_callback(self._conversations.discard)
 
     async def _converse(
         self, session: Session, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -124,7 +129,9 @@ class ControlSocket(Listener):
             writer.write(_greeting(self._key))
             reply: object
             try:
-                reply = await reply_to(session, await self._read_request(reader))
+                request = await self._read_request(reader)
+                with self._connections.in_use(writer.get_extra_info("peername"), "request"):
+                    reply = await reply_to(session, request)
             except PiecetrackError as error:
                 _log.info("a request to the control socket was refused: %r", str(error))
                 reply = {"error": str(error)}

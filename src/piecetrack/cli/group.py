@@ -37,7 +37,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")
+            # On Windows, a file or a pipe would get the old code page, which has few of people's names.
+            is_guessed = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            is_redirected = is_guessed and not sys.stdout.isatty()
+            sys.stdout.reconfigure(encoding="utf-8" if is_redirected else None, errors="replace")
         try:
             try:
                 super().invoke(ctx)

@@ -165,8 +165,10 @@ def _terminal(plain: bool) -> Terminal:
     has_screen = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     if plain or not has_screen or is_logging_to_terminal():
         return PlainTerminal(Output())
-    from piecetrack.terminal.screen import ScreenTerminal
+    from piecetrack.terminal.screen import ScreenTerminal, obeys_escape_codes
 
+    if not obeys_escape_codes():
+        return PlainTerminal(Output())
     screen = ScreenTerminal(Output())
     if sys.platform != "win32":
         asyncio.get_running_loop().add_signal_handler(signal.SIGWINCH, screen.redraw)
@@ -185,8 +187,13 @@ def _greeting(journal: Journal) -> str:
 def _on_stop_signals(stop: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     if sys.platform == "win32":
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+
+        def on_signal(*_: object) -> None:
+            if not loop.is_closed():  # a second Ctrl-C may come while the journal is being closed
+                loop.call_soon_threadsafe(stop)
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
+            signal.signal(number, on_signal)
     else:
         under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
         for number in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):

@@ -11,6 +11,8 @@ from piecetrack.decoder.record_builder import Capture, RecordBuilder, faults, mo
 from piecetrack.decoder.variation_builder import VariationBuilder
 from piecetrack.record.game import SURE, Game, Move, Unexplained
 
+_TOO_MANY_FLICKERING = 4
+
 _Item = TypeVar("_Item")
 
 
@@ -84,6 +86,9 @@ class GameBuilder:
         if (index := self.start + len(moves) + 1) < state.end:
             unexplained += self._illegal_move(announced[index].ply)
         unexplained += map(builder.unexplained, state.ending.anomalies)
+        if state.flickering.bit_count() >= _TOO_MANY_FLICKERING:
+            reason = "so many sensors flicker that moves may have been missed"
+            unexplained.append(Unexplained(first.done_ms, builder.layout.names_in(state.flickering), reason))
         victims = (piece for _, capture in self._captures for piece in capture.victims)
         return Game(
             game=builder.name,

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from piecetrack.formats.disk import sync_to_disk
+
 
 def replace_file(path: Path, data: bytes) -> None:
     """Write atomically: after a crash, the file has either its old or its new contents."""
@@ -12,7 +14,7 @@ def replace_file(path: Path, data: bytes) -> None:
         with draft.open("wb") as stream:
             stream.write(data)
             stream.flush()
-            os.fsync(stream.fileno())
+            sync_to_disk(stream.fileno())
         draft.replace(path)
     finally:
         with suppress(OSError):

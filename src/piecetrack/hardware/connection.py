@@ -13,7 +13,7 @@ from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.outbox import Display
 from piecetrack.hardware.protocols.base import Message
 from piecetrack.hardware.protocols.registry import protocol_class
-from piecetrack.hardware.pump import Deliver, Pump
+from piecetrack.hardware.pump import Deliver, Pump, WhyWait
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
 from piecetrack.hardware.transports.registry import find_port, transport_class
 from piecetrack.hardware.transports.threads import run_in_thread
@@ -28,7 +28,7 @@ class Connection:
     """A board, connected while in an `async with` block. With no `port`, it is the one USB serial port.
 
     `deliver` is called on the loop, once for each read that gives something. `cells` and `on_message` are
-    as for `BoardDriver`.
+    as for `BoardDriver`, and `why_wait` as for `Pump`.
 
     Entering raises `PortError` if the board can't be reached, unless `wait` is true. A board that is lost
     later is always waited for.
@@ -43,6 +43,7 @@ class Connection:
         *,
         wait: bool = False,
         on_message: Callable[[Message], None] | None = None,
+        why_wait: WhyWait = lambda: None,
     ) -> None:
         self.port = port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
@@ -52,6 +53,7 @@ class Connection:
         self._deliver = deliver
         self._wait = wait
         self._on_message = on_message
+        self._why_wait = why_wait
         self._display = Display(board)
         self._pump: Pump | None = None
         self._skipped_earlier = 0
@@ -137,7 +139,7 @@ class Connection:
             display=self._display,
             on_message=self._on_message,
         )
-        self.port, self._pump = port, Pump(transport, driver, self._report)
+        self.port, self._pump = port, Pump(transport, driver, self._report, self._why_wait)
         return self._pump
 
     async def _disconnect(self) -> None:

@@ -14,6 +14,7 @@ from piecetrack.core.readings import Sensor
 from piecetrack.core.text import excerpt
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.channel_map import ChannelMap, Mismatch, MismatchError
+from piecetrack.hardware.flood import FloodWatch
 from piecetrack.hardware.opening_burst import OpeningBurst
 from piecetrack.hardware.outbox import Display, Outbox
 from piecetrack.hardware.protocols.base import ChannelState, Comment, Message, Scan
@@ -50,6 +51,7 @@ class BoardDriver:
         self._protocol = protocol_class(board.wire)()
         self._channel_map = ChannelMap(board, cells)
         self._burst = OpeningBurst(self._channel_map.grid)
+        self._flood_watch = FloodWatch()
         self.display = display or Display(board)
         self.outbox = Outbox(self._protocol, self.display)
         self.has_message = False
@@ -104,6 +106,10 @@ class BoardDriver:
         self._queue_output(now)
         return updates
 
+    def request_scans(self) -> None:
+        """Ask for a scan until one comes, since readings may have been lost."""
+        self._requests_left = MAX_SCAN_REQUESTS
+
     def end(self) -> list[CellStates]:
         """The readings that were still held back when the connection was lost."""
         return self._burst.abandon()
@@ -144,7 +150,7 @@ class BoardDriver:
         updates: list[CellStates | ConnectionStatus] = []
         if has_restarted:
             updates += self._note_restart()
-            self._requests_left = MAX_SCAN_REQUESTS
+            self.request_scans()
         self._has_reading_since_comment = True
         if board_ms is not None:
             self._board_ms = board_ms
@@ -152,7 +158,9 @@ class BoardDriver:
             self._has_reading, self._warn_at = True, None
             if self._warned:
                 updates.append(ConnectionStatus(True, f"{self._name} is sending readings"))
-        reading = CellStates(states, now, board_ms, whole=isinstance(message, Scan))
+        reading = CellStates(states, now, board_ms, isinstance(message, Scan), self._protocol.only_on_change)
+        if warning := self._flood_watch.feed(reading):
+            updates += self._warn_once("flood", warning)
         if isinstance(message, Scan):
             self._last_scan, self._sends_scans = message.states, True
             self._requests_left, self._last_mismatch = 0, None
@@ -167,7 +175,7 @@ class BoardDriver:
             self._next_request = now
         # Some boards answer a request with a comment. If that always led to more requests, they'd never end.
         if self._has_reading_since_comment or now >= self._next_request:
-            self._requests_left = MAX_SCAN_REQUESTS
+            self.request_scans()
         self._has_comment, self._has_reading_since_comment = True, False
         updates: list[CellStates | ConnectionStatus] = [*self._note_restart()]
         if text and len(self._comments) < _MAX_COMMENTS and text not in self._comments:

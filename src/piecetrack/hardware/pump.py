@@ -10,21 +10,31 @@ from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.transports.base import Transport
 
 _IDLE_READ_SECONDS = 1.0  # a transport may notice that its device has gone only when it is read
-
+_LARGE_READ_BYTES = 2048
+_REST_SECONDS = 0.01
+"""After a large read, the loop is left to its other work for this long."""
+_WAIT_SECONDS = 0.1
 
 Deliver = Callable[[Sequence[CellStates | ConnectionStatus]], None]
+WhyWait = Callable[[], str | None]
 
 
 class Pump:
     """Moves bytes between an open transport and a driver, and delivers what the driver makes of them.
 
-    It reads in the loop's own callbacks, which costs less than waking a task for each read.
+    It reads in the loop's own callbacks, which costs less than waking a task for each read. Nothing is
+    queued here: while `why_wait` gives a reason, or the board sends more than can be handled, its bytes are
+    left in the port.
     """
 
-    def __init__(self, transport: Transport, driver: BoardDriver, deliver: Deliver) -> None:
+    def __init__(
+        self, transport: Transport, driver: BoardDriver, deliver: Deliver, why_wait: WhyWait = lambda: None
+    ) -> None:
         self.transport = transport
         self.driver = driver
         self._deliver = deliver
+        self._why_wait = why_wait
+        self._is_waiting = self._is_resting = False
         self._loop = asyncio.get_running_loop()
         self._failure: asyncio.Future[Exception] = self._loop.create_future()
         self._timer: asyncio.TimerHandle | None = None
@@ -50,6 +60,9 @@ class Pump:
         if self._failure.done():
             return
         try:
+            if self._must_wait():
+                self._rest(_WAIT_SECONDS)
+                return
             before = time.monotonic()
             data = self.transport.read()
             # An empty read proves silence only up to the moment at which it began.
@@ -57,9 +70,28 @@ class Pump:
             if updates := self.driver.feed(data, now):
                 self._deliver(updates)
             self.flush()
-            self._set_timer(min(self.driver.due, now + _IDLE_READ_SECONDS))
+            if len(data) >= _LARGE_READ_BYTES:
+                self._rest(_REST_SECONDS)
+            else:
+                self._set_timer(min(self.driver.due, now + _IDLE_READ_SECONDS))
         except Exception as error:
             self._failure.set_result(error)
+
+    def _must_wait(self) -> bool:
+        """The board counts as lost meanwhile, since what does not fit in its port may be."""
+        reason = self._why_wait()
+        if bool(reason) != self._is_waiting:
+            self._is_waiting = bool(reason)
+            message = f"the board is not being read: {reason}" if reason else "the board is being read again"
+            self._deliver([ConnectionStatus(not reason, message)])
+            if not reason:
+                self.driver.request_scans()
+        return self._is_waiting
+
+    def _rest(self, seconds: float) -> None:
+        self._is_resting = True
+        self.transport.watch(None)
+        self._set_timer(time.monotonic() + seconds)
 
     def _set_timer(self, due: float) -> None:
         # A timer that will fire too early is left alone: that costs less than replacing it at every read.
@@ -70,4 +102,7 @@ class Pump:
 
     def _on_timer(self) -> None:
         self._timer_due = math.inf
+        if self._is_resting:
+            self._is_resting = False
+            self.transport.watch(self._read)
         self._read()

@@ -20,6 +20,8 @@ class CellStates(NamedTuple):
     """The board's own clock, if it sends one."""
     whole: bool = False
     """Whether it covers every sensor that the board has."""
+    only_on_change: bool = False
+    """Whether the board is silent until something changes, so that even its first scan may follow a lift."""
 
 
 class ConnectionStatus(NamedTuple):

@@ -30,13 +30,15 @@ def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
 class Clock:
     """Times readings by the board's clock, so that a stalled link does not change their spacing.
 
-    Whenever it restarts, wraps or makes no sense, the host's clock bridges the gap.
+    Whenever it restarts, wraps, stands still or makes no sense, the host's clock bridges the gap.
     """
 
     def __init__(self, ms: int, seconds: float) -> None:
         self._ms: float = ms
         self._seconds = seconds
         self._board_ms: int | None = None
+        self._ticked = seconds
+        """When the board's clock last showed a new value."""
 
     def at(self, seconds: float) -> int:
         return int(self._ms + 1000 * (seconds - self._seconds))
@@ -47,7 +49,10 @@ class Clock:
     def stamp(self, arrived: float, board_ms: int | None, earliest: int) -> int:
         """The time of a reading, which is never before `earliest`."""
         step = elapsed = 1000 * (arrived - self._seconds)
-        if board_ms is not None and self._board_ms is not None:
+        if board_ms != self._board_ms:
+            self._ticked = arrived
+        is_running = 1000 * (arrived - self._ticked) <= _LATE_MS
+        if board_ms is not None and self._board_ms is not None and is_running:
             board_elapsed = board_ms - self._board_ms
             if max(0, elapsed - _LATE_MS) <= board_elapsed <= elapsed + _EARLY_MS:
                 step = board_elapsed

@@ -21,6 +21,7 @@ from piecetrack.record.events import Event, Noted
 from piecetrack.record.game import Move
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
+from piecetrack.server.first_frame import lifted_cell
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
 from piecetrack.server.second_look_runner import SecondLookRunner
 from piecetrack.server.stored_commands import StoredGameCommands
@@ -40,6 +41,7 @@ _FINAL_WAIT_MS = 500
 _LAST_LOOK_SECONDS = 1.0
 """How long a session that is stopping waits for a second look that is in progress."""
 _SHORTEST_SLEEP_SECONDS = 0.0002
+MOST_UNSTORED_READINGS = 100_000
 
 _Result = TypeVar("_Result")
 
@@ -82,6 +84,8 @@ class Session:
         """Each is given the reason why its change could not be stored, or None."""
         self._unstored: dict[object, str | None] = {}
         """For each task that is executing a command: the reason why one of its changes was not stored."""
+        self._unwritten = 0
+        """How many readings the journal has collected, but not written."""
         self._wake = asyncio.Event()
         self.second_looks = SecondLookRunner(self._table.state, self._wake.set, self.notify)
         self._warnings = len(journal.warnings)
@@ -108,6 +112,16 @@ class Session:
     @property
     def is_stopping(self) -> bool:
         return self._stopping
+
+    @property
+    def why_full(self) -> str | None:
+        """Why `receive` should not be called for now, if so many readings are waiting for the disk."""
+        waiting = self._unwritten + len(self._table.state.log or ())
+        return (
+            f"{MOST_UNSTORED_READINGS:,} readings wait for the disk"
+            if waiting >= MOST_UNSTORED_READINGS
+            else None
+        )
 
     @property
     def profile_version(self) -> int:
@@ -254,7 +268,10 @@ class Session:
         table = self._table
         ms = self._clock.stamp(cells.arrived, cells.board_ms, table.now)
         states = {cell: state for cell, state in cells.states.items() if cell in table.setup.layout.numbers}
-        if cells.whole:
+        if cells.whole and cells.only_on_change and (lifted := lifted_cell(table.state, states)):
+            self._events += table.scan(ms, table.state.sensor_state.stored | states | {lifted: "1"})
+            self._events += table.feed(ms + 1, lifted, "0")
+        elif cells.whole:
             # Storage that a scan leaves out may be wired otherwise, and reported by name.
             self._events += table.scan(ms, table.state.sensor_state.stored | states)
         else:
@@ -306,6 +323,7 @@ class Session:
     async def _store_and_publish(self) -> None:
         journal, state, last = self._journal, self._table.state, self._update
         self._earlier_games |= state.recorder.unsaved
+        self._unwritten += len(state.log or ())
         journal.collect()
         # The table may move on while the disk is awaited, so this is exactly what was collected.
         recorder, waiting = state.recorder, list(self._awaiting_storage)
@@ -326,7 +344,7 @@ class Session:
                 await asyncio.to_thread(journal.write)
             else:
                 journal.write(may_sync=False)
-            self._earlier_games = {}
+            self._earlier_games, self._unwritten = {}, 0
             for warning in journal.warnings[self._warnings :]:
                 self.notify(warning)
         except JournalError as error:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from piecetrack.formats.disk import sync_to_disk
 from piecetrack.storage.records import TITLE, VERSION
 
 
@@ -43,7 +44,7 @@ class JournalWriter:
             while self.is_behind:
                 self.size += os.write(self._file, self._unsynced[self.size - self.synced :])
             if sync and self._unsynced:
-                os.fsync(self._file)
+                sync_to_disk(self._file)
                 if not self.synced:
                     _sync_folder(path.parent)
                 self._check(path, self._file)
@@ -72,6 +73,6 @@ def _sync_folder(folder: Path) -> None:
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            sync_to_disk(handle)
         finally:
             os.close(handle)

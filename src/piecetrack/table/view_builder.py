@@ -1,15 +1,14 @@
 """Works out what a table shows: the piece in hand, the squares to fix, and what to ask of the players."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.readings import Light, Sensor, Storage
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.formats.descriptions import describe_result
-from piecetrack.games import GO
-from piecetrack.games.go import COLUMNS
+from piecetrack.games import DRAUGHTS, GO
 from piecetrack.games.protocol import EMPTY
 from piecetrack.games.rotation import Rotation
 from piecetrack.record.history import History
@@ -24,6 +23,7 @@ from piecetrack.table.questions import questions
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.slot_choice import places_of, slot_pieces
+from piecetrack.table.square_names import with_players_names
 from piecetrack.table.unfinished_move import UnfinishedMove, unfinished_move, unfinished_on_pads
 from piecetrack.table.view import Figure, Fix, Instruction, View
 
@@ -81,10 +81,6 @@ def show_magnet_warning(view: View) -> None:
     warning = "The magnet is moving pieces: keep your hands off the board"
     view.prompt, view.display = f"{view.why}. {warning}" if view.why else warning, "Hands off"
     view.carrying, view.lit = True, {}
-
-
-def _with_go_columns(text: str) -> str:
-    return re.sub(r"\b([a-s])(?=\d+\b)", lambda found: COLUMNS[ord(found[1]) - ord("a")], text)
 
 
 class _ViewBuilder:
@@ -241,7 +237,7 @@ class _ViewBuilder:
                 ]
 
     def finish_prompt(self) -> None:
-        """Put first a piece to centre, and an instruction's reason. In Go, use the players' letters."""
+        """Put first a piece to centre, and an instruction's reason. Name squares as the players do."""
         view = self.view
         if view.why and view.instructions and not view.fixes:
             view.prompt = f"{view.why}. {view.prompt}"
@@ -251,12 +247,12 @@ class _ViewBuilder:
                 view.prompt = f"{centre}. {view.prompt}"
             else:
                 view.prompt, view.display = centre, "Centre " + " ".join(each.cell for each in view.unseated)
-        if view.stored_game.setup.game == GO:
-            view.prompt, view.display = _with_go_columns(view.prompt), _with_go_columns(view.display)
-            view.instructions = [
-                replace(instruction, text=_with_go_columns(instruction.text))
-                for instruction in view.instructions
-            ]
+        if view.stored_game.setup.game in (GO, *DRAUGHTS):
+            named = partial(with_players_names, setup=view.stored_game.setup)
+            view.prompt, view.display = named(view.prompt), named(view.display)
+            view.instructions = [replace(each, text=named(each.text)) for each in view.instructions]
+            view.fixes = [replace(each, text=named(each.text)) for each in view.fixes]
+            view.unseated = [replace(each, text=named(each.text)) for each in view.unseated]
 
     def show_guidance(self, guidance: Guidance) -> None:
         guide, view = guidance.guide, self.view

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from io import RawIOBase
 from typing import TextIO
 
 _BACKLOG = 10_000
@@ -13,15 +14,17 @@ _LONGEST_LINE = 1 << 16
 
 
 class Output:
-    """Runs writes in order on a thread. If nobody reads the output, the oldest are dropped."""
+    """Runs writes in order on a thread. If nobody reads the output, the oldest are dropped and counted."""
 
     def __init__(self) -> None:
         self._jobs: deque[Callable[[], None] | None] = deque(maxlen=_BACKLOG)
+        self._dropped = self._reported = 0
         self._ready = threading.Event()
         self._thread = threading.Thread(target=self._work, name="piecetrack output", daemon=True)
         self._thread.start()
 
     def submit(self, job: Callable[[], None] | None) -> None:
+        self._dropped += len(self._jobs) == _BACKLOG
         self._jobs.append(job)
         self._ready.set()
 
@@ -34,6 +37,12 @@ class Output:
             self._ready.clear()
             while self._jobs:
                 job = self._jobs.popleft()
+                if (job is None or not self._jobs) and (count := self._dropped - self._reported):
+                    self._reported += count
+                    write(
+                        sys.stderr,
+                        f"warning: output was not being read, so {count:,} messages were left out\n",
+                    )
                 if job is None:
                     return
                 job()
@@ -44,8 +53,16 @@ def write(stream: TextIO | None, text: str) -> None:
     if stream is not None:
         data = text.encode(stream.encoding or "utf-8", "replace")
         with suppress(OSError, ValueError):
+            console = _windows_console(stream)
             while data:
-                data = data[os.write(stream.fileno(), data) :]
+                data = data[console.write(data) if console else os.write(stream.fileno(), data) :]
+
+
+def _windows_console(stream: TextIO) -> RawIOBase | None:
+    """The layer that speaks Unicode to a Windows console, whose descriptor takes an old code page instead."""
+    if sys.platform == "win32" and stream.isatty():
+        return getattr(stream.buffer, "raw", None)
+    return None
 
 
 def read_lines(on_line: Callable[[str], None]) -> None:
@@ -62,7 +79,8 @@ def read_lines(on_line: Callable[[str], None]) -> None:
 def _lines() -> Iterator[str]:
     rest = b""
     with suppress(OSError, ValueError):
-        while data := os.read(sys.stdin.fileno(), 4096):
+        console = _windows_console(sys.stdin)
+        while data := console.read(4096) if console else os.read(sys.stdin.fileno(), 4096):
             *lines, rest = (rest[:_LONGEST_LINE] + data).split(b"\n")
             yield from (line.decode(sys.stdin.encoding, "replace") for line in lines)
     if rest:

@@ -14,6 +14,7 @@ from piecetrack.core.text import printable
 from piecetrack.formats.descriptions import describe_fault, describe_result, describe_unexplained
 from piecetrack.server.update import Update
 from piecetrack.table.commands.review import variation_on_show
+from piecetrack.table.square_names import square_numbers
 from piecetrack.table.view import Figure, View
 from piecetrack.terminal.game_lines import describe_players, variation_lines
 from piecetrack.terminal.output import Output, write
@@ -26,6 +27,11 @@ _INKS = ("bold #ffffff", "bold #000000", "bold #7a0000", "bold #00207a")
 _TOPICS = {"move": "", "withdrawn": "red", "doubt": "yellow", "sensor": "yellow", "result": "bold green"}
 _LOG_LINES = 4
 _VARIATION_LINES = 2
+
+
+def obeys_escape_codes() -> bool:
+    """The old console of Windows prints them instead."""
+    return not Console().legacy_windows
 
 
 class ScreenTerminal(Terminal):
@@ -124,21 +130,27 @@ def _line(text: str, style: str) -> Text:
 
 
 def _board(view: View) -> Text:
-    layout = view.stored_game.setup.layout
+    layout, numbers = view.stored_game.setup.layout, square_numbers(view.stored_game.setup)
     figures = {figure.cell: figure for figure in view.figures}
     sides = list(dict.fromkeys(figure.name.partition(":")[0] for figure in view.figures))
     sides.sort(key=lambda side: (side != "white", side != "black"))
     text = Text(no_wrap=True)
     for row in reversed(range(layout.rows)):
-        text.append(f"{row + 1:2} ", "dim")
-        for column in range(layout.columns):
-            cell = layout.names[row * layout.columns + column]
+        cells = layout.names[row * layout.columns : (row + 1) * layout.columns]
+        numbered = [numbers[cell] for cell in cells if cell in numbers]
+        text.append(f"{numbered[0]:>2}-{numbered[-1]:2} " if numbers else f"{row + 1:2} ", "dim")
+        for column, cell in enumerate(cells):
             light, figure = view.lit.get(cell), figures.get(cell)
             ground = _LIGHTS[light] if light else _LAST if cell in view.last else _SQUARES[(row + column) % 2]
             ink = _INKS[sides.index(figure.name.partition(":")[0]) % len(_INKS)] if figure else _INKS[1]
-            text.append(_marked(figure, light, view.in_hand), f"{ink} on {ground}")
+            mark = _marked(figure, light, view.in_hand)
+            text.append(
+                mark if figure or light or cell not in numbers else f"{numbers[cell]:>2} ",
+                f"{ink} on {ground}",
+            )
         text.append("\n")
-    text.append("    " + "  ".join(name[0] for name in layout.names[: layout.columns]), "dim")
+    if not numbers:
+        text.append("    " + "  ".join(name[0] for name in layout.names[: layout.columns]), "dim")
     return text
 
 

@@ -4,17 +4,23 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.server.session import Session
 from piecetrack.web.access import SameSiteGuard
+from piecetrack.web.connections import Connections, affordable_connections
 from piecetrack.web.routes import MOST_SPECTATORS, Routes, error_response
 from piecetrack.web.updates import LiveState
 
+MOST_CONNECTIONS = MOST_SPECTATORS + 200
+_IDLE_SECONDS = 30.0
 _CLOSE_SECONDS = 1.0
 
 
@@ -34,6 +40,22 @@ class _EmbeddedServer(uvicorn.Server):
         await self.stop_requested.wait()
 
 
+class _OneAtATime:
+    """ASGI middleware that starts one request on each turn of the loop, so the board is read between them."""
+
+    def __init__(self, app: ASGIApp, connections: Connections) -> None:
+        self._app = app
+        self._connections = connections
+        self._turn = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        peer = tuple(scope["client"] or ())
+        with self._connections.in_use(peer, "stream" if scope["type"] == "websocket" else "request"):
+            async with self._turn:
+                await asyncio.sleep(0)
+            await self._app(scope, receive, send)
+
+
 @asynccontextmanager
 async def serve_page(
     session: Session, live_state: LiveState, listener: socket.socket, secret: str | None, names: Iterable[str]
@@ -43,9 +65,12 @@ async def serve_page(
         routes=Routes(session, live_state, secret).all(),
         exception_handlers=dict.fromkeys((HTTPException, PiecetrackError, Exception), error_response),
     )
+    most = affordable_connections(MOST_CONNECTIONS)
+    warning = f"The page has {most} connections, which is its limit: idle ones are closed to let others in"
+    connections = Connections(listener, most, _IDLE_SECONDS, partial(session.notify, warning))
     server = _EmbeddedServer(
         uvicorn.Config(
-            SameSiteGuard(app, names, shared=secret is not None),
+            _OneAtATime(SameSiteGuard(app, names, shared=secret is not None), connections),
             http="h11",
             ws="websockets-sansio",
             ws_max_size=1024,
@@ -55,13 +80,14 @@ async def serve_page(
             log_level="critical",
             proxy_headers=False,
             server_header=False,
-            limit_concurrency=MOST_SPECTATORS + 200,
+            limit_concurrency=2 * MOST_CONNECTIONS,  # reached only by requests whose senders have gone
         )
     )
     session.add_listener(live_state)
-    rendering, serving = asyncio.create_task(live_state.run()), asyncio.create_task(server.serve([listener]))
+    rendering, serving = asyncio.create_task(live_state.run()), asyncio.create_task(server.serve([]))
     try:
-        yield
+        async with connections.accepting(partial(H11Protocol, server.config, server.server_state, {})):
+            yield
     finally:
         rendering.cancel()
         server.stop_requested.set()

@@ -8,6 +8,7 @@ from piecetrack.core.places import usual_places
 from piecetrack.games import GO
 from piecetrack.games.go import COLUMNS
 from piecetrack.record.history import History
+from piecetrack.table.square_names import square_numbers
 
 _SMALL = 0.5
 
@@ -45,4 +46,5 @@ def board_layout(history: History, placed: Mapping[str, tuple[float, float]]) ->
         "lines": drawn,
         "style": style,
         "letters": letters,
+        "numbers": square_numbers(history.setup) or None,
     }

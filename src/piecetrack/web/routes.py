@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -34,6 +35,11 @@ _log = logging.getLogger(__name__)
 LARGEST_REQUEST = 1 << 20
 MOST_SPECTATORS = 500
 _REQUEST_SECONDS = 20
+_MOST_THREADS = 2
+"""More would take the interpreter away from the board."""
+_MOST_DIGITS = 18
+
+_Result = TypeVar("_Result")
 
 _PAGE = Path(__file__).parent / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -54,6 +60,7 @@ class Routes:
         self._live_state = live_state
         self._secret = secret
         self._summaries = state_json.SummaryRenderer()
+        self._threads = asyncio.Semaphore(_MOST_THREADS)
 
     def all(self) -> list[BaseRoute]:
         gets: dict[str, Callable[[Request], Awaitable[Response]]] = {
@@ -62,13 +69,13 @@ class Routes:
             "/pieces/{side}-{kind}.svg": self._drawing,
             "/game.pgn": self._pgn,
             "/shown.pgn": self._pgn,
-            "/games/{number:int}.pgn": self._pgn,
+            "/games/{number}.pgn": self._pgn,
             "/api/game": self._game,
             "/api/games": self._games,
-            "/api/games/{number:int}": self._game,
-            "/api/games/{number:int}/score": self._score,
-            "/api/games/{number:int}/choices/{ply:int}": self._choices,
-            "/api/games/{number:int}/dropped/{ply:int}": self._dropped,
+            "/api/games/{number}": self._game,
+            "/api/games/{number}/score": self._score,
+            "/api/games/{number}/choices/{ply}": self._choices,
+            "/api/games/{number}/dropped/{ply}": self._dropped,
             "/api/commands/schema": self._schema,
             "/api/profile": self._profile,
             "/api/state": self._state,
@@ -97,7 +104,7 @@ class Routes:
 
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
-        text = await run_in_threadpool(game_to_text, stored_game.game, stored_game.tags)
+        text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
         kind = "application/x-chess-pgn" if stored_game.game.game in CHESS else "text/plain"
         return Response(text, media_type=f"{kind}; charset=utf-8", headers=_HEADERS)
 
@@ -112,7 +119,7 @@ class Routes:
             found = self._store.summaries(find, deleted=deleted, limit=limit, before=before)
             return self._summaries.render(found)
 
-        return _json_text(await run_in_threadpool(listed))
+        return _json_text(await self._in_thread(listed))
 
     async def _score(self, request: Request) -> Response:
         """A game with the plan of its own board, which need not be the live one."""
@@ -124,17 +131,17 @@ class Routes:
             plan = board_layout(history, self._live_state.slots if same_board else {})
             return whole({**ScoreRenderer().render(stored_game, history), "plan": encode(plan)})
 
-        return _json_text(await run_in_threadpool(rendered))
+        return _json_text(await self._in_thread(rendered))
 
     async def _choices(self, request: Request) -> Response:
-        stored_game, ply = await self._stored_game(request), request.path_params["ply"]
+        stored_game, ply = await self._stored_game(request), _path_number(request, "ply")
         if ply > len(stored_game.game.moves):
             raise HTTPException(404, f"game {stored_game.number} has no ply {ply}")
-        history = await run_in_threadpool(History, stored_game.setup, stored_game.game)
+        history = await self._in_thread(History, stored_game.setup, stored_game.game)
         return as_json(history.legal_moves(ply))
 
     async def _dropped(self, request: Request) -> Response:
-        number, ply = request.path_params["number"], request.path_params["ply"]
+        number, ply = _path_number(request, "number"), _path_number(request, "ply")
         try:
             moves = await self._session.dropped_by_correction(
                 number, ply, request.query_params.get("move", "")
@@ -189,13 +196,17 @@ class Routes:
                 async for text in states:
                     await socket.send_text(text)
 
+    async def _in_thread(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        async with self._threads:
+            return await run_in_threadpool(work, *arguments)
+
     async def _stored_game(self, request: Request) -> StoredGame:
         if request.url.path == "/shown.pgn":
             return self._session.update.view.stored_game
         if "number" not in request.path_params:
             return self._session.update.stored_game
         try:
-            return await self._session.stored_game(request.path_params["number"])
+            return await self._session.stored_game(_path_number(request, "number"))
         except CommandError as error:
             raise HTTPException(404, str(error)) from None
 
@@ -206,6 +217,14 @@ def as_json(value: object, status: int = 200) -> Response:
 
 def _json_text(text: str, status: int = 200) -> Response:
     return Response(text, status, _HEADERS, "application/json")
+
+
+def _path_number(request: Request, name: str) -> int:
+    """Starlette's own `int` fails on thousands of digits."""
+    text: str = request.path_params[name]
+    if not (text.isascii() and text.isdecimal() and len(text) <= _MOST_DIGITS):
+        raise HTTPException(404, f"there is no {'ply' if name == 'ply' else 'stored game'} {excerpt(text)}")
+    return int(text)
 
 
 def _query_number(request: Request, name: str) -> int | None:

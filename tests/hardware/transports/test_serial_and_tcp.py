@@ -4,6 +4,7 @@ import asyncio
 import errno
 import grp
 import os
+import resource
 import socket
 import stat
 import subprocess
@@ -239,3 +240,14 @@ def test_finding_the_port(present):
     present("/dev/ttyS0")
     with pytest.raises(PortError, match=r"no USB serial port.*/dev/ttyS0"):
         find_port()
+
+
+def test_a_silent_port_is_read_whatever_its_descriptor(pty):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 1200), limits[1]))
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1030):
+            stack.callback(os.close, os.dup(pty.host_end))
+        with closing(BlockingPort(pty.port, PortSettings())) as port:
+            assert port.read(0) == b""

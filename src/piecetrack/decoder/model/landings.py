@@ -84,6 +84,10 @@ class Landings:
                 new.ply = new.ply.without_stray(step.changed | hand.lift.changed)
         if hand.purpose != UNDONE:
             new.pay(*self._sensor.misread(hand._replace(seen=step), kind, kind, step))
+        for other in new.hands if new.ply.node.movers & step.changed else ():
+            if other.resting and not other.underway:  # there is no move now for it to answer
+                estimate = max(other.estimate, self._moves.start(other.lift) + costs.stray)
+                new.replace_hand(other, other._replace(estimate=estimate))
         new.unseated &= ~step.changed
         new.ghosts &= ~step.changed
         out.add(new)

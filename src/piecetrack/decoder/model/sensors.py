@@ -164,7 +164,7 @@ class TouchSensor(SensorModel):
 
     def silent(self, hypothesis: Hypothesis, step: Step) -> int:
         failing = hypothesis.suspect | hypothesis.missed | step.noisy | step.filled
-        return failing | self._still_held(hypothesis, step) if step.hurried else failing
+        return failing | self._still_held(hypothesis, step)
 
     @staticmethod
     def _still_held(hypothesis: Hypothesis, step: Step) -> int:
@@ -177,11 +177,7 @@ class TouchSensor(SensorModel):
         return self.costs.maybe_dead - self._allowance, self.silent(hypothesis, step) | self._weak
 
     def lift_unread(self, hypothesis: Hypothesis, cell: int, step: Step) -> None:
-        if (
-            step.hurried
-            and self._still_held(hypothesis, step) >> cell & 1
-            and not hypothesis.suspect >> cell & 1
-        ):
+        if self._still_held(hypothesis, step) >> cell & 1 and not hypothesis.suspect >> cell & 1:
             hypothesis.pay(self.costs.moved_again)
         else:
             self.land_unread(hypothesis, cell, EMPTY, step)

@@ -46,6 +46,8 @@ class WireProtocol(ABC):
     channel_count: ClassVar[int | None] = None
     """How many channels it can carry, if there is a limit."""
     has_leds: ClassVar[bool] = False
+    only_on_change: ClassVar[bool] = False
+    """Whether it sends a scan only when something changes, and can't be asked for one."""
     pause_seconds: ClassVar[float] = 1.0
     """A silence this long never falls in the middle of a message."""
     silence_advice: ClassVar[str] = "{port} has sent no position: move a piece to send one"

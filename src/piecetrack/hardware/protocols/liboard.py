@@ -13,6 +13,7 @@ class LiBoardProtocol(WireProtocol):
 
     port_settings = PortSettings(baud=9600)
     is_binary = True
+    only_on_change = True
     channel_count = 64
     pause_seconds = 0.1  # a frame takes 8 ms, and a USB adapter may hold part of it back for 16
 

@@ -1,8 +1,10 @@
 """The transport for `--port gpio`: a matrix of switches on a Raspberry Pi's pins."""
 
+import os
 import time
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from piecetrack.hardware.board import GpioMatrix
@@ -11,6 +13,8 @@ from piecetrack.hardware.signals import PortError
 from piecetrack.hardware.transports.scanning import ScanningTransport, missing_package_error
 
 _SETTLE_SECONDS = 0.0002
+_DEVICES = Path("/dev")
+_PI_5_HEADER = "pinctrl-rp1"
 
 
 class GpioTransport(ScanningTransport):
@@ -65,7 +69,9 @@ class SwitchMatrix:
             self._pins.append(pin)
             pin.input_with_pull(pin.info.pull or pull)  # GPIO 2 and 3 have pull-ups soldered on
         except Exception as error:
-            fix = "check that it is a BCM number, and that nothing else has the pin"
+            fix = (
+                "check that it is a BCM number, that nothing else has the pin, and on a Pi 5 that lgpio works"
+            )
             raise PortError(f"GPIO {number} can't be used ({error}): {fix}") from None
         return pin
 
@@ -86,10 +92,27 @@ def _pin_factory() -> Any:
         raise missing_package_error("gpiozero") from None
     try:
         with warnings.catch_warnings(action="ignore"):  # one for each pin library that it tries in vain
+            if Device.pin_factory is None and "GPIOZERO_PIN_FACTORY" not in os.environ:
+                Device.pin_factory = _pi_5_factory()
             Device.ensure_pin_factory()
     except Exception:
         raise PortError(
             "no GPIO pins were found: this needs a Raspberry Pi, a pin library such as lgpio, "
-            "and membership of the group gpio"
+            "membership of the group gpio, and a working folder that lgpio may write in"
         ) from None
     return Device.pin_factory
+
+
+def _pi_5_factory() -> Any:
+    """None on any other machine. gpiozero guesses the number of the header's chip, which kernels change."""
+    with suppress(Exception):  # lgpio has errors of its own, and may be missing
+        from gpiozero.pins.lgpio import LGPIOFactory, lgpio  # type: ignore[import-untyped]
+
+        for device in sorted(_DEVICES.glob("gpiochip*")):
+            with suppress(lgpio.error):
+                handle = lgpio.gpiochip_open(chip := int(device.name.removeprefix("gpiochip")))
+                label = lgpio.gpio_get_chip_info(handle)[3]
+                lgpio.gpiochip_close(handle)
+                if label == _PI_5_HEADER:
+                    return LGPIOFactory(chip)
+    return None

@@ -21,6 +21,8 @@ from piecetrack.hardware.transports.base import Transport
 from piecetrack.hardware.transports.threads import run_in_thread
 
 _SCAN_SECONDS = 0.02
+_MOST_LINES = 3000
+"""With so many changes unread, which takes a minute at least, only the latest state is still reported."""
 _FEWEST_CHANNELS = 2  # the line protocol has no shorter scan
 
 
@@ -85,7 +87,7 @@ class ScanningTransport(Transport):
             try:
                 while not self._is_closing:
                     states, requests = scanner.scan(), self._requests
-                    if (states, requests) != reported:
+                    if (states, requests) != reported and len(self._lines) < _MOST_LINES:
                         reported = states, requests
                         self._lines.append(f"{states.ljust(_FEWEST_CHANNELS, '0')}\n".encode())
                         self._notify_from_worker()

@@ -54,7 +54,7 @@ class PosixSerialTransport(SerialTransport):
             if data := os.read(self._fileno, READ_BYTES):
                 return data
             # Silent and unplugged devices both read as empty, but only the unplugged claim to be readable.
-            if not select.select([self._fileno], [], [], 0)[0]:
+            if not _is_readable(self._fileno):
                 return b""
             if data := os.read(self._fileno, READ_BYTES):
                 return data
@@ -77,7 +77,7 @@ class WindowsSerialTransport(SerialTransport):
 
     def read(self) -> bytes:
         try:
-            return self._device.read(self._device.in_waiting)
+            return self._device.read(min(self._device.in_waiting, READ_BYTES))
         except OSError:
             raise self._unplugged_error() from None
 
@@ -86,6 +86,15 @@ class WindowsSerialTransport(SerialTransport):
             return 0
         self._in_flight = data
         return self._device.write(data) or 0
+
+
+def _is_readable(descriptor: int) -> bool:
+    """`select` fails past descriptor 1023, but macOS's `poll` does not work on devices."""
+    if sys.platform == "linux":
+        poll = select.poll()
+        poll.register(descriptor, select.POLLIN)
+        return bool(poll.poll(0))
+    return bool(select.select([descriptor], [], [], 0)[0])
 
 
 def find_usb_port() -> str:

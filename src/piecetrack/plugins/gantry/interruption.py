@@ -11,7 +11,7 @@ from piecetrack.table.state import TableState
 from piecetrack.table.view import View
 
 
-class Interruption:
+class StoppedRearrangement:
     """What the magnet knows and the sensors can't show: the points of pieces that were left on their way."""
 
     def __init__(

@@ -11,7 +11,7 @@ from piecetrack.core.errors import PiecetrackError
 from piecetrack.planner.drags import Drag, Gantry, GantryError, MagnetError, Point
 from piecetrack.planner.geometry import distance_to_segment
 from piecetrack.planner.plan import plan
-from piecetrack.plugins.gantry.interruption import Interruption, cells_of, whereabouts
+from piecetrack.plugins.gantry.interruption import StoppedRearrangement, cells_of, whereabouts
 from piecetrack.plugins.gantry.rearrangement import Rearrangement, rearrangement_for
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
@@ -55,7 +55,7 @@ class PieceMover:
         """How many drags were done at each of the last two changes seen. The next can be no older."""
         self._is_moving = False
         self._is_blind = False
-        self._interruption: Interruption | None = None
+        self._interruption: StoppedRearrangement | None = None
         self._before_hand: dict[str, str | None] = {}
         """What each cell read before a hand changed it, during the last carry."""
         self._tasks: dict[Callable[[], Awaitable[None]] | None, None] = {}
@@ -215,7 +215,7 @@ class PieceMover:
         def end(state: TableState) -> None:
             self._end(state, wanted, points)
             if self.stopped and not lost and wanted.strays(points):
-                self._interruption = Interruption(wanted, points, goal, state, self._before_hand)
+                self._interruption = StoppedRearrangement(wanted, points, goal, state, self._before_hand)
 
         await self._session.change(end, urgent=True)
 

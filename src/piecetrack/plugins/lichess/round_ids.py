@@ -1,9 +1,9 @@
 """The file that says which of a folder's games are in a broadcast round, and the id of each there."""
 
-import os
 import secrets
 from pathlib import Path
 
+from piecetrack.formats.disk import sync_to_disk
 from piecetrack.plugins.lichess.validation import is_id
 
 
@@ -39,5 +39,5 @@ class RoundIdFile:
         with self.path.open("a", encoding="ascii") as file:
             file.write(self._unsaved)
             file.flush()
-            os.fsync(file.fileno())
+            sync_to_disk(file.fileno())
         self._unsaved = ""

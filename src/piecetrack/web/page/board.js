@@ -5,6 +5,8 @@ import { shapes, shortName, sideOf } from "./figures.js";
 import { Geometry } from "./geometry.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** A draughts square's number is drawn over its piece, so it has an outline. */
+const NUMBER = { "font-size": 0.26, stroke: "#4a3320", "stroke-width": 0.06, "paint-order": "stroke", "pointer-events": "none" };
 
 const box = ({ x, y, size }, attributes, share = 1) =>
   svg("rect", { x: x - (size * share) / 2, y: y - (size * share) / 2, width: size * share, height: size * share, ...attributes });
@@ -13,7 +15,7 @@ export class Board {
   /** `choose(cell, figure)` is called for a click or Enter. Either may be null. */
   constructor(root, { bare = false, choose }) {
     Object.assign(this, { root, bare, choose, pieces: new Map(), figures: [], standing: new Map(), grabbed: null });
-    this.layers = Object.fromEntries(["cells", "marks", "pieces", "over"].map((name) => [name, svg("g", { class: name })]));
+    this.layers = Object.fromEntries(["cells", "marks", "pieces", "numbers", "over"].map((name) => [name, svg("g", { class: name })]));
     root.replaceChildren(...Object.values(this.layers));
     root.addEventListener("keydown", (event) => this.#key(event));
     // After a click the arrow keys go on stepping through the game. Only Tab hands them to the board.
@@ -38,7 +40,7 @@ export class Board {
     this.#drawOver(picture);
     for (const element of this.bare ? [] : this.layers.cells.querySelectorAll("[data-cell]")) {
       const { cell } = element.dataset;
-      element.setAttribute("aria-label", `${cell}, ${this.figureOn(cell)?.label ?? "empty"}`);
+      element.setAttribute("aria-label", `${plan.numbers?.[cell] ?? cell}, ${this.figureOn(cell)?.label ?? "empty"}`);
     }
   }
 
@@ -90,6 +92,7 @@ export class Board {
     const { cells, plan, viewBox } = this.geometry;
     const boxes = [];
     const texts = [];
+    const numbers = [];
     for (const cell of cells.values()) {
       const shade = plan.style !== "chequered" ? plan.style : cell.dark ? "dark" : "light";
       const access = this.bare ? {} : { role: "button", tabindex: boxes.length ? -1 : 0 };
@@ -107,6 +110,11 @@ export class Board {
         if (cell.x === plan.columns - 1) texts.push(svg("text", { ...outside, x: cell.x + 0.85, y: cell.y }, cell.name.slice(1)));
         continue;
       }
+      if (plan.numbers) {
+        const corner = { class: "coordinate on-dark", ...NUMBER, x: cell.x - 0.49, y: cell.y - 0.29 };
+        if (cell.name in plan.numbers) numbers.push(svg("text", corner, plan.numbers[cell.name]));
+        continue;
+      }
       const size = Math.max(0.17, plan.rows / 60);
       const edge = { class: `coordinate on-${shade}`, "font-size": size };
       if (cell.y === plan.rows - 1) texts.push(svg("text", { ...edge, x: cell.x - 0.47, y: cell.y + 0.46 }, cell.name[0]));
@@ -120,6 +128,7 @@ export class Board {
       return svg("line", { class: "ruled", x1: one.x, y1: one.y, x2: other.x, y2: other.y });
     });
     this.layers.cells.replaceChildren(...boxes, svg("g", { "aria-hidden": "true" }, ...lines, ...(this.bare ? [] : texts)));
+    this.layers.numbers.replaceChildren(svg("g", { "aria-hidden": "true" }, ...(this.bare ? [] : numbers)));
   }
 
   #each(names, draw) {
