@@ -5,17 +5,18 @@ import sys
 from dataclasses import replace
 
 import pytest
+from game_files import played_games
 from sgfmill import sgf
 
 from piecetrack import Fault, FileError, Game, Move, Unexplained, game_to_pgn
-from piecetrack.formats.game_records import game_to_text, parse_games, read_games, suffix_for
+from piecetrack.formats.game_records import game_to_text, read_games, suffix_for
 
 FORK = "W:WK47:B14,18,19,29,31,42"  # two captures from 47 to 36, with different victims
 HOSTILE = 'a\\"] } ) ;B[aa] 1-0\n[White "é\\'
 
 
 def read(text, name="pasted"):
-    return list(parse_games(name, text.encode() if isinstance(text, str) else text))
+    return played_games(name, text.encode() if isinstance(text, str) else text)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,7 @@ def test_files_that_cant_be_read(tmp_path):
 def test_only_chess_loads_the_chess_library():
     code = (
         "import sys; from piecetrack.formats.game_records import parse_games;"
-        "[list(parse_games('', text)) for text in (b'1. 32-28', b'(;B[aa])')];"
+        "[next(parse_games('', text)).read() for text in (b'1. 32-28', b'(;B[aa])')];"
         "sys.exit('chess' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,6 +6,7 @@ import json
 import chess
 import chess.pgn
 import pytest
+from game_files import played_games
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -14,7 +15,7 @@ from piecetrack.core.layout import Layout
 from piecetrack.core.readings import STATES, Sensor, Storage
 from piecetrack.core.text import printable
 from piecetrack.formats.game_file import read_game_file
-from piecetrack.formats.game_records import game_to_text, parse_games, suffix_for
+from piecetrack.formats.game_records import game_to_text, suffix_for
 from piecetrack.formats.trace import write_trace
 from piecetrack.games import rules_for
 from piecetrack.games.protocol import legal_actions
@@ -65,7 +66,7 @@ def test_games(name, start, size, data):
     tags = {"White": "Zoë [5d]", "Date": "2024.05.??"}
     content = "".join(game_to_text(game, tags) for game, _ in played).encode()
     for file in "pasted", f"games{suffix_for(name).upper()}":
-        assert [each._replace(line=0) for each in parse_games(file, content)] == [
+        assert [each._replace(line=0) for each in played_games(file, content)] == [
             (name, game.start, names, game.result, tags, 0, size) for game, names in played
         ]
 
@@ -81,7 +82,7 @@ def test_hostile_text_in_tags_and_comments(name, move, text, size, value, tag, c
     trouble = {"faults": (Fault(comment, "dead"),), "unexplained": (Unexplained(3000, (), f"{comment}z"),)}
     game = Game(name, (Move(move, text, "", (), 1, 1),), {}, (), "1-0", size=size, **trouble)
     record = game_to_text(game, {"Black": f"A{value}z", f"X{tag}": value})
-    (back,) = parse_games("pasted", record.encode())
+    (back,) = played_games("pasted", record.encode())
     assert (back.moves, back.result, back.tags) == ([move], "1-0", {"Black": printable(f"A{value}z")})
     if name == "chess":
         assert [each.uci() for each in chess.pgn.read_game(io.StringIO(record)).mainline_moves()] == [move]

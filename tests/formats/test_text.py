@@ -4,21 +4,23 @@ import subprocess
 import sys
 
 import pytest
+from game_files import played_games
 from hypothesis import given
 from hypothesis import strategies as st
 
-from piecetrack import Setup
+from piecetrack import FileError, Setup
 from piecetrack.formats.game_file import read_game_file
-from piecetrack.formats.game_records import parse_games
 from piecetrack.formats.text import LineReader, decode
 from piecetrack.formats.trace import Trace, open_trace
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 NAMES = [
     *((name, encoding) for name in ("Réti", "Карпов") for encoding in UNICODE),
-    *((name, "cp1252") for name in ("Hübner", "Sämisch", "François", "Zoë")),
-    *((name, "cp1251") for name in ("Каспаров", "Петросян")),
-    ("Radosław", "cp1250"),
+    *(
+        (name, "cp1252")
+        for name in ("Hübner", "Sämisch", "François", "Zoë", "Høi", "Hélène", "Niccolò", "Muñoz")
+    ),
+    *((name, "cp1251") for name in ("Каспаров", "Петросян", "Ян", "ТАЛЬ", "Іванчук")),
 ]
 PGN = '[Event "Club"]\n[White "{}"]\n[Black "Smith"]\n\n1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 1-0\n\n'
 ROWS = "".join(f"{ms},a1,{ms % 2}\n" for ms in range(6000))
@@ -55,7 +57,7 @@ def test_an_empty_file():
     "record", [PGN, '[White "{}"]\n\n1. 32-28 19-23 *\n', "(;FF[4]GM[1]SZ[9]PW[{}]RE[B+2.5];B[aa];W[bb])\n"]
 )
 def test_one_name_in_a_game_record(record, name, encoding):
-    (game,) = parse_games("pasted", record.format(name).encode(encoding))
+    (game,) = played_games("pasted", record.format(name).encode(encoding))
     assert game.tags["White"] == name
 
 
@@ -76,13 +78,59 @@ def test_one_name_in_a_trace(tmp_path, name, encoding, padding):
         assert len(trace.warnings) == bool(padding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_comes_late_in_a_long_file(tmp_path, encoding):
-    text = PGN.format("Jones") * 4000 + PGN.format("Réti")
+@pytest.mark.parametrize(("name", "encoding"), [("Réti", "utf-8"), ("Réti", "cp1252"), ("Карпов", "cp1251")])
+def test_the_first_accent_comes_late_in_a_long_file(tmp_path, name, encoding):
+    text = PGN.format("Jones") * 4000 + PGN.format(name)
     assert decode(text.encode(encoding)) == text
-    (tmp_path / "trace.csv").write_text(f"{ROWS}# Réti resigns\n9000,b2,1\n", encoding)
+    (tmp_path / "trace.csv").write_text(f"{ROWS}# {name} resigns\n9000,b2,1\n", encoding)
     with open_trace(tmp_path / "trace.csv") as trace:
         assert list(trace)[-1] == (9000, "b2", "1")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Radosław", "Windows-1250"),
+        ("Şahin", "cp1254"),
+        ("Réti", "mac-roman"),
+        ("柯洁", "GBK"),
+        ("Ян", "utf-16"),
+    ],
+)
+def test_the_user_names_the_encoding(tmp_path, name, encoding):
+    (game,) = played_games("pasted", PGN.format(name).encode(encoding), encoding)
+    assert game.tags["White"] == name
+    (tmp_path / "trace.csv").write_text(f"# game: free\n# pieces: red:{name}\n{ROWS}", encoding)
+    with open_trace(tmp_path / "trace.csv", encoding=encoding) as trace:
+        assert (trace.setup.pieces, len(list(trace))) == ((f"red:{name}",), 6000)
+
+
+def test_a_named_encoding_overrides_a_declared_one():
+    (game,) = played_games("a.sgf", "(;CA[ISO-8859-1]PB[Иван];B[aa])".encode("cp1251"), "cp1251")
+    assert game.tags == {"Black": "Иван"}
+
+
+@pytest.mark.parametrize(
+    "encoding", ["klingon", "base64", "unicode-escape", "idna", "utf-7", "a\0b", "utf-16"]
+)
+def test_a_useless_encoding_is_named(tmp_path, encoding):
+    (tmp_path / "trace.csv").write_text(ROWS)
+    with pytest.raises(FileError, match=r"is not an encoding|needs a byte order mark"):
+        open_trace(tmp_path / "trace.csv", encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1. e4 \xb1 e5 \xbd", "1. e4 1\u2026 e5 1\u20130", "1. 32\u201328 19\u201323 2. 28\xd719 14\xd723"],
+)
+def test_typography_in_windows_1252(text):
+    assert played_games("pasted", text.encode("cp1252")) == played_games("pasted", text)
+
+
+def test_what_follows_ascii_lines_is_not_taken_for_utf_16():
+    lines = ["0,a1,1", "5,a1,0", "9,a1,1", "# 679½ \u2013 520 2"]
+    content = "\n".join(lines).encode("cp1252")
+    assert list(LineReader("pipe", Pipe(content, [21]))) == list(enumerate(lines, 1))
 
 
 def test_a_slot_in_utf_8_late_in_a_long_trace(tmp_path):
@@ -92,13 +140,13 @@ def test_a_slot_in_utf_8_late_in_a_long_trace(tmp_path):
 
 
 def test_a_draw_in_windows_1252():
-    (game,) = parse_games("pasted", '[Result "½-½"]\n\n1. e4 d5 2. exd5 Qxd5 ½-½\n'.encode("cp1252"))
+    (game,) = played_games("pasted", '[Result "½-½"]\n\n1. e4 d5 2. exd5 Qxd5 ½-½\n'.encode("cp1252"))
     assert game.result == "1/2-1/2"
 
 
 def test_text_is_taken_as_it_is(monkeypatch):
-    monkeypatch.setitem(sys.modules, "chardet", None)
-    (game,) = parse_games("pasted", '\ufeff[White "Ã©\ud800"]\r; a comment\r1. e4 *')
+    monkeypatch.setitem(sys.modules, "bytesense", None)
+    (game,) = played_games("pasted", '\ufeff[White "Ã©\ud800"]\r; a comment\r1. e4 *')
     assert (game.tags, game.moves, game.line) == ({"White": "Ã©?"}, ["e2e4"], 3)
 
 
@@ -125,6 +173,6 @@ def test_lines_are_the_same_when_split_at_each_byte(encoding):
 
 
 @pytest.mark.slow
-def test_importing_the_library_does_not_load_chardet():
-    code = "import sys, piecetrack; print('chardet' in sys.modules)"
+def test_importing_the_library_does_not_load_bytesense():
+    code = "import sys, piecetrack; print('bytesense' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

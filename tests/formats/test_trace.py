@@ -112,6 +112,9 @@ SAME = {
     "index column": each_row("7,{},{},{}", ",ms,cell,state"),
     "zero decimals": each_row("{}.0,{},{}.0", "ms,cell,state"),
     "thousands": each_row('"{:,}",{},{}', "ms,cell,state"),
+    "timestamp": each_row("{},{},{}", "Timestamp,cell,state"),
+    "timestamp beside millis": each_row("12:00,{},{},{}", "timestamp,millis,cell,state"),
+    "states with an exponent": each_row("{},{},{}E+00", ""),
     "exact exponent": each_row("{:.18e},{},{}", ""),
 }
 
@@ -138,6 +141,9 @@ def test_files_as_people_save_them(read, form):
         ("# game: free\n# size: 9999x9999\n# pieces: a:b\n", 2, "outside"),
         ("ms,cell\n0,a1\n", 1, "no column 'state'"),
         ("seconds,cell,state\n1,a1,1\n", 1, "no column 'ms'"),
+        ("time (s),cell,state\n1,a1,1\n", 1, "no column 'ms'"),
+        ("timestamp,cell,state\n1767225600,a1,1\n", 2, "looks like seconds"),
+        ("timestamp,cell,state\n0.25,a1,1\n", 2, "not whole milliseconds"),
         ("ms,cell,state,ms\n", 1, "more than one"),
         ("5,a1,1\n4,a1,0\n", 2, "time goes back"),
         ("0,a1,1\n5,i9,1\n", 2, "a1 to h8"),
@@ -149,7 +155,10 @@ def test_files_as_people_save_them(read, form):
         ("0,a1,1\n5,a1\n6,a1,0\n", 2, "expected ms"),
         ("0,a1,1\n5,a1,06,a1,1\n", 2, "more values"),
         ("0,a1,1\n#VALUE!,a1,0\n", 2, "time"),
-        *((f"0,a1,1\n{ms},a1,0\n", 2, "time") for ms in ("-5", "1.5", "11.000", "1.14E+04", "²", "9" * 16)),
+        *(
+            (f"0,a1,1\n{ms},a1,0\n", 2, "time")
+            for ms in ("-5", "1.5", "11.000", "1.14E+04", "1E+03", "²", "9" * 16)
+        ),
         *((f"{row}\n5,a1,0\n", 1, "expected ms") for row in ("O,a1,1", "0,a1", "e4,1", "0,,1", "0 a1")),
         ("# sensor: colour\n0,a1,b\n5,a1,0\n5,a1,w\n", 4, "no known order"),
         ("5,a1,0\n5,a1,1\n", 2, "no known order"),
@@ -180,6 +189,16 @@ def test_a_draughts_start_as_people_save_it(read, line):
 def test_own_rules_keep_their_capitals_and_are_never_imported(read):
     with pytest.raises(FileError, match="line 1: the rules my_rules:Morris are not loaded"):
         read("# game: my_rules:Morris\n")
+
+
+@pytest.mark.parametrize("zero", ["0E+00", "0.00E+00", "0e0", '"0,00E+00"'])
+def test_a_spreadsheets_zero_is_a_time(read, zero):
+    assert read(f"{zero},a1,1\n5E+00,a1,0\n")[1] == [(0, "a1", "1"), (5, "a1", "0")]
+
+
+def test_an_accent_may_be_stored_apart_from_its_letter(read):
+    _, readings, _ = read("0,red:Ko\u0308nig,1\n", game="free", storage="slots", pieces="red:König")
+    assert readings == [(0, "red:König", "1")]
 
 
 def test_a_bounce_within_one_millisecond_is_kept(read):

@@ -72,7 +72,7 @@ def test_pdn_has_the_variation_and_reads_back_as_the_main_line():
     game = tree(Setup(game="draughts"), "32-28 19-23", "32-28 18-22 37-32")
     text = game_to_text(game)
     assert "( {takeback} 1... 18-22 2. 37-32 ) *" in " ".join(text.split())
-    assert next(parse_games("a.pdn", text)).moves == [move.move for move in game.moves]
+    assert next(parse_games("a.pdn", text)).read().moves == [move.move for move in game.moves]
 
 
 def test_json_counts_a_variation_from_the_plies_that_it_shares():

@@ -40,7 +40,9 @@ def test_every_folder_has_its_expected_values():
 @every_sample
 def test_games_prints_what_the_release_printed(name, sample, cli, known):
     assert known(stored(cli, name), sample["jsonl"]) == sample["jsonl"]
-    assert cli("games", "--data", name, "--format", "pgn") == sample["pgn"]
+    # PDN no longer numbers a reply, which other programs misread.
+    record = sample["pgn"].replace(" 1... ", " ") if name == "draughts" else sample["pgn"]
+    assert cli("games", "--data", name, "--format", "pgn") == record
 
 
 @every_sample

@@ -191,7 +191,6 @@ def test_annotated_pgn_gives_its_main_line(tmp_path, encoding):
         ("[Event club]\n1. e4", 1, "a tag is written"),
         ('[Variant "Atomic"]\n1. e4', 1, "neither chess nor"),
         ('\n[FEN "8/8"]\n1. e4', 2, "not a FEN"),
-        ('1. e4 *\n[FEN "k7/8/8/8/8/8/P7/K7 w - - 0 1"]\n1. a4', 3, "starts differently"),
         ("", None, "no moves"),
     ],
 )

@@ -1,4 +1,4 @@
-"""`piecetrack games`: list and export the stored games."""
+"""`piecetrack games`: list and export the stored games, or list those of a file."""
 
 import json
 import sys
@@ -7,8 +7,11 @@ from pathlib import Path
 
 import click
 
-from piecetrack.core.errors import JournalError
+from piecetrack.cli.flags.header import encoding_flag
+from piecetrack.core.errors import FileError, JournalError
 from piecetrack.core.text import excerpt, printable
+from piecetrack.formats.game_list import ListedGame, described, numbered
+from piecetrack.formats.game_records import game_to_text, read_games
 from piecetrack.formats.headers import header_lines
 from piecetrack.formats.jsonl import stored_game_to_json
 from piecetrack.games import FREE
@@ -27,6 +30,8 @@ from piecetrack.terminal.messages import warn
     multiple=True,
     help="Where games are kept. By default, your data folder. Give it again for more folders.",
 )
+@click.option("--file", "path", metavar="FILE", help="List the games of this PGN, PDN or SGF file instead.")
+@encoding_flag
 @click.option("--find", metavar="TEXT", default="", help="Only games with this text in a tag, in any case.")
 @click.option("--deleted", is_flag=True, help="Only the deleted games, which are otherwise left out.")
 @click.option(
@@ -38,9 +43,22 @@ from piecetrack.terminal.messages import warn
     help="trace gives the raw readings of one game, by default the latest, for a bug report.",
 )
 def games(
-    numbers: tuple[int, ...], data: tuple[str, ...], find: str, deleted: bool, output_format: str
+    numbers: tuple[int, ...],
+    data: tuple[str, ...],
+    path: str | None,
+    encoding: str | None,
+    find: str,
+    deleted: bool,
+    output_format: str,
 ) -> None:
     """List or export the games that were recorded live, oldest first."""
+    if path is not None:
+        if data or deleted or output_format != "list":
+            raise click.UsageError("--file only lists, so it can't go with --data, --deleted or --format")
+        _print_file(path, encoding, numbers, find)
+        return
+    if encoding:
+        raise click.UsageError("--encoding needs --file")
     folders = {Path(each).resolve(): Path(each) for each in data}
     stores = [GameStore(folder) for folder in folders.values() or [default_folder()]]
     if output_format == "trace" and len(numbers) > 1:
@@ -95,8 +113,6 @@ def _chosen(store: GameStore, numbers: Sequence[int], find: str, deleted: bool) 
 def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> None:
     game = stored_game.game
     if output_format != "jsonl":
-        from piecetrack.formats.game_records import game_to_text
-
         sys.stdout.write(game_to_text(game, stored_game.tags))
     elif game.moves or game.continuation or game.result != "*" or (game.game == FREE and game.placed):
         print(json.dumps({"trace": str(store.folder), **stored_game_to_json(stored_game)}))
@@ -108,6 +124,29 @@ def _print_list(chosen: dict[GameStore, list[GameSummary]]) -> None:
         rows += [(str(store.folder), *_columns(summary)) for summary in summaries]
     if len(chosen) == 1:
         rows = [row[1:] for row in rows]
+    _print_table(rows)
+
+
+def _print_file(path: str, encoding: str | None, numbers: Sequence[int], find: str) -> None:
+    games = list(read_games(path, encoding))
+    last = sum(game.has_moves for game in games)
+    if max(numbers, default=0) > last:
+        raise FileError(path, None, f"there is no game {max(numbers)}: the last is {last}")
+    chosen = [each for each in numbered(games, find) if not numbers or each[0] in numbers]
+    if chosen:
+        titles = "Game", "Date", "White", "Black", "Result", "Plies", ""
+        _print_table([titles, *(_file_columns(described(*each)) for each in chosen)])
+    else:
+        warn(f"{path} has no game with {excerpt(find)} in a tag")
+
+
+def _file_columns(listed: ListedGame) -> tuple[str, ...]:
+    named = (listed.tags.get(name, "?") for name in ("Date", "White", "Black"))
+    note = listed.problem or ("" if listed.game == "chess" else str(listed.game))
+    return str(listed.number or "-"), *named, listed.result, str(listed.plies or "-"), note
+
+
+def _print_table(rows: list[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\n".join(printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows))
 

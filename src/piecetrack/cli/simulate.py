@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Collection
 from typing import NamedTuple, Unpack
 
 import click
@@ -9,13 +10,16 @@ from click.core import ParameterSource
 
 from piecetrack import simulator
 from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
-from piecetrack.cli.flags.header import SENSORS, STORAGES
+from piecetrack.cli.flags.header import SENSORS, STORAGES, encoding_flag
 from piecetrack.core.errors import FileError, SetupError
+from piecetrack.formats.game_list import numbered
 from piecetrack.formats.game_records import read_games
 from piecetrack.formats.headers import parse_size
+from piecetrack.formats.parsed_game import ParsedGame
 from piecetrack.formats.trace import write_trace
 from piecetrack.record.setup import Setup
 from piecetrack.simulator.players import Script
+from piecetrack.terminal.messages import print_error
 
 _DEFAULT_PLIES = 60
 
@@ -23,6 +27,14 @@ _DEFAULT_PLIES = 60
 @click.command(context_settings={"show_default": True})
 @click.argument("path", metavar="[FILE]", required=False)
 @click.option("-o", "--output", metavar="FILE", help="Write the trace here, not to standard output.")
+@click.option(
+    "--which",
+    type=click.IntRange(1),
+    metavar="N",
+    multiple=True,
+    help="Play only game N of the FILE, as `games --file` numbers them. Repeat it for more.",
+)
+@encoding_flag
 @game_flags
 @click.option("--size", metavar="COLUMNSxROWS", help="The grid of Go or of a free game, such as 9x9.")
 @click.option("--moves", metavar="MOVES", help='With no FILE: the moves to play, such as "e2e4 e7e5".')
@@ -78,6 +90,8 @@ _DEFAULT_PLIES = 60
 def simulate(
     path: str | None,
     output: str | None,
+    which: tuple[int, ...],
+    encoding: str | None,
     size: str | None,
     moves: str | None,
     plies: int | None,
@@ -97,14 +111,18 @@ def simulate(
     """Turn a game into a trace, with simulated hands.
 
     FILE is PGN, PDN or SGF. Without one, --game says what is played, with the given --moves or random ones.
+    If a game of the file can't be played, the others still are, and the exit status is 1.
     """
     options = {**flags, "size": size, "moves": moves, "plies": plies}
     _check_source(path, [name for name, value in options.items() if value is not None])
+    if path is None and (which or encoding):
+        raise click.UsageError(f"--{'which' if which else 'encoding'} needs a FILE")
+    errors: list[FileError] = []
     if physics and click.get_current_context().get_parameter_source("sensor") is ParameterSource.DEFAULT:
         sensor = simulator.Physics(physics).sensor.value
     try:
         if path is not None:
-            game, start, grid, scripts = read_scripts(path)
+            game, start, grid, scripts, errors = read_scripts(path, which, encoding)
             setup = Setup(sensor=sensor, storage=storage, game=game, start=start, size=grid)
         else:
             grid = None if size is None else parse_size(size)
@@ -130,6 +148,14 @@ def simulate(
         )
     except SetupError as error:
         raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
+    for left_out in errors:
+        print_error(str(left_out))
+    _write(output, simulation)
+    if errors:
+        sys.exit(1)
+
+
+def _write(output: str | None, simulation: simulator.Simulation) -> None:
     if output is None or output == "-":
         write_trace(sys.stdout, simulation.setup, simulation.readings)
         return
@@ -161,13 +187,31 @@ class ScriptFile(NamedTuple):
     start: str | None
     size: tuple[int, int] | None
     scripts: list[Script]
+    errors: list[FileError]
+    """One for each game that is left out."""
 
 
-def read_scripts(path: str) -> ScriptFile:
-    first, *others = read_games(path)
-    for other in others:
-        if (other.game, other.start, other.size) != (first.game, first.start, first.size):
-            cause = "this game starts differently from the first, and a trace has one start: split the file"
-            raise FileError(path, other.line, cause)
-    scripts = [Script(each.moves, each.result) for each in (first, *others)]
-    return ScriptFile(first.game, first.start, first.size, scripts)
+def read_scripts(path: str, which: Collection[int] = (), encoding: str | None = None) -> ScriptFile:
+    """The games with these numbers, or else all. Raises `FileError` if none can be played."""
+    found = {number: game for number, game in numbered(read_games(path, encoding)) if number}
+    if missing := [number for number in which if number not in found]:
+        raise FileError(path, None, f"there is no game {missing[0]}: the last is {len(found)}")
+    games: list[ParsedGame] = []
+    errors = []
+    for number in which or found:
+        try:
+            game = found[number].read()
+            first = games[0] if games else game
+            if (game.game, game.start, game.size) != (first.game, first.start, first.size):
+                cause = (
+                    f"it starts differently from the first, and a trace has one start: give --which {number}"
+                )
+                raise FileError(path, game.line, cause)
+            games.append(game)
+        except FileError as error:
+            place = f"game {number}: " if len(found) > 1 else ""
+            errors.append(FileError(path, error.line, place + error.cause))
+    if not games:
+        raise errors[0]
+    scripts = [Script(each.moves, each.result) for each in games]
+    return ScriptFile(games[0].game, games[0].start, games[0].size, scripts, errors)

@@ -1,6 +1,10 @@
 """Making text from users, files and peers safe to show."""
 
+import re
 from collections.abc import Sequence
+
+# Spaces, the soft hyphen, joiners and direction marks: part of names, though `str.isprintable` says no.
+_HARMLESS = re.compile("[\xa0\xad\u2000-\u200f\u202f\u205f\u3000]")
 
 
 def excerpt(text: str) -> str:
@@ -10,7 +14,7 @@ def excerpt(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text on one line, with nothing that a terminal would obey or an encoder refuse."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    return "".join(letter if letter.isprintable() or _HARMLESS.match(letter) else "?" for letter in text)
 
 
 def listed(names: Sequence[object], most: int = 8) -> str:

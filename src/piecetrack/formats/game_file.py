@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS, Layout
-from piecetrack.core.text import excerpt
+from piecetrack.core.text import excerpt, printable
 from piecetrack.formats.toml_file import (
     Mistake,
     MistakesError,
@@ -168,7 +168,7 @@ def _name(name: str) -> None:
 
 
 def _label(value: object) -> str:
-    if not isinstance(value, str) or not (label := " ".join(value.split())).isprintable():
+    if not isinstance(value, str) or printable(label := " ".join(value.split())) != label:
         raise ValueError("expected plain text in quotes")
     if len(label) > _MAX_LABEL:
         raise ValueError(f"a label has at most {_MAX_LABEL} characters")

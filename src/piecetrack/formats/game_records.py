@@ -8,16 +8,24 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 from piecetrack.core.errors import FileError
-from piecetrack.formats.parsed_game import ParsedGame
-from piecetrack.formats.text import decode
+from piecetrack.formats.parsed_game import FileGame
+from piecetrack.formats.text import checked_encoding, decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
 from piecetrack.record.game import Game
 
 _MAX_BYTES = 1 << 24
 _SGF_CHARSET = re.compile(
-    rb"(?<![A-Z])CA\s*\[\s*((?i:shift.jis|sjis|cp932|euc-jp|euc-kr|gbk|gb2312|gb18030|big5|koi8-r"
+    rb"(?<![A-Z])CA\s*\[\s*((?i:shift[-_ ]jis|sjis|cp932|euc-jp|euc-kr|gbk|gb2312|gb18030|big5|koi8-r"
     rb"|iso-8859-[1-9]|windows-125[0-8]))\s*\]"
 )
+# What files with these declarations really hold, as web browsers also assume.
+_WIDER = {
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "iso8859-1": "cp1252",
+}
 _SUFFIXES = dict.fromkeys(CHESS, ".pgn") | dict.fromkeys(DRAUGHTS, ".pdn") | {GO: ".sgf"}
 # The first named group to match gives the format. Comments and other tags may hold anything, and are skipped.
 _FORMAT_MARKER = re.compile(
@@ -26,7 +34,7 @@ _FORMAT_MARKER = re.compile(
     | (?P<pdn> \[[ \t]*(?i:GameType[ \t]*"[2-9]\d | FEN[ \t]*"[WB]:)
       | (?<![\w.:-]) (?:\d{1,3}\.+)? [ ]? (?!1-1\b) 0?[1-9]\d?[ ]?[-x\u00d7\u2013][ ]?0?[1-9]\d?(?![\d/:-]) )
     | (?P<pgn> (?<!\w) (?:[KQRBN]?[a-h]?x?[a-h][1-8] | O-O)\b )
-    | \{[^}]* | \[.* | ^%.* | ;.*
+    | \{[^}]* | \[\w+[ ]"(?:\\.|[^"\\\n])*+"\] | \[.* | ^%.* | ;.*
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -56,30 +64,48 @@ def game_to_text(game: Game, tags: Mapping[str, str] | None = None) -> str:
     return game_to_list(game, tags or {})
 
 
-def read_games(path: str) -> Iterator[ParsedGame]:
-    """The main line of each game in a file, skipping games with no move. Every failure is a `FileError`."""
+def read_games(path: str, encoding: str | None = None) -> Iterator[FileGame]:
+    """Each game in a file. Raises `FileError` if the file can't be read, or has no game with a move.
+
+    The `encoding` is guessed unless it is given. One that is unknown is a `SetupError`.
+    """
     try:
         with open(path, "rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
     except OSError as error:
         raise FileError(path, None, f"can't be opened: {error.strerror}") from None
-    return parse_games(path, data)
+    return parse_games(path, data, encoding)
 
 
-def parse_games(name: str, content: bytes | str) -> Iterator[ParsedGame]:
+def parse_games(name: str, content: bytes | str, encoding: str | None = None) -> Iterator[FileGame]:
     """As `read_games`, from a file's bytes, or from text such as a user pasted.
 
     The extension of `name` gives the format or, failing that, the content does.
     """
     if len(content) > _MAX_BYTES:
         raise FileError(name, None, f"the file is larger than {_MAX_BYTES >> 20} MB")
-    text = (
-        decode(content, _declared_encoding(content)) if isinstance(content, bytes) else _normalised(content)
-    )
+    encoding = checked_encoding(encoding) if encoding else None
+    if isinstance(content, bytes):
+        text = decode(content, encoding, declared=_declared_encoding(content))
+    else:
+        text = _normalised(content)
     kind = PurePath(name).suffix.lower()
     if kind not in _SUFFIXES.values():
         markers = (marker.lastgroup for marker in _FORMAT_MARKER.finditer(text))
         kind = f".{next(filter(None, markers), 'pgn')}"
+    return _with_a_move(name, kind, _games_in(name, kind, text))
+
+
+def _with_a_move(name: str, kind: str, games: Iterator[FileGame]) -> Iterator[FileGame]:
+    found = False
+    for game in games:
+        found |= game.has_moves
+        yield game
+    if not found:
+        raise FileError(name, None, f"no moves found: expected a game in {kind[1:].upper()}")
+
+
+def _games_in(name: str, kind: str, text: str) -> Iterator[FileGame]:
     if kind == ".sgf":
         from piecetrack.formats.sgf_reader import parse_sgf
 
@@ -96,7 +122,8 @@ def parse_games(name: str, content: bytes | str) -> Iterator[ParsedGame]:
 def _declared_encoding(data: bytes) -> str | None:
     """What an SGF file's first `CA` names, if that is an encoding from before Unicode."""
     found = _SGF_CHARSET.search(data)
-    return found[1].decode() if found else None
+    declared = checked_encoding(found[1].decode()) if found else None
+    return declared and _WIDER.get(declared, declared)
 
 
 def _normalised(text: str) -> str:

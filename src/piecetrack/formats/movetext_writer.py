@@ -15,25 +15,33 @@ _UNKNOWN = dict.fromkeys(ROSTER, "?") | {"Date": "????.??.??"}
 
 
 def format_movetext(
-    game: Game, tags: Mapping[str, str], ply: int, alternatives: Iterable[list[str]], end: str
+    game: Game,
+    tags: Mapping[str, str],
+    ply: int,
+    alternatives: Iterable[list[str]],
+    end: str,
+    *,
+    number_replies: bool = True,
 ) -> str:
     """The tags and moves of a game, closed by `end` and a blank line.
 
     `ply` is the number of plies before the game's start. `alternatives` has a list for each move, in the
-    game's notation.
+    game's notation. Without `number_replies`, the second side's move has a number only if it is the first.
     """
     lines = [f'[{_tag_name(name)} "{_escaped(value)}"]' for name, value in {**_UNKNOWN, **tags}.items()]
-    return "\n".join([*lines, "", *_wrapped([*_words(game, ply, alternatives), end]), "", ""])
+    words = _words(game, ply, alternatives, number_replies)
+    return "\n".join([*lines, "", *_wrapped([*words, end]), "", ""])
 
 
-def _words(game: Game, first: int, alternatives: Iterable[list[str]]) -> Iterator[str]:
+def _words(game: Game, first: int, alternatives: Iterable[list[str]], number_replies: bool) -> Iterator[str]:
     before, *after = board_comments(game)
     yield from _comments(*before, *unplaced_lines(game))
     branches = branches_of(game)
     for ply, ((move, seconds), others, comments) in enumerate(
         zip(moves_with_seconds(game), alternatives, after, strict=True), first
     ):
-        yield f"{_number(ply)} {move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
+        number = f"{_number(ply)} " if number_replies or ply == first or not ply % 2 else ""
+        yield f"{number}{move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
         if not move.sure:
             yield from _comments(describe_doubt(others))
         if move.promotion_assumed:

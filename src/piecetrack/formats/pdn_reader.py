@@ -5,48 +5,64 @@ from collections.abc import Iterator
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.movetext_reader import MovetextGame, parse_movetext
-from piecetrack.formats.parsed_game import ParsedGame
+from piecetrack.formats.movetext_reader import CROSSES, DASHES, MovetextGame, movetext_games
+from piecetrack.formats.parsed_game import FileGame, ParsedGame
 from piecetrack.formats.pdn_writer import GAME_TYPES, RESULTS
 from piecetrack.games.draughts import DraughtsMove, DraughtsPosition, DraughtsRules
 from piecetrack.games.protocol import legal_actions
 
-_MOVE = r"[0-9]{1,2}(?:[ ]{0,2}[-xX:][ ]{0,2}[0-9]{1,2}){1,24}"
+_MOVE = rf"[0-9]{{1,2}}(?:[ ]{{0,2}}[{DASHES}{CROSSES}X:][ ]{{0,2}}[0-9]{{1,2}}){{1,24}}"
+# 1:1 is also a king's capture that ends where it began, so it is a result only where no move follows.
+_RESULTS = rf"2[ ]?[{DASHES}:][ ]?0 | 0[ ]?[{DASHES}:][ ]?[02] | 1[ ]?[{DASHES}][ ]?1 | 1:1(?!\s*+(?!1\.)\d)"
 _SCORES = {"2-0": "1-0", "0-2": "0-1", "1-1": "1/2-1/2"}
 
 
-def parse_pdn(path: str, content: str) -> Iterator[ParsedGame]:
-    """Each game that has a move. `path` names the file in a `FileError`."""
-    for movetext in parse_movetext(path, content, "PDN", results="2-0|0-2|1-1|0-0", move=_MOVE):
-        game = _game(path, movetext)
-        rules = _rules(path, movetext, game)
-        position, moves = rules.start, []
-        for line, word in movetext.moves:
-            action = _play(path, line, rules, position, word)
-            moves.append(action.name)
-            position = position.after(action)
-        result = _result(game, movetext.tag("result"), position.result())
-        yield ParsedGame(game, rules.fen, moves, result, movetext.roster(), movetext.moves[0][0])
+def parse_pdn(path: str, content: str) -> Iterator[FileGame]:
+    """`path` names the file in a `FileError`."""
+    return movetext_games(path, content, _read, results=_RESULTS, move=_MOVE)
 
 
-def _game(path: str, movetext: MovetextGame) -> str:
-    line, stated = movetext.tags.get("gametype", (0, ""))
-    if not stated.strip("?"):
-        return _guess_game(movetext)
+def _read(path: str, movetext: MovetextGame) -> ParsedGame:
+    words = movetext.moves()
+    line, fen = movetext.setting("fen")
+    game = _stated_game(path, movetext, fen) or _guess_game(fen, [word for _, word in words])
+    try:
+        rules = DraughtsRules(fen or None, english=game != "draughts")
+    except SetupError as error:
+        raise FileError(path, line, str(error)) from None
+    position, moves = rules.start, []
+    for line, word in words:
+        action = _play(path, line, rules, position, word)
+        moves.append(action.name)
+        position = position.after(action)
+    result = _result(game, movetext.result(), position.result())
+    return ParsedGame(game, rules.fen, moves, result, movetext.roster(), words[0][0])
+
+
+def _stated_game(path: str, movetext: MovetextGame, fen: str) -> str | None:
+    """The game that GameType names.
+
+    Its notation is ignored, since PlayOK says N1 and numbers the squares as for N2. So is its first
+    colour, if a FEN gives the side to move.
+    """
+    line, stated = movetext.setting("gametype")
+    if not stated:
+        return None
+    given = stated.replace(" ", "").upper().split(",")
     for game, full in GAME_TYPES.items():
-        if f"{full},".startswith(f"{stated.replace(' ', '').upper()},"):
+        pairs = enumerate(zip(given, full.split(",")[:4], strict=False))
+        if all(theirs == ours or (index == 1 and fen) for index, (theirs, ours) in pairs):
             return game
     cause = f"GameType {excerpt(stated)} is neither 20 (international draughts) nor 21 (English draughts)"
     raise FileError(path, line, cause)
 
 
-def _guess_game(movetext: MovetextGame) -> str:
+def _guess_game(fen: str, moves: list[str]) -> str:
     """Which draughts it is, since most files have no GameType.
 
     The two games share no first move, but a position may fit both boards.
     """
-    fen = movetext.tag("fen")
-    words = [fen, *(word for _, word in movetext.moves)] if fen else [movetext.moves[0][1]]
+    words = [fen, *moves] if fen else moves[:1]
     highest = max(map(int, re.findall(r"(?<![0-9HF])[0-9]{1,2}", " ".join(words))), default=50)
     if not fen:
         return "english-draughts" if highest <= 16 else "draughts"
@@ -55,18 +71,10 @@ def _guess_game(movetext: MovetextGame) -> str:
     # Rows differ in length, so hardly a move is legal on both boards.
     try:
         rules = DraughtsRules(fen, english=True)
-        _play("", 0, rules, rules.start, movetext.moves[0][1])
+        _play("", 0, rules, rules.start, moves[0])
     except (SetupError, FileError):
         return "draughts"
     return "english-draughts"
-
-
-def _rules(path: str, movetext: MovetextGame, game: str) -> DraughtsRules:
-    line, fen = movetext.tags.get("fen", (0, ""))
-    try:
-        return DraughtsRules(fen or None, english=game != "draughts")
-    except SetupError as error:
-        raise FileError(path, line, str(error)) from None
 
 
 def _play(path: str, line: int, rules: DraughtsRules, position: DraughtsPosition, word: str) -> DraughtsMove:
@@ -97,9 +105,8 @@ def _play(path: str, line: int, rules: DraughtsRules, position: DraughtsPosition
     raise FileError(path, line, f"{place}, {excerpt(word)}, {cause}")
 
 
-def _result(game: str, stated: str, reached: str) -> str:
+def _result(game: str, score: str, reached: str) -> str:
     """The result as White's, from the one that the file states and the one that the moves reach."""
-    score = stated.replace(" ", "")
     results = {_SCORES.get(theirs, theirs): ours for ours, theirs in RESULTS[game].items()}
     result = results.get(_SCORES.get(score, score), "*")
     # Some programs put White's score first in English draughts too. A finished game shows who won.

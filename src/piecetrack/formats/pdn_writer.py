@@ -20,8 +20,12 @@ def game_to_pdn(game: Game, tags: Mapping[str, str]) -> str:
     header = {"Result": RESULTS[game.game].get(game.result, "*"), "GameType": GAME_TYPES[game.game][:2]}
     if rules.fen:
         header["FEN"] = rules.fen
+    # Programs such as pydraughts take 1... for a move by Black, also where Black opens the game, and can't
+    # read a number before every reply.
+    first = rules.start.ply if rules.sides[rules.start.turn] == "black" else 0
+    alternatives = _alternatives(game, rules.start)
     # The standard ends every game with *, since a result such as 1-1 looks like a move.
-    return format_movetext(game, {**header, **tags}, rules.start.ply, _alternatives(game, rules.start), "*")
+    return format_movetext(game, {**header, **tags}, first, alternatives, "*", number_replies=False)
 
 
 def _alternatives(game: Game, position: Position) -> Iterator[list[str]]:

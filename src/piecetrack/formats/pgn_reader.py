@@ -11,32 +11,38 @@ import chess
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.movetext_reader import parse_movetext
-from piecetrack.formats.parsed_game import ParsedGame
+from piecetrack.formats.movetext_reader import MovetextGame, movetext_games
+from piecetrack.formats.parsed_game import FileGame, ParsedGame
 from piecetrack.record.setup import Setup
 
 _RESULTS = ("1-0", "0-1", "1/2-1/2")
 _STANDARD = ("", "standard", "chess", "normal", "classical", "fromposition")
 _CHESS960 = ("chess960", "fischerandom", "fischerrandom")
+_CASTLING = re.compile("[Oo0\u041e\u043e](-[Oo0\u041e\u043e]){1,2}")  # also with the Cyrillic letter
 
 
-def parse_pgn(path: str, content: str) -> Iterator[ParsedGame]:
-    """Each game that has a move. `path` names the file in a `FileError`."""
-    for movetext in parse_movetext(path, content, "PGN"):
-        board = _start(path, movetext.tags)
-        game = "chess960" if board.chess960 else "chess"
-        start = board.fen() if board.chess960 or board.fen() != chess.STARTING_FEN else None
-        moves = [_play(path, line, board, word) for line, word in movetext.moves]
-        result = movetext.tag("result") if movetext.tag("result") in _RESULTS else "*"
-        yield ParsedGame(game, start, moves, result, movetext.roster(), movetext.moves[0][0])
+def parse_pgn(path: str, content: str) -> Iterator[FileGame]:
+    """`path` names the file in a `FileError`."""
+    return movetext_games(path, content, _read)
 
 
-def _start(path: str, tags: dict[str, tuple[int, str]]) -> chess.Board:
-    line, variant = tags.get("variant", (0, ""))
+def _read(path: str, movetext: MovetextGame) -> ParsedGame:
+    words = movetext.moves()
+    board = _start(path, movetext)
+    game = "chess960" if board.chess960 else "chess"
+    start = board.fen() if board.chess960 or board.fen() != chess.STARTING_FEN else None
+    moves = [_play(path, line, board, word) for line, word in words]
+    result = movetext.result() if movetext.result() in _RESULTS else "*"
+    return ParsedGame(game, start, moves, result, movetext.roster(), words[0][0])
+
+
+def _start(path: str, movetext: MovetextGame) -> chess.Board:
+    line, variant = movetext.setting("variant")
     spelling = re.sub(r"[\s-]", "", variant.lower())
     if spelling not in _STANDARD + _CHESS960:
         raise FileError(path, line, f"variant {excerpt(variant)} is neither chess nor Chess960")
-    line, fen = tags.get("fen", (line, chess.STARTING_FEN))
+    line, fen = movetext.setting("fen")
+    fen = fen or chess.STARTING_FEN
     try:
         Setup(game="chess960", start=fen)
     except SetupError as error:
@@ -47,8 +53,9 @@ def _start(path: str, tags: dict[str, tuple[int, str]]) -> chess.Board:
 
 
 def _play(path: str, line: int, board: chess.Board, word: str) -> str:
+    san = "O-O-O"[: len(word)] if _CASTLING.fullmatch(word) else word.replace(":", "x")
     try:
-        move = board.parse_san(word)
+        move = board.parse_san(san)
     except chess.AmbiguousMoveError:
         cause = "could be made by more than one piece"
     except chess.IllegalMoveError:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,11 +17,14 @@ MAX_DIGITS = 15
 """The most digits in a time. Unix milliseconds fit, and a spreadsheet keeps this many exactly."""
 
 _DELIMITERS = (",", ";", "\t", "|", " ")
+_TIME_WITHOUT_UNIT = r"time[ _-]?stamp|time|ts|t"
+# For each column, the patterns of its title. The first that any title fits is taken.
 _TITLES = {
-    "ms": r"(\w+[ _(\[]+)?(ms|millis|milliseconds)[)\]]?",
-    "cell": r"cell|square",
-    "state": r"state|value",
+    "ms": ("ms", r"(\w+[ _(\[]+)?(ms|millis|milliseconds)[)\]]?", _TIME_WITHOUT_UNIT),
+    "cell": ("cell", "square"),
+    "state": ("state", "value"),
 }
+_UNIX_SECONDS = range(1_000_000_000, 4_000_000_000)
 _CELL = r"[a-z][0-9]{1,3}|off|[^\W\d][^\s:]*:\S+"
 _NUMBER = r"[-+]?[0-9][0-9.,e+' \xa0\u202f]*"
 
@@ -33,6 +37,8 @@ class Columns(NamedTuple):
     cell: int
     state: int
     width: int
+    unit_stated: bool = True
+    """False if the title of the time column, such as `timestamp`, doesn't say that it holds milliseconds."""
 
     def split(self, line: str) -> list[str]:
         return _split(line, self.delimiter)
@@ -47,18 +53,30 @@ def named_columns(line: str) -> Columns | None:
         return USUAL_COLUMNS
     for delimiter in _DELIMITERS:
         titles = _split(line.lower(), delimiter)
-        found = {
-            name: [index for index, title in enumerate(titles) if title == name]
-            or [index for index, title in enumerate(titles) if re.fullmatch(pattern, title)]
-            for name, pattern in _TITLES.items()
-        }
+        found = {name: _places(titles, patterns) for name, patterns in _TITLES.items()}
         if all(len(places) == 1 for places in found.values()):
-            return Columns(delimiter, found["ms"][0], found["cell"][0], found["state"][0], len(titles))
+            (ms,), (cell,), (state,) = found.values()
+            unit_stated = not re.fullmatch(_TIME_WITHOUT_UNIT, titles[ms])
+            return Columns(delimiter, ms, cell, state, len(titles), unit_stated)
         if delimiter != " " and sum(map(bool, found.values())) >= 2:
             name, places = next(item for item in found.items() if len(item[1]) != 1)
             count = "more than one" if places else "no"
             raise ReadingError(f"the header row has {count} column {name!r}; it needs ms, cell and state")
     return None
+
+
+def _places(titles: list[str], patterns: tuple[str, ...]) -> list[int]:
+    for pattern in patterns:
+        if places := [index for index, title in enumerate(titles) if re.fullmatch(pattern, title)]:
+            return places
+    return []
+
+
+def check_time_unit(columns: Columns, first_row: str) -> None:
+    """Raises `ReadingError` if a time column with no unit seems to begin at a Unix time in seconds."""
+    time = _whole("".join(columns.split(first_row)[columns.ms : columns.ms + 1]))
+    if not columns.unit_stated and re.fullmatch("[0-9]{10}", time) and int(time) in _UNIX_SECONDS:
+        raise ReadingError(f"the time {time} looks like seconds; if it is milliseconds, call its column ms")
 
 
 def plain_columns(line: str) -> Columns | None:
@@ -128,13 +146,13 @@ class RowParser:
         if end < self._last:
             return end < columns.ms or bool(re.fullmatch(_NUMBER, fields[columns.ms]))
         if end == columns.cell:
-            start = fields[end].casefold()
+            start = _folded(fields[end])
             return any(name != start and name.startswith(start) for name in self._cells)
         digits = fields[end]
         return end == columns.ms and digits.isdecimal() and len(digits) < len(str(now))
 
     def _cell(self, text: str) -> str:
-        name = text.casefold()
+        name = _folded(text)
         cell = self._cells.get(name) or self._cells.get("".join(name.split()))
         if cell:
             return cell
@@ -163,9 +181,14 @@ class RowParser:
         raise ReadingError(cause)
 
 
+def _folded(name: str) -> str:
+    """One spelling for any letter case, and for an accent that is stored apart from its letter."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 @lru_cache(maxsize=4)
 def _cells_by_folded_name(layout: Layout) -> Mapping[str, str]:
-    return {name.casefold(): name for name in layout.names}
+    return {_folded(name): name for name in layout.names}
 
 
 @lru_cache(maxsize=4)
@@ -189,7 +212,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _whole(text: str) -> str:
     """A number without the zero decimals of a spreadsheet. Three zeros could be a thousand, and stay."""
-    return re.sub(r"(?<=[0-9])[.,](00?|0{4,}|0+[eE]\+00)$", "", text)
+    return re.sub(r"(?<=[0-9])([.,](00?|0{4,})|([.,]0+)?[eE]\+?00?)$", "", text)
 
 
 def _time(text: str, delimiter: str) -> int:

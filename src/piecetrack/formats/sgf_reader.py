@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from sgfmill import sgf_properties
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.layout import Layout
 from piecetrack.core.text import excerpt
-from piecetrack.formats.parsed_game import ParsedGame
-from piecetrack.formats.sgf_trees import SgfNode, main_lines
+from piecetrack.formats.parsed_game import FileGame, ParsedGame
+from piecetrack.formats.sgf_trees import SgfGame, SgfNode, sgf_games
 from piecetrack.formats.sgf_writer import PROPERTIES
 from piecetrack.games import GO
 from piecetrack.games.go import SIDES, SIZES, GoPosition, GoRules, point_text
@@ -18,33 +19,39 @@ from piecetrack.games.protocol import PASS, Action
 _SETUP = ("AE", "AB", "AW")
 
 
-def parse_sgf(path: str, content: str) -> Iterator[ParsedGame]:
-    """Each game that has a move. `path` names the file in a `FileError`."""
-    found = False
-    for nodes in main_lines(path, content):
-        played = [index for index, node in enumerate(nodes) if _colour(path, node)]
-        if not played:
-            continue
-        found = True
-        for node in nodes[played[0] + 1 : played[-1] + 1]:
-            if node.properties.keys() & _SETUP:
-                raise FileError(path, node.line, "AB, AW or AE changes the board between two moves")
-        rules = _rules(path, nodes[: played[0] + 1])
-        position, moves = rules.start, []
-        for number, index in enumerate(played, 1):
-            if _colour(path, nodes[index]) != "BW"[position.turn]:
-                moves.append(PASS.name)
-                position = position.after(PASS)
-            action = _play(path, nodes[index], number, position, rules.goban.side)
-            moves.append(action.name)
-            position = position.after(action)
-        tags = {tag: text for tag, name in PROPERTIES.items() if (text := _node_with(nodes, name).text(name))}
-        if date := re.match(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?=,|$)", tags.get("Date", "")):
-            tags["Date"] = ".".join(date.groups("??"))
-        result = _result(_node_with(nodes, "RE").text("RE"))
-        yield ParsedGame(GO, rules.fen, moves, result, tags, nodes[played[0]].line, rules.size)
-    if not found:
-        raise FileError(path, None, "no moves found: expected a game in SGF")
+def parse_sgf(path: str, content: str) -> Iterator[FileGame]:
+    """`path` names the file in a `FileError`."""
+    for game in sgf_games(path, content):
+        root = game.first_node()
+        yield FileGame(_tags([root]), root.text("RE"), game.has_moves(), partial(_read, path, game))
+
+
+def _read(path: str, game: SgfGame) -> ParsedGame:
+    nodes = game.main_line()
+    played = [index for index, node in enumerate(nodes) if _colour(path, node)]
+    if not played:
+        raise FileError(path, game.line, "the game that opens here has no moves")
+    for node in nodes[played[0] + 1 : played[-1] + 1]:
+        if node.properties.keys() & _SETUP:
+            raise FileError(path, node.line, "AB, AW or AE changes the board between two moves")
+    rules = _rules(path, nodes[: played[0] + 1])
+    position, moves = rules.start, []
+    for number, index in enumerate(played, 1):
+        if _colour(path, nodes[index]) != "BW"[position.turn]:
+            moves.append(PASS.name)
+            position = position.after(PASS)
+        action = _play(path, nodes[index], number, position, rules.goban.side)
+        moves.append(action.name)
+        position = position.after(action)
+    result = _result(_node_with(nodes, "RE").text("RE"))
+    return ParsedGame(GO, rules.fen, moves, result, _tags(nodes), nodes[played[0]].line, rules.size)
+
+
+def _tags(nodes: list[SgfNode]) -> dict[str, str]:
+    tags = {tag: text for tag, name in PROPERTIES.items() if (text := _node_with(nodes, name).text(name))}
+    if date := re.match(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?=,|$)", tags.get("Date", "")):
+        tags["Date"] = ".".join(date.groups("??"))
+    return tags
 
 
 def _node_with(nodes: list[SgfNode], name: str) -> SgfNode:

@@ -1,4 +1,4 @@
-"""The main line of each game in an SGF file, with the line numbers that `sgfmill` does not keep."""
+"""The games of an SGF file and their main lines, with the line numbers that `sgfmill` does not keep."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,18 @@ from piecetrack.core.errors import FileError
 from piecetrack.core.text import excerpt
 
 _START = re.compile(rb"\(\s*;")
-_TOKEN = re.compile(rb"\[(?:[^\\\]]|\\.)*+\]|[;()\n]", re.DOTALL)
+_VALUE = rb"\[(?:[^\\\]]++|\\.)*+\]"
+_TOKEN = re.compile(_VALUE + rb"|[;()\n]", re.DOTALL)
+_TO_BRACKET = re.compile(rb"(?:[^()\[]++|%b)*+([()])" % _VALUE, re.DOTALL)
+_FIRST_NODE = re.compile(rb"\(\s*;(?:[^;()\[]++|%b)*+" % _VALUE, re.DOTALL)
+_TO_FIRST_MOVE = re.compile(
+    rb"(?:[^A-Za-z)\[]++|%b|(?!%b)[A-Za-z]++)*+%b" % (_VALUE, *[rb"(?:[a-z]*+[BW][a-z]*+|[bw])\s*+\["] * 2),
+    re.DOTALL,
+)
+# A node with one of these properties can only be the first of a game.
+_ROOT = re.compile(
+    rb"(?m)(?:^|(?<=\)))\(\s*+;\s*+(?:[A-Z]++(?:\[[^\]\n]{0,200}+\]\s*+)++){0,30}?(?:FF|GM|SZ)\["
+)
 # In Shift JIS, GBK and Big5, the second byte of a character may be that of ] or \. If such a file is taken
 # for another encoding, or another file for one of these, a value swallows the property that follows it.
 _SWALLOWED = re.compile(rb"[\x80-\xff](?:\\\])?[\s();]*((?:A?[BW]|AE|HA|PL|RE|SZ)\[[\w+.:]{0,9}\])\Z")
@@ -30,25 +41,76 @@ class SgfNode(NamedTuple):
         return value.decode(errors="replace").strip()
 
 
-def main_lines(path: str, text: str) -> Iterator[list[SgfNode]]:
-    """For each game in the text, the nodes of its main line. Raises `FileError`."""
+class SgfGame(NamedTuple):
+    """The text of one game, in UTF-8, and the line on which it begins."""
+
+    path: str
+    line: int
+    source: bytes
+    fault: FileError | None
+    """What is wrong with the text after it, which may have been meant as part of it."""
+
+    def has_moves(self) -> bool:
+        return bool(self.fault or _TO_FIRST_MOVE.match(self.source))
+
+    def first_node(self) -> SgfNode:
+        """It has no properties if it can't be read."""
+        found = _FIRST_NODE.match(self.source)
+        try:
+            tree = sgf_grammar.parse_sgf_game(found[0] + b")" if found else b"")
+        except ValueError:
+            return SgfNode(self.line, {})
+        return SgfNode(self.line, tree.sequence[0])
+
+    def main_line(self) -> list[SgfNode]:
+        """Raises `FileError`."""
+        _, end = sgf_grammar.tokenise(self.source)
+        nodes = _nodes(self.path, self.line, self.source[:end], self.source[end : end + 200])
+        if self.fault:
+            raise self.fault
+        return nodes
+
+
+def sgf_games(path: str, text: str) -> Iterator[SgfGame]:
     source = text.encode()
-    at, line = 0, 1
-    while True:
-        found = _START.search(source, at)
-        start = found.start() if found else len(source)
-        # Prose may surround a game, but a property out there means that a stray ) has cut one short.
-        if stray := _PROPERTY.search(source, at, start):
-            line += source.count(b"\n", at, stray.start())
-            raise FileError(
-                path, line, f"{_excerpt_at(source, stray.start())} is outside the (; and ) of a game"
-            )
-        if not found:
-            return
-        line += source.count(b"\n", at, start)
-        _, at = sgf_grammar.tokenise(source, start)
-        yield _nodes(path, line, source[start:at], source[at : at + 200])
-        line += source.count(b"\n", start, at)
+    found = _START.search(source)
+    start = found.start() if found else len(source)
+    if fault := _stray_property(path, source[:start], 1):
+        yield SgfGame(path, 1, b"(;)", fault)
+    line = 1 + source.count(b"\n", 0, start)
+    limit = None
+    while start < len(source):
+        end = None if limit else _end_of_game(source, start, len(source))
+        if end is None:
+            # Once a game has lost a bracket, no game may run on into what looks like the next.
+            if not limit or limit <= start:
+                root = _ROOT.search(source, start + 1)
+                limit = root.start() if root else len(source)
+            end = _end_of_game(source, start, limit) or limit
+        found = _START.search(source, end)
+        following = found.start() if found else len(source)
+        last_line = line + source.count(b"\n", start, end)
+        yield SgfGame(path, line, source[start:end], _stray_property(path, source[end:following], last_line))
+        line, start = last_line + source.count(b"\n", end, following), following
+
+
+def _end_of_game(source: bytes, at: int, limit: int) -> int | None:
+    depth = 0
+    while found := _TO_BRACKET.match(source, at, limit):
+        at = found.end()
+        depth += 1 if found[1] == b"(" else -1
+        if not depth:
+            return at
+    return None
+
+
+def _stray_property(path: str, between: bytes, line: int) -> FileError | None:
+    """Prose may surround a game, but a property out there means that a stray ) has cut one short."""
+    stray = _PROPERTY.search(between)
+    if not stray:
+        return None
+    cause = f"{_excerpt_at(between, stray.start())} is outside the (; and ) of a game"
+    return FileError(path, line + between.count(b"\n", 0, stray.start()), cause)
 
 
 def _nodes(path: str, first: int, game: bytes, rest: bytes) -> list[SgfNode]:

@@ -14,6 +14,12 @@ from piecetrack.formats.text import decode
 
 MAX_BYTES = 1 << 20
 
+_MAX_TOP_KEYS = 100
+_MAX_KEY_PARTS = 8
+"""The memory that `tomllib` takes grows with the square of the number of parts in a dotted key."""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MAX_KEY_PARTS}}}", re.MULTILINE)
+
 
 class Mistake(NamedTuple):
     """One thing that is wrong with a file, and the dotted key at fault."""
@@ -68,6 +74,8 @@ class TomlFormat:
     def parse(self, text: str, path: str, mistakes: list[Mistake]) -> dict[str, Any]:
         """All keys but the version. Raises `FileError` if there is no point in reading on."""
         document = lowercase_keys(self._toml(text, path), mistakes, names=self.names)
+        if len(document) > _MAX_TOP_KEYS:
+            raise FileError(path, None, f"not a {self.kind}: it has more than {_MAX_TOP_KEYS} top-level keys")
         version = document.pop("version", self.version)
         if type(version) is int and self.version < version < 1 << 64:
             cause = f"version {version} is newer than this piecetrack can read; upgrade it"
@@ -77,13 +85,16 @@ class TomlFormat:
         return document
 
     def _toml(self, text: str, path: str) -> dict[str, Any]:
-        text = text.rstrip("\x1a")
+        text = text.rstrip("\x1a").replace("\xa0", " ")  # as pasted from a web page
         if "\0" in text:
             raise FileError(path, None, "NUL bytes: the file is damaged, or is not text")
         if not text.strip():
             raise FileError(path, None, f"the file is empty; {self.if_absent}")
+        if deep := _DEEP_KEY.search(text):
+            cause = f"not a {self.kind}: a key has more than {_MAX_KEY_PARTS} parts with dots between them"
+            raise FileError(path, text.count("\n", 0, deep.end()) + 1, cause)
         try:
-            return tomllib.loads(text.replace("\xa0", " "))  # as pasted from a web page
+            return tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error), re.DOTALL)
             cause, line = (found[1], int(found[2])) if found else (str(error), None)

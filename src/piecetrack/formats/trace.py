@@ -17,11 +17,12 @@ from piecetrack.formats.rows import (
     USUAL_COLUMNS,
     Columns,
     RowParser,
+    check_time_unit,
     named_columns,
     plain_columns,
     resembles_row,
 )
-from piecetrack.formats.text import LineReader
+from piecetrack.formats.text import LineReader, checked_encoding
 from piecetrack.record.setup import Setup
 
 _MAX_TITLES = 50  # lines of other text that may come before the first reading
@@ -37,13 +38,15 @@ def open_trace(
     start: str | None = None,
     size: str | None = None,
     pieces: str | None = None,
+    encoding: str | None = None,
 ) -> "Trace":
     """Open a file or pipe and read its headers. A keyword, spelled as in a header, overrides that header.
 
-    Every failure, here or while iterating, is a `FileError`.
+    The `encoding` is guessed unless it is given. Every failure, here or while iterating, is a `FileError`.
     """
     name = os.fspath(path)
     try:
+        encoding = checked_encoding(encoding) if encoding else None
         stream = open(name, "rb")  # noqa: SIM115 - the trace closes it
     except OSError as error:
         raise FileError(name, None, f"can't be opened: {error.strerror}") from None
@@ -58,7 +61,7 @@ def open_trace(
         "pieces": pieces,
     }
     try:
-        return Trace(name, stream, overrides)
+        return Trace(name, stream, overrides, encoding)
     except BaseException:
         stream.close()
         raise
@@ -74,7 +77,13 @@ def write_trace(stream: TextIO, setup: Setup, readings: Iterable[Reading]) -> No
 class Trace:
     """An open trace, from `open_trace`. Iterating it streams its readings, once."""
 
-    def __init__(self, path: str, stream: io.BufferedReader, overrides: Mapping[str, str | None]) -> None:
+    def __init__(
+        self,
+        path: str,
+        stream: io.BufferedReader,
+        overrides: Mapping[str, str | None],
+        encoding: str | None = None,
+    ) -> None:
         self.path = path
         self.warnings: list[str] = []
         """What was skipped or may be missing. The list is complete once all readings have been read."""
@@ -82,7 +91,7 @@ class Trace:
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         """In bytes; None for a pipe."""
         self._stream = stream
-        self._lines = LineReader(path, stream)
+        self._lines = LineReader(path, stream, encoding)
         self._headers = Headers(path, overrides, self.warnings)
         columns, rows = self._read_top(iter(self._lines))
         self.setup = self._headers.setup()
@@ -120,6 +129,10 @@ class Trace:
             elif is_comment(line):
                 continue
             elif columns:
+                try:
+                    check_time_unit(columns, line)
+                except ReadingError as error:
+                    raise FileError(self.path, number, str(error)) from None
                 return columns, chain([(number, line)], lines)
             elif columns := self._named_columns(number, line):
                 if damaged_row:

@@ -22,6 +22,7 @@ from piecetrack.formats.game_records import game_to_text
 from piecetrack.games import CHESS
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.server.file_requests import ListFile
 from piecetrack.server.session import Session
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
@@ -84,6 +85,7 @@ class Routes:
         return [
             *(Route(path, answer) for path, answer in gets.items()),
             Route("/api/command", self._command, methods=["POST"]),
+            Route("/api/file-games", self._file_games, methods=["POST"]),
             WebSocketRoute("/api/live", self._live),
         ]
 
@@ -162,15 +164,27 @@ class Routes:
     async def _access(self, request: Request) -> Response:
         return as_json({"commands": may_command(request.headers, self._secret)})
 
-    async def _command(self, request: Request) -> Response:
+    async def _posted(self, request: Request) -> object:
+        """The JSON of a request from somebody who may give commands."""
         if not may_command(request.headers, self._secret):
             raise HTTPException(403, "commands need the secret in the link that piecetrack printed")
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise HTTPException(415, "send application/json")
         try:
-            command = json.loads(await _body(request))
+            return json.loads(await _body(request))
         except (ValueError, RecursionError):
             raise HTTPException(400, "that is not JSON") from None
+
+    async def _file_games(self, request: Request) -> Response:
+        if not isinstance(arguments := await self._posted(request), dict):
+            raise HTTPException(400, "send an object")
+        try:
+            return as_json(await run_in_threadpool(ListFile.validated(arguments, strict=True).listing))
+        except PiecetrackError as error:
+            raise HTTPException(400, str(error)) from None
+
+    async def _command(self, request: Request) -> Response:
+        command = await self._posted(request)
         try:
             await self._session.execute(self._session.commands.parse_json(command))
         except PiecetrackError as error:

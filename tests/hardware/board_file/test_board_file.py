@@ -225,6 +225,12 @@ def test_a_mistake_in_the_gantry(line, mistake):
     assert mistake in reported
 
 
+@pytest.mark.parametrize("name", ["", " ", ":", "white:"])
+def test_a_slot_with_no_name(name):
+    (mistake,) = mistakes(f'{SLOTS}[slots]\n"{name}" = [-2, 0]\n')
+    assert mistake.startswith(f"slots: '{name}' is not a cell")
+
+
 def test_a_gantry_has_no_default_for_what_moves_it():
     needed = "origin pitch x_limits y_limits travel_feed drag_feed magnet_on magnet_off base_diameter"
     assert mistakes("[gantry]") == [f"gantry.{key}: this key is missing" for key in needed.split()]
@@ -255,9 +261,15 @@ def test_mistakes_of_form_and_of_sense_are_reported_together():
         (b"", "empty"),
         (b"\x89PNG\0\0", "not text"),
         (b"a = " + b"[" * 5000, "too deeply nested"),
+        *(
+            (form % (part * 30_000), "a key has more than 8 parts")
+            for form in (b"%bz = 1", b"[%bz]", b"x = { y = 1, %bz = 1 }")
+            for part in (b"a.", b'"a" . ', b"''.")
+        ),
+        (b"".join(b"k%d = 1\n" % n for n in range(101)), "more than 100 top-level keys"),
         (b"#" * (MAX_BYTES + 1), "too large"),
     ],
-    ids=range(8),
+    ids=range(18),
 )
 def test_files_that_cannot_be_read(tmp_path, data, cause):
     (tmp_path / "b.toml").write_bytes(data)

@@ -10,6 +10,7 @@ from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.formats.headers import parse_size
+from piecetrack.formats.text import checked_encoding
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
 
@@ -25,6 +26,22 @@ class HeaderFlags(GameFlags):
     sensor: str | None
     storage: str | None
     size: str | None
+    encoding: str | None
+
+
+def _encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    try:
+        return None if name is None else checked_encoding(name)
+    except SetupError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+encoding_flag = click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_encoding,
+    help="The file's encoding, such as windows-1250. By default it is guessed.",
+)
 
 
 def header_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,6 +50,7 @@ def header_flags(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--sensor", type=SENSORS, help="What the squares sense."),
         click.option("--storage", type=STORAGES, help="What senses the pieces that are off the board."),
         click.option("--size", metavar="COLUMNSxROWS", help="The grid of a free game or of Go, such as 9x9."),
+        encoding_flag,
     ]
     for option in reversed(options):
         command = option(command)

@@ -14,7 +14,7 @@ from piecetrack.decoder.steps import NUDGE_MS, TOUCH, Step
 from piecetrack.games.protocol import EMPTY, Action
 
 _MISREAD_ODDS = 0.15
-"""A piece that is read beside its square may really stand there, whatever follows."""
+"""A piece that is read beside its square may really stand there, until a player puts it right."""
 
 
 class Landings:
@@ -80,7 +80,8 @@ class Landings:
                 not (other.resting or other.waited) and other.purpose == UNDECIDED for other in new.hands
             )
             new.pay(*(costs.two_hands,) * (is_busy and step.kind != TOUCH))
-            if hand.lift.cell != hand.origin:
+            if hand.lift.cell != hand.origin:  # it was read beside its square, and has now been put right
+                new.doubts = {key: odds for key, odds in new.doubts.items() if odds != _MISREAD_ODDS}
                 new.ply = new.ply.without_stray(step.changed | hand.lift.changed)
         if hand.purpose != UNDONE:
             new.pay(*self._sensor.misread(hand._replace(seen=step), kind, kind, step))

@@ -69,7 +69,7 @@ class _CellNameChecker:
         for place, cell in enumerate(cells):
             if cell is not None:
                 places[cell.casefold()].append(place)
-        names = [cell for found in places.values() if (cell := cells[found[0]])]
+        names = [cell for found in places.values() if (cell := cells[found[0]]) is not None]
         for name, found in zip(names, places.values(), strict=True):
             if len(found) > 1:
                 where = "" if unit == "place" else f", as {unit}s {listed(found)}"

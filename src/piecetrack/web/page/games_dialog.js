@@ -4,27 +4,19 @@ import { request } from "./api.js";
 import { open, sendingAsSeen } from "./dialogs.js";
 import { $, html } from "./dom.js";
 import { fetchScore } from "./edit_dialogs.js";
+import { fileIn, listFileGames } from "./file_games.js";
 import { outcomeText } from "./score.js";
 
-const LARGEST_FILE = 700_000; // what still fits in a request as base64
 const GAMES_AT_ONCE = 30;
 const TYPING_MS = 150;
 
-function base64Of(file) {
-  if (file.size > LARGEST_FILE) throw new Error("The file is over 700 kB. Paste the one game, or open the file at the terminal.");
-  return new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result.split(",")[1] ?? ""), onerror: () => reject(reader.error) });
-    reader.readAsDataURL(file);
-  });
-}
-
 export function openGames(page) {
   const send = sendingAsSeen(page);
-  const { fields, refuse, close } = open("games-dialog", async ({ file, text, which }) => {
-    const source = file.files[0] ? { base64: await base64Of(file.files[0]) } : { text: text.value };
-    await send("import_game", { ...source, which: Number(which.value) || 1 });
+  const { fields, refuse, close } = open("games-dialog", async (given, chosen) => {
+    await send("import_game", { ...(await fileIn(given)), which: Number(chosen || given.which.value) || 1 });
     page.setLocalView(null);
   });
+  listFileGames(fields, refuse);
   const showingRefusal = (action) => (event) => action(event).then(() => refuse(""), (error) => refuse(error.message));
 
   const view = async (number) => {
