@@ -11,13 +11,13 @@ from piecetrack.games.protocol import Action
 
 _MIN_ODDS = 0.001
 """Rivals that are less likely are forgotten."""
-_TEMPERATURE = 1.0
-"""Differences in cost are divided by this, since no model of hands is as exact as it takes itself to be."""
+MISREAD_ODDS = 0.15
+"""A piece that is read beside its square may really stand there, until a player puts it right."""
 
 
 def odds_for(extra_cost: float) -> float:
     """The odds of a hypothesis that costs this much more than another."""
-    return exp(-extra_cost / _TEMPERATURE)
+    return exp(-extra_cost)
 
 
 def with_rival(doubts: Doubts, ours: Ply, theirs: Ply, their_doubts: Doubts, odds: float) -> Doubts:
@@ -31,6 +31,8 @@ def with_rival(doubts: Doubts, ours: Ply, theirs: Ply, their_doubts: Doubts, odd
     index = theirs.index + 2
     if ours.history != theirs.history:
         index, action = fork(ours, theirs)
+        if action is None and theirs.undone and fork(ours, theirs.undone)[0] != index:
+            return doubts  # the rival has taken the move back, so it agrees that it was played
         later = sum([each for (at, _), each in their_doubts.items() if at > index])
         added[index, action] = odds * (1 + later)
     if their_doubts is not doubts:
@@ -59,3 +61,8 @@ def fork(ours: Ply, theirs: Ply) -> tuple[int, Action | None]:
 def doubts_before(doubts: Doubts, index: int) -> Doubts:
     """The doubts that remain when the record is cut back to before this ply."""
     return {key: odds for key, odds in doubts.items() if key[0] < index}
+
+
+def without_misread(doubts: Doubts) -> Doubts:
+    """The doubts that remain once a piece that was read beside its square is read on it."""
+    return {key: odds for key, odds in doubts.items() if odds != MISREAD_ODDS}

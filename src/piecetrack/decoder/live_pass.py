@@ -190,7 +190,8 @@ class LivePass:
 
     def _report_unseated(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the cells whose pieces stand unread, though their sensors are not known to be faulty."""
-        cells = 0 if leader.interruption else leader.unseated & ~leader.dead & ~step.noisy & ~leader.handled
+        is_elsewhere = leader.interruption or leader.ghosts & ~leader.suspect & ~step.noisy
+        cells = 0 if is_elsewhere else leader.unseated & ~leader.dead & ~step.noisy & ~leader.handled
         if cells != self._unseated:
             self._unseated = cells
             events.append(Unseated(step.due, self._layout.names_in(cells)))

@@ -231,7 +231,10 @@ def _merged(found: list[Hypothesis]) -> list[Hypothesis]:
     best: dict[Hashable, Hypothesis] = {}
     for hypothesis in found:
         key = hypothesis.key
-        if (winner := best.setdefault(key, hypothesis)) is not hypothesis:
+        winner = best.setdefault(key, hypothesis)
+        # Players who have put an illegal move right have played the legal game.
+        is_mended = hypothesis.ply.node.after_illegal_move and not winner.ply.node.after_illegal_move
+        if winner is not hypothesis and not is_mended:
             best[key] = _with_rival(winner, hypothesis)
     return list(best.values())
 

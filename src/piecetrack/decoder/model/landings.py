@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.cost import Cost
+from piecetrack.decoder.doubts import MISREAD_ODDS, without_misread
 from piecetrack.decoder.hypothesis import STRAYED, UNDECIDED, UNDONE, Hand, Hypothesis, Successors
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.moves import Moves, share_a_move
+from piecetrack.decoder.model.passes import after_pass
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.model.takebacks import Takebacks
 from piecetrack.decoder.ply import Anomaly
 from piecetrack.decoder.steps import NUDGE_MS, TOUCH, Step
 from piecetrack.games.protocol import EMPTY, Action
-
-_MISREAD_ODDS = 0.15
-"""A piece that is read beside its square may really stand there, until a player puts it right."""
 
 
 class Landings:
@@ -81,7 +80,7 @@ class Landings:
             )
             new.pay(*(costs.two_hands,) * (is_busy and step.kind != TOUCH))
             if hand.lift.cell != hand.origin:  # it was read beside its square, and has now been put right
-                new.doubts = {key: odds for key, odds in new.doubts.items() if odds != _MISREAD_ODDS}
+                new.doubts = without_misread(new.doubts)
                 new.ply = new.ply.without_stray(step.changed | hand.lift.changed)
         if hand.purpose != UNDONE:
             new.pay(*self._sensor.misread(hand._replace(seen=step), kind, kind, step))
@@ -101,7 +100,7 @@ class Landings:
         if is_vacant and hand.slow:
             self._rest(new.copy(), hand, hand, out)
         may_have_passed = node.position.passing and hand.origin != OFF and not is_legal
-        if may_have_passed and (passed := self._moves.passed(new, step.changed, step, out)):
+        if may_have_passed and (passed := after_pass(self._sensor, new, step.changed, step, out)):
             self.complete(passed, hand, step, out)
         room = out.room(new) - self._moves.unpaid_start(new)
         if is_vacant and not (is_legal or is_back or hand.slow):
@@ -216,7 +215,7 @@ class Landings:
             if played := self._moves.play(new, action, step, out, costs.move):
                 played.unseated |= action.targets * self._sensor.sees_position
                 played.ghosts |= step.changed * self._sensor.sees_position
-                played.doubts = {**played.doubts, (played.ply.index, None): _MISREAD_ODDS}
+                played.doubts = {**played.doubts, (played.ply.index, None): MISREAD_ODDS}
                 cells = action.origins | action.targets | step.changed
                 played.ply.misplaced += (
                     Anomaly(step.ms, cells, costs.unconfirmed.reason, "misplaced-piece"),
@@ -284,5 +283,7 @@ class Landings:
         hand = Hand(OFF, step, step.cell, step, 0.0, True)
         new.hands += (hand,)
         self.complete(new, hand, step, out)
-        if new.ply.node.position.passing and (passed := self._moves.passed(new, step.changed, step, out)):
+        if new.ply.node.position.passing and (
+            passed := after_pass(self._sensor, new, step.changed, step, out)
+        ):
             self.complete(passed, hand, step, out)

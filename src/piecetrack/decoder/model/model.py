@@ -2,6 +2,7 @@
 
 from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.readings import Sensor
+from piecetrack.decoder.doubts import without_misread
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.hypothesis import (
     CLEARING,
@@ -159,6 +160,8 @@ class Model:
             new = old.paying(self._moves.start(step), costs.mistaken)
         if step.before == EMPTY and self.sensor.state_of_kind[kind] != step.value:
             new.pay(costs.not_swapped if old.ply.slack or old.owed & bit else costs.mistaken)
+        if any(anomaly.cells & bit for anomaly in old.ply.misplaced):
+            new.doubts = without_misread(new.doubts)
         new.unseated &= ~bit
         out.add(new)
 

@@ -21,21 +21,19 @@ from piecetrack.decoder.hypothesis import (
 )
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.sensors import SensorModel
-from piecetrack.decoder.ply import Anomaly, Doubts, Ply
-from piecetrack.decoder.steps import BLIP, END, NUDGE_MS, STORED, TOUCH, Step
+from piecetrack.decoder.ply import Anomaly, Ply
+from piecetrack.decoder.steps import BLIP, END, NUDGE_MS, STORED, Step
 from piecetrack.decoder.trouble import recent_trouble
 from piecetrack.games.positions import Node
-from piecetrack.games.protocol import EMPTY, PASS, Action
+from piecetrack.games.protocol import EMPTY, Action
 
 _MAX_CLEANUP_PLIES = 6
 """For this many plies after a capture, its victims may still be being taken off."""
 _MAX_SLACK = 12.0
 _MAX_STRAYS = 20
-_PASS_ALLOWANCE = 1.5
 _LEAST_STAY_MS = 120
 _UNKNOWN_CAUSE = 17.0
 """The cost of a cause that the model lacks. A move that needs failures as costly is as likely wrong."""
-_MAX_EARLIER_PASSES = 20
 _is_trouble = attrgetter("trouble")
 
 
@@ -361,32 +359,6 @@ class Moves:
             if action.targets & bit
             and (len(action.carries) == 1 or any(carry[:2] == (origin, target) for carry in action.carries))
         ]
-
-    def passed(self, old: Hypothesis, landed: int, step: Step, out: Successors) -> Hypothesis | None:
-        """The hypothesis after a pass, if that is worth trying for a piece that has landed on these cells."""
-        node, state_of_kind = old.ply.node, self._sensor.state_of_kind
-        entries = node.entries(landed)
-        fits = any(
-            step.kind == TOUCH or state_of_kind[action.carries[0][2]] == step.value for action in entries
-        )
-        if not (passing := node.passing(landed, fits=fits and not out.is_going_back)):
-            return None
-        after, is_forced = passing
-        new = old.copy() if is_forced else old.paying(self._costs.passed)
-        new.ply = Ply(old.ply, after, old.ply.lifted, old.ply.done_ms, new.costs[len(old.costs) :])
-        new.move_began, new.allowance = len(new.costs), max(new.allowance, _PASS_ALLOWANCE)
-        if fits:
-            new.doubts = {**new.doubts, **_earlier_passes(old.ply)}
-        return new
-
-
-def _earlier_passes(ply: Ply) -> Doubts:
-    """Where colours go unread, a pass may have come at any time since a capture last showed them."""
-    indexes = []
-    while ply.parent and (action := ply.node.action) and not (action.taken or action is PASS):
-        indexes.append(ply.index)
-        ply = ply.parent
-    return {(index, PASS): 1 / (count + 2) for count, index in enumerate(indexes[:_MAX_EARLIER_PASSES])}
 
 
 def share_a_move(node: Node, hand: Hand, cell: int) -> bool:

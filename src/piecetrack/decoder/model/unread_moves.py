@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.hypothesis import TURNING, UNDECIDED, Hypothesis, Successors
 from piecetrack.decoder.model.moves import Moves
+from piecetrack.decoder.model.passes import after_pass
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.steps import BLIP, END, LAND, SILENCE, STORED, Step
 from piecetrack.games.protocol import Action
@@ -52,7 +53,7 @@ class UnreadMoves:
                     if depth < _MAX_CHAIN and (settled.hands or settled.unseated & settled.ply.node.movers):
                         yield from self.before(settled, step, out, depth + 1)
         may_have_passed = node.position.passing and node.movers and old.hands and depth == 1
-        if may_have_passed and (passed := moves.passed(old, 0, step, out)):
+        if may_have_passed and (passed := after_pass(self._sensor, old, 0, step, out)):
             yield from self.before(passed, step, out, _MAX_CHAIN)
 
     def _least_for_step(self, old: Hypothesis, step: Step) -> float:
