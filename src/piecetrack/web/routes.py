@@ -179,7 +179,7 @@ class Routes:
         if not isinstance(arguments := await self._posted(request), dict):
             raise HTTPException(400, "send an object")
         try:
-            return as_json(await run_in_threadpool(ListFile.validated(arguments, strict=True).listing))
+            return as_json(await self._in_thread(ListFile.validated(arguments, strict=True).listing))
         except PiecetrackError as error:
             raise HTTPException(400, str(error)) from None
 
