@@ -119,6 +119,15 @@ SAME = {
 }
 
 
+@pytest.mark.parametrize(
+    ("title", "step", "warned"), [("time", 3, True), ("time", 700, False), ("ms", 3, False)]
+)
+def test_times_with_no_unit_that_may_be_seconds_get_a_warning(read, title, step, warned):
+    rows = "".join(f"{step * count},a1,{count % 2}\n" for count in range(1, 11))
+    warnings = read(f"{title},cell,state\n{rows}")[-1]
+    assert ["may be seconds" in warning for warning in warnings] == [True] * warned
+
+
 @pytest.mark.parametrize("form", SAME)
 def test_files_as_people_save_them(read, form):
     assert read(SAME[form]) == (SETUP, READINGS, [])

@@ -25,6 +25,7 @@ from piecetrack.formats.rows import (
 from piecetrack.formats.text import LineReader, checked_encoding
 from piecetrack.record.setup import Setup
 
+_FEW_TIMES, _QUICKEST_MS = 6, 50  # on average, no hands change a board as often as this
 _MAX_TITLES = 50  # lines of other text that may come before the first reading
 _MAX_SPELLINGS = 50_000  # bounds the memory of the table in `_read_rows`
 
@@ -169,7 +170,7 @@ class Trace:
         before_scan = latest.copy()
         new = tuple.__new__  # skips the constructor of the named tuple, which is written in Python
         source = self._lines
-        now = 0
+        now = first = times = 0
         for number, line in lines:
             time, _, rest = line.partition(delimiter)
             known = spellings.get(rest)
@@ -198,7 +199,8 @@ class Trace:
 
             if ms < now:
                 raise FileError(self.path, number, f"time goes back, from {now} ms to {ms} ms")
-            now = ms
+            if ms != now:
+                now, first, times = ms, first or ms, times + 1
             previous = latest[cell]
             if previous[0] != ms:
                 before_scan[cell] = previous
@@ -210,6 +212,8 @@ class Trace:
                     raise FileError(self.path, number, cause)
                 latest[cell] = before_scan[cell]
             yield reading
+        if not columns.unit_stated and times >= _FEW_TIMES and now - first < _QUICKEST_MS * times:
+            self._warn(None, "the times were read as milliseconds, but come so fast that they may be seconds")
         if source.truncated:
             self._warn(None, "the end of the file is cut off, so readings may be missing")
 
