@@ -16,8 +16,8 @@ MISREAD_ODDS = 0.15
 
 
 def odds_for(extra_cost: float) -> float:
-    """The odds of a hypothesis that costs this much more than another."""
-    return exp(-extra_cost)
+    """The odds of a hypothesis that costs this much more than the winner. They are even at best."""
+    return exp(-max(extra_cost, 0.0))
 
 
 def with_rival(doubts: Doubts, ours: Ply, theirs: Ply, their_doubts: Doubts, odds: float) -> Doubts:

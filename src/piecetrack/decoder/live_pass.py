@@ -12,7 +12,7 @@ from piecetrack.decoder.record_builder import RecordBuilder, faults
 from piecetrack.decoder.search import Search
 from piecetrack.decoder.steps import END, LIFT, SILENCE, STORED, Step, StepBuilder
 from piecetrack.games.protocol import is_move
-from piecetrack.record.events import Disagreed, Event, Faulted, Noted, Unseated
+from piecetrack.record.events import Disagreed, Event, Noted, Unseated, fault_changes
 from piecetrack.record.game import Fault, Game
 
 _HOLD_BACK_MS = 1400
@@ -114,9 +114,7 @@ class LivePass:
         leader = self._search.leader
         if final_ms(leader.ply) is None:
             return
-        self._is_final_at_next_lift = not hands_are_free and any(
-            cost.is_guess and cost.reason for cost in leader.ply.costs
-        )
+        self._is_final_at_next_lift = not hands_are_free and leader.ply.was_guessed
         if self._is_final_at_next_lift:  # no reading has shown that the last piece has landed
             return
         doubts = self._doubts(leader)
@@ -169,7 +167,7 @@ class LivePass:
             return []
         step, closing = self._step, self._model.closing_cost
         bar = closing(leader, step)
-        return [(each, odds_for(max(closing(each, step) - each.sense_slack - bar, 0.0))) for each in others]
+        return [(each, odds_for(closing(each, step) - each.sense_slack - bar)) for each in others]
 
     def _report_when_still(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:
         """Emit the result, the cells that disagree and the faulty sensors, where they have changed."""
@@ -184,8 +182,7 @@ class LivePass:
         if blamed != self._blamed:
             self._blamed = blamed
             now = faults(self._layout, *blamed)
-            events += [Faulted(ms, fault, cleared=True) for fault in self._faults if fault not in now]
-            events += [Faulted(ms, fault) for fault in now if fault not in self._faults]
+            events += fault_changes(self._faults, now, ms)
             self._faults = now
 
     def _report_unseated(self, leader: Hypothesis, step: Step, events: list[Event]) -> None:

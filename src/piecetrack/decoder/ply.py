@@ -86,6 +86,11 @@ class Ply:
         self.slack: float = same_game.slack if same_game else 0.0
         """What unusual promotions have cost. Pruning ignores it, as only later play can settle them."""
 
+    @property
+    def was_guessed(self) -> bool:
+        """Whether something had to be assumed in place of a reading, such as a landing that none showed."""
+        return any(cost.is_guess and cost.reason for cost in self.costs)
+
     def back_to(self, index: int) -> "Ply":
         ply = self
         while ply.index > index and ply.parent:

@@ -240,7 +240,7 @@ def _merged(found: list[Hypothesis]) -> list[Hypothesis]:
 
 
 def _with_rival(winner: Hypothesis, loser: Hypothesis) -> Hypothesis:
-    odds = odds_for(max(loser.cost - loser.sense_slack + winner.sense_slack - winner.cost, 0.0))
+    odds = odds_for(loser.cost - loser.sense_slack + winner.sense_slack - winner.cost)
     doubts = with_rival(winner.doubts, winner.ply, loser.ply, loser.doubts, odds)
     ply = winner.ply
     if odds > 0.1 and ply.history == loser.ply.history:  # a line that may have been played is kept

@@ -15,6 +15,7 @@ from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.debounce import Debouncer, Edge
 from piecetrack.decoder.flicker import FlickerDetector
+from piecetrack.decoder.start_positions import occupied
 from piecetrack.games.protocol import EMPTY
 
 # The kinds of step. Plain ints, because an enum's members are slow to reach.
@@ -143,7 +144,7 @@ class StepBuilder(ABC):
         self.last_change_ms = ms
         self.state = state
         """Steps share this, so it is replaced and never changed."""
-        self.filled = sum(1 << cell for cell in range(layout.grid_size) if state[cell] != EMPTY)
+        self.filled = occupied(state[: layout.grid_size])
         self.worked = worked | self.filled
 
     def feed(self, ms: int, cell: int, value: int) -> None:

@@ -32,8 +32,7 @@ def has_guess_to_check(hypothesis: Hypothesis) -> bool:
     ply, before = hypothesis.ply, hypothesis.before
     if not before or ply.index // _CHECK_PLIES <= before.ply.index // _CHECK_PLIES:
         return False
-    earlier = (ply.back_to(ply.index - back) for back in range(2, _CHECK_PLIES + 2))
-    return any(cost.is_guess and cost.reason for each in earlier for cost in each.costs)
+    return any(ply.back_to(ply.index - back).was_guessed for back in range(2, _CHECK_PLIES + 2))
 
 
 def cells_in_question(path: Sequence[Hypothesis], steps: int, layout: Layout) -> list[int]:

@@ -101,3 +101,9 @@ class Noted:
 Event = (
     Began | FalseStart | Placed | Moved | Withdrawn | Doubted | Faulted | Disagreed | Unseated | Ended | Noted
 )
+
+
+def fault_changes(before: tuple[Fault, ...], now: tuple[Fault, ...], ms: int) -> list[Event]:
+    """The events that take a listener from one list of faulty sensors to another."""
+    cleared = [Faulted(ms, fault, cleared=True) for fault in before if fault not in now]
+    return [*cleared, *(Faulted(ms, fault) for fault in now if fault not in before)]

@@ -11,7 +11,17 @@ from math import inf
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.start_positions import differences
-from piecetrack.record.events import Began, Disagreed, Event, FalseStart, Faulted, Noted, Placed, Unseated
+from piecetrack.record.events import (
+    Began,
+    Disagreed,
+    Event,
+    FalseStart,
+    Faulted,
+    Noted,
+    Placed,
+    Unseated,
+    fault_changes,
+)
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
@@ -247,9 +257,7 @@ class Recorder:
         self.version += 1
         self._replace_games(stored_games, ms)
         self._follow(replayed, ms)
-        now = self.stored_game.game.faults
-        self.events += [Faulted(ms, fault, cleared=True) for fault in faults if fault not in now]
-        self.events += [Faulted(ms, fault) for fault in now if fault not in faults]
+        self.events += fault_changes(faults, self.stored_game.game.faults, ms)
         self.events += [Disagreed(ms, self.disagreed)] * (self.disagreed != disagreed)
 
     def as_closed(self, stored_game: StoredGame, ms: int) -> StoredGame:

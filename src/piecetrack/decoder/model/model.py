@@ -145,14 +145,12 @@ class Model:
     def _explain_in_place(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """A piece that was standing there all along is read again, or is read as another."""
         costs, bit, kind = self.costs, step.changed, old.ply.node.board[step.cell]
-        if step.before == EMPTY and not old.unseated & bit:
+        if step.before == EMPTY and not old.unseated & ~old.handled & bit:
             return
         if step.before == EMPTY:
             is_late = old.ply.missed[-1:] == (step.cell,) and step.ms - old.ply.done_ms < step.silence_ms
             paid = (costs.landed_late, costs.follow[step.gap_bin]) if is_late else (costs.reseated,)
             new = old.paying(*paid, *(self._moves.start(step),) * (not is_late))
-            if old.handled & bit:
-                return
         elif kind != EMPTY and self.sensor.state_of_kind[kind] == step.value and not old.handled & bit:
             is_owed = old.owed & bit
             new = old.paying(*((costs.turning, costs.follow[step.gap_bin]) if is_owed else (costs.reseated,)))
