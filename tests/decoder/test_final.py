@@ -52,7 +52,7 @@ def fed(board):
 
 def state_at(board, ms):
     states = {cell: state for at, cell, state in board.readings if at <= ms}
-    return "".join(states.get(name, "0") for name in board.setup.layout.names).encode()
+    return tuple(states.get(name, "0") for name in board.setup.layout.names)
 
 
 @every_sensor

@@ -1,4 +1,4 @@
-"""Where cells lie, in squares from the centre of a1."""
+"""Where cells lie, in squares from the centre of a1, or in the unit of named cells."""
 
 from collections.abc import Mapping
 
@@ -14,22 +14,22 @@ def usual_places(layout: Layout) -> dict[str, tuple[float, float]]:
     The first side's slots lie in columns to the left of the board, and all others to the right.
     """
     storage = layout.names[layout.grid_size :]
+    xs, ys, unit = [cell.x for cell in layout.cells], [cell.y for cell in layout.cells], layout.spacing
+    left_edge, right_edge, bottom, top = min(xs), max(xs), min(ys), max(ys)
     if storage == (PAD,):
-        return {PAD: (layout.columns + 0.25, (layout.rows - 1) / 2)}
+        return {PAD: (right_edge + 1.25 * unit, (bottom + top) / 2)}
     places: dict[str, tuple[float, float]] = {}
     counts = {True: 0, False: 0}
     for name in storage:
         left = name.partition(":")[0] == storage[0].partition(":")[0]
-        column, y = divmod(counts[left], layout.rows)
+        column, y = divmod(counts[left], round((top - bottom) / unit) + 1)
         counts[left] += 1
-        away = _SLOT_COLUMNS[0] + column * _SLOT_COLUMNS[1]
-        places[name] = (-away if left else layout.columns - 1 + away, y)
+        away = unit * (_SLOT_COLUMNS[0] + column * _SLOT_COLUMNS[1])
+        places[name] = (left_edge - away if left else right_edge + away, bottom + y * unit)
     return places
 
 
 def places(layout: Layout, placed: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
     """The place of every cell. `placed` gives the storage cells that don't lie in their default place."""
-    squares = {
-        name: divmod(cell, layout.columns)[::-1] for cell, name in enumerate(layout.names[: layout.grid_size])
-    }
+    squares = {cell.name: (cell.x, cell.y) for cell in layout.cells}
     return squares | {name: placed.get(name, usual) for name, usual in usual_places(layout).items()}

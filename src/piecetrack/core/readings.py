@@ -1,5 +1,7 @@
 """What sensors report, and what LEDs show."""
 
+import re
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -7,12 +9,13 @@ from piecetrack.core.layout import PAD
 
 
 class Sensor(StrEnum):
-    """What a board's cells sense: that a piece is there, that it is held, its colour, or its kind."""
+    """What a board's cells sense: that a piece is there, that it is held, its colour, its kind or its tag."""
 
     PRESENCE = "presence"
     TOUCH = "touch"
     COLOUR = "colour"
     PIECE = "piece"
+    TAG = "tag"
 
 
 class Storage(StrEnum):
@@ -36,8 +39,35 @@ STATES = {
     Sensor.TOUCH: "01",
     Sensor.COLOUR: "0wb",
     Sensor.PIECE: "0PNBRQKpnbrqk",
+    Sensor.TAG: "0",
 }
-"""The states that a square can report. Storage may also report `1`, since its sensors are often simpler."""
+"""The states that a square can report, apart from tags. Storage, often simpler, may also report `1`."""
+
+Scan = tuple[str, ...]
+"""The state of every cell."""
+
+TAG_ID = re.compile(r"(?!0$)[0-9A-Z_]{1,32}")
+"""A tag's id, as `tag_id` spells it."""
+
+
+def tag_id(text: str) -> str:
+    """One spelling of an id that readers print in many: `04:a2:24` is `04A224`."""
+    return re.sub(r"[\s:-]", "", text).upper()
+
+
+def tags_in(state: str) -> list[str]:
+    """The ids that a tag sensor reads."""
+    return [] if state == "0" else state.split("+")
+
+
+def tag_state(tags: Iterable[str]) -> str:
+    """What a tag sensor reports for these ids."""
+    return "+".join(tags) or "0"
+
+
+def as_bytes(scan: Sequence[str]) -> bytes:
+    """One byte for each cell. A cell that reads tags is `1`."""
+    return "".join([state if len(state) == 1 else "1" for state in scan]).encode()
 
 
 def state_for_piece(sensor: Sensor, colour: str, letter: str, cell: str | None = None) -> str:

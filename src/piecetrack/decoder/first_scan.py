@@ -8,7 +8,7 @@ Where a game starts on an empty board, a first row that comes alone is its first
 from functools import cached_property
 from math import inf
 
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import Scan, Sensor, as_bytes
 from piecetrack.decoder.start_positions import StartPositions
 from piecetrack.games import FREE
 from piecetrack.games.protocol import EMPTY
@@ -49,24 +49,25 @@ class FirstScan:
         return True
 
     @property
-    def state(self) -> bytes:
+    def state(self) -> Scan:
         """What every cell reads, if the rows are a scan."""
-        return "".join(self._listed.get(cell, "0") for cell in range(len(self.setup.layout.names))).encode()
+        return tuple(self._listed.get(cell, "0") for cell in range(len(self.setup.layout.names)))
 
-    def assumed_start(self) -> bytes | None:
+    def assumed_start(self) -> Scan | None:
         """What every cell read before the rows, if they are changes. None if they are a scan.
 
         With no rules, nothing says which colour or letter a piece has, so it is given as `1`.
         """
         if not (self._has_lift or self._opens_alone):
             return None
-        last = ord(self.rows[-1][2])
+        last = as_bytes(self.rows[-1][2:])[0]
         lifted = [cell for _, cell, state in self.rows if state == "0"]
-        return max(
+        start = max(
             self._possible_starts(),
             key=lambda start: any(start[cell] == last for cell in lifted),
             default=None,
         )
+        return None if start is None else tuple(start.decode())
 
     @property
     def _opens_alone(self) -> bool:

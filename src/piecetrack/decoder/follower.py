@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from piecetrack.core.readings import Scan
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
 
@@ -21,13 +22,13 @@ class Follower(Protocol):
     def games(self) -> list[Game]:
         """Every game so far that has a move, a variation or a placed piece."""
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
+    def begin(self, ms: int, scan: Scan, *, strict: bool = False, at_once: bool = True) -> None:
         """Start from what each cell reads. This or `resume` comes before the first `feed`.
 
         If `strict`, play has surely not begun. Unless `at_once`, `Began` may come later, as an event.
         """
 
-    def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
+    def resume(self, game: Game, ms: int, scan: Scan, *, over: bool = False, still: int = 0) -> None:
         """Go on from this game, or if it is `over` keep it as final and wait for the next.
 
         `still` are the cells that have long read as they do: their differences from the game are no move.

@@ -3,7 +3,7 @@
 from math import inf
 
 from piecetrack.core.layout import cells_in
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import Scan, Sensor, as_bytes
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.hypothesis import Hypothesis
 from piecetrack.decoder.live_pass import LivePass
@@ -33,7 +33,8 @@ class RulesFollower:
         self._live_pass: LivePass | None = None
         self._search: Search | None = None
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
+    def begin(self, ms: int, scan: Scan, *, strict: bool = False, at_once: bool = True) -> None:
+        state = as_bytes(scan)
         if not self._model.sensor.sees_position:
             state = bytes([EMPTY]) * len(state)
         step_builder = self._step_builder(ms, state)
@@ -43,8 +44,8 @@ class RulesFollower:
         if at_once:
             live_pass.announce(ms, [])
 
-    def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
-        sensor, layout = self._model.sensor, self._layout
+    def resume(self, game: Game, ms: int, scan: Scan, *, over: bool = False, still: int = 0) -> None:
+        sensor, layout, state = self._model.sensor, self._layout, as_bytes(scan)
         plies = self._plies(game, ms)
         node, first = plies[-1].node, Hypothesis(plies[-1])
         first.dead = layout.mask_of(fault.cell for fault in game.faults if fault.kind != "flickering")

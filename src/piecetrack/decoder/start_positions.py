@@ -1,5 +1,6 @@
 """What the sensors read at the start of a game with rules, and whether the pieces stand ready for one."""
 
+from collections.abc import Sequence
 from operator import ne
 
 from piecetrack.core.layout import Layout
@@ -18,7 +19,7 @@ def states_by_kind(rules: Rules, sensor: Sensor | str) -> bytes:
     return bytes(table)
 
 
-def differences(board: bytes, other: bytes) -> int:
+def differences(board: Sequence[object], other: Sequence[object]) -> int:
     """The cells on which two boards differ. `other` may go on into storage."""
     return int(bytes(map(ne, board, other)).translate(_DIGITS)[::-1], 2)
 

@@ -125,6 +125,12 @@ class Game:
     """An illegal move that stood after `moves`, and all that followed it."""
     missed: tuple[str, ...] = ()
     """The sensor of each landing that went unread, named as in the readings."""
+    stacks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each cell that has several pieces, and those, first come first. `position` has the last of them."""
+    placed_stacks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The same for `placed`."""
+    winner: str | None = None
+    """In a game with no rules: the side that won."""
 
     @property
     def sure(self) -> bool:

@@ -6,6 +6,7 @@ from itertools import compress, count
 from operator import is_not
 
 from piecetrack.core.layout import OFF
+from piecetrack.core.stacks import named
 from piecetrack.games import FREE
 from piecetrack.record.events import Doubted, Ended, Event, Moved, Withdrawn
 from piecetrack.record.game import Game, Move, Unexplained
@@ -70,9 +71,11 @@ def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:
     """A game with no moves, and every piece at its start."""
     size = setup.layout.columns, setup.layout.rows
     if setup.game == FREE:
-        position = {cell: piece for piece, cell in setup.start_cells.items()}
-        off = tuple(piece for piece in setup.pieces if piece not in position.values())
-        return Game(FREE, (), position, off, start=setup.start, began_ms=ms, placed=position, size=size)
+        cells = {piece: setup.layout.numbers[cell] for piece, cell in setup.start_cells.items()}
+        position, stacks = named(cells, setup.layout)
+        off = tuple(piece for piece in setup.pieces if piece not in cells)
+        game = Game(FREE, (), position, off, start=setup.start, began_ms=ms, size=size, stacks=stacks)
+        return replace(game, placed=position, placed_stacks=stacks)
     rules = setup.rules
     standing = sorted((cell, piece) for piece, cell in rules.pieces.items() if cell != OFF)
     position = {setup.layout.names[cell]: piece for cell, piece in standing}

@@ -118,7 +118,7 @@ class JournalReader:
             point.previous = point.previous and _latest(point.previous, holders)
             point.catch_up([(at, numbers[cell], state) for at, cell, state in since if cell in numbers])
         else:  # nothing is known of the board, so it is compared with the game once it has been scanned
-            reading_log = ReadingLog(ms, b"0" * len(layout.names))
+            reading_log = ReadingLog(ms, ("0",) * len(layout.names))
             point = ResumePoint(number, stored_game.setup, reading_log, None)
         written = next(file.written for file in reversed(files) if file.records)
         return SavedState(stored_game, point, ms, cells, written, slot_contents, number + is_used)

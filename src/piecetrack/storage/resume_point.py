@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from piecetrack.core.readings import Scan
 from piecetrack.decoder.hints import Hints
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.records import Record, setup_record, to_setup, to_stored_game
@@ -23,8 +24,12 @@ def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
     return {
         "number": point.number,
         "home": setup_record(point.default_setup),
-        "tape": {"ms": reading_log.start_ms, "state": reading_log.start.decode(), "rows": reading_log.rows},
-        "state": None if point.state is None else point.state.decode(),
+        "tape": {
+            "ms": reading_log.start_ms,
+            "state": _scan_record(reading_log.start),
+            "rows": reading_log.rows,
+        },
+        "state": None if point.state is None else _scan_record(point.state),
         "in_place": None if point.in_place is None else sorted(point.in_place),
         "reviewed": point.reviewed,
         "follower": follower,
@@ -43,10 +48,10 @@ def to_resume_point(record: Record) -> ResumePoint:
         to_setup(record["home"]),
         ReadingLog(
             reading_log["ms"],
-            reading_log["state"].encode(),
+            tuple(reading_log["state"]),
             ((ms, cell, value) for ms, cell, value in reading_log["rows"]),
         ),
-        None if state is None else state.encode(),
+        None if state is None else tuple(state),
         None if in_place is None else frozenset(in_place),
         reviewed=record.get("reviewed", False),
         follower_start=_to_start(record["follower"]) if record.get("follower") else None,
@@ -58,6 +63,12 @@ def to_resume_point(record: Record) -> ResumePoint:
     )
 
 
+def _scan_record(scan: Scan) -> str | list[str]:
+    """One character a cell, unless a cell reads tags."""
+    text = "".join(scan)
+    return text if len(text) == len(scan) else list(scan)
+
+
 def _game_record(stored_game: StoredGame) -> Record:
     return stored_game_record(stored_game, 0, None)
 
@@ -66,7 +77,7 @@ def _start_record(start: FollowerStart) -> Record:
     game = start.game and _game_record(StoredGame(0, start.setup, start.game))
     plain = {key: getattr(start, key) for key in _PLAIN_START_KEYS}
     hints = asdict(start.hints) | {"miss_rates": [[*each] for each in start.hints.miss_rates.items()]}
-    setup, state = setup_record(start.setup), start.state.decode()
+    setup, state = setup_record(start.setup), _scan_record(start.state)
     return plain | {"setup": setup, "state": state, "game": game, "hints": hints}
 
 
@@ -75,5 +86,5 @@ def _to_start(record: Record) -> FollowerStart:
     plain = {key: record[key] for key in _PLAIN_START_KEYS}
     stored = record.get("hints", {})
     hints = Hints(**stored | {"miss_rates": dict(stored.get("miss_rates", ()))})
-    setup, state = to_setup(record["setup"]), record["state"].encode()
+    setup, state = to_setup(record["setup"]), tuple(record["state"])
     return FollowerStart(setup, state=state, game=game, hints=hints, **plain)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+from piecetrack.core.readings import Scan
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.hints import Hints
@@ -24,7 +25,7 @@ class FollowerStart:
 
     setup: Setup
     ms: int
-    state: bytes
+    state: Scan
     log_ms: int
     """When the reading log began. Once it has forgotten readings, `first_row` no longer holds."""
     first_row: int

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from piecetrack.core.errors import CommandError, SetupError
 from piecetrack.core.layout import OFF
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import Sensor, as_bytes
 from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.start_positions import states_by_kind
 from piecetrack.games.protocol import EMPTY
@@ -67,7 +67,7 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
         since = at
     standing = {cell: piece for piece, cell in node.pieces.cells.items() if cell != OFF}
     hands = GuidedHands(
-        Sensor(history.setup.sensor), piece_states_of(history), reading_log.state_at(since)[:grid]
+        Sensor(history.setup.sensor), piece_states_of(history), as_bytes(reading_log.state_at(since)[:grid])
     )
     hands.kinds = dict(history.last.kinds) | {piece: node.board[cell] for cell, piece in standing.items()}
     hands.last_moved = standing.get(node.action.carries[0][1]) if node.action else None

@@ -8,6 +8,7 @@ differences between versions of a stored game, so what is announced is exactly w
 from dataclasses import replace
 from math import inf
 
+from piecetrack.core.readings import Scan
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.decoder.start_positions import differences
@@ -130,7 +131,7 @@ class Recorder:
             if isinstance(event, Unseated):
                 self._set_unseated(event.cells, event.at_ms)
 
-    def open(self, stored_game: StoredGame, ms: int, state: bytes) -> None:
+    def open(self, stored_game: StoredGame, ms: int, state: Scan) -> None:
         """Put the game in progress away, and begin another. It is not followed until `restore`."""
         self.previous = self.last_played
         self.profile.count(self.stored_games)
@@ -176,7 +177,7 @@ class Recorder:
         self.reading_log.forget_until(self.stored_game.game.began_ms)
         self.restore(self.stored_game, ms)
 
-    def resume_following(self, ms: int, state: bytes) -> None:
+    def resume_following(self, ms: int, state: Scan) -> None:
         """Follow the game again, now that the board matches it. What was handled meanwhile was not play."""
         stored_game, history = self.stored_game, self.history
         if history.rules:

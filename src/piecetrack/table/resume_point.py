@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from piecetrack.core.readings import Scan
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.follower_start import FollowerStart
@@ -16,7 +17,7 @@ class ResumePoint:
     number: int
     default_setup: Setup
     reading_log: ReadingLog
-    state: bytes | None
+    state: Scan | None
     """What each cell reads, or None before the board's first scan."""
     in_place: frozenset[int] | None = None
     """While the players are being guided: the cells that are known to match the game."""
@@ -40,11 +41,11 @@ class ResumePoint:
             return
         if self.state is None:  # the first scan was cut short, so no follower has had these rows
             self.follower_start = None
-        state = bytearray(self.state or self.reading_log.start)
+        state = list(self.state or self.reading_log.start)
         for row in rows:
-            state[row[1]] = ord(row[2])
+            state[row[1]] = row[2]
             if self.in_place is None:
                 self.reading_log.add(row)
-        self.state = bytes(state)
+        self.state = tuple(state)
         if self.in_place is not None:
             self.in_place -= {cell for _, cell, _ in rows}

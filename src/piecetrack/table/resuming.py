@@ -25,7 +25,7 @@ def resume_point(state: TableState) -> ResumePoint:
         recorder.stored_game.number,
         state.default_setup,
         recorder.reading_log,
-        None if state.first_scan is not None else bytes(state.sensor_state.state),
+        None if state.first_scan is not None else state.sensor_state.scan,
         _in_place(state),
         reviewed=bool(state.guidance and state.guidance.reviewed),
         follower_start=recorder.follower_start,
@@ -43,7 +43,8 @@ def resumed(
     state = TableState(default_setup, stored_game.number, ms)
     state.sensor_state = SensorState(stored_game.setup.layout)
     if point.state is not None:
-        state.sensor_state.state[:] = point.state
+        for cell, reading in enumerate(point.state):
+            state.sensor_state.read(0, cell, reading)
         state.first_scan = None
     state.may_have_missed_readings = True
     state.recorder = recorder = Recorder(stored_game, point.reading_log, profile)

@@ -53,7 +53,7 @@ class SecondLookJob:
 
     def _started(self) -> Replay:
         start, _, log, ms = self.following
-        states = (*enumerate(log.start.decode()), *(row[1:] for row in log.rows))
+        states = (*enumerate(log.start), *(row[1:] for row in log.rows))
         hints = with_hindsight(start.hints, (cell for cell, state in states if state != "0"), ms)
         history = History(start.setup, start.game or unplayed_game(start.setup, ms))
         return started(replace(start, hints=hints), history)

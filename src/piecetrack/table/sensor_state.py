@@ -1,6 +1,7 @@
 """What every sensor reads just now, and since when."""
 
 from piecetrack.core.layout import Layout
+from piecetrack.core.readings import Scan, as_bytes
 from piecetrack.games.protocol import EMPTY
 from piecetrack.games.rotation import Rotation
 from piecetrack.table.slot_memory import SlotMemory
@@ -11,11 +12,17 @@ class SensorState:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.readings = ["0"] * len(layout.names)
         self.state = bytearray([EMPTY]) * len(layout.names)
+        """The same, as `as_bytes` gives it."""
         self.changed_ms = [0] * len(layout.names)
         self.slot_contents: dict[str, str] = {}
         """The piece in each slot, as `slot_memory.written` gives it. The journal keeps it."""
         self.slot_memory = SlotMemory()
+
+    @property
+    def scan(self) -> Scan:
+        return tuple(self.readings)
 
     @property
     def grid(self) -> bytes:
@@ -25,14 +32,15 @@ class SensorState:
     def stored(self) -> dict[str, str]:
         """What each storage cell reads."""
         size = self.layout.grid_size
-        return dict(zip(self.layout.names[size:], self.state[size:].decode(), strict=True))
+        return dict(zip(self.layout.names[size:], self.readings[size:], strict=True))
 
     @property
     def last_change_ms(self) -> int:
         return max(self.changed_ms)
 
     def read(self, ms: int, cell: int, state: str) -> None:
-        self.state[cell] = ord(state)
+        self.readings[cell] = state
+        self.state[cell] = as_bytes((state,))[0]
         self.changed_ms[cell] = ms
 
     def rotation(self, degrees: int) -> Rotation:
@@ -43,7 +51,7 @@ class SensorState:
         other = SensorState(layout)
         for cell, name in enumerate(self.layout.names):
             if name in layout.numbers:
-                other.read(self.changed_ms[cell], layout.numbers[name], chr(self.state[cell]))
+                other.read(self.changed_ms[cell], layout.numbers[name], self.readings[cell])
         if layout.names == self.layout.names:
             other.slot_contents, other.slot_memory = self.slot_contents, self.slot_memory
         return other

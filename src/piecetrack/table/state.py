@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from piecetrack.core.readings import STATES, Reading, Sensor
 from piecetrack.decoder.first_scan import FirstScan
-from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
@@ -69,7 +68,7 @@ class TableState:
         """When the next game begins, if the pieces stay at its start."""
         stored_game = StoredGame(number, default_setup, unplayed_game(default_setup, ms))
         self.recorder = Recorder(
-            stored_game, ReadingLog(ms, bytes(self.sensor_state.state)), profile or BoardProfile()
+            stored_game, ReadingLog(ms, self.sensor_state.scan), profile or BoardProfile()
         )
         self.recorder.restore(stored_game, ms)
 
@@ -171,14 +170,14 @@ class TableState:
         sensor_state, ms = self.sensor_state, self.now
         if self.first_scan and self._joins_first_scan(self.first_scan, cell, state):
             return
-        if sensor_state.state[cell] == ord(state):
+        if sensor_state.readings[cell] == state:
             return
         self._store_reading(cell, state)
         if not self._flickers(cell):
             self._settled_ms = ms + view_builder.SETTLED_MS
         self.recorder.feed(ms, cell, state)
         if self.guidance and cell < sensor_state.layout.grid_size and not self.carrying:
-            self.guidance.guide.feed(ms, cell, ord(state))
+            self.guidance.guide.feed(ms, cell, sensor_state.state[cell])
             self.end_guidance_if_done()
         slots.remember(sensor_state, self.recorder, self.guidance)
         self.ready_ms = min(self.ready_ms, ms + _READY_MS) if self._next_game() else inf
@@ -186,7 +185,7 @@ class TableState:
     def scan(self, states: dict[int, str]) -> None:
         """Take a reading of every cell. Those left out read `0`."""
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
-        changed = [(cell, state) for cell, state in cells if self.sensor_state.state[cell] != ord(state)]
+        changed = [(cell, state) for cell, state in cells if self.sensor_state.readings[cell] != state]
         first, missed, self.may_have_missed_readings = (
             self.first_scan is not None,
             self.may_have_missed_readings,
@@ -232,14 +231,14 @@ class TableState:
         if follows and follows.number and follows.number != stored_game.number:
             stored_game = replace(stored_game, follows=follows.number)
         self.sensor_state, self.ready_ms = self.sensor_state.on(setup.layout), inf
-        self.recorder.open(stored_game, self.now, bytes(self.sensor_state.state))
+        self.recorder.open(stored_game, self.now, self.sensor_state.scan)
 
     def change_board(self, default_setup: Setup) -> None:
         """Begin again on an empty board of another kind."""
         self.default_setup = default_setup
         self.first_scan = None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
-        for cell, state in enumerate(bytes(self.sensor_state.state)):
-            if state != EMPTY:
+        for cell, state in enumerate(self.sensor_state.scan):
+            if state != "0":
                 self._store_reading(cell, "0")
         self.begin(default_setup)
 
@@ -284,7 +283,7 @@ class TableState:
             recorder.amend(
                 replace(stored_game, game=replace(stored_game.game, began_ms=self.now), begun=True), self.now
             )
-        recorder.resume_following(self.now, bytes(self.sensor_state.state))
+        recorder.resume_following(self.now, self.sensor_state.scan)
 
     def guide_from(self, known: dict[int, str], mode: Mode) -> None:
         """Guide the pieces to the game in progress, knowing only which stand on these cells."""
@@ -311,7 +310,7 @@ class TableState:
         if not (FirstScan.is_expected(setup) and scan.add(self.now, cell, state)):
             self._end_first_scan(self.now - 1, scan)
             return False
-        if self.sensor_state.state[cell] != ord(state):
+        if self.sensor_state.readings[cell] != state:
             self._store_reading(cell, state)
         return True
 
@@ -322,17 +321,15 @@ class TableState:
         setup = recorder.stored_game.setup
         start = scan.assumed_start() if scan and scan.setup == setup else None
         # A table shows and stores its readings, so it can't assume pieces whose colours are unknown.
-        rows = (
-            scan.rows if scan and start and set(start.decode()) <= set(STATES[Sensor(setup.sensor)]) else []
-        )
+        rows = scan.rows if scan and start and set(start) <= set(STATES[Sensor(setup.sensor)]) else []
         if start and rows:
-            for cell, state in (*enumerate(start.decode()), *(row[1:] for row in rows)):
-                if sensor_state.state[cell] != ord(state):
+            for cell, state in (*enumerate(start), *(row[1:] for row in rows)):
+                if sensor_state.readings[cell] != state:
                     self._store_reading(cell, state)
             self._settled_ms = rows[-1][0] + view_builder.SETTLED_MS
             recorder.reading_log = ReadingLog(rows[0][0] - 1, start)
         else:
-            recorder.reading_log = ReadingLog(ms, bytes(sensor_state.state))
+            recorder.reading_log = ReadingLog(ms, sensor_state.scan)
         if self.guidance:
             self.guide_from({}, Mode.MATCHING if self.guidance.mode is Mode.REVIEW else self.guidance.mode)
             return

@@ -10,7 +10,7 @@ from math import inf
 
 from piecetrack.core.errors import IdentityError
 from piecetrack.core.layout import OFF
-from piecetrack.core.readings import Sensor, Storage
+from piecetrack.core.readings import Scan, Sensor, Storage, as_bytes
 from piecetrack.decoder.free.contacts import Contacts, Recovered
 from piecetrack.decoder.free.presence import PresenceHands
 from piecetrack.decoder.free.record_builder import FreeRecordBuilder
@@ -62,8 +62,9 @@ class FreeFollower:
         """Whether every move has been announced."""
         return self._builder.due == NEVER
 
-    def begin(self, ms: int, state: bytes, *, strict: bool = False, at_once: bool = True) -> None:
+    def begin(self, ms: int, scan: Scan, *, strict: bool = False, at_once: bool = True) -> None:
         """Pieces that already stand on the board are ignored, unless they are on a start cell."""
+        state = as_bytes(scan)
         self._assume(ms, state)
         if self._start_detector:
             self._start_detector.states = list(state.decode())
@@ -72,7 +73,8 @@ class FreeFollower:
         else:
             self._assume_start_on_pads()
 
-    def resume(self, game: Game, ms: int, state: bytes, *, over: bool = False, still: int = 0) -> None:
+    def resume(self, game: Game, ms: int, scan: Scan, *, over: bool = False, still: int = 0) -> None:
+        state = as_bytes(scan)
         self._start_detector = None
         layout, hands = self._builder.layout, self._hands
         self._builder.restore(game)
