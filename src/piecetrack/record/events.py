@@ -29,6 +29,23 @@ class Placed:
 
 
 @dataclass(frozen=True, slots=True)
+class Removed:
+    """A piece went off the board with no move, in a game with no rules."""
+
+    at_ms: int
+    piece: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lifted:
+    """A piece was picked up from a cell of a live board. It changes nothing in the record."""
+
+    at_ms: int
+    piece: str
+    cell: str
+
+
+@dataclass(frozen=True, slots=True)
 class Moved:
     """A move was added to the record."""
 
@@ -99,7 +116,19 @@ class Noted:
 
 
 Event = (
-    Began | FalseStart | Placed | Moved | Withdrawn | Doubted | Faulted | Disagreed | Unseated | Ended | Noted
+    Began
+    | FalseStart
+    | Placed
+    | Removed
+    | Lifted
+    | Moved
+    | Withdrawn
+    | Doubted
+    | Faulted
+    | Disagreed
+    | Unseated
+    | Ended
+    | Noted
 )
 
 
