@@ -13,9 +13,11 @@ from piecetrack.record.events import (
     Event,
     FalseStart,
     Faulted,
+    Lifted,
     Moved,
     Noted,
     Placed,
+    Removed,
     Unseated,
     Withdrawn,
 )
@@ -48,6 +50,10 @@ def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[
             return "game", "that was a false start, or the board lies another way round"
         case Placed(piece=piece, cell=cell):
             return "placed", f"{piece} on {cell}"
+        case Removed(piece=piece):
+            return "removed", f"{piece} is off the board"
+        case Lifted(piece=piece, cell=cell):
+            return "lifted", f"{piece} from {cell}"
         case Moved(ply=ply, move=move):
             return "move", f"{number(ply)} {_describe_move(move)}"
         case Withdrawn(ply=ply, move=move):
