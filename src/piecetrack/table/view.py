@@ -41,6 +41,8 @@ class Instruction:
     origin: str | None
     target: str | None
     text: str
+    unseen: bool = False
+    """Whether the sensors may not show it, as on a shared cell. The player then confirms it with `skip`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +84,11 @@ class View:
     """How many of its moves lead to the position shown."""
     history: History
     figures: Sequence[Figure]
+    """Several may be on one cell. Those are listed first come first, here and in `standing`."""
     last: Sequence[str]
     threatened: Sequence[str]
     sensed: Mapping[str, str]
-    """The cells that read anything."""
+    """The cells that read anything, and what: one character, or tags joined by `+`."""
     sensors: Mapping[str, str]
     """The sensor under each cell."""
     standing: Sequence[Figure] | None = None
@@ -111,6 +114,16 @@ class View:
     """The first is the one asked for."""
     progress: tuple[int, int] | None = None
     lit: dict[str, Light] = field(default_factory=dict)
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """The game's own names for its sides, in the order in which they move."""
+        return self.stored_game.setup.sides
+
+    @property
+    def to_move(self) -> str | None:
+        """The side whose turn it is in the position shown. None in a game without turns."""
+        return self.history.side_to_move(self.plies)
 
     @property
     def lights(self) -> dict[str, Light]:

@@ -130,7 +130,7 @@ class _ViewBuilder:
             ],
             threatened=layout.names_in(self._node.position.threatened) if self._node else (),
             sensed={
-                names[cell]: chr(sensor_state.state[at])
+                names[cell]: sensor_state.readings[at]
                 for cell, at in enumerate(under)
                 if sensor_state.state[at] != EMPTY
             },
