@@ -69,7 +69,7 @@ def test_every_mistake_is_reported_at_once(read):
     ("text", "message"),
     [
         ("", "the file is empty"),
-        ("version = 2\nnovel = 1", "version 2 is newer"),
+        ("version = 3\nnovel = 1", "version 3 is newer"),
         ("[sides.red]\nfox = {}", "size: this key is missing"),
         ('size = "27x3"\n[sides.red]\nfox = { start = "z9" }', "size: size 27x3 is outside"),
         ('size = "3x3"', "sides: expected a table for each side"),

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from piecetrack.core.errors import FileError
 from piecetrack.core.text import printable
@@ -19,6 +19,8 @@ _MAX_KEY_PARTS = 8
 """The memory that `tomllib` takes grows with the square of the number of parts in a dotted key."""
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MAX_KEY_PARTS}}}", re.MULTILINE)
+
+_Value = TypeVar("_Value")
 
 
 class Mistake(NamedTuple):
@@ -45,14 +47,38 @@ class MistakesError(FileError):
         return type(self), (self.path, self.mistakes), self.__dict__
 
 
+class Checker:
+    """Gathers a file's mistakes, so that its reader can go on and report them all."""
+
+    def __init__(self) -> None:
+        self.mistakes: list[Mistake] = []
+
+    def add(self, key_path: str, cause: str) -> None:
+        self.mistakes.append(Mistake(key_path, cause))
+
+    def keys(self, key_path: str, table: Iterable[str], known: Collection[str]) -> None:
+        for key in table:
+            if key not in known:
+                self.add(key_path + key, unknown_key(key, known))
+
+    def value(self, key_path: str, read: Callable[[Any], _Value], value: object) -> _Value | None:
+        """What `read` makes of the value, or None if it raises `ValueError`."""
+        try:
+            return read(value)
+        except ValueError as error:
+            self.add(key_path, str(error))
+            return None
+
+
 @dataclass(frozen=True)
 class TomlFormat:
     """One kind of TOML file, such as the board file, with the advice that its errors give."""
 
     kind: str
     version: int
+    """The newest. Every earlier one is read too."""
     names: str
-    """The table whose keys are names, and so keep their letter case."""
+    """The tables whose keys are names, and so keep their letter case, with spaces between them."""
     if_absent: str
     """Advice for a missing or empty file."""
     if_colon: str
@@ -73,16 +99,21 @@ class TomlFormat:
 
     def parse(self, text: str, path: str, mistakes: list[Mistake]) -> dict[str, Any]:
         """All keys but the version. Raises `FileError` if there is no point in reading on."""
+        return self.parse_versioned(text, path, mistakes)[1]
+
+    def parse_versioned(self, text: str, path: str, mistakes: list[Mistake]) -> tuple[int, dict[str, Any]]:
+        """The file's version, which is 1 unless it says otherwise, and what `parse` gives."""
         document = lowercase_keys(self._toml(text, path), mistakes, names=self.names)
         if len(document) > _MAX_TOP_KEYS:
             raise FileError(path, None, f"not a {self.kind}: it has more than {_MAX_TOP_KEYS} top-level keys")
-        version = document.pop("version", self.version)
+        version = document.pop("version", 1)
         if type(version) is int and self.version < version < 1 << 64:
             cause = f"version {version} is newer than this piecetrack can read; upgrade it"
             raise FileError(path, None, cause)
-        if type(version) is not int or version != self.version:
+        if type(version) is not int or not 1 <= version <= self.version:
             mistakes.append(Mistake("version", f"expected the number {self.version}"))
-        return document
+            version = self.version
+        return version, document
 
     def _toml(self, text: str, path: str) -> dict[str, Any]:
         text = text.rstrip("\x1a").replace("\xa0", " ")  # as pasted from a web page
@@ -133,7 +164,7 @@ def lowercase_keys(
             mistakes.append(
                 Mistake(key_path + spelling, "this key is there twice; letter case does not count")
             )
-        elif key == names:
+        elif key in names.split():
             keys[key] = value
         else:
             keys[key] = list(map(within, value)) if isinstance(value, list) else within(value)
