@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -15,9 +14,9 @@ import click
 
 from piecetrack.cli.connect import BoardConnector
 from piecetrack.cli.control import ControlSocket, turn_to_open
-from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from
+from piecetrack.cli.flags.game import GameFlags, game_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
-from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
 from piecetrack.cli.logs import is_logging_to_terminal
 from piecetrack.cli.plugins import start_plugins
 from piecetrack.core.errors import JournalError
@@ -73,18 +72,14 @@ def run(
     """
     from piecetrack.cli.page import Page  # the web server is slow to import
 
-    board = board_from(flags)
     virtual = flags["port"] == "virtual"
     if flags["gantry"] == "virtual":
         if not virtual or listen == "off":
             raise click.BadParameter(
                 "a virtual gantry needs --port virtual, and the page", param_hint="--gantry"
             )
-        board = replace(board, storage=Storage.SLOTS)
-    size = board.size if flags["size"] or board.channels or board.size != Board().size else None
-    what = GameFlags(game=game, start=start, pieces=pieces)
-    setup = setup_from(what, sensor=board.sensor, storage=board.storage, size=size)
-    board = replace(board, size=(setup.layout.columns, setup.layout.rows))
+        flags["storage"] = Storage.SLOTS
+    board, setup = board_and_setup(flags, GameFlags(game=game, start=start, pieces=pieces))
     page = None if listen == "off" else Page(listen, allow_host)
     # Trying things out must not go on with a real game.
     folder = Path(data) if data is not None else default_folder() / "virtual" if virtual else default_folder()

@@ -1,9 +1,9 @@
 """One physical board, as its board file describes it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from piecetrack.core.layout import PAD
+from piecetrack.core.layout import PAD, Layout
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.games.chess.origins import SLOTS
 from piecetrack.planner.settings import GantrySettings
@@ -58,7 +58,7 @@ class Board:
     storage: Storage = Storage.NONE
     size: tuple[int, int] = (8, 8)
     channels: tuple[str | None, ...] = ()
-    """The cell on each channel, or None for one that is not wired. Empty: reading order, a8..h8 to a1..h1."""
+    """The cell on each channel, or None for one that is not wired. Empty: the order of `squares`."""
     inverted: frozenset[int] = frozenset()
     """Channels that send 1 for an empty cell."""
     leds: tuple[str | None, ...] = ()
@@ -73,11 +73,34 @@ class Board:
     gpio: GpioMatrix | None = None
     mpr121: TouchChips | None = None
     gantry: GantrySettings | None = None
+    layout: Layout | None = field(default=None, compare=False, repr=False)
+    """The cells of the game that is played on it, if that is known. A board file does not hold them."""
+
+    def fitted_to(self, layout: Layout) -> "Board":
+        """This board under a game with these cells."""
+        return replace(self, size=(layout.columns, layout.rows), layout=layout)
+
+    @property
+    def has_named_cells(self) -> bool:
+        """If so, `size` says nothing of its shape."""
+        return self.layout is not None and not self.layout.is_rectangle
+
+    @property
+    def grid(self) -> Layout:
+        """Where the cells lie."""
+        return self.layout if self.layout and self.has_named_cells else Layout(*self.size)
+
+    @property
+    def squares(self) -> tuple[str, ...]:
+        """The cells that are not storage: a rectangle's in reading order, and named ones as listed."""
+        if self.has_named_cells:
+            return self.grid.names[: self.grid.grid_size]
+        return reading_order(self.size)
 
     @property
     def wiring(self) -> tuple[str | None, ...]:
         """The cell on each channel."""
-        return self.channels or reading_order(self.size)
+        return self.channels or self.squares
 
     @property
     def led_order(self) -> tuple[str | None, ...]:
@@ -92,8 +115,10 @@ def reading_order(size: tuple[int, int]) -> tuple[str, ...]:
 
 
 def storage_cells(board: Board) -> tuple[str, ...]:
-    """The cells beside the grid. The slots are chess's, unless the board names those of another game."""
+    """The cells beside the grid. The slots are chess's, unless the board or its game names others."""
     if board.storage != Storage.SLOTS:
         return (PAD,) if board.storage == Storage.OFFBOARD else ()
+    if board.layout and (slots := board.layout.names[board.layout.grid_size :]):
+        return SLOTS if set(slots) == set(SLOTS) else slots
     named = dict.fromkeys(cell for cell in (*board.slots, *board.channels) if cell and ":" in cell)
     return SLOTS if set(named) <= set(SLOTS) else tuple(named)

@@ -1,12 +1,14 @@
 """Applies a board's wiring: from channels and what they send, to cells and their states."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import Enum, auto
 
 from piecetrack.core.errors import ReadingError
-from piecetrack.core.readings import STATES, Sensor
-from piecetrack.hardware.board import Board, reading_order
-from piecetrack.hardware.protocols.base import ChannelState, Scan
+from piecetrack.core.layout import MAX_HELD
+from piecetrack.core.readings import STATES, TAG_ID, Sensor, tag_id, tag_state, tags_in
+from piecetrack.core.text import excerpt
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.protocols.base import ChannelState, Scan, Vocabulary, folded
 
 _OPPOSITE = {"0": "1", "1": "0"}
 
@@ -36,10 +38,16 @@ class ChannelMap:
     def __init__(self, board: Board, cells: Collection[str]) -> None:
         self._board = board
         # A cell that the board has and the game doesn't use is ignored, as if it were not wired.
-        self._named: dict[str, str | None] = {name.casefold(): None for name in board.wiring if name}
-        self._named |= {name.casefold(): name for name in cells}
-        self._wired = [self._named[name.casefold()] if name else None for name in board.wiring]
-        self.grid = tuple(name for name in reading_order(board.size) if self._named.get(name))
+        self._named: dict[str, str | None] = {folded(name): None for name in board.wiring if name}
+        self._named |= {folded(name): name for name in cells}
+        self._wired = [self._named[folded(name)] if name else None for name in board.wiring]
+        self.grid = tuple(name for name in board.squares if self._named.get(folded(name)))
+        self._has_tags = board.sensor == Sensor.TAG
+        # Where a board file lists the channels, digits are channels, even if a cell is named so.
+        names = (name for name in self._named if not (board.channels and name.isascii() and name.isdigit()))
+        self.vocabulary = Vocabulary(
+            frozenset(names), board.has_named_cells, self._has_tags, len(self._wired)
+        )
 
         square = {state: state for state in STATES[board.sensor]}
         if board.sensor != Sensor.PIECE:
@@ -47,7 +55,10 @@ class ChannelMap:
         self._states = dict.fromkeys(cells, square | {"1": "1"}) | dict.fromkeys(self.grid, square)
 
     def states(self, message: ChannelState | Scan) -> dict[str, str]:
-        """What each cell in the message reads. Raises `MismatchError` if any part does not fit."""
+        """What each cell in the message reads. Raises `MismatchError` if any part does not fit.
+
+        A scan can't give tags, so a cell of the grid that has some is `1` in it.
+        """
         if isinstance(message, Scan):
             if len(message.states) != len(self._wired):
                 raise MismatchError(
@@ -56,6 +67,8 @@ class ChannelMap:
                     "give its board file with --board, or make one with `piecetrack calibrate`",
                     len(message.states),
                 )
+            if self._has_tags and message.states.strip("01"):
+                raise MismatchError(Mismatch.STATE, "a board that reads tags sends scans of only 0 and 1")
             return self._by_channel(message.states, first=0)
         channel, state, _ = message
         if isinstance(channel, int):
@@ -65,17 +78,21 @@ class ChannelMap:
                     f"the board sends channel {channel}, but its channels are 0 to {len(self._wired) - 1}: "
                     "number them from 0, or list them all in the board file",
                 )
-            return self._by_channel(state, first=channel)
-        if channel.casefold() not in self._named:
+            return self._by_channel([state], first=channel)
+        if folded(channel) not in self._named:
+            source = (
+                "the game file"
+                if self._board.has_named_cells
+                else "the size and the storage in the board file"
+            )
             raise MismatchError(
                 Mismatch.CELL,
-                f"the board sends the cell {channel!r}, which this game doesn't have: "
-                "check the size and the storage in the board file",
+                f"the board sends the cell {channel!r}, which this game doesn't have: check {source}",
             )
-        cell = self._named[channel.casefold()]
+        cell = self._named[folded(channel)]
         return {cell: self._valid_state(cell, state)} if cell else {}
 
-    def _by_channel(self, states: str, first: int) -> dict[str, str]:
+    def _by_channel(self, states: Iterable[str], first: int) -> dict[str, str]:
         inverted = self._board.inverted
         return {
             cell: self._valid_state(cell, _OPPOSITE.get(state, state) if channel in inverted else state)
@@ -87,9 +104,21 @@ class ChannelMap:
         try:
             return self._states[cell][state]
         except KeyError:
+            if self._has_tags:
+                return _valid_tags(cell, state)
             sensor = self._board.sensor
             raise MismatchError(
                 Mismatch.STATE,
                 f"the board sends {state!r} for {cell}, but a {sensor} sensor reads one of "
                 f"{' '.join(STATES[sensor])}: set the kind of sensor in the board file",
             ) from None
+
+
+def _valid_tags(cell: str, state: str) -> str:
+    tags = dict.fromkeys(tags_in(tag_id(state)))
+    if len(tags) > 2 * MAX_HELD or not all(map(TAG_ID.fullmatch, tags)):
+        raise MismatchError(
+            Mismatch.STATE,
+            f"the board sends {excerpt(state)} for {cell}, but a tag sensor reads 0, or ids joined by +",
+        )
+    return tag_state(tags)

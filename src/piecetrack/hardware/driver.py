@@ -50,6 +50,7 @@ class BoardDriver:
         self._on_message = on_message
         self._protocol = protocol_class(board.wire)()
         self._channel_map = ChannelMap(board, cells)
+        self._protocol.vocabulary = self._channel_map.vocabulary
         self._burst = OpeningBurst(self._channel_map.grid)
         self._flood_watch = FloodWatch()
         self.display = display or Display(board)
@@ -159,12 +160,14 @@ class BoardDriver:
             if self._warned:
                 updates.append(ConnectionStatus(True, f"{self._name} is sending readings"))
         reading = CellStates(states, now, board_ms, isinstance(message, Scan), self._protocol.only_on_change)
-        if warning := self._flood_watch.feed(reading):
+        is_tag_scan = reading.whole and self._sensor == Sensor.TAG  # its 1 is no change from a cell's tags
+        if warning := self._flood_watch.feed(self._burst.without_ones(reading) if is_tag_scan else reading):
             updates += self._warn_once("flood", warning)
         if isinstance(message, Scan):
             self._last_scan, self._sends_scans = message.states, True
             self._requests_left, self._last_mismatch = 0, None
-            updates += [*self._burst.abandon(), reading]
+            updates += self._burst.abandon()
+            updates += self._burst.await_tags(reading) if is_tag_scan else [reading]
         elif states:
             self._last_scan = None  # the same scan again would now undo this row
             updates += self._burst.feed(reading)

@@ -153,7 +153,7 @@ def test_files_as_people_save_them(tmp_path, data):
         ('sensor = "color"', "did you mean colour?"),
         ('size = "8"', "size: size '8' is not columns x rows"),
         ("baud = true", "baud: this is not a speed"),
-        ('version = "one"', "version: expected the number 1"),
+        ('version = "one"', "version: expected the number 2"),
         ("baud = 300\nBaud = 600", "Baud: this key is there twice"),
         ("channels = [1, 2]", "channels: expected rows of names"),
         (SMALL + 'channels = "a1 b1 a2 b2 A1"', "'a1' is there more than once, as channels 0 4"),
@@ -254,7 +254,7 @@ def test_mistakes_of_form_and_of_sense_are_reported_together():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"version = 2\nwings = 2", "version 2 is newer"),
+        (b"version = 3\nwings = 2", "version 3 is newer"),
         (b"\nsensor = touch", "line 2: not TOML: invalid value; text needs quotes"),
         (b"[slots]\nwhite:K = [1, 2]", "a slot's name needs quotes"),
         ("sensor = \u201ctouch\u201d".encode(), "straight quotes"),

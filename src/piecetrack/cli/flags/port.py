@@ -6,12 +6,15 @@ from typing import TypedDict
 
 import click
 
+from piecetrack.cli.flags.game import GameFlags, setup_from, setup_from_file
 from piecetrack.cli.flags.header import SENSORS, STORAGES
 from piecetrack.core.errors import SetupError
+from piecetrack.core.layout import Layout
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.formats.headers import parse_size
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.protocols.registry import PROTOCOLS
+from piecetrack.record.setup import Setup
 
 
 class PortFlags(TypedDict):
@@ -48,7 +51,17 @@ def port_flags(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def board_from(flags: PortFlags) -> Board:
+def board_and_setup(flags: PortFlags, game: GameFlags) -> tuple[Board, Setup]:
+    """The board and what is played on it, each fitted to the other."""
+    from_file = setup_from_file(game["game"]) if flags["board"] is not None else None
+    board = board_from(flags, from_file.layout if from_file else None)
+    has_size = not board.has_named_cells and (board.channels or board.size != Board().size)
+    size = board.size if flags["size"] or has_size else None
+    setup = setup_from(game, sensor=board.sensor, storage=board.storage, size=size)
+    return board.fitted_to(setup.layout), setup
+
+
+def board_from(flags: PortFlags, layout: Layout | None = None) -> Board:
     """The board file's board, or the default one, with the other flags applied."""
     try:
         size = None if flags["size"] is None else parse_size(flags["size"])
@@ -58,8 +71,12 @@ def board_from(flags: PortFlags) -> Board:
     if flags["board"] is not None:
         from piecetrack.hardware.board_file.reader import read_board
 
-        board = read_board(flags["board"])
-    if size not in (None, board.size) and (board.channels or board.leds or board.inverted):
+        board = read_board(flags["board"], layout)
+    if (
+        size not in (None, board.size)
+        and not board.has_named_cells
+        and (board.channels or board.leds or board.inverted)
+    ):
         cause = "the wiring in {} is for {}x{}".format(flags["board"], *board.size)
         raise click.BadParameter(cause, param_hint="--size")
     wire = flags["wire"] or board.wire

@@ -11,7 +11,7 @@ from piecetrack.core.readings import Sensor, Storage
 from piecetrack.core.text import excerpt, listed
 from piecetrack.formats.toml_file import Mistake, did_you_mean
 from piecetrack.games.chess.origins import SLOTS
-from piecetrack.hardware.board import Board, GpioMatrix, TouchChips, reading_order
+from piecetrack.hardware.board import Board, GpioMatrix, TouchChips
 from piecetrack.hardware.grbl.magnet_codes import off_codes_for
 from piecetrack.hardware.protocols.registry import PROTOCOLS
 from piecetrack.planner.settings import GantrySettings
@@ -27,6 +27,13 @@ def canonical_name(name: str) -> str:
     return _CHESS_SLOTS.get(name.lower(), name if ":" in name else name.lower())
 
 
+def named_cells_in(cells: Sequence[str | None]) -> list[str]:
+    """The names that are not of squares or storage, if they are too many to be typing mistakes."""
+    names = [cell for cell in dict.fromkeys(cells) if cell and cell != PAD and ":" not in cell]
+    others = [name for name in names if not re.fullmatch(f"{_SQUARE}|[0-9]{{1,2}}[a-z]", name)]
+    return others if len(others) > max(len(names) / 2, 1) else []
+
+
 def check_board(board: Board, unwired: Collection[str], unknown: Collection[str]) -> Iterator[Mistake]:
     """`unknown` are keys whose values could not be read. Nothing is concluded from their defaults."""
     names = _CellNameChecker(board, unknown)
@@ -34,17 +41,18 @@ def check_board(board: Board, unwired: Collection[str], unknown: Collection[str]
     yield from names.check("leds", board.leds, "LED")
     yield from names.check("unwired", list(unwired), "place")
     yield from names.check("slots", list(board.slots), "place")
-    yield from _check_slot_positions(board, on_grid="size" not in unknown)
+    on_grid = "size" not in unknown and not board.has_named_cells
+    yield from _check_slot_positions(board, on_grid=on_grid)
     if not {"channels", "size", "unwired"} & set(unknown):
         yield from _check_coverage(board, unwired)
         yield from _check_capacity(board)
-    if board.sensor in (Sensor.COLOUR, Sensor.PIECE):
+    if board.sensor in (Sensor.COLOUR, Sensor.PIECE, Sensor.TAG):
         sources = {"wire": PROTOCOLS[board.wire].is_binary, "gpio": board.gpio, "mpr121": board.mpr121}
         for key, is_binary in sources.items():
             if is_binary:
                 yield Mistake(key, f'this reads only 0 and 1, too little for sensor = "{board.sensor}"')
         inverted = [cell for channel, cell in enumerate(board.wiring) if channel in board.inverted]
-        squares = [cell for cell in inverted if cell and re.fullmatch(_SQUARE, cell)]
+        squares = [cell for cell in inverted if cell and cell != PAD and ":" not in cell]
         if squares and "channels" not in unknown:
             yield Mistake("inverted", f"a {board.sensor} sensor has no opposite, as on {listed(squares)}")
     if board.gpio:
@@ -53,7 +61,7 @@ def check_board(board: Board, unwired: Collection[str], unknown: Collection[str]
         yield from _check_chips(board.mpr121)
     if board.gantry:
         yield from _check_gantry(board.gantry)
-        yield from _check_reach(board, board.gantry, on_grid="size" not in unknown)
+        yield from _check_reach(board, board.gantry, on_grid=on_grid)
 
 
 class _CellNameChecker:
@@ -61,7 +69,8 @@ class _CellNameChecker:
 
     def __init__(self, board: Board, unknown: Collection[str]) -> None:
         self._size = board.size
-        self._squares = None if "size" in unknown else set(reading_order(board.size))
+        self._squares = None if "size" in unknown else set(board.squares)
+        self._named = set(board.squares) if board.has_named_cells else None
         self._storage = None if "storage" in unknown else board.storage
 
     def check(self, key: str, cells: Sequence[str | None], unit: str) -> Iterator[Mistake]:
@@ -74,6 +83,12 @@ class _CellNameChecker:
             if len(found) > 1:
                 where = "" if unit == "place" else f", as {unit}s {listed(found)}"
                 yield Mistake(key, f"{excerpt(name)} is there more than once{where}")
+        if self._named:
+            strange = [name for name in names if name not in self._named and name != PAD and ":" not in name]
+            if strange:
+                hint = did_you_mean(strange[0], self._named) if len(strange) == 1 else ""
+                yield Mistake(key, f"the game has no cell {listed(strange)}{hint}")
+            names = [name for name in names if name == PAD or ":" in name]
         squares = [name for name in names if re.fullmatch(_SQUARE, name)]
         slots = [name for name in names if re.fullmatch(_SLOT, name) and name.isprintable()]
         for name in sorted(set(names) - {*squares, *slots, PAD}):
@@ -97,8 +112,8 @@ class _CellNameChecker:
 
 
 def _check_coverage(board: Board, unwired: Collection[str]) -> Iterator[Mistake]:
-    wired = set(board.wiring)
-    if missing := [cell for cell in reading_order(board.size) if cell not in wired and cell not in unwired]:
+    wired, unwired = set(board.wiring), dict.fromkeys(unwired)
+    if missing := [cell for cell in board.squares if cell not in wired and cell not in unwired]:
         yield Mistake("channels", f"no channel for {listed(missing)}; list a square that has none in unwired")
     if both := [cell for cell in unwired if cell in wired]:
         yield Mistake("unwired", f"there is a channel for {listed(both)}")
@@ -124,8 +139,9 @@ def _check_capacity(board: Board) -> Iterator[Mistake]:
 def _check_slot_positions(board: Board, *, on_grid: bool) -> Iterator[Mistake]:
     columns, rows = board.size
     places: Mapping[str, tuple[float, float]] = board.slots
+    squares = {square.casefold() for square in board.squares}
     for name, (x, y) in places.items():
-        if re.fullmatch(_SQUARE, name):
+        if re.fullmatch(_SQUARE, name) or name.casefold() in squares:
             yield Mistake("slots", f"{name} is a square, and only storage can be moved")
         elif on_grid and -0.5 < x < columns - 0.5 and -0.5 < y < rows - 0.5:
             yield Mistake("slots", f"{name} at [{x:g}, {y:g}] lies on the squares; a1 is at [0, 0]")

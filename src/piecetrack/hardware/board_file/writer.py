@@ -9,10 +9,14 @@ from itertools import count
 from pathlib import Path
 
 from piecetrack.core.errors import FileError
+from piecetrack.core.readings import Sensor
 from piecetrack.formats.files import replace_file
-from piecetrack.hardware.board import Board, TouchChip, reading_order
+from piecetrack.hardware.board import Board, TouchChip
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added named cells and tags. A board with neither is written as version 1."""
+
+_NAMES_IN_A_ROW = 8
 
 
 def board_text(board: Board) -> str:
@@ -43,27 +47,29 @@ def _back_up(path: Path) -> Path:
 
 def _lines(board: Board) -> Iterator[str]:
     yield "# A board, for `piecetrack run --board`."
-    yield f"version = {VERSION}"
+    yield f"version = {VERSION if board.has_named_cells or board.sensor == Sensor.TAG else 1}"
     yield f'sensor = "{board.sensor}"'
     yield f'storage = "{board.storage}"'
-    yield 'size = "{}x{}"'.format(*board.size)
+    width = _NAMES_IN_A_ROW if board.has_named_cells else board.size[0]
+    if not board.has_named_cells:
+        yield 'size = "{}x{}"'.format(*board.size)
     yield f'wire = "{board.wire}"'
     if board.baud is not None:
         yield f"baud = {board.baud}"
     yield f"lcd_columns = {board.lcd_columns}"
     if board.channels:
         yield "\n# The cell on each channel. A dash is a channel with no cell."
-        yield from _rows("channels", board.channels, 12 if board.mpr121 else board.size[0])
+        yield from _rows("channels", board.channels, 12 if board.mpr121 else width)
         wired = set(board.channels)
-        if unwired := [cell for cell in reading_order(board.size) if cell not in wired]:
-            yield f"\n# Squares with no channel.\nunwired = {json.dumps(unwired)}"
+        if unwired := [cell for cell in board.squares if cell not in wired]:
+            yield f"\n# Squares with no channel.\nunwired = {json.dumps(unwired, ensure_ascii=False)}"
     if board.inverted:
         every = board.inverted == {channel for channel, cell in enumerate(board.wiring) if cell}
         yield "\n# Channels that send 1 for an empty cell."
         yield f"inverted = {json.dumps('all' if every else sorted(board.inverted))}"
     if board.leds:
         yield "\n# The cell under each LED."
-        yield from _rows("leds", board.leds, board.size[0])
+        yield from _rows("leds", board.leds, width)
     if board.slots:
         yield "\n# Where storage lies: [x, y] in squares from the centre of a1.\n[slots]"
         yield from (f"{_quoted(name)} = [{x!r}, {y!r}]" for name, (x, y) in board.slots.items())

@@ -1,5 +1,6 @@
 """The interface of a protocol, and the messages that it gives."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
@@ -31,6 +32,21 @@ class Comment(NamedTuple):
 Message = ChannelState | Scan | Comment
 
 
+class Vocabulary(NamedTuple):
+    """What a board may send beyond squares and states of one character."""
+
+    names: frozenset[str] = frozenset()
+    """Its named cells, as `folded` spells them. Digits that are among them are a name, not a channel."""
+    has_named_cells: bool = False
+    has_tags: bool = False
+    scan_length: int = 0
+
+
+def folded(name: str) -> str:
+    """One spelling for any letter case, and for an accent that is sent apart from its letter."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 class WireProtocol(ABC):
     """The bytes of one make of board, in both directions. Each connection gets a new instance.
 
@@ -57,6 +73,8 @@ class WireProtocol(ABC):
 
     skipped = 0
     """How many lines or frames made no sense."""
+    vocabulary = Vocabulary()
+    """The driver sets it before the first `feed`."""
 
     @abstractmethod
     def feed(self, data: bytes) -> list[Message]:

@@ -7,9 +7,17 @@ import re
 import unicodedata
 from codecs import BOM_UTF8
 
-from piecetrack.hardware.protocols.base import ChannelState, Comment, Message, Scan, WireProtocol
+from piecetrack.hardware.protocols.base import (
+    ChannelState,
+    Comment,
+    Message,
+    Scan,
+    Vocabulary,
+    WireProtocol,
+    folded,
+)
 
-MAX_LINE = 4096
+MAX_LINE = 16_384
 SCAN_REQUEST = b"?\n"
 
 _STATE = rb"[01wpnbrqk]"
@@ -18,6 +26,11 @@ _CLOCK_DIGITS = 18
 _CLOCK = rb"(?:(\d{1,%d})\s*,\s*)?" % _CLOCK_DIGITS
 _SCAN = re.compile(rb"%s(%s{2,})" % (_CLOCK, _STATE), re.IGNORECASE)
 _ROW = re.compile(rb"%s(?:(\d{1,4})|(%s))\s*,\s*(%s)" % (_CLOCK, _CELL, _STATE), re.IGNORECASE)
+_ANY_ROW = re.compile(rb"%s([^,#][^,]*),([^,]+)" % _CLOCK)
+_NAME = re.compile(r"[\w-]{1,24}|[\w-]{1,40}:[\w?-]{1,40}", re.ASCII)
+_ONE_STATE = re.compile(_STATE, re.IGNORECASE)
+_TAGS = re.compile(rb"[\w\t :+-]+")
+_LONGEST_TAG = 32
 _HEADER_ROW = re.compile(rb"ms\s*,\s*cell\s*,\s*state", re.IGNORECASE)
 _NOISE = re.compile(rb"[^\t -~]")
 _SHORTEST_SCAN_IN_NOISE = 16
@@ -69,7 +82,7 @@ class LineProtocol(WireProtocol):
                 messages.append(message)
                 self._has_message = True
         self._extend_line(rest)
-        if messages and isinstance(last := messages[-1], Scan) and not rest:
+        if messages and isinstance(last := messages[-1], Scan) and not (rest or self.vocabulary.has_tags):
             self._last_scan = last.states
             self._last_scan_bytes = last.states.encode() + (b"\r\n" if data.endswith(b"\r\n") else data[-1:])
         return messages
@@ -96,12 +109,12 @@ class LineProtocol(WireProtocol):
     def _end_line(self) -> Message | None:
         line, length, abandoned = self._line, self._length, self._length_at_pause
         self._line, self._length, self._length_at_pause = b"", 0, 0
-        if 0 < abandoned < length and (message := _parse(line[abandoned - length :].strip())):
+        if 0 < abandoned < length and (message := self._parse(line[abandoned - length :].strip())):
             self.skipped += 1
             return message
         if length < MAX_LINE:
             text = line.removeprefix(BOM_UTF8).strip()
-            if (message := _parse(text)) or not text or _HEADER_ROW.fullmatch(text):
+            if (message := self._parse(text)) or not text or _HEADER_ROW.fullmatch(text):
                 return message
         self.skipped += 1
         return self._parse_after_noise(line)
@@ -113,17 +126,48 @@ class LineProtocol(WireProtocol):
             return _parse(text[text.index(b"#") :])
         if not before:
             return None
-        message = _parse(text.strip())
+        message = self._parse(text.strip())
         if isinstance(message, ChannelState) and self._has_message and len(before) == 1:
             # One bad byte in a working stream is more likely a damaged character than a restart. What
             # follows it may look whole: `6,1` from `36,1`, or `B1,1` from `white:B1,1`.
             could_be_tail = before[0] or (isinstance(message.channel, int) and message.board_ms is None)
-            return None if could_be_tail else message
+            return None if could_be_tail or self.vocabulary.has_named_cells else message
         if message:
             return message
         # Noise may end in printable bytes. A scan can still be trusted, since its length is checked later.
         scan = text[len(text.rstrip(b"01")) :]
         return Scan(scan.decode()) if len(scan) >= _SHORTEST_SCAN_IN_NOISE else None
+
+    def _parse(self, text: bytes) -> Message | None:
+        words = self.vocabulary
+        if not (words.has_named_cells or words.has_tags):
+            return _parse(text)
+        message = _parse(text)
+        if isinstance(message, Comment):
+            return message
+        if isinstance(message, Scan):
+            # `3,0110` is a clock and a scan if it has a scan's length, and else may be a channel and a tag.
+            length = len(message.states)
+            is_scan = length > _LONGEST_TAG or (
+                length == words.scan_length and not message.states.strip("01")
+            )
+            if is_scan or not words.has_tags:
+                return message
+        return _parse_any_row(text, words) or (message if isinstance(message, Scan) else None)
+
+
+def _parse_any_row(text: bytes, words: Vocabulary) -> ChannelState | None:
+    """A row whose cell may have any name, and whose state may be tags."""
+    if not (match := _ANY_ROW.fullmatch(text)):
+        return None
+    clock, name, state = match[1], "".join(match[2].decode(errors="replace").split()), match[3].strip()
+    if not (_TAGS if words.has_tags else _ONE_STATE).fullmatch(state):
+        return None
+    is_known = folded(name) in words.names
+    if not (is_known or _NAME.fullmatch(name)):
+        return None
+    channel = int(name) if name.isdigit() and not is_known else name
+    return ChannelState(channel, state.decode(), int(clock) if clock else None)
 
 
 def _parse(text: bytes) -> Message | None:
