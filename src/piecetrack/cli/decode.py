@@ -7,7 +7,7 @@ from typing import Unpack
 
 import click
 
-from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
+from piecetrack.cli.flags.header import HeaderFlags, check_header_flags, header_flags
 from piecetrack.core.errors import FileError
 from piecetrack.decoder import decoder
 from piecetrack.formats.descriptions import describe_unexplained
@@ -38,7 +38,7 @@ def decode(paths: tuple[str, ...], output_format: str, live_only: bool, **flags:
     A flag overrides the trace's header of the same name. The exit status is 1 if a trace can't be read;
     the others are still decoded.
     """
-    flags = checked_header_flags(flags)
+    check_header_flags(flags)
     gc.set_threshold(50_000)  # the search makes many small objects and hardly a cycle
     progress = ProgressBar(len(paths))
     failed = False

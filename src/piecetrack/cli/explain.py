@@ -5,7 +5,7 @@ from typing import Unpack
 
 import click
 
-from piecetrack.cli.flags.header import HeaderFlags, checked_header_flags, header_flags
+from piecetrack.cli.flags.header import HeaderFlags, check_header_flags, header_flags
 from piecetrack.core.text import printable
 from piecetrack.decoder.decoder import Decoder
 from piecetrack.formats.descriptions import (
@@ -28,7 +28,7 @@ def explain(path: str, **flags: Unpack[HeaderFlags]) -> None:
 
     A flag overrides the trace's header of the same name.
     """
-    flags = checked_header_flags(flags)
+    check_header_flags(flags)
     with open_trace(path, **flags) as trace:
         setup = trace.setup
         print(f"{printable(path)}: game {setup.game}, sensor {setup.sensor}, storage {setup.storage}\n")

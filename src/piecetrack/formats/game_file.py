@@ -51,11 +51,6 @@ class _PieceEntry(NamedTuple):
     tag: str
 
 
-def is_game_file(game: str) -> bool:
-    """Whether a game that a user gave is a file's path, and not the name of a game."""
-    return game.lower().endswith(".toml")
-
-
 def read_game_file(path: str | os.PathLike[str]) -> Setup:
     """The sensor and storage are the defaults. Raises `FileError`, with a line for each mistake."""
     name, check = os.fspath(path), Checker()

@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from piecetrack.core.errors import FileError, SetupError
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.core.text import excerpt
-from piecetrack.games import GAMES
+from piecetrack.games import FREE, GAMES
 from piecetrack.record.setup import Setup
 
 VERSION = 1
 
 _FILLER = " \t,;|\"'\xa0\ufeff"  # what spreadsheets put around and inside a line that they took for cells
 # A spreadsheet puts #VALUE!, #N/A or #### in place of a time, which must not pass for a comment.
-_SPREADSHEET_ERROR_ROW = r"(?i)#(n/a|[a-z/0]+[!?]|#{2,})\"? *[,;\t|] *\"?([a-z][0-9]|off\b|\w+:\w)"
+_NEXT_FIELD = r'"? *[,;\t|] *"?'
+_SPREADSHEET_ERROR_ROW = (
+    rf"(?i)#(n/a|[a-z/0]+[!?]|#{{2,}}){_NEXT_FIELD}"
+    rf"([a-z][0-9]|off\b|\w+:\w|[\w-]+{_NEXT_FIELD}([a-z]\b|[a-f]*[0-9]))"
+)
+_NEEDS, _GAME_FILE = "needs", "game file"
+GIVE_GAME_FILE = "give its game file with --game FILE.toml"
 _SIZE = r"([0-9]{1,9}) ?[x\xd7] ?([0-9]{1,9})"
 _OWN_RULES = r"[\w.]+:[A-Z]\w*"
 # A line that lost its `#` or its colon is still a header if its value is unmistakable.
@@ -39,6 +46,11 @@ def parse_size(text: str) -> tuple[int, int]:
     return columns, rows
 
 
+def is_game_file(game: str) -> bool:
+    """Whether this is a file's path, and not the name of a game."""
+    return game.lower().endswith(".toml")
+
+
 def is_comment(line: str) -> bool:
     text = line.lstrip(_FILLER)
     return text.startswith("#") and not re.match(_SPREADSHEET_ERROR_ROW, text)
@@ -54,6 +66,8 @@ def header_lines(setup: Setup) -> Iterator[str]:
     yield f"# sensor: {setup.sensor}\n"
     yield f"# storage: {setup.storage}\n"
     yield f"# game: {setup.game}\n"
+    if _needs_game_file(setup):
+        yield f"# {_NEEDS}: {_GAME_FILE}\n"
     if setup.start:
         yield f"# start: {' '.join(setup.start.split())}\n"
     if setup.size:
@@ -62,16 +76,28 @@ def header_lines(setup: Setup) -> Iterator[str]:
         yield f"# pieces: {' '.join(setup.pieces)}\n"
 
 
-class Headers:
-    """Gathers the headers of one file. An override hides every header of its name."""
+def _needs_game_file(setup: Setup) -> bool:
+    """Whether decoding depends on something that no header can say."""
+    return bool(setup.cells or setup.turns or any(setup.tag_ids))
 
-    def __init__(self, path: str, overrides: Mapping[str, str | None], warnings: list[str]) -> None:
+
+class Headers:
+    """Gathers the headers of one file.
+
+    An override hides every header of its name, and a game file hides those of the game, size and pieces.
+    """
+
+    def __init__(
+        self, path: str, overrides: Mapping[str, str | None], warnings: list[str], from_file: Setup | None
+    ) -> None:
         self._path = path
+        self._from_file = from_file
         self._warnings = warnings
         self._values = {
             name: _normalised(name, value) for name, value in overrides.items() if value is not None
         }
-        self._overridden = frozenset(self._values)
+        self._overridden = {*self._values, *(("game", "size", "pieces") if from_file else ())}
+        self._keeps_start = "start" in self._values
         self._lines: dict[str, int] = {}
         self._warned: set[str] = set()
         self._setup: Setup | None = None
@@ -86,6 +112,11 @@ class Headers:
         marked = is_comment(line) and match[2] == ":"
         if name == "version":
             return marked and self._check_version(number, value)
+        if (name, value) == (_NEEDS, _GAME_FILE):
+            if self._from_file is None:
+                raise FileError(self._path, number, f"headers can't describe this game: {GIVE_GAME_FILE}")
+            self._keeps_start = True  # piecetrack wrote the trace, so its start is the one that was played
+            return True
         if name not in _UNMISTAKABLE or not (marked or re.fullmatch(_UNMISTAKABLE[name], value)):
             if match[2]:
                 self._warn_if_misspelt(number, name, value)
@@ -97,11 +128,25 @@ class Headers:
     def setup(self) -> Setup:
         """The set-up that the headers describe. After this call, a header may only agree with it."""
         try:
-            self._setup = _setup(self._values)
+            self._setup = self._described()
         except SetupError as error:
             line = None if error.field in self._overridden else self._lines.get(error.field)
-            raise FileError(self._path, line, _shortened(str(error))) from None
+            cause = _shortened(str(error))
+            if not self._from_file and error.field in ("pieces", "sensor") and self._lacks_pieces():
+                cause += f"; or {GIVE_GAME_FILE}"
+            raise FileError(self._path, line, cause) from None
         return self._setup
+
+    def _lacks_pieces(self) -> bool:
+        values = self._values
+        return "pieces" not in values and (values.get("game") == FREE or values.get("sensor") == Sensor.TAG)
+
+    def _described(self) -> Setup:
+        if self._from_file is None:
+            return _setup(self._values)
+        hidden = self._from_file.start is not None and not self._keeps_start
+        values = {name: value for name, value in self._values.items() if not (hidden and name == "start")}
+        return setup_with_game_file(self._from_file, values)
 
     def _store(self, number: int, name: str, value: str) -> None:
         if name in self._lines:
@@ -113,7 +158,7 @@ class Headers:
         self._values[name] = value
         if self._setup is not None:
             try:
-                same = _setup(self._values) == self._setup
+                same = self._described() == self._setup
             except SetupError:
                 same = False
             if not same:
@@ -164,7 +209,23 @@ def piece_names(words: list[str]) -> Iterator[str]:
         yield spellings.setdefault(word.casefold(), word if side == side.lower() else word.lower())
 
 
+def setup_with_game_file(from_file: Setup, values: Mapping[str, str]) -> Setup:
+    """A game file's set-up, changed by these values of headers. Raises `SetupError`."""
+    sensor, storage = values.get("sensor", Sensor.PRESENCE), values.get("storage", Storage.NONE)
+    start = values.get("start") or from_file.start
+    if _needs_game_file(from_file):
+        for name in "size", "pieces":
+            if name in values:
+                raise SetupError(name, f"the game file gives its own {name}")
+        return replace(from_file, sensor=sensor, storage=storage, start=start)
+    # Headers can say all of such a game, so it is read as they would be: the same with or without the file.
+    size, pieces = "{}x{}".format(*from_file.size or ()), " ".join(piece_names(list(from_file.pieces)))
+    return _setup({"size": size, "pieces": pieces, **values, "game": FREE, "start": start or ""})
+
+
 def _setup(values: Mapping[str, str]) -> Setup:
+    if is_game_file(values.get("game", "")):
+        raise SetupError("game", f"a file that a trace names is never opened: {GIVE_GAME_FILE}")
     size = values.get("size")
     return Setup(
         sensor=values.get("sensor", Sensor.PRESENCE),

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.layout import PAD, Layout
 from piecetrack.core.readings import STATES, Reading, Sensor, Storage
-from piecetrack.core.text import excerpt
-from piecetrack.record.setup import Setup
+from piecetrack.core.text import excerpt, listed
+from piecetrack.formats.headers import GIVE_GAME_FILE
+from piecetrack.formats.tag_states import TagStateParser
+from piecetrack.record.setup import CELL_NAME, Setup
 
 MAX_DIGITS = 15
 """The most digits in a time. Unix milliseconds fit, and a spreadsheet keeps this many exactly."""
@@ -79,16 +81,17 @@ def check_time_unit(columns: Columns, first_row: str) -> None:
         raise ReadingError(f"the time {time} looks like seconds; if it is milliseconds, call its column ms")
 
 
-def plain_columns(line: str) -> Columns | None:
-    """The columns, if this is a reading in the usual order."""
+def plain_columns(line: str, layout: Layout | None) -> Columns | None:
+    """The columns, if this is a reading in the usual order. The `layout` is a game file's, if any."""
+    names = _cells_by_folded_name(layout) if layout else {}
     for delimiter in _DELIMITERS:
         fields = _split(line.lower(), delimiter)
         first = next((index for index, field in enumerate(fields) if field), 0)
         match fields[first:]:
             case [ms, cell, state, *_] if (
                 re.fullmatch(_NUMBER, ms)
-                and re.fullmatch(_CELL, cell)
-                and (delimiter != " " or len(state) == 1)
+                and (re.fullmatch(_CELL, cell) or _folded(cell) in names)
+                and (delimiter != " " or len(state) == 1 or (names and re.search("[0-9]", state)))
             ):
                 return Columns(delimiter, first, first + 1, first + 2, first + 3)
     return None
@@ -118,6 +121,7 @@ class RowParser:
         self._states = {state: state for state in STATES[Sensor(setup.sensor)]}
         if setup.sensor != Sensor.PIECE:
             self._states |= {state.upper(): state for state in self._states}
+        self._tags = TagStateParser(setup.tag_ids) if setup.sensor == Sensor.TAG else None
 
     def plain_spellings(self) -> dict[str, tuple[str, str]]:
         """What follows the time in each possible row as `write_trace` spells it, and its cell and state."""
@@ -148,24 +152,36 @@ class RowParser:
         if end == columns.cell:
             start = _folded(fields[end])
             return any(name != start and name.startswith(start) for name in self._cells)
+        if end == columns.state:
+            return self._tags is not None and self._tags.is_cut(fields[end])
         digits = fields[end]
         return end == columns.ms and digits.isdecimal() and len(digits) < len(str(now))
 
     def _cell(self, text: str) -> str:
         name = _folded(text)
-        cell = self._cells.get(name) or self._cells.get("".join(name.split()))
+        cell = self._cells.get(name) or self._cells.get("".join(name.split())) or self._numbered(name)
         if cell:
             return cell
         setup = self._setup
         if name == PAD:
             hint = "the off-board pad needs the header '# storage: offboard'"
+        elif ":" not in name and setup.cells:
+            hint = f"the game file has {listed([cell.name for cell in setup.cells], 4)}"
         elif ":" not in name:
             hint = f"its squares run from a1 to {setup.layout.names[setup.layout.grid_size - 1]}"
+            if not re.fullmatch(_CELL, name) and CELL_NAME.fullmatch(name):
+                hint += f"; if it has named cells, {GIVE_GAME_FILE}"
         elif setup.storage != Storage.SLOTS:
             hint = "slots need the header '# storage: slots'"
         else:
             hint = f"a slot is named like its piece, such as {setup.layout.names[-1]}"
         raise ReadingError(f"this board has no cell {excerpt(text)}: {hint}")
+
+    def _numbered(self, name: str) -> str | None:
+        """The one cell whose name is this number, which a spreadsheet may have made `7.0` of `07`."""
+        digits = _whole(name)
+        cells = [cell for cell in self._cells if cell.isdigit() and cell.lstrip("0") == digits.lstrip("0")]
+        return cells[0] if digits.isdigit() and len(cells) == 1 else None
 
     def _state(self, text: str, cell: str) -> str:
         if text in self._states:
@@ -175,8 +191,12 @@ class RowParser:
         layout, sensor = self._setup.layout, Sensor(self._setup.sensor)
         if plain in self._states or (plain == "1" and layout.numbers[cell] >= layout.grid_size):
             return plain
+        if self._tags:
+            return self._tags.parse(text)
         cause = f"a {sensor} sensor reads one of {' '.join(STATES[sensor])}, not {excerpt(text)}"
-        if any(plain in tuple(states) for states in STATES.values()):
+        if any(plain in tuple(states) for states in STATES.values()) or re.fullmatch(
+            "[0-9A-Fa-f+:]{4,}", text
+        ):
             cause += ": is the '# sensor:' header right?"
         raise ReadingError(cause)
 

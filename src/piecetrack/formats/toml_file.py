@@ -143,7 +143,7 @@ class TomlFormat:
         key = line.partition("=")[0]
         if not key.isascii() and '"' not in key:
             return "; a name with letters other than a to z needs quotes"
-        unquoted = re.search(r"=\s*(?:\[\s*)?\d*[a-zA-Z]", re.sub(r'"[^"]*"|#.*', '""', line))
+        unquoted = re.search(r"=\s*(?:\[\s*)?(?:0\d|\d*[a-zA-Z])", re.sub(r'"[^"]*"|#.*', '""', line))
         return "; text needs quotes" if unquoted else ""
 
 

@@ -9,9 +9,16 @@ from itertools import chain
 from typing import Self, TextIO
 
 from piecetrack.core.errors import FileError, ReadingError
-from piecetrack.core.readings import Reading
+from piecetrack.core.readings import Reading, tags_in
 from piecetrack.core.text import excerpt
-from piecetrack.formats.headers import Headers, header_lines, is_blank, is_comment
+from piecetrack.formats.headers import (
+    GIVE_GAME_FILE,
+    Headers,
+    header_lines,
+    is_blank,
+    is_comment,
+    is_game_file,
+)
 from piecetrack.formats.rows import (
     MAX_DIGITS,
     USUAL_COLUMNS,
@@ -35,7 +42,7 @@ def open_trace(
     *,
     sensor: str | None = None,
     storage: str | None = None,
-    game: str | None = None,
+    game: str | os.PathLike[str] | None = None,
     start: str | None = None,
     size: str | None = None,
     pieces: str | None = None,
@@ -43,9 +50,15 @@ def open_trace(
 ) -> "Trace":
     """Open a file or pipe and read its headers. A keyword, spelled as in a header, overrides that header.
 
-    The `encoding` is guessed unless it is given. Every failure, here or while iterating, is a `FileError`.
+    The `game` may also be the path of a game file. The `encoding` is guessed unless it is given.
+    Every failure, here or while iterating, is a `FileError`.
     """
-    name = os.fspath(path)
+    name, from_file = os.fspath(path), None
+    game = None if game is None else os.fspath(game)
+    if game and is_game_file(game):
+        from piecetrack.formats.game_file import read_game_file
+
+        from_file = read_game_file(game)
     try:
         encoding = checked_encoding(encoding) if encoding else None
         stream = open(name, "rb")  # noqa: SIM115 - the trace closes it
@@ -62,7 +75,7 @@ def open_trace(
         "pieces": pieces,
     }
     try:
-        return Trace(name, stream, overrides, encoding)
+        return Trace(name, stream, overrides, encoding, from_file)
     except BaseException:
         stream.close()
         raise
@@ -84,6 +97,7 @@ class Trace:
         stream: io.BufferedReader,
         overrides: Mapping[str, str | None],
         encoding: str | None = None,
+        from_file: Setup | None = None,
     ) -> None:
         self.path = path
         self.warnings: list[str] = []
@@ -93,7 +107,8 @@ class Trace:
         """In bytes; None for a pipe."""
         self._stream = stream
         self._lines = LineReader(path, stream, encoding)
-        self._headers = Headers(path, overrides, self.warnings)
+        self._headers = Headers(path, overrides, self.warnings, from_file)
+        self._file_layout = from_file.layout if from_file else None
         columns, rows = self._read_top(iter(self._lines))
         self.setup = self._headers.setup()
         self._readings = self._read_rows(columns, rows)
@@ -140,7 +155,7 @@ class Trace:
                     self._warn(
                         damaged_row[0], f"skipped {excerpt(damaged_row[1])}, as it is above the header row"
                     )
-            elif plain := plain_columns(line):
+            elif plain := plain_columns(line, self._file_layout):
                 if damaged_row:
                     raise self._not_a_reading(*damaged_row)
                 return plain, chain([(number, line)], lines)
@@ -205,9 +220,9 @@ class Trace:
             if previous[0] != ms:
                 before_scan[cell] = previous
                 latest[cell] = reading
-            elif state != previous.state:
+            elif not _is_same_state(state, previous.state):
                 # Rows of one time have no order, except that a bounce must leave before it comes back.
-                if state != before_scan[cell].state:
+                if not _is_same_state(state, before_scan[cell].state):
                     cause = f"{cell} reads both {previous.state} and {state} at {ms} ms, in no known order"
                     raise FileError(self.path, number, cause)
                 latest[cell] = before_scan[cell]
@@ -225,7 +240,15 @@ class Trace:
 
     def _not_a_reading(self, number: int, line: str) -> FileError:
         cause = f"expected ms,cell,state, but found {excerpt(line.strip())}"
-        return FileError(self.path, number, f"{cause}; if that is a title, begin it with #")
+        cause += "; if that is a title, begin it with #"
+        if not self._file_layout and re.fullmatch(r"[0-9]+([,;\t])[\w-]+\1[\w+]+", line):
+            cause += f"; if the board has named cells, {GIVE_GAME_FILE}"
+        return FileError(self.path, number, cause)
 
     def _warn(self, number: int | None, cause: str) -> None:
         self.warnings.append(str(FileError(self.path, number, cause)))
+
+
+def _is_same_state(one: str, other: str) -> bool:
+    """The order of a cell's tags means nothing."""
+    return set(tags_in(one)) == set(tags_in(other))

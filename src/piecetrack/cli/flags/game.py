@@ -10,9 +10,11 @@ from typing import TypedDict
 import click
 
 from piecetrack.core.errors import SetupError
-from piecetrack.formats.headers import piece_names
+from piecetrack.core.layout import Layout
+from piecetrack.formats.headers import is_game_file, piece_names
 from piecetrack.games import FREE, GAMES
 from piecetrack.record.setup import Setup
+from piecetrack.terminal.messages import warn
 
 
 class GameFlags(TypedDict):
@@ -40,7 +42,7 @@ def game_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def setup_from_file(game: str | None) -> Setup | None:
     """The set-up in the game file that `--game` names, or None if it names no file."""
-    if game is None or not _is_file(game):
+    if game is None or not is_game_file(game):
         return None
     from piecetrack.formats.game_file import read_game_file
 
@@ -52,8 +54,13 @@ def setup_from(flags: GameFlags, *, sensor: str, storage: str, size: tuple[int, 
     game, start, pieces = flags["game"], flags["start"], tuple(piece_names((flags["pieces"] or "").split()))
     try:
         if from_file := setup_from_file(game):
-            if pieces or size not in (None, from_file.size):
+            if pieces or (size and not _has_cells_of(from_file, size)):
                 raise SetupError("pieces" if pieces else "size", f"{game} gives its own pieces and size")
+            if from_file.picture and not os.path.isfile(from_file.picture.path):
+                warn(
+                    f"{game}: there is no picture {from_file.picture.path}, so the board is drawn without it"
+                )
+                from_file = replace(from_file, picture=None)
             return replace(from_file, sensor=sensor, storage=storage, start=start or from_file.start)
         game = game or (FREE if pieces else "chess")
         return Setup(sensor=sensor, storage=storage, game=game, start=start, size=size, pieces=pieces)
@@ -61,8 +68,9 @@ def setup_from(flags: GameFlags, *, sensor: str, storage: str, size: tuple[int, 
         raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
 
 
-def _is_file(game: str) -> bool:
-    return game.lower().endswith(".toml")
+def _has_cells_of(setup: Setup, size: tuple[int, int]) -> bool:
+    """Hexes have the names of a rectangle's cells, and so can be wired as one."""
+    return set(setup.layout.names) == set(Layout(*size).names)
 
 
 def import_own_rules(context: click.Context, parameter: click.Parameter, game: str | None) -> str | None:
@@ -70,7 +78,7 @@ def import_own_rules(context: click.Context, parameter: click.Parameter, game: s
 
     Only this flag ever imports a module by name. A trace's header can't.
     """
-    if game is None or _is_file(game):
+    if game is None or is_game_file(game):
         return game
     module, colon, _ = game.partition(":")
     if not colon:

@@ -9,7 +9,7 @@ from piecetrack.cli.flags.game import GameFlags, game_flags, setup_from_file
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import MAX_COLUMNS, MAX_ROWS
 from piecetrack.core.readings import Sensor, Storage
-from piecetrack.formats.headers import parse_size
+from piecetrack.formats.headers import parse_size, setup_with_game_file
 from piecetrack.formats.text import checked_encoding
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
@@ -57,32 +57,25 @@ def header_flags(command: Callable[..., None]) -> Callable[..., None]:
     return game_flags(command)
 
 
-def checked_header_flags(flags: HeaderFlags) -> HeaderFlags:
-    """The flags, with a game file replaced by what it says.
+def check_header_flags(flags: HeaderFlags) -> None:
+    """Flags that would be wrong whatever a trace's header said are a usage error."""
+    try:
+        if from_file := setup_from_file(flags["game"]):
+            setup_with_game_file(from_file, {name: str(value) for name, value in flags.items() if value})
+        else:
+            _check_without_file(flags)
+    except SetupError as error:
+        raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
 
-    Flags that would be wrong whatever a trace's header said are a usage error.
-    """
-    if from_file := setup_from_file(flags["game"]):
-        flags = flags.copy()
-        flags["game"], flags["start"] = FREE, flags["start"] or from_file.start
-        flags["size"] = flags["size"] or f"{from_file.layout.columns}x{from_file.layout.rows}"
-        flags["pieces"] = flags["pieces"] or " ".join(from_file.pieces)
+
+def _check_without_file(flags: HeaderFlags) -> None:
     game, start, size, pieces = flags["game"], flags["start"], flags["size"], flags["pieces"]
     # To check the given flags, those not given are filled in with their most permissive values.
     if game is None and start is not None and not _OTHER_START.search(start):
         game = "chess960"
     if game is None and (size, pieces) == (None, None):
-        return flags
+        return
     game = game or FREE
-    try:
-        grid = parse_size(size) if size is not None else (MAX_COLUMNS, MAX_ROWS) if game == FREE else None
-        names = tuple(pieces.split()) if pieces is not None else ("any:piece",) if game == FREE else ()
-        Setup(
-            game=game,
-            start=None if game == FREE and flags["pieces"] is None else start,
-            size=grid,
-            pieces=names,
-        )
-    except SetupError as error:
-        raise click.BadParameter(str(error), param_hint=f"--{error.field}") from None
-    return flags
+    grid = parse_size(size) if size is not None else (MAX_COLUMNS, MAX_ROWS) if game == FREE else None
+    names = tuple(pieces.split()) if pieces is not None else ("any:piece",) if game == FREE else ()
+    Setup(game=game, start=None if game == FREE and pieces is None else start, size=grid, pieces=names)
