@@ -44,7 +44,7 @@ def test_later_moves_keep_their_squares_and_get_their_new_texts_and_victims():
 
 def test_a_correction_keeps_the_old_line_and_a_result_that_was_given():
     game = edited(stored(ITALIAN, "1-0"), GameEdit(correction=(3, "Nf6"))).game
-    ((moves, cause, _),) = other_lines(game)
+    ((moves, cause, *_),) = other_lines(game)
     assert (texts(moves), cause, game.variations[0].ply, game.result) == (ITALIAN, "correction", 3, "1-0")
 
 

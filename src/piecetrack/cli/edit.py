@@ -9,10 +9,9 @@ from piecetrack.cli.edit_requests import PreviewEdit
 from piecetrack.cli.folder_requests import send_to_folder
 from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.core.text import excerpt, printable
-from piecetrack.record.stored_edits import RESULTS
 from piecetrack.storage.reader import default_folder
 from piecetrack.table.commands.editing import EditGame, UndoEdit
-from piecetrack.table.commands.games import parse_result, parse_tag_name
+from piecetrack.table.commands.games import parse_tag_name
 
 
 def _tags_from(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -34,9 +33,11 @@ def _tags_from(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
     metavar="NAME=VALUE",
     multiple=True,
     callback=_tags_from,
-    help="Set a PGN tag, such as White=Ana. An empty value removes it.",
+    help="Set a tag, such as White=Ana or red=Ana. An empty value removes it.",
 )
-@click.option("--result", type=click.Choice([*RESULTS, "draw"]), help="Set the result. * means none.")
+@click.option(
+    "--result", metavar="RESULT", help="Set the result: 1-0, 0-1, the side that won, or draw. * means none."
+)
 @click.option("--correct", metavar="MOVE", help='Replace a move, given with its number: "2... Nf6".')
 @click.option("--main-line", metavar="K", type=click.IntRange(1), help="Make variation K the main line.")
 @click.option("--delete", is_flag=True, help="Delete the game. It can be restored.")
@@ -54,7 +55,7 @@ def edit(
     undo: bool,
 ) -> None:
     """Change a stored game, even while `run` is running. `piecetrack games` lists their numbers."""
-    has_changes = bool(tags or result or main_line or delete or restore) or correct is not None
+    has_changes = bool(tags or main_line or delete or restore) or (result, correct) != (None, None)
     if delete and restore:
         raise click.UsageError("give --delete or --restore, not both")
     if main_line and correct is not None:
@@ -77,7 +78,7 @@ def edit(
     request: dict[str, object] = {"command": UndoEdit.name if undo else EditGame.name, "game": number}
     if not undo:
         deleted = delete if delete or restore else None
-        request |= {"tags": tags, "result": result and parse_result(result), "deleted": deleted}
+        request |= {"tags": tags, "result": result, "deleted": deleted}
     _print(send_to_folder(folder, request | preview["arguments"])["summary"])
 
 

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from piecetrack.record.entries import Entry
 from piecetrack.record.game import Fault, Game, Move, Unexplained
+from piecetrack.record.results import DRAW, own_sides, player_tag, winner_of
+from piecetrack.record.stored_game import StoredGame
 
 
 def format_time(ms: int) -> str:
@@ -25,6 +28,29 @@ def describe_result(result: str, tags: Mapping[str, str]) -> str:
     if side is None:
         return "no result" if result == "*" else f"a draw, {result}"
     return f"{tags.get(side, '').strip('?') or side} wins, {result}"
+
+
+def describe_outcome(stored_game: StoredGame) -> str:
+    """The result of any game: as `describe_result`, or such as `green wins` if it has sides of its own."""
+    game, tags, sides = stored_game.game, stored_game.tags, own_sides(stored_game.setup)
+    if not sides:
+        return describe_result(game.result, tags)
+    return describe_win(game.result, winner_of(game, sides), tags)
+
+
+def describe_win(result: str, winner: str | None, tags: Mapping[str, str]) -> str:
+    """A result in a game's own names, such as `green wins`, `Ana (green) wins` or `a draw`."""
+    if winner is None or result in ("*", DRAW):
+        return {"*": "no result", DRAW: "a draw"}.get(result, result)
+    player = tags.get(player_tag(winner), "").strip("?")
+    return f"{player} ({winner}) wins" if player else f"{winner} wins"
+
+
+def describe_entry(entry: Entry) -> str:
+    """Such as `red:car placed on go`, `red:car off` or `red:car back on go`. A move is its text."""
+    if entry.move:
+        return entry.move.text
+    return f"{entry.piece} {entry.kind}" + (f" on {entry.cell}" if entry.cell else "")
 
 
 def describe_fault(fault: Fault) -> str:

@@ -1,7 +1,7 @@
 """A game as one JSON object."""
 
 from piecetrack.games import CHESS, FREE
-from piecetrack.record.game import Game, Move
+from piecetrack.record.game import Aside, Game, Move
 from piecetrack.record.stored_game import StoredGame
 
 
@@ -10,6 +10,7 @@ def game_to_json(game: Game) -> dict[str, object]:
     return {
         "game": game.game,
         "result": game.result,
+        "winner": game.winner,
         "sure": game.sure,
         "confidence": round(game.confidence, 4),
         "withdrawn": game.withdrawn,
@@ -22,14 +23,17 @@ def game_to_json(game: Game) -> dict[str, object]:
                 "moves": [_move_to_json(move, game.game) for move in each.moves],
                 "continuation": _continuation_to_json(each.continuation, game.game),
             }
+            | ({"asides": _asides_to_json(each.asides)} if game.game == FREE else {})
             for each in game.variations
         ],
         "final": game.final,
         "position": dict(game.position),
+        "stacks": {cell: list(pieces) for cell, pieces in game.stacks.items()},
         "off": list(game.off),
         "fen": _fen(game),
         "placed": dict(game.placed),
-        "asides": [{"plies": each.plies, "piece": each.piece, "cell": each.cell} for each in game.asides],
+        "placed_stacks": {cell: list(pieces) for cell, pieces in game.placed_stacks.items()},
+        "asides": _asides_to_json(game.asides),
         "missed": list(game.missed),
         "faults": [{"cell": fault.cell, "kind": fault.kind} for fault in game.faults],
         "start": game.start,
@@ -46,6 +50,10 @@ def game_to_json(game: Game) -> dict[str, object]:
             for unexplained in game.unexplained
         ],
     }
+
+
+def _asides_to_json(asides: tuple[Aside, ...]) -> list[dict[str, object]]:
+    return [{"plies": each.plies, "piece": each.piece, "cell": each.cell} for each in asides]
 
 
 def _fen(game: Game) -> str | None:

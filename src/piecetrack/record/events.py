@@ -104,6 +104,8 @@ class Ended:
 
     at_ms: int
     result: str
+    winner: str | None = None
+    """In a game with no rules: the side that won."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,6 +92,8 @@ class Variation:
     """Empty only if the line leaves the main one with its continuation."""
     continuation: tuple[Move, ...] = ()
     """As in a `Game`."""
+    asides: tuple[Aside, ...] = ()
+    """In a game with no rules: this line's own, from those after `ply` plies on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +118,7 @@ class Game:
     placed: Mapping[str, str] = field(default_factory=dict)
     """In a game with no rules: cell to piece, as each was set up."""
     asides: tuple[Aside, ...] = ()
-    """In a game with no rules: every other change of the position that no move accounts for."""
+    """In a game with no rules: each piece that went off or came back, other than by a move, in order."""
     size: tuple[int, int] = (8, 8)
     variations: tuple[Variation, ...] = ()
     final: bool = False

@@ -5,17 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from piecetrack.core.layout import OFF
-from piecetrack.games import FREE
+from piecetrack.core.stacks import named
+from piecetrack.games import FREE, free_notation
 from piecetrack.games.positions import Node, start_nodes
 from piecetrack.games.protocol import PASS, Action, Rules, legal_actions
-from piecetrack.record import free_replay
+from piecetrack.record.free_replay import FreePosition, cells_of, pieces_on, positions
+from piecetrack.record.free_spelling import read_move
 from piecetrack.record.game import Game
 from piecetrack.record.replay import actions_named, replay_moves, rules_with_recorded_names
-from piecetrack.record.setup import Setup
+from piecetrack.record.setup import Setup, side_of
 from piecetrack.record.stored_game import shared_plies
 
 
@@ -23,7 +25,7 @@ class Placement(NamedTuple):
     """Where pieces stand."""
 
     cells: Mapping[str, int]
-    """Each piece, and its cell or `OFF`."""
+    """Each piece, and its cell or `OFF`. Pieces that share a cell are in the order in which they came."""
     kinds: Mapping[str, int]
     """What each piece is just then, such as a queen after promotion. Empty in a game with no rules."""
 
@@ -31,8 +33,8 @@ class Placement(NamedTuple):
 class History:
     """A game that can be looked at after any number of plies.
 
-    In a game with no rules, the questions that need rules have empty answers: no side is to move, and no
-    move is legal. Callers therefore seldom need to know which sort of game they have.
+    In a game with no rules, the questions that need rules have empty answers: no move is legal, and no side
+    is to move unless there are turns. Callers therefore seldom need to know which sort of game they have.
     """
 
     def __init__(self, setup: Setup, game: Game, earlier: "History | None" = None) -> None:
@@ -98,19 +100,33 @@ class History:
 
     def game_until(self, plies: int) -> Game:
         """The main line as it stood after so many plies, with no variations and no continuation."""
-        game, names, node = self.game, self.setup.layout.names, self.node(plies)
-        cells = self.placement(plies).cells
-        standing = sorted((cell, piece) for piece, cell in cells.items() if cell != OFF)
+        return self._game_with(plies, self.placement(plies).cells, plies)
+
+    def game_after_move(self, plies: int) -> Game:
+        """As `game_until`, but without the asides that followed the last of those plies."""
+        if self.rules:
+            return self.game_until(plies)
+        return self._game_with(plies, self.before_asides(plies), plies - 1)
+
+    def _game_with(self, plies: int, cells: Mapping[str, int], last_asides: int) -> Game:
+        game, node = self.game, self.node(plies)
+        position, stacks = named(dict(sorted(cells.items(), key=itemgetter(1))), self.setup.layout)
         captured = [piece for move in game.moves[:plies] for piece in move.captured]
         until = game.moves[plies].done_ms if plies < len(game.moves) else None
         return replace(
             game,
             moves=game.moves[:plies],
-            position={names[cell]: piece for cell, piece in standing},
-            off=tuple(piece for piece in dict.fromkeys([*captured, *cells]) if cells[piece] == OFF),
+            position=position,
+            stacks=stacks,
+            off=tuple(
+                piece
+                for piece in dict.fromkeys([*captured, *self.setup.pieces, *cells])
+                if cells[piece] == OFF
+            ),
             result=node.position.result() if node else "*",
+            winner=None,
             unexplained=tuple(entry for entry in game.unexplained if until is None or entry.at_ms < until),
-            asides=tuple(aside for aside in game.asides if aside.plies <= plies),
+            asides=tuple(aside for aside in game.asides if aside.plies <= last_asides),
             variations=(),
             final=False,
             continuation=(),
@@ -122,11 +138,15 @@ class History:
         game, layout = self.game, self.setup.layout
         missed = list(game.missed)
         for move in reversed(game.moves[plies:] + game.continuation if missed else ()):
-            if move.reasons and (target := re.findall(r"[a-z]\d+", move.move)):
-                sensors = layout.rotations[game.rotation // 90]
-                assert sensors
-                if missed[-1:] == [layout.names[sensors[layout.numbers[target[-1]]]]]:
-                    missed.pop()
+            if not move.reasons:
+                continue
+            if self.rules:
+                targets = [layout.numbers[name] for name in re.findall(r"[a-z]\d+", move.move)[-1:]]
+            else:
+                targets = [target for _, target in read_move(move.move, layout).ends]
+            sensors = layout.rotations[game.rotation // 90]
+            if any(missed[-1:] == [layout.names[sensors[target]]] for target in targets):
+                missed.pop()
         return tuple(missed)
 
     def node(self, plies: int) -> Node | None:
@@ -134,7 +154,16 @@ class History:
         return self.nodes[plies] if self.rules else None
 
     def side_to_move(self, plies: int) -> str | None:
-        return self.rules.sides[self.nodes[plies].position.turn] if self.rules else None
+        """With turns and no rules: the next after the side that moved last, of those on the board."""
+        if self.rules:
+            return self.rules.sides[self.nodes[plies].position.turn]
+        if not self.setup.turns:
+            return None
+        sides = self.setup.sides
+        last = side_of(self.game.moves[plies - 1].piece) if plies else None
+        first = next((at for at, side in enumerate(sides, 1) if side.casefold() == last), 0)
+        present = {side_of(piece) for piece, cell in self.placement(plies).cells.items() if cell != OFF}
+        return next((side for side in sides[first:] + sides[:first] if side.casefold() in present), None)
 
     def legal_moves(self, plies: int) -> dict[str, str]:
         """The name and the text of each move that could follow so many plies."""
@@ -154,7 +183,7 @@ class History:
     def carries(self, ply: int, move: str) -> Sequence[tuple[int, int]]:
         """The origin and the target of each piece that a move at that ply carries."""
         if not self.rules:
-            return [free_replay.move_ends(move, self.setup.layout)]
+            return [self._free_carry(ply, move)[:2]]
         if ply < len(self.game.moves) and self.game.moves[ply].move == move:
             action = self.nodes[ply + 1].action
         else:
@@ -165,9 +194,20 @@ class History:
         """A move that could have been played at that ply, in the game's notation."""
         layout = self.setup.layout
         if not self.rules:
-            return "-".join(layout.names[cell] for cell in free_replay.move_ends(move, layout))
+            origin, target, piece, captures = self._free_carry(ply, move)
+            return free_notation.move_text(layout, origin, target, captures=captures, piece=piece)
         actions = actions_named(self.nodes[ply], layout, move)
         return next((self.action_text(ply, action) for action in actions if action.name == move), move)
+
+    def _free_carry(self, ply: int, move: str) -> tuple[int, int, str, bool]:
+        """The origin, the target, the piece if it is named among several, and whether it says it captures."""
+        spelled, cells = read_move(move, self.setup.layout), self.placement(ply).cells
+        piece = next((each for each in cells if each.casefold() == spelled.piece), "")
+        played = [each.piece for each in self.game.moves[ply : ply + 1] if each.move == move]
+        origins = [cells.get(each) for each in (piece, *played)] + [*cells.values()]
+        found = (ends for origin in origins for ends in spelled.ends if ends[0] == origin)
+        origin, target = next(found, spelled.ends[0])
+        return origin, target, piece if pieces_on(cells, origin) != [piece] else "", spelled.captures
 
     def action_text(self, ply: int, action: Action) -> str:
         position = self.nodes[ply].position
@@ -201,25 +241,23 @@ class History:
         return kinds
 
     @cached_property
-    def _free_positions(self) -> list["_FreePosition"]:
-        game, layout = self.game, self.setup.layout
-
-        def numbered(position: Mapping[str, str]) -> dict[str, int]:
-            standing = {piece: layout.numbers[cell] for cell, piece in position.items()}
-            return dict.fromkeys(self.setup.pieces, OFF) | standing
-
+    def _free_positions(self) -> list[FreePosition]:
+        game, layout, pieces = self.game, self.setup.layout, self.setup.pieces
         known = self._inherited.free_positions
-        first, start = (len(known) - 1, known[-1].before_asides) if known else (0, numbered(game.placed))
-        asides = [replace(aside, plies=aside.plies - first) for aside in game.asides if aside.plies >= first]
-        cells = [dict(board.cells) for board in free_replay.replay(start, game.moves[first:], asides, layout)]
-        cells[-1] = numbered(game.position)  # a stored game may lack its asides
-        return [*known[:first], *map(_FreePosition, cells[::2], cells[1::2])]
+        first = max(len(known) - 1, 0)
+        start = (
+            known[-1].before_asides if known else cells_of(pieces, game.placed, game.placed_stacks, layout)
+        )
+        *earlier, last = positions(start, first, game.moves[first:], game.asides, layout)
+        cells = cells_of(pieces, game.position, game.stacks, layout)  # a stored game may lack its asides
+        return [*known[:first], *earlier, last._replace(after_asides=cells)]
 
     def _passed_on_to(self, later: "History") -> "_Inherited":
         """What has been worked out here, if it holds for a game that has only grown since."""
         old, new = self.game, later.game
         plies = len(old.moves)
-        same_start = self.rules is later.rules and self.setup == later.setup and old.placed == new.placed
+        same_start = self.rules is later.rules and self.setup == later.setup
+        same_start &= (old.placed, old.placed_stacks) == (new.placed, new.placed_stacks)
         same_asides = new.asides[: len(old.asides)] == old.asides and all(
             aside.plies >= plies for aside in new.asides[len(old.asides) :]
         )
@@ -246,20 +284,13 @@ def move_number(rules: Rules | None, ply: int) -> str:
     return f"{moves + 1}{'...' if second else '.'}"
 
 
-class _FreePosition(NamedTuple):
-    """Each piece's cell after a move in a game with no rules, before and after the asides."""
-
-    before_asides: dict[str, int]
-    after_asides: dict[str, int]
-
-
 class _Inherited(NamedTuple):
     """What an earlier history had worked out for so many plies, so that a long game is no slower."""
 
     plies: int = 0
     in_doubt: tuple[int, ...] = ()
     first_kinds: Mapping[str, int] = {}
-    free_positions: Sequence[_FreePosition] = ()
+    free_positions: Sequence[FreePosition] = ()
 
 
 def _replayed(setup: Setup, game: Game) -> tuple[Rules, list[Node]]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import isfinite
 from typing import NamedTuple, TypeVar
 
@@ -77,7 +77,7 @@ class Setup:
         cells = (self.start or "").split()
         return {piece: cell for piece, cell in zip(self.pieces, cells, strict=False) if cell != "-"}
 
-    @property
+    @cached_property
     def sides(self) -> tuple[str, ...]:
         """The names of the sides, in the order in which they move."""
         if self.game != FREE:

@@ -8,12 +8,22 @@ from typing import NamedTuple
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.record.edits import parse_move, with_move, with_moves
+from piecetrack.record.free_correction import carried_over
+from piecetrack.record.free_edits import extended
 from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.history import History
+from piecetrack.record.results import RESULTS, own_sides, parse_outcome, player_tag
 from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
-from piecetrack.record.variations import accepted, all_moves, main_line, other_lines, succeeding
+from piecetrack.record.variations import (
+    PlayedLine,
+    accepted,
+    all_moves,
+    asides_from,
+    main_line,
+    other_lines,
+    succeeding,
+)
 
-RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
 ENTERED_BY_USER = "it was entered by the user"
 _TAG_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
 _DERIVED_TAGS = ("result", "fen", "setup", "variant")
@@ -28,7 +38,7 @@ class Correction(NamedTuple):
     history: History
     """The new main line. It has no variations."""
     dropped: tuple[Move, ...]
-    """The later moves that it leaves out: the first that is no longer legal, and all after that."""
+    """The later moves that it leaves out. With rules: the first that is illegal and all after it."""
 
 
 def correction(history: History, ply: int, spelled: str) -> Correction:
@@ -39,12 +49,13 @@ def correction(history: History, ply: int, spelled: str) -> Correction:
     game = history.game
     if not 0 <= ply <= len(game.moves):
         raise CommandError(f"there is no ply {ply}: the game has {len(game.moves)}")
-    check_no_later_asides(game, ply)
     moves = all_moves(game)
     nearest = moves[min(ply, len(moves) - 1)] if moves else None
     times = (nearest.done_ms, nearest.at_ms) if nearest else (game.began_ms,) * 2
     move = parse_move(history, ply, spelled, *times)
     changed = with_move(history, ply, replace(move, reasons=(ENTERED_BY_USER,)))
+    if not history.rules:
+        return continued(changed, game)
     # A move that seemed out of turn is kept if the user has given the one that was missed before it.
     fills_gap = ply == len(game.moves) < len(moves) and same_move_in(changed, ply + 1, moves[ply])
     for later in range(ply if fills_gap else ply + 1, len(moves)):
@@ -58,10 +69,24 @@ def correction(history: History, ply: int, spelled: str) -> Correction:
     return Correction(changed, ())
 
 
-def check_no_later_asides(game: Game, ply: int) -> None:
-    """In a game with no rules, correcting any move but the last would forget the asides after it."""
-    if ply + 1 < len(game.moves) and any(aside.plies > ply for aside in game.asides):
-        raise CommandError("pieces have gone off or come back since that move, so it can only be taken back")
+def continued(line: History, old: Game | PlayedLine, since: int | None = None) -> Correction:
+    """A corrected line, continued with what followed so many plies of `old`: by default, as many as it has.
+
+    With rules, the moves are kept for as long as they are legal. With none, every move and aside is kept that
+    can still be made, by the pieces that now stand on its cells.
+    """
+    since = len(line.game.moves) if since is None else since
+    if since > len(old.moves):
+        return Correction(line, ())
+    if not line.rules:
+        before = line.branch(old) if isinstance(old, Game) else extended(line, 0, old.moves, old.asides)
+        return Correction(*carried_over(line, before, since))
+    for ply in range(since, len(old.moves)):
+        plies = len(line.game.moves)
+        if not (again := same_move_in(line, plies, old.moves[ply])):
+            return Correction(line, old.moves[ply:])
+        line = with_move(line, plies, again)
+    return Correction(line, ())
 
 
 def same_move_in(history: History, ply: int, move: Move) -> Move | None:
@@ -89,6 +114,11 @@ def same_move_in(history: History, ply: int, move: Move) -> Move | None:
 def line_history(history: History, moves: Sequence[Move]) -> History:
     """The history of another line of the same game, given from its start. It has no variations."""
     shared = shared_plies(history.game.moves, tuple(moves))
+    if not history.rules and shared < len(moves):
+        for other in other_lines(history.game):
+            if other.asides and shared_plies(other.moves, tuple(moves)) == len(moves):
+                asides = [aside for aside in asides_from(other, shared) if aside.plies <= len(moves)]
+                return extended(history, shared, moves[shared:], asides)
     line = history.branch(history.game_until(shared))
     for ply in range(shared, len(moves)):
         line = with_move(line, ply, moves[ply])
@@ -104,9 +134,14 @@ def variation_moves(game: Game, variation: int) -> tuple[Move, ...]:
     return other_lines(game)[variation].moves
 
 
-def merged_tags(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[str, str]:
+def merged_tags(
+    old: Mapping[str, str], changes: Mapping[str, str], sides: Sequence[str] = ()
+) -> dict[str, str]:
+    """The name of one of the `sides`, in any letter case, is the tag of its player."""
+    players = {side.casefold(): player_tag(side) for side in sides}
+    changes = {players.get(name.casefold(), name): value for name, value in changes.items()}
     for name, value in changes.items():
-        if not _TAG_NAME.fullmatch(name) or name.lower() in _DERIVED_TAGS:
+        if name not in players.values() and (not _TAG_NAME.fullmatch(name) or name.lower() in _DERIVED_TAGS):
             raise CommandError(f"{excerpt(name)} is no tag that can be set")
         if len(value) > _LONGEST_TAG:
             raise CommandError(f"{name} is longer than {_LONGEST_TAG} characters")
@@ -137,11 +172,11 @@ def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
     """`after`, remembering the edit that would make it `before` again."""
     old, new = before.game, after.game
     texts = tuple(move.text for move in all_moves(old))
-    same_moves = texts == tuple(move.text for move in all_moves(new))
+    same_moves = len(texts) == len(all_moves(new)) == shared_plies(all_moves(old), all_moves(new))
     names = (name for name in {**before.tags, **after.tags} if before.tags.get(name) != after.tags.get(name))
     reverse = GameEdit(
         tags={name: before.tags.get(name, "") for name in names},
-        result=None if old.result == new.result else old.result,
+        result=None if (old.result, old.winner) == (new.result, new.winner) else old.winner or old.result,
         main_line=None if same_moves else texts,
         deleted=None if before.deleted == after.deleted else before.deleted,
         unexplained=None if same_moves else old.unexplained,
@@ -151,7 +186,8 @@ def with_undo(before: StoredGame, after: StoredGame) -> StoredGame:
 
 def _applied(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
     deleted = stored_game.deleted if edit.deleted is None else edit.deleted
-    stored_game = replace(stored_game, tags=merged_tags(stored_game.tags, edit.tags), deleted=deleted)
+    tags = merged_tags(stored_game.tags, edit.tags, own_sides(stored_game.setup))
+    stored_game = replace(stored_game, tags=tags, deleted=deleted)
     if edit.main_line is not None:
         stored_game = _with_main_line(stored_game, edit.main_line)
     if edit.unexplained is not None:
@@ -159,8 +195,8 @@ def _applied(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
     if edit.correction:
         stored_game = _corrected(stored_game, *edit.correction)
     if edit.result is not None:
-        check_result(edit.result)
-        stored_game = replace(stored_game, game=replace(stored_game.game, result=edit.result))
+        result, winner = parse_outcome(edit.result, stored_game.setup)
+        stored_game = replace(stored_game, game=replace(stored_game.game, result=result, winner=winner))
     return (
         _closed_if_decided(stored_game)
         if edit.result or edit.correction or edit.main_line is not None
@@ -208,7 +244,7 @@ def _with_result_of(old: History, new: History) -> Game:
     result = old.game.result if was_given and new.game.result == "*" else new.game.result
     is_answered = old.game.continuation and not new.game.continuation
     unexplained = (each for each in old.game.unexplained if not (is_answered and each.kind == "illegal-move"))
-    return replace(new.game, result=result, unexplained=tuple(unexplained))
+    return replace(new.game, result=result, winner=old.game.winner, unexplained=tuple(unexplained))
 
 
 def _closed_if_decided(stored_game: StoredGame) -> StoredGame:

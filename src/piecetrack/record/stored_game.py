@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from operator import is_not
 
-from piecetrack.core.layout import OFF
+from piecetrack.core.errors import CommandError
+from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.stacks import named
 from piecetrack.games import FREE
+from piecetrack.record.entries import placed_cells
 from piecetrack.record.events import Doubted, Ended, Event, Moved, Withdrawn
 from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.setup import Setup
@@ -23,6 +25,7 @@ class GameEdit:
     tags: Mapping[str, str] = field(default_factory=dict)
     """An empty value removes a tag."""
     result: str | None = None
+    """Such as `1-0`, `draw`, or the name of the side that won."""
     correction: tuple[int, str] | None = None
     """A ply, and the move that it really was, as a user spells it."""
     main_line: tuple[str, ...] | None = None
@@ -64,7 +67,10 @@ class StoredGame:
         game = self.game
         if game.moves or game.continuation or game.variations or game.result != "*":
             return True  # with no moves, a result is a forfeit
-        return bool(any(aside.cell for aside in game.asides) if game.start else game.placed)
+        if game.placed and not game.start:
+            return True
+        start = placed_cells(game)
+        return any(aside.cell not in (None, start.get(aside.piece)) for aside in game.asides)
 
 
 def unplayed_game(setup: Setup, ms: int, rotation: int = 0) -> Game:
@@ -96,7 +102,10 @@ def without_play(stored_game: StoredGame) -> StoredGame:
 def shared_plies(ours: tuple[Move, ...], theirs: tuple[Move, ...]) -> int:
     """For how many plies two games have the same moves."""
     for ply in replaced_plies(ours, theirs):
-        if ours[ply].text != theirs[ply].text or ours[ply].move != theirs[ply].move:
+        one, other = ours[ply], theirs[ply]
+        # Only among named cells, whose captures are written so, can one text take different pieces.
+        takes_another = " x " in one.text and one.captured != other.captured
+        if one.text != other.text or one.move != other.move or takes_another:
             return ply
     return min(len(ours), len(theirs))
 
@@ -122,21 +131,37 @@ def changes(before: Game, after: Game, ms: int) -> Iterator[Event]:
             yield Doubted(ms, ply, new.sure, new.alternatives)
     for ply in range(kept, len(after.moves)):
         yield Moved(ms, ply, after.moves[ply])
-    if before.result != after.result:
-        yield Ended(ms, after.result)
+    if (before.result, before.winner) != (after.result, after.winner):
+        yield Ended(ms, after.result, after.winner)
 
 
 def setup_of(game: Game, default_setup: Setup) -> Setup:
-    """A setup for a free game that has none. Pieces keep the default setup's order and labels."""
-    theirs = dict.fromkeys((*game.placed.values(), *game.position.values(), *game.off))
-    pieces = tuple({piece: None for piece in default_setup.pieces if piece in theirs} | theirs)
-    cells = {piece: cell for cell, piece in game.placed.items()}
-    labels = dict(zip(default_setup.pieces, default_setup.labels, strict=False))
+    """A setup for a free game that has none. Pieces keep the default setup's order, labels and tags.
+
+    A game does not say where named cells lie, so it raises `CommandError` unless the default setup has them.
+    """
+    cells, default = placed_cells(game), default_setup
+    stacked = (piece for stack in game.stacks.values() for piece in stack)
+    theirs = dict.fromkeys((*cells, *game.position.values(), *stacked, *game.off))
+    pieces = tuple({piece: None for piece in default.pieces if piece in theirs} | theirs)
+    used = {*game.placed, *game.position, *(aside.cell for aside in game.asides if aside.cell)}
+
+    def reordered(values: tuple[str, ...]) -> tuple[str, ...]:
+        known = dict(zip(default.pieces, values, strict=False))
+        return tuple(known.get(piece, "") for piece in pieces) if known else ()
+
+    is_same_size = game.size == (default.layout.columns, default.layout.rows)
+    named_cells = default.cells if is_same_size else ()
+    if not used <= Layout(*game.size, named=named_cells).numbers.keys():
+        raise CommandError("that game needs a board with other cells")
     return replace(
-        default_setup,
+        default,
         game=FREE,
-        size=game.size,
+        size=None if named_cells else game.size,
+        cells=named_cells,
+        picture=default.picture if is_same_size else None,
         pieces=pieces,
-        labels=tuple(labels.get(piece, "") for piece in pieces) if labels else (),
+        labels=reordered(default.labels),
+        tag_ids=reordered(default.tag_ids),
         start=" ".join(cells.get(piece, "-") for piece in pieces) if game.start else None,
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from piecetrack.record.game import Game, Move, Variation, VariationCause
+from piecetrack.record.game import Aside, Game, Move, Variation, VariationCause
 from piecetrack.record.stored_game import shared_plies
 
 READ_BY_SECOND_LOOK = "a second look read it"
@@ -22,6 +22,7 @@ class PlayedLine(NamedTuple):
     moves: tuple[Move, ...]
     cause: VariationCause
     continuation: tuple[Move, ...] = ()
+    asides: tuple[Aside, ...] = ()
 
 
 def shown_cause(variation: Variation) -> str:
@@ -45,13 +46,18 @@ def all_moves(line: Game | PlayedLine) -> tuple[Move, ...]:
 
 def main_line(game: Game, cause: VariationCause) -> PlayedLine:
     """The game's main line, as it is kept when another takes its place."""
-    return PlayedLine(game.moves, cause, game.continuation)
+    return PlayedLine(game.moves, cause, game.continuation, game.asides)
 
 
 def other_lines(game: Game) -> list[PlayedLine]:
     """The game's variations, in their order."""
     return [
-        PlayedLine(game.moves[: each.ply] + each.moves, each.cause, each.continuation)
+        PlayedLine(
+            game.moves[: each.ply] + each.moves,
+            each.cause,
+            each.continuation,
+            (*(aside for aside in game.asides if aside.plies < each.ply), *each.asides),
+        )
         for each in game.variations
     ]
 
@@ -66,9 +72,16 @@ def with_lines(game: Game, lines: Iterable[PlayedLine]) -> Game:
         if not (contains(game, line) or any(contains(each, line) for each in kept)):
             kept = [*(each for each in kept if not contains(line, each)), line]
     plies = ((shared_plies(game.moves, line.moves), line) for line in kept)
-    variations = (Variation(ply, line.cause, line.moves[ply:], line.continuation) for ply, line in plies)
+    variations = (
+        Variation(ply, line.cause, line.moves[ply:], line.continuation, asides_from(line, ply))
+        for ply, line in plies
+    )
     ordered = tuple(sorted(variations, key=lambda variation: variation.ply))
     return game if ordered == game.variations else replace(game, variations=ordered)
+
+
+def asides_from(line: PlayedLine, plies: int) -> tuple[Aside, ...]:
+    return tuple(aside for aside in line.asides if aside.plies >= plies)
 
 
 def succeeding(old: Game, new: Game, cause: VariationCause | None) -> Game:

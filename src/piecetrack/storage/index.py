@@ -21,7 +21,7 @@ from piecetrack.storage.summary import GameSummary, summary_of
 _log = logging.getLogger(__name__)
 
 INDEX_NAME = "index.sqlite"
-_FORMAT = 2
+_FORMAT = 3
 """It goes up whenever an entry would come out differently for the same file."""
 _COARSEST_FILE_TIME_NS = 2_000_000_000
 """A file that changed this recently could change again and keep its times, so it is read again each time."""
@@ -161,8 +161,13 @@ def _to_entry(
     return IndexEntry(
         tuple(signature) if signature else None,
         tuple(numbers),
-        tuple([GameSummary(number, game, tuple(size), *rest) for number, game, size, *rest in summaries]),
+        tuple([_to_summary(GameSummary(*each)) for each in summaries]),
         tuple(damaged),
         tuple([(line, cause) for line, cause in damage]),
         cut_off,
     )
+
+
+def _to_summary(read: GameSummary) -> GameSummary:
+    """JSON has made lists of its tuples."""
+    return read._replace(size=(read.size[0], read.size[1]), sides=tuple(read.sides))

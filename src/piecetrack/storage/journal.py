@@ -6,11 +6,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
 from piecetrack.core.errors import CommandError, IdentityError, JournalError, SetupError
 from piecetrack.core.readings import Reading
+from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
@@ -235,8 +237,11 @@ class Journal:
             else None
         )
         same_board = (stored_game.setup.sensor, stored_game.setup.storage) == (setup.sensor, setup.storage)
+        home = saved.resume_point.default_setup
+        if is_same_game := _is_same_game(setup, home):
+            setup = replace(setup, tag_ids=home.tag_ids) if home.tag_ids else setup
         state = TableState(setup, saved.next_number, ms, profile)
-        if same_board and (setup == saved.resume_point.default_setup or (setup == plain and played)):
+        if same_board and (is_same_game or (setup == plain and played)):
             try:
                 state = resumed(setup, stored_game, saved.resume_point, ms, profile)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
@@ -336,6 +341,16 @@ class Journal:
         self._marks, self._last_mark = self._marks + 1, whole
         self._resume_point_version = resume_point_version(state)
         return mark
+
+
+def _is_same_game(given: Setup, stored: Setup) -> bool:
+    """Whether they differ only in the picture, and in tags that were learned."""
+    if given.game != FREE or given.pieces != stored.pieces:
+        return given == stored
+    tags_agree = all(
+        ours in ("", theirs) for ours, theirs in zip_longest(given.tag_ids, stored.tag_ids, fillvalue="")
+    )
+    return tags_agree and replace(given, tag_ids=stored.tag_ids, picture=stored.picture) == stored
 
 
 def _date_tags() -> dict[str, str]:

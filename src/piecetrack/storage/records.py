@@ -10,7 +10,7 @@ from zlib import crc32
 
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
-from piecetrack.games import GAMES
+from piecetrack.games import FREE, GAMES
 from piecetrack.record.game import (
     Aside,
     Fault,
@@ -21,16 +21,18 @@ from piecetrack.record.game import (
     Variation,
     VariationCause,
 )
+from piecetrack.record.results import own_sides, winning_side
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import GameEdit, StoredGame
 
-VERSION = 3
+VERSION = 4
 """It goes up whenever an earlier piecetrack would misread a file, or silently drop a part of a game."""
 TITLE = b"piecetrack journal"
 
 Record = dict[str, Any]
 
 _SETUP_KEYS = ("sensor", "storage", "game", "start", "size", "pieces", "labels")
+_FREE_SETUP_KEYS = ("cells", "turns", "tag_ids", "picture")
 
 
 def to_line(record: Record) -> bytes:
@@ -56,13 +58,23 @@ def whole_record(stored_game: StoredGame) -> Record:
         **single_fields(stored_game),
         **{key: [*map(LISTS[key], items)] for key, items in list_fields(stored_game).items()},
         "variations": [
-            (each.ply, each.cause, [*map(move_record, each.moves + each.continuation)])
+            (
+                each.ply,
+                each.cause,
+                [*map(move_record, each.moves + each.continuation)],
+                *variation_asides(each),
+            )
             for each in game.variations
         ],
         "keep": 0,
         "moves": [*map(move_record, game.moves)],
         "position": dict(game.position),
     }
+
+
+def variation_asides(variation: Variation) -> list[object]:
+    """The last item of a variation's record, which is left out if it is empty."""
+    return [[*map(LISTS["asides"], variation.asides)]] if variation.asides else []
 
 
 def with_kinds(record: Record) -> Record:
@@ -73,7 +85,8 @@ def with_kinds(record: Record) -> Record:
 
 
 def to_stored_game(record: Record) -> StoredGame:
-    setup = to_setup(record["setup"])
+    setup = to_setup(record["setup"] | {"tag_ids": record.get("tag_ids", ())})
+    implied_winner = winning_side(record["result"], setup.sides) if setup.game == FREE else None
     continuation = tuple(map(to_move, record.get("continuation", ())))
     game = Game(
         game=setup.game,
@@ -94,6 +107,9 @@ def to_stored_game(record: Record) -> StoredGame:
         final=record.get("final", record["closed_ms"] is not None),
         continuation=continuation,
         missed=tuple(record.get("missed", ())),
+        stacks=_with_tuples(record.get("stacks", {})),
+        placed_stacks=_with_tuples(record.get("placed_stacks", {})),
+        winner=record.get("winner", implied_winner),
     )
     return StoredGame(
         record["number"],
@@ -110,16 +126,16 @@ def to_stored_game(record: Record) -> StoredGame:
     )
 
 
-def _to_variation(ply: int, cause: VariationCause, records: list[Record]) -> Variation:
+def _to_variation(
+    ply: int, cause: VariationCause, records: list[Record], asides: Sequence[Any] = ()
+) -> Variation:
     played = tuple(map(to_move, records))
     legal = next((count for count, move in enumerate(played) if not move.legal), len(played))
-    return Variation(ply, cause, played[:legal], played[legal:])
+    return Variation(ply, cause, played[:legal], played[legal:], tuple(Aside(*aside) for aside in asides))
 
 
 def to_setup(record: Record) -> Setup:
-    fields: Record = {
-        key: tuple(record[key]) if isinstance(record[key], list) else record[key] for key in _SETUP_KEYS
-    }
+    fields = _with_tuples({key: record[key] for key in (*_SETUP_KEYS, *_FREE_SETUP_KEYS) if key in record})
     try:
         return Setup(**fields)
     except SetupError:
@@ -128,6 +144,8 @@ def to_setup(record: Record) -> Setup:
     # A user's own rules may not be at hand, but their games can still be listed and exported.
     setup = object.__new__(Setup)
     vars(setup).update(fields, layout=Layout(record["grid"][0], record["grid"][1], record["beside"]))
+    if "sides" in record:
+        vars(setup)["sides"] = tuple(record["sides"])
     return setup
 
 
@@ -172,16 +190,21 @@ def _migrated_kind(reason: str) -> UnexplainedKind:
 
 def setup_record(setup: Setup) -> Record:
     record, layout = {key: getattr(setup, key) for key in _SETUP_KEYS}, setup.layout
-    if setup.game not in GAMES:
+    if setup.game == FREE:
+        record |= {key: getattr(setup, key) for key in _FREE_SETUP_KEYS}
+    elif setup.game not in GAMES:
         record |= {"grid": (layout.columns, layout.rows), "beside": layout.names[layout.grid_size :]}
+        record |= {"sides": sides} if (sides := own_sides(setup)) else {}
     return record
 
 
 def single_fields(stored_game: StoredGame) -> Record:
     """The fields whose size does not grow as a game goes on."""
-    game = stored_game.game
+    game, setup = stored_game.game, setup_record(stored_game.setup)
+    tag_ids = setup.pop("tag_ids", ())  # apart, so that learning one does not write the cells again
     return {
-        "setup": setup_record(stored_game.setup),
+        "setup": setup,
+        "tag_ids": tag_ids,
         "tags": dict(stored_game.tags),
         "begun": stored_game.begun,
         "closed_ms": stored_game.closed_ms,
@@ -193,6 +216,9 @@ def single_fields(stored_game: StoredGame) -> Record:
         "rotation": game.rotation,
         "withdrawn": game.withdrawn,
         "placed": dict(game.placed),
+        "placed_stacks": dict(game.placed_stacks),
+        "stacks": dict(game.stacks),
+        "winner": game.winner,
         "final": game.final,
         "deleted": stored_game.deleted,
     }

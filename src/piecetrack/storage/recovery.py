@@ -16,6 +16,7 @@ from piecetrack.games import FREE, GAMES
 from piecetrack.games.positions import Node, start_nodes
 from piecetrack.games.protocol import legal_actions
 from piecetrack.games.rotation import Rotation
+from piecetrack.record.free_edits import extended
 from piecetrack.record.game import Game, Move, Unexplained, Variation
 from piecetrack.record.history import History
 from piecetrack.record.replay import actions_named, move_to, replay_moves
@@ -92,11 +93,30 @@ def _rebuilt(file: JournalFile, number: int, record: Record) -> StoredGame:
         if left_out:  # the continuation no longer follows, and stays listed with its unexplained readings
             game = replace(game, continuation=())
     elif setup.game == FREE:
-        History(setup, game).placement(0)  # raises if the moves are not of this setup
+        game = _replayed_freely(setup, game, line)
     at_ms = game.moves[: gaps[0]][-1].done_ms if game.moves[: gaps[0]] else game.began_ms
     game = replace(game, unexplained=(*game.unexplained, Unexplained(at_ms, (), _REASON, left_out)))
     confirmed = frozenset(ply for ply in stored_game.confirmed if ply < len(game.moves))
     return replace(stored_game, game=game, confirmed=confirmed)
+
+
+def _replayed_freely(setup: Setup, game: Game, line: Sequence[Move | None]) -> Game:
+    """The game without its lost moves. It raises if the others are not of this setup."""
+
+    def known(plies: int) -> int:
+        return sum(move is not None for move in line[:plies])
+
+    asides = [replace(aside, plies=known(aside.plies)) for aside in game.asides]
+    replayed = extended(History(setup, replace(game, stacks={})), 0, game.moves, asides).game
+    variations = tuple(each for each in game.variations if known(each.ply) == each.ply)
+    return replace(
+        game,
+        position=replayed.position,
+        stacks=replayed.stacks,
+        off=replayed.off,
+        asides=replayed.asides,
+        variations=variations,
+    )
 
 
 def _has_rules(setup: Setup) -> bool:

@@ -12,6 +12,8 @@ from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.resume_point import ResumePoint
 
 _PLAIN_START_KEYS = ("ms", "log_ms", "first_row", "strict", "over", "still")
+_AS_HOME = "home"
+"""In a mark's other setups, this stands for the cells of `home`, which may be thousands."""
 
 
 def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
@@ -21,7 +23,7 @@ def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
     if before and point.in_place is not None:
         # Guidance needs no follower. The old one stays, so that the next patch need not repeat its game.
         follower = before["follower"]
-    return {
+    mark = {
         "number": point.number,
         "home": setup_record(point.default_setup),
         "tape": {
@@ -39,9 +41,11 @@ def resume_point_record(point: ResumePoint, before: Record | None) -> Record:
         "ready_ms": point.ready_ms,
         "profile": point.has_profile,
     }
+    return _with_cells(mark, point.default_setup.cells, _AS_HOME) if point.default_setup.cells else mark
 
 
 def to_resume_point(record: Record) -> ResumePoint:
+    record = _with_cells(record, _AS_HOME, record["home"].get("cells"))
     reading_log, state, in_place = record["tape"], record["state"], record["in_place"]
     return ResumePoint(
         record["number"],
@@ -61,6 +65,19 @@ def to_resume_point(record: Record) -> ResumePoint:
         ready_ms=record.get("ready_ms"),
         has_profile=record.get("profile", False),
     )
+
+
+def _with_cells(record: Record, old: object, new: object) -> Record:
+    """A mark, or a part of one, with `new` in each setup whose cells are `old`."""
+    changed = {
+        key: _with_cells(record[key], old, new) for key in ("follower", "game", "previous") if record.get(key)
+    }
+    if "earlier" in record:
+        changed_games = [_with_cells(each, old, new) for each in record["earlier"]]
+        record = record | {"earlier": changed_games}
+    if record.get("setup", {}).get("cells") == old:
+        changed["setup"] = record["setup"] | {"cells": new}
+    return record | changed
 
 
 def _scan_record(scan: Scan) -> str | list[str]:

@@ -13,6 +13,7 @@ from piecetrack.storage.records import (
     list_fields,
     move_record,
     single_fields,
+    variation_asides,
     whole_record,
     with_kinds,
 )
@@ -110,17 +111,26 @@ def _variation(variation: Variation, old: Game, start: int, stop: int) -> tuple[
     played = variation.moves + variation.continuation
     shared = {index: _shared_start(line[variation.ply :], played) for index, line in lines.items()}
     source, kept = max(shared.items(), key=itemgetter(1))
-    return variation.ply, variation.cause, source, kept, [*map(move_record, played[kept:])]
+    return (
+        variation.ply,
+        variation.cause,
+        source,
+        kept,
+        [*map(move_record, played[kept:])],
+        *variation_asides(variation),
+    )
 
 
 def _whole_variation(
-    stored: Record, ply: int, cause: str, source: int | None, kept: int, moves: list[Record]
-) -> tuple[int, str, list[Record | None]]:
+    stored: Record, ply: int, cause: str, source: int | None, kept: int, moves: list[Record], *asides: object
+) -> tuple[object, ...]:
     line = stored["moves"]
     if source is not None:
-        branch, _, own = stored["variations"][source] if source < len(stored["variations"]) else (0, "", [])
+        branch, _, own, *_ = (
+            stored["variations"][source] if source < len(stored["variations"]) else (0, "", [])
+        )
         line = _first(line, branch) + own
-    return ply, cause, _first(line[ply:], kept) + moves
+    return ply, cause, _first(line[ply:], kept) + moves, *asides
 
 
 def _first(moves: list[Record | None], count: int) -> list[Record | None]:

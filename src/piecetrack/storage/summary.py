@@ -1,8 +1,9 @@
 """What a list of games shows of each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from piecetrack.record.results import own_sides, winner_of
 from piecetrack.record.stored_game import StoredGame
 
 
@@ -22,10 +23,14 @@ class GameSummary(NamedTuple):
     """How many it has."""
     continuation: int
     """How many plies were played from an illegal move on."""
+    sides: Sequence[str] = ()
+    """Empty in a game with rules, of White and Black."""
+    winner: str | None = None
+    """Which of those won."""
 
 
 def summary_of(stored_game: StoredGame) -> GameSummary:
-    game = stored_game.game
+    game, sides = stored_game.game, own_sides(stored_game.setup)
     return GameSummary(
         stored_game.number,
         game.game,
@@ -38,4 +43,6 @@ def summary_of(stored_game: StoredGame) -> GameSummary:
         stored_game.deleted,
         len(game.variations),
         len(game.continuation),
+        sides,
+        winner_of(game, sides),
     )

@@ -12,7 +12,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.game import Game, Move, Unexplained, VariationCause
 from piecetrack.record.history import History
-from piecetrack.record.stored_edits import ENTERED_BY_USER, check_no_later_asides, same_move_in
+from piecetrack.record.stored_edits import ENTERED_BY_USER, continued, same_move_in
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
 from piecetrack.record.variations import all_moves, other_lines, succeeding
 from piecetrack.table.follower_start import Replay
@@ -113,14 +113,18 @@ def _line_left_before(game: Game, moves: tuple[Move, ...]) -> tuple[Move, ...]:
 
 def _kept_line(start: History, old: Game, earlier: tuple[Move, ...]) -> History:
     """The corrected line, continued as it was `earlier`, and then with the later moves that are legal."""
-    line = start
-    check_no_later_asides(old, len(start.game.moves) - 1)
-    for moves in earlier, old.moves:
-        for ply in range(len(line.game.moves), len(moves)):
-            again = same_move_in(line, ply, moves[ply])
-            if again is None:
-                break
-            line = with_move(line, ply, again)
+    line, since = start, len(start.game.moves)
+    if left := next((each for each in other_lines(old) if earlier and each.moves == earlier), None):
+        line = continued(start, left).history
+        last, plies = line.game.moves[-1], len(line.game.moves)
+        # With no rules, `old` may lack some of those moves, and so have the last at an earlier ply.
+        same = (
+            at
+            for at, move in enumerate(old.moves[:plies], 1)
+            if at >= since and (move.move, move.done_ms) == (last.move, last.done_ms)
+        )
+        since = plies if line.rules else max(same, default=plies)
+    line = continued(line, old, since).history
     return _with_unexplained(line, old)
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from piecetrack.core.layout import OFF
 from piecetrack.core.pieces import PieceMap
+from piecetrack.decoder.free import free_replay
 from piecetrack.decoder.free.timing import NEVER
 from piecetrack.games import FREE
-from piecetrack.record import free_replay
 from piecetrack.record.events import Began, Doubted, Event, Faulted, Moved, Noted, Placed, Withdrawn
 from piecetrack.record.game import Aside, Fault, Game, Move, Unexplained, UnexplainedKind
 from piecetrack.record.setup import Setup
