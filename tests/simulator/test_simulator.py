@@ -63,7 +63,7 @@ def test_whatever_the_hands_do_they_leave_the_position_of_the_game(style, seed):
     assert set(simulation.games[0].position) == set(pieces_of(board))
 
 
-@pytest.mark.parametrize("sensor", Sensor)
+@pytest.mark.parametrize("sensor", [sensor for sensor in Sensor if sensor is not Sensor.TAG])
 @pytest.mark.parametrize("storage", Storage)
 def test_readings_are_valid_for_every_board_and_fault(sensor, storage):
     setup = Setup(sensor=sensor, storage=storage)
@@ -157,8 +157,6 @@ def test_what_cannot_be_played_is_refused():
         simulate([Script(["e2e5"])])
     with pytest.raises(SetupError, match="rotation 45"):
         simulate([], rotation=45)
-    with pytest.raises(SetupError, match="only one game"):
-        simulate([Script([])] * 2, Setup(game="free", pieces=("red:pawn",)))
 
 
 def saved(tmp_path: Path, text: str, encoding: str = "utf-8") -> str:

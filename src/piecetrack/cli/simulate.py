@@ -37,7 +37,9 @@ _DEFAULT_PLIES = 60
 @encoding_flag
 @game_flags
 @click.option("--size", metavar="COLUMNSxROWS", help="The grid of Go or of a free game, such as 9x9.")
-@click.option("--moves", metavar="MOVES", help='With no FILE: the moves to play, such as "e2e4 e7e5".')
+@click.option(
+    "--moves", metavar="MOVES", help='With no FILE: the moves to play, such as "e2e4 e7e5" or "go-lane".'
+)
 @click.option(
     "--plies",
     type=click.IntRange(1, 10_000),

@@ -1,6 +1,6 @@
 """What players do between moves: adjustments, accidents and takebacks. Each leaves the board as it was."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from piecetrack.core.layout import cells_in
 from piecetrack.games.protocol import Action, Position
@@ -11,8 +11,8 @@ from piecetrack.simulator.moves import make_move, try_square
 def handle_between_moves(hands: SimulatedHands, position: Position) -> bool:
     """Do what the players' habits lead to, which is mostly nothing. Returns whether they did anything."""
     habits = hands.habits
-    handlings = (
-        (habits.knock_over, _knock_over),
+    handlings: tuple[tuple[float, Callable[[SimulatedHands, Position], None]], ...] = (
+        (habits.knock_over, lambda hands, _: knock_over(hands)),
         (habits.adjust, _adjust),
         (habits.put_back, _put_back),
         (habits.try_square / 2, _try_and_put_back),  # the other half go on to make a move
@@ -25,14 +25,6 @@ def handle_between_moves(hands: SimulatedHands, position: Position) -> bool:
             hands.pause(400, 3000)
             handle(hands, position)
     return hands.now > before
-
-
-def adjust_or_lift(hands: SimulatedHands) -> None:
-    """Perhaps adjust a piece, or lift it and put it back. Even with no rules, neither looks like a move."""
-    for probability, handle in ((hands.habits.adjust, _adjust_one), (hands.habits.put_back, _lift_one)):
-        if hands.chance(probability):
-            hands.pause(400, 3000)
-            handle(hands, _any_piece(hands))
 
 
 def legal_moves(position: Position) -> list[Action]:
@@ -58,10 +50,10 @@ def _own_piece(hands: SimulatedHands, position: Position) -> int:
 def _adjust(hands: SimulatedHands, position: Position) -> None:
     if hands.on_board():
         for _ in range(hands.rng.choice((1, 1, 1, 2, 3))):
-            _adjust_one(hands, _own_piece(hands, position) if hands.chance(0.7) else _any_piece(hands))
+            adjust_piece(hands, _own_piece(hands, position) if hands.chance(0.7) else _any_piece(hands))
 
 
-def _adjust_one(hands: SimulatedHands, cell: int) -> None:
+def adjust_piece(hands: SimulatedHands, cell: int) -> None:
     hands.caption("adjusts the piece on {}", cell)
     if hands.chance(0.2):
         hands.touch(cell)
@@ -75,10 +67,10 @@ def _adjust_one(hands: SimulatedHands, cell: int) -> None:
 def _put_back(hands: SimulatedHands, position: Position) -> None:
     # A player who is about to bring a piece in has no cause to lift one.
     if position.movers and not position.entries(-1):
-        _lift_one(hands, _own_piece(hands, position))
+        lift_piece(hands, _own_piece(hands, position))
 
 
-def _lift_one(hands: SimulatedHands, cell: int) -> None:
+def lift_piece(hands: SimulatedHands, cell: int) -> None:
     hands.caption("lifts the piece on {}, and puts it back", cell)
     piece = hands.pick_up(cell)
     hands.pause(500, 4000)
@@ -95,18 +87,23 @@ def _try_and_put_back(hands: SimulatedHands, position: Position) -> None:
         return
     origin = _own_piece(hands, position)
     if squares := quiet_targets(position, origin):
-        cell = hands.rng.choice(squares)
-        piece = hands.pick_up(origin)
-        try_square(hands, piece, origin, cell)
-        hands.travel(piece, cell, origin)
-        hands.put_down(piece, origin)
+        try_and_return(hands, origin, hands.rng.choice(squares))
+
+
+def try_and_return(hands: SimulatedHands, origin: int, cell: int) -> None:
+    """Try a piece on a cell without letting go, and put it back."""
+    piece = hands.pick_up(origin)
+    try_square(hands, piece, origin, cell)
+    hands.travel(piece, cell, origin)
+    hands.put_down(piece, origin)
 
 
 def _occupied(hands: SimulatedHands) -> int:
     return sum(1 << cell for cell in hands.on_board())
 
 
-def _knock_over(hands: SimulatedHands, position: Position) -> None:
+def knock_over(hands: SimulatedHands) -> None:
+    """Knock a piece over, and perhaps its neighbours, and stand them up again."""
     if not hands.on_board():
         return
     first = _any_piece(hands)

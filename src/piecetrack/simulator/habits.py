@@ -70,6 +70,10 @@ class Habits:
     """A piece is taken from the centre before the kings show the result, even if it is not in their way."""
     king_wait: float = 0
     """There is a long wait between the kings that show the result."""
+    count_out: float = 0
+    """On a track, a piece is tapped on each cell that it passes."""
+    clear_away: float = 0
+    """After a game with no rules, all the pieces are taken off."""
 
 
 _Range = tuple[float, float]
@@ -132,6 +136,18 @@ def draw_habits(style: Style, rng: Random, compound_rng: Random) -> Habits:
         **{name: rng.uniform(*bounds) for name, bounds in _RANGES[style].items()},
         **{name: compound_rng.uniform(*bounds) for name, bounds in _COMPOUND_RANGES[style].items()},
     )
+
+
+_FREE_RANGES: dict[Style, dict[str, _Range]] = {
+    Style.TIDY: {},
+    Style.CLUB: {"count_out": (0.1, 0.8), "clear_away": (0.3, 0.7)},
+    Style.BLITZ: {"count_out": (0.05, 0.5), "clear_away": (0.3, 0.7)},
+}
+
+
+def with_free_habits(habits: Habits, style: Style, rng: Random) -> Habits:
+    """These habits, and those that only a game with no rules calls for."""
+    return replace(habits, **{name: rng.uniform(*bounds) for name, bounds in _FREE_RANGES[style].items()})
 
 
 # Ranges around what was counted in recordings of real boards: see "Real habits" in docs/simulator.md.

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from math import dist
 from random import Random
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ _PUSH_SLOWER = 1.65  # how much longer a piece is in the air when it will push a
 
 
 class SimulatedPiece(NamedTuple):
-    """A physical piece. `kind` is a byte, as in `games.protocol`."""
+    """A physical piece. `kind` is a byte, as in `games.protocol`, or with no rules the piece's number."""
 
     kind: int
     slot: str | None
@@ -248,10 +247,7 @@ class SimulatedHands:
     def _rest_beside(self, victim: SimulatedPiece, origin: int, cell: int, pushed_ms: int) -> None:
         """The victim that was pushed off `cell` stands on an empty cell beyond it for up to a second."""
         around = cells_in(self.layout.neighbours[cell])
-        far = {
-            c: dist(divmod(c, self.layout.columns), divmod(origin, self.layout.columns))
-            for c in (cell, *around)
-        }
+        far = {c: self.layout.distance(c, origin) for c in (cell, *around)}
         empty = [c for c in far if c not in self.standing and far[c] > far[cell]]
         if empty:
             beside, free_ms = self.rng.choice(empty), self.now
@@ -300,6 +296,9 @@ class SimulatedHands:
     def _let_go(self, piece: SimulatedPiece, cell: int) -> None:
         self._hold(90, 400)
         self._add_gesture(Motion.RELEASE, cell, piece)
+        self._stand(piece, cell)
+
+    def _stand(self, piece: SimulatedPiece, cell: int) -> None:
         self.standing[cell] = piece
 
     def _hold(self, shortest_ms: float, longest_ms: float) -> None:

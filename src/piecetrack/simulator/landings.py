@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from piecetrack.core.readings import tags_in
 from piecetrack.record.game import Game
 from piecetrack.simulator.gestures import Gesture, Motion
 from piecetrack.simulator.players import PlyTiming
@@ -33,10 +34,12 @@ def find_landings(
     offsets: Mapping[int, float],
     games: Sequence[Game],
     plies: Sequence[PlyTiming],
+    lag_ms: int = 0,
 ) -> tuple[Landing, ...]:
     """The landings on the cells that `signals` covers.
 
     `states` is what each kind of piece should read as, and `offsets` goes by the index of an arrival.
+    The sensors may be up to `lag_ms` late.
     """
     numbers = {
         move.done_ms: (number, ply)
@@ -62,9 +65,8 @@ def find_landings(
         elif motion is Motion.RELEASE and cell in arrivals and cell < len(signals):
             arrival = arrivals.pop(cell)
             landed = gestures[arrival].ms
-            read = any(
-                signals[cell].at(when) == states[kind] for when in (landed, (landed + ms) // 2, ms - 1)
-            )
+            times = landed, (landed + ms) // 2, ms - 1, max(ms - 1, landed + lag_ms)
+            read = any(states[kind] in tags_in(signals[cell].at(when)) for when in times)
             landings.append(
                 Landing(landed, names[cell], read, offsets.get(arrival, 0), *move_at(landed, cell))
             )

@@ -43,6 +43,12 @@ def starting_pieces(rules: Rules) -> dict[int, SimulatedPiece]:
     return pieces
 
 
+def overlap_reply(hands: SimulatedHands, last: PlyTiming) -> None:
+    """Begin the next move while the last is still in the air."""
+    hands.start_early(max(last.began_ms + 100, last.done_ms - hands.rng.randint(150, 600)))
+    hands.caption("starts the reply before the move has landed")
+
+
 class Players:
     """The two players of a game with rules. `plies` gathers the timing of every move that they make."""
 
@@ -63,6 +69,11 @@ class Players:
             hands.sweep()
         hands.arrange(wanted)
         hands.empty_slots()
+
+    def finish(self) -> None:
+        """After the last game, perhaps set the pieces up again."""
+        if self._hands.chance(self._hands.habits.set_up_again):
+            self.set_up()
 
     def play(self, script: Script) -> Game:
         """Play a game from the start, and return its true record."""
@@ -112,9 +123,7 @@ class Players:
             hands.now = hands.rng.randint(landed, max(landed, self.plies[-1].done_ms))
             hands.caption("replies while the captured pieces are being taken off")
         elif independent and hands.chance(habits.overlap):
-            last = self.plies[-1]
-            hands.start_early(max(last.began_ms + 100, last.done_ms - hands.rng.randint(150, 600)))
-            hands.caption("starts the reply before the move has landed")
+            overlap_reply(hands, self.plies[-1])
         else:
             hands.think()
 

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
 
-from piecetrack.core.layout import Layout
-from piecetrack.core.readings import Reading, Sensor, state_for_piece
+from piecetrack.core.layout import PAD, Layout
+from piecetrack.core.readings import Reading, Sensor
 from piecetrack.simulator.gestures import Gesture, Motion
 
 FOREVER = 1 << 62
@@ -52,20 +52,22 @@ class Signal:
 def ideal_signals(
     sensor: Sensor,
     layout: Layout,
-    colours: Mapping[int, str],
-    start: Mapping[int, int],
+    states: Mapping[int, str],
+    start: Iterable[tuple[int, int]],
     gestures: Iterable[Gesture],
 ) -> list[Signal]:
-    """The signals of perfect sensors. `start` gives the kind of piece on each occupied cell."""
-    # A cell holds two pieces while one pushes the other off. The newcomer is the one sensed.
-    present = [[start[cell]] if cell in start else [] for cell in range(len(layout.names))]
+    """The signals of perfect sensors. `states` goes by kind, and `start` has each piece's cell and kind."""
+    # Of several pieces on a cell, as when one pushes another off, the newcomer is the one sensed.
+    present: list[list[int]] = [[] for _ in layout.names]
+    for cell, kind in start:
+        present[cell].append(kind)
     held: list[set[int]] = [set() for _ in present]
 
     def state(cell: int) -> str:
         sensed = list(held[cell]) if sensor is Sensor.TOUCH else present[cell]
         if not sensed:
             return "0"
-        return state_for_piece(sensor, colours[sensed[-1]], chr(sensed[-1]), layout.names[cell])
+        return "1" if layout.names[cell] == PAD else states[sensed[-1]]
 
     signals = [Signal(state(cell)) for cell in range(len(present))]
     for ms, motion, cell, kind in gestures:

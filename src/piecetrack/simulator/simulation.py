@@ -5,7 +5,7 @@ turns them into readings. Only the players see a game, and only through `games.p
 gestures become paths in millimetres first, and the signals come from fields and thresholds.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -16,15 +16,18 @@ from piecetrack.games import FREE
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
 from piecetrack.simulator.faults import FaultInjector, SimulatedFault
-from piecetrack.simulator.free_players import FreePieceSet, FreePlayers
+from piecetrack.simulator.free_hands import FreeHands
+from piecetrack.simulator.free_pieces import FreePieceSet
+from piecetrack.simulator.free_players import FreePlayers
 from piecetrack.simulator.gestures import Caption, Gesture
-from piecetrack.simulator.habits import Habits, Style, draw_habits, with_real_habits
+from piecetrack.simulator.habits import Habits, Style, draw_habits, with_free_habits, with_real_habits
 from piecetrack.simulator.hands import SimulatedHands
 from piecetrack.simulator.landings import Landing, find_landings
 from piecetrack.simulator.paths import trace_paths
 from piecetrack.simulator.physics import Physics, check_physics, physical_signals
 from piecetrack.simulator.players import Players, Script, starting_pieces
 from piecetrack.simulator.sensors import add_bounce, ideal_signals, scan
+from piecetrack.simulator.tags import LONGEST_LAG_MS, tag_signals
 
 _SCAN_PERIODS_MS = (5, 10, 16, 20, 25, 33, 50, 64)
 
@@ -67,6 +70,10 @@ def simulate(
     """
     physics = None if physics is None else Physics(physics)
     setup = setup or Setup(sensor=physics.sensor if physics else Sensor.PRESENCE)
+    if physics and not setup.layout.is_rectangle:
+        raise SetupError("physics", "physics is simulated only on a rectangle of squares, not on named cells")
+    if rotation and setup.game == FREE:
+        raise SetupError("rotation", "a game with no rules has no way round but the board's")
     check_physics(physics, quality, Sensor(setup.sensor))
     if scan_ms is not None and scan_ms < 1:
         raise SetupError("scan_ms", f"a scan takes at least 1 ms, not {scan_ms}")
@@ -80,42 +87,45 @@ def simulate(
 
     def habits() -> Habits:
         drawn = draw_habits(Style(style), hand_rng, compound_rng)
+        if setup.game == FREE:
+            drawn = with_free_habits(drawn, Style(style), compound_rng)
         if real_habits:
             drawn = with_real_habits(drawn, Style(style), real_rng)
         # Players know that a board which tells pieces apart must be shown the new one.
         return replace(drawn, swap_promoted=1) if sensor is Sensor.PIECE else drawn
 
-    piece_set = FreePieceSet(setup) if setup.game == FREE else None
-    start = {} if from_empty else piece_set.start if piece_set else starting_pieces(setup.rules)
-    hands = SimulatedHands(layout, start, habits(), hand_rng)
-    games: list[Game] = []
+    hands: SimulatedHands
     players: Players | FreePlayers
-    if piece_set:
-        scripts = list(scripts)
-        if len(scripts) > 1:
-            raise SetupError("moves", "a trace holds only one game with no rules")
-        if rotation:
-            raise SetupError("rotation", "a game with no rules has no way round but the board's")
-        players = FreePlayers(setup, piece_set, hands)
-        games += map(players.play, scripts)
+    colours: Mapping[int, str]
+    if setup.game == FREE:
+        piece_set = FreePieceSet(setup)
+        start = [] if from_empty else piece_set.start
+        hands = FreeHands(layout, start, habits(), hand_rng)
+        players, colours, states = FreePlayers(setup, piece_set, hands), piece_set.colours, piece_set.states
     else:
-        players = Players(setup.game, setup.rules, hands)
-        for script in scripts:
-            if games or from_empty:
-                hands.habits = habits()
-                players.set_up()
-            games.append(replace(players.play(script), rotation=rotation))
-        if games and hands.chance(hands.habits.set_up_again):
+        start = [] if from_empty else list(starting_pieces(setup.rules).items())
+        hands = SimulatedHands(layout, dict(start), habits(), hand_rng)
+        players, colours = Players(setup.game, setup.rules, hands), setup.rules.colours
+        states = {kind: state_for_piece(sensor, colour, chr(kind)) for kind, colour in colours.items()}
+    games: list[Game] = []
+    for script in scripts:
+        if games or from_empty:
+            hands.habits = habits()
             players.set_up()
+        games.append(replace(players.play(script), rotation=rotation))
+    if games:
+        players.finish()
 
-    kinds = {cell: piece.kind for cell, piece in start.items()}
-    colours = (piece_set or setup.rules).colours
-    signals = ideal_signals(sensor, layout, colours, kinds, hands.gestures)
+    kinds = [(cell, piece.kind) for cell, piece in start]
     offsets: dict[int, float] = {}
-    if physics:
-        paths, offsets = trace_paths(layout, kinds, hands.gestures, hands.contacts, path_rng)
-        signals[: layout.grid_size] = physical_signals(physics, quality, layout, colours, paths, board_rng)
+    if sensor is Sensor.TAG:
+        signals = tag_signals(len(names), states, kinds, hands.gestures, sensor_rng)
     else:
+        signals = ideal_signals(sensor, layout, states, kinds, hands.gestures)
+    if physics:
+        paths, offsets = trace_paths(layout, dict(kinds), hands.gestures, hands.contacts, path_rng)
+        signals[: layout.grid_size] = physical_signals(physics, quality, layout, colours, paths, board_rng)
+    elif sensor is not Sensor.TAG:
         add_bounce(signals, sensor_rng)
     if sensor is not Sensor.TOUCH:
         for cell, lifted, reported in hands.late_lifts:
@@ -123,7 +133,7 @@ def simulate(
     injector = FaultInjector(signals, layout, players.plies, fault_rng)
     for fault in _lasting_last([SimulatedFault(fault) for fault in faults]):
         injector.inject(fault)
-    states = {kind: state_for_piece(sensor, colour, chr(kind)) for kind, colour in colours.items()}
+    lag_ms = LONGEST_LAG_MS if sensor is Sensor.TAG else 0
     return Simulation(
         setup=setup,
         readings=tuple(scan(signals, names, scan_ms or sensor_rng.choice(_SCAN_PERIODS_MS), sensor_rng)),
@@ -132,7 +142,7 @@ def simulate(
         captions=tuple(sorted(hands.captions + injector.captions, key=lambda caption: caption.ms)),
         gestures=tuple(sorted(hands.gestures, key=lambda gesture: gesture.ms)),
         landings=find_landings(
-            hands.gestures, signals[: layout.grid_size], names, states, offsets, games, players.plies
+            hands.gestures, signals[: layout.grid_size], names, states, offsets, games, players.plies, lag_ms
         ),
     )
 
