@@ -7,12 +7,13 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias, Unpack
 
 import click
 
-from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.cli.flags.port import PortFlags, board_for_game, board_game_flag, port_flags
 from piecetrack.core.errors import FileError
 from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
@@ -38,6 +39,7 @@ _Inbox: TypeAlias = asyncio.Queue[ChannelState | Scan | PortError]
 
 @click.command()
 @port_flags
+@board_game_flag
 @click.option(
     "-o",
     "--output",
@@ -48,12 +50,14 @@ _Inbox: TypeAlias = asyncio.Queue[ChannelState | Scan | PortError]
 )
 @click.option("--every-cell", is_flag=True, help="Infer nothing: ask for each cell.")
 @click.option("--leds", is_flag=True, help="Also find the order of the LEDs.")
-def calibrate(output: str, every_cell: bool, leds: bool, **flags: Unpack[PortFlags]) -> None:
+def calibrate(
+    game: str | None, output: str, every_cell: bool, leds: bool, **flags: Unpack[PortFlags]
+) -> None:
     """Find out how a board is wired, and write its board file.
 
     It asks you to put a piece on a few cells. All but the wiring of a --board file is kept.
     """
-    board = board_from(flags)
+    board = board_for_game(flags, game)
     if leds and not (PROTOCOLS[board.wire].has_leds and transport_class(flags["port"] or "").has_leds):
         raise click.BadParameter("only a board that speaks the line format has LEDs", param_hint="--leds")
     _check_writable(output)
@@ -64,8 +68,9 @@ def calibrate(output: str, every_cell: bool, leds: bool, **flags: Unpack[PortFla
     backup = write_board(output, board)
     answers_path.unlink(missing_ok=True)
     _print(f"Wrote {output}." + (f" The file that was there is now {backup.name}." if backup else ""))
-    read_board(output)  # settings that were kept or given as flags may not fit together
-    _print(f"Next: {shlex.join(['piecetrack', 'run', '--port', port, '--board', output])}")
+    read_board(output, board.layout)  # settings that were kept or given as flags may not fit together
+    command = ["piecetrack", "run", "--port", port, "--board", output, *(["--game", game] if game else [])]
+    _print(f"Next: {shlex.join(command)}")
 
 
 def _check_writable(output: str) -> None:
@@ -93,7 +98,9 @@ async def _calibrate(
             if isinstance(update, ConnectionStatus) and not update.connected:
                 inbox.put_nowait(PortError(update.message))
 
-    async with Connection(port, board, (), on_updates, on_message=on_message) as connection:
+    # With its channels listed, digits in a row are taken for a channel, even if a cell is named so.
+    numbered = replace(board, channels=board.wiring)
+    async with Connection(port, numbered, (), on_updates, on_message=on_message) as connection:
         if count := len(calibration.answers):
             _print(f"Going on from the {count} answers in {answers_path}. To start afresh, delete it.")
         display = _PromptDisplay(connection, len(board.led_order))

@@ -13,7 +13,7 @@ from typing import Protocol, TypeAlias, Unpack
 
 import click
 
-from piecetrack.cli.flags.port import PortFlags, board_from, port_flags
+from piecetrack.cli.flags.port import PortFlags, board_for_game, board_game_flag, port_flags
 from piecetrack.cli.profile import profile_lines, show_profile
 from piecetrack.core.readings import Light
 from piecetrack.core.text import listed, printable
@@ -31,6 +31,7 @@ _Inbox: TypeAlias = asyncio.Queue[Sequence[CellStates | ConnectionStatus]]
 
 @click.command()
 @port_flags
+@board_game_flag
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), metavar="N", help="Stop after this long.")
 @click.option(
     "--data", metavar="DIR", help="Where the board's profile is kept. By default, your data folder."
@@ -42,6 +43,7 @@ _Inbox: TypeAlias = asyncio.Queue[Sequence[CellStates | ConnectionStatus]]
     "--forget", metavar="CELL", multiple=True, help="Forget the profile of a cell that is repaired."
 )
 def doctor(
+    game: str | None,
     seconds: float | None,
     data: str | None,
     only_profile: bool,
@@ -57,7 +59,7 @@ def doctor(
     if only_profile or forget:
         show_profile(folder, forget)
         return
-    board = board_from(flags)
+    board = board_for_game(flags, game)
     diagnosis = Diagnosis(board)
     inbox: _Inbox = asyncio.Queue()
     connection = Connection(flags["port"], board, tuple(diagnosis.states), inbox.put_nowait)
@@ -66,7 +68,7 @@ def doctor(
     async def connect_and_watch() -> None:
         nonlocal output
         async with connection:
-            output = _choose_output(diagnosis, board.size)
+            output = _choose_output(diagnosis)
             await _watch(diagnosis, connection, inbox, output, seconds or math.inf)
 
     try:
@@ -96,11 +98,11 @@ class _DoctorOutput(Protocol):
     def close(self) -> None: ...
 
 
-def _choose_output(diagnosis: Diagnosis, size: tuple[int, int]) -> _DoctorOutput:
+def _choose_output(diagnosis: Diagnosis) -> _DoctorOutput:
     if sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown"):
         from piecetrack.terminal.sensor_screen import SensorScreen
 
-        return SensorScreen(diagnosis, size)
+        return SensorScreen(diagnosis)
     return _SensorLines(diagnosis)
 
 

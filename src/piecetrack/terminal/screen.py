@@ -9,24 +9,22 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from piecetrack.core.readings import Light
 from piecetrack.core.text import printable
 from piecetrack.formats.descriptions import describe_fault, describe_result, describe_unexplained
 from piecetrack.server.update import Update
 from piecetrack.table.commands.review import variation_on_show
-from piecetrack.table.square_names import square_numbers
-from piecetrack.table.view import Figure, View
+from piecetrack.table.view import View
+from piecetrack.terminal.board_picture import BoardPicture
 from piecetrack.terminal.game_lines import describe_players, variation_lines
 from piecetrack.terminal.output import Output, write
 from piecetrack.terminal.terminal import Terminal, event_entries
 
-_SQUARES = ("#8a6a48", "#b8966c")
-_LAST = "#9a9a40"
-_LIGHTS = {Light.DESTINATION: "#6f9a4a", Light.FIX: "#c0392b", Light.FROM: "#3d7fc1", Light.TO: "#3d7fc1"}
-_INKS = ("bold #ffffff", "bold #000000", "bold #7a0000", "bold #00207a")
 _TOPICS = {"move": "", "withdrawn": "red", "doubt": "yellow", "sensor": "yellow", "result": "bold green"}
 _LOG_LINES = 4
 _VARIATION_LINES = 2
+_MOVE_COLUMNS = 20
+_OTHER_LINES = 10
+_FEWEST_LINES = 5
 
 
 def obeys_escape_codes() -> bool:
@@ -82,7 +80,7 @@ class ScreenTerminal(Terminal):
         columns, rows = size = get_terminal_size()
         canvas = StringIO()
         console = Console(file=canvas, width=columns, force_terminal=True, color_system=self._colours)  # type: ignore[arg-type]
-        console.print(self._picture(self._update))
+        console.print(self._picture(self._update, columns, rows))
         room = max(rows - 2, 1)
         lines = canvas.getvalue().splitlines()[-room:]
         picture = "".join(
@@ -94,7 +92,7 @@ class ScreenTerminal(Terminal):
             self._size = size
             write(sys.stdout, f"{picture}\x1b[{room + 1};1H\x1b[J> ")
 
-    def _picture(self, update: Update) -> RenderableType:
+    def _picture(self, update: Update, columns: int, rows: int) -> RenderableType:
         view = update.view
         if len(self._reply) > 1:
             return Group(*self._reply, "", _line(view.prompt, "bold"))
@@ -103,7 +101,9 @@ class ScreenTerminal(Terminal):
         title = f"Game {stored_game.number}" if stored_game.number else "Imported game"
         result = "" if game.result == "*" else f"  {describe_result(game.result, stored_game.tags)}"
         panes = Table.grid(padding=(0, 3))
-        panes.add_row(_board(view), _moves(view))
+        board = BoardPicture(view, columns - _MOVE_COLUMNS, max(rows - _OTHER_LINES, _FEWEST_LINES))
+        panes.add_column(no_wrap=True)
+        panes.add_row(board.text, _moves(view, max(board.text.plain.count("\n") + 1, _FEWEST_LINES)))
         progress = " ({} of {} done)".format(*view.progress) if view.progress and view.instructions else ""
         held = next((figure for figure in view.figures if figure.name == view.in_hand), None)
         notes = [question.text for question in view.questions[:2] if question.text != view.prompt]
@@ -113,6 +113,7 @@ class ScreenTerminal(Terminal):
         return Group(
             _line(f"{title}  {players}{result}  [{view.mode}]", "bold"),
             panes,
+            *(_line(note, "dim") for note in board.notes()),
             *_variations(view),
             _line(f"In hand: {held.label} ({held.name})" if held else "", ""),
             *tuple(self._log),
@@ -129,38 +130,6 @@ def _line(text: str, style: str) -> Text:
     return Text(printable(text), style, no_wrap=True, overflow="ellipsis")
 
 
-def _board(view: View) -> Text:
-    layout, numbers = view.stored_game.setup.layout, square_numbers(view.stored_game.setup)
-    figures = {figure.cell: figure for figure in view.figures}
-    sides = list(dict.fromkeys(figure.name.partition(":")[0] for figure in view.figures))
-    sides.sort(key=lambda side: (side != "white", side != "black"))
-    text = Text(no_wrap=True)
-    for row in reversed(range(layout.rows)):
-        cells = layout.names[row * layout.columns : (row + 1) * layout.columns]
-        numbered = [numbers[cell] for cell in cells if cell in numbers]
-        text.append(f"{numbered[0]:>2}-{numbered[-1]:2} " if numbers else f"{row + 1:2} ", "dim")
-        for column, cell in enumerate(cells):
-            light, figure = view.lit.get(cell), figures.get(cell)
-            ground = _LIGHTS[light] if light else _LAST if cell in view.last else _SQUARES[(row + column) % 2]
-            ink = _INKS[sides.index(figure.name.partition(":")[0]) % len(_INKS)] if figure else _INKS[1]
-            mark = _marked(figure, light, view.in_hand)
-            text.append(
-                mark if figure or light or cell not in numbers else f"{numbers[cell]:>2} ",
-                f"{ink} on {ground}",
-            )
-        text.append("\n")
-    if not numbers:
-        text.append("    " + "  ".join(name[0] for name in layout.names[: layout.columns]), "dim")
-    return text
-
-
-def _marked(figure: Figure | None, light: Light | None, in_hand: str | None) -> str:
-    """Letters, since few fonts draw figures large enough; and brackets, for terminals with no colour."""
-    letter = printable(figure.kind or figure.name.partition(":")[2][0]) if figure else "*" if light else "."
-    around = "!!" if light is Light.FIX else "()" if figure and figure.name == in_hand else "  "
-    return f"{around[0]}{letter}{around[1]}"
-
-
 def _variations(view: View) -> list[Text]:
     """The one under review, or else the last few."""
     lines, shown = variation_lines(view.stored_game), variation_on_show(view)
@@ -171,7 +140,7 @@ def _variations(view: View) -> list[Text]:
     return [_line(line, "cyan") for line in lines]
 
 
-def _moves(view: View) -> Text:
+def _moves(view: View, height: int) -> Text:
     rows: list[Text] = []
     current = 0
     for ply, move in enumerate(view.history.game.moves):
@@ -182,6 +151,5 @@ def _moves(view: View) -> Text:
         written = printable(move.text + "?" * (not move.sure))
         rows[-1].append(written, f"not dim {style}").append(" " * max(1, 9 - len(written)))
         current = len(rows) if ply < view.plies else current
-    height = max(view.stored_game.setup.layout.rows + 1, 5)
     first = max(0, min(current - height // 2, len(rows) - height))
     return Text("\n").join(rows[first : first + height])

@@ -18,6 +18,7 @@ _STATES = {
     Sensor.PRESENCE: {"0": "empty", "1": "occupied"},
     Sensor.TOUCH: {"0": "off", "1": "touched"},
     Sensor.COLOUR: {"0": "empty", "1": "occupied", "w": "white", "b": "black"},
+    Sensor.TAG: {"0": "empty", "1": "occupied"},
     Sensor.PIECE: {
         "0": "empty",
         "1": "occupied",
@@ -104,4 +105,4 @@ class _PendingReadings:
         return ", ".join(f"{' '.join(names)} {state}" for state, names in cells.items())
 
     def _state(self, reading: Reading) -> str:
-        return self._states[reading.state]
+        return self._states.get(reading.state) or f"with {reading.state}"

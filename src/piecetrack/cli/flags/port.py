@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import click
 
-from piecetrack.cli.flags.game import GameFlags, setup_from, setup_from_file
+from piecetrack.cli.flags.game import GameFlags, import_own_rules, setup_from, setup_from_file
 from piecetrack.cli.flags.header import SENSORS, STORAGES
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
@@ -59,6 +59,21 @@ def board_and_setup(flags: PortFlags, game: GameFlags) -> tuple[Board, Setup]:
     size = board.size if flags["size"] or has_size else None
     setup = setup_from(game, sensor=board.sensor, storage=board.storage, size=size)
     return board.fitted_to(setup.layout), setup
+
+
+board_game_flag = click.option(
+    "--game",
+    metavar="GAME",
+    callback=import_own_rules,
+    help="The game's FILE.toml, if it names the board's cells or slots.",
+)
+
+
+def board_for_game(flags: PortFlags, game: str | None) -> Board:
+    """The board, with the cells of the game that `board_game_flag` names, if any."""
+    if game is None:
+        return board_from(flags)
+    return board_and_setup(flags, GameFlags(game=game, start=None, pieces=None))[0]
 
 
 def board_from(flags: PortFlags, layout: Layout | None = None) -> Board:

@@ -9,12 +9,12 @@ from piecetrack.core.errors import PiecetrackError
 from piecetrack.core.layout import PAD
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.core.text import listed
-from piecetrack.games.chess.origins import SLOTS
-from piecetrack.hardware.board import Board, reading_order, storage_cells
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.calibration.grids import slot_rows, square_rows
 from piecetrack.hardware.calibration.placements import PlacementDetector
 from piecetrack.hardware.calibration.saved_answers import SavedAnswers
 from piecetrack.hardware.calibration.solver import MAX_CHANNELS, WiringSolver
-from piecetrack.hardware.protocols.base import ChannelState, Scan
+from piecetrack.hardware.protocols.base import ChannelState, Scan, folded
 
 _NAMED = -1  # in place of a channel, for a storage cell that the board reports by name
 _HINT_MS = 8000
@@ -59,14 +59,16 @@ class Calibration:
         self.result: Board | None = None
         self.placements = 0
         self._board = board
-        self._every_cell = every_cell
+        self._grid = square_rows(board)
+        self._is_irregular = board.has_named_cells and len(self._grid) == 1
+        self._every_cell = every_cell or self._is_irregular
         self._earlier = earlier or SavedAnswers()
         self._detector = PlacementDetector(board.sensor)
-        self._squares = reading_order(board.size)
-        columns = board.size[0]
-        self._grid = [self._squares[n : n + columns] for n in range(0, len(self._squares), columns)][::-1]
+        self._squares = board.squares
+        self._numbers = {folded(cell): number for number, cell in enumerate(self._squares)}
+        self._square = "cell" if board.has_named_cells else "square"
         self._solvers: list[WiringSolver] = []
-        self._led_solver = WiringSolver(self._grid, every_cell=every_cell) if leds else None
+        self._led_solver = WiringSolver(self._grid, every_cell=self._every_cell) if leds else None
         self._scan_lengths: Counter[int] = Counter()
         self._names_cells = False
         self._touch = board.sensor == Sensor.TOUCH
@@ -107,9 +109,9 @@ class Calibration:
         elif isinstance(message.channel, int):
             if message.channel < (self._scan_length or MAX_CHANNELS):
                 self._detector.feed(ms, message.channel, message.state != "0")
-        elif message.channel.lower() in self._squares:
+        elif folded(message.channel) in self._numbers:
             self._names_cells = True
-            self._detector.feed(ms, self._squares.index(message.channel.lower()), message.state != "0")
+            self._detector.feed(ms, self._numbers[folded(message.channel)], message.state != "0")
         elif self.prompt and self.prompt.cell and self.prompt.cell.lower() == message.channel.lower():
             self._messages.append("The board names its storage cells, so they need no wiring.")
             del self._solvers[1:]
@@ -126,9 +128,8 @@ class Calibration:
             self._begin()
         elif ms > _HINT_MS / 2 and not self._hinted:
             self._hinted = True
-            gesture = (
-                "touch any square and let go" if self._touch else "put a piece on any square and lift it"
-            )
+            gesture = "touch any {} and let go" if self._touch else "put a piece on any {} and lift it"
+            gesture = gesture.format(self._square)
             self._messages.append(f"When it is empty, {gesture} after a second, or press Enter.")
 
     def press_enter(self) -> None:
@@ -197,18 +198,19 @@ class Calibration:
             self.prompt = None
 
     def _all_prompts(self) -> _Prompts:
-        self._messages.append(
-            "Use one piece. a1 is the left corner nearest to White, or to the first player."
-        )
-        yield from self._solve_grid(self._grid, "The squares")
+        corner = " a1 is the left corner nearest to White, or to the first player."
+        self._messages.append(f"Use one piece.{'' if self._board.has_named_cells else corner}")
+        yield from self._solve_grid(self._grid, None if self._is_irregular else f"The {self._square}s")
         if not self._solvers[0].answers:
-            raise CalibrationError("no square answered; `piecetrack doctor` shows what the board sends")
+            raise CalibrationError(
+                f"no {self._square} answered; `piecetrack doctor` shows what the board sends"
+            )
         if self._names_cells:
             self._check_names()
         elif self._board.storage == Storage.OFFBOARD:
             yield from self._solve_grid([[PAD]], None)
         elif self._board.storage == Storage.SLOTS:
-            yield from self._solve_grid(_slot_grid(self._board), "The slots")
+            yield from self._solve_grid(slot_rows(self._board), "The slots")
         yield from self._try_odd_channels()
         if self._led_solver is not None:
             yield from self._solve_leds(self._led_solver)
@@ -271,7 +273,8 @@ class Calibration:
         dark: set[int] = set()
         self._timeouts = 0
         while (led := solver.next_led(dark)) is not None:
-            self._messages.append(f"LED {led} is lit. {self._repeat_instruction('its square').capitalize()}.")
+            request = self._repeat_instruction(f"its {self._square}").capitalize()
+            self._messages.append(f"LED {led} is lit. {request}.")
             channel = yield Prompt(led=led)
             if channel is not None and cells.get(channel) in solver.cells:
                 solver.record(cells[channel], led)
@@ -279,9 +282,8 @@ class Calibration:
             dark.add(led)
             for cell in [cell for cell, known in solver.answers.items() if known == led]:
                 solver.skip(cell)
-        self._messages.append(
-            f"The LEDs run {solver.description}." if solver.answers else "No LED was found."
-        )
+        found = "were found" if self._is_irregular else f"run {solver.description}"
+        self._messages.append(f"The LEDs {found}." if solver.answers else "No LED was found.")
 
     def _check_names(self) -> None:
         if self._detector.usual_empty_state:
@@ -289,7 +291,8 @@ class Calibration:
                 "the board names its own cells, but sends 1 for an empty one. A board file inverts only "
                 "channel numbers: swap 0 and 1 in its firmware, or have it send numbers"
             )
-        for cell, channel in self._wiring().items():
+        # Named cells may be listed in an order that only looks like a pattern.
+        for cell, channel in (self._answers() if self._board.has_named_cells else self._wiring()).items():
             if channel >= len(self._squares) or self._squares[channel] != cell:
                 name = self._squares[channel] if channel < len(self._squares) else "something else"
                 raise CalibrationError(
@@ -364,11 +367,6 @@ class Calibration:
         wiring = self._wiring()
         others = (cell for cell, led in self._led_answers().items() if led != self.prompt.led)
         return {cell: wiring[cell] for cell in others if cell in wiring}
-
-
-def _slot_grid(board: Board) -> list[Sequence[str]]:
-    slots = storage_cells(board)
-    return [slots[n : n + 8] for n in range(0, len(slots), 8)] if slots == SLOTS else [slots]
 
 
 def _by_number(numbers: Mapping[str, int], length: int) -> tuple[str | None, ...]:

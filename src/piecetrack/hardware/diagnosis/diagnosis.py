@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from piecetrack.core.layout import Layout
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import Sensor, as_bytes
 from piecetrack.decoder.flicker import FlickerDetector
-from piecetrack.hardware.board import Board, reading_order, storage_cells
+from piecetrack.hardware.board import Board, storage_cells
 from piecetrack.hardware.diagnosis.findings import Defect, Finding, findings_of
 from piecetrack.hardware.diagnosis.ghosts import GhostDetector
 from piecetrack.hardware.diagnosis.sweep import Sweep
@@ -37,18 +37,21 @@ class Diagnosis:
     """Takes a board's readings, and gives each cell's health, the findings, and the next test to do."""
 
     def __init__(self, board: Board) -> None:
-        squares = reading_order(board.size)
-        self.squares = tuple(cell for cell in squares if cell in board.wiring)
+        self.grid, wired = board.grid, set(board.wiring)
+        self.squares = tuple(cell for cell in board.squares if cell in wired)
         storage = storage_cells(board)
-        self.storage = tuple(cell for cell in storage if cell in board.wiring) or storage
+        self.storage = tuple(cell for cell in storage if cell in wired) or storage
         self.states = dict.fromkeys((*self.squares, *self.storage), "0")
         self._board = board
         self._touch = board.sensor == Sensor.TOUCH
-        places = {cell: (ord(cell[0]) - ord("a"), int(cell[1:]) - 1) for cell in self.squares}
+        # Among named cells no path is sure to cross a given one, so a sweep proves nothing.
+        swept = self.grid.cells if self.grid.is_rectangle else ()
+        places = {cell.name: (int(cell.x), int(cell.y)) for cell in swept if cell.name in wired}
         self._sweep = Sweep(places, board.size)
-        self._layout = Layout(*board.size, self.storage)
+        self._layout = Layout(*board.size, self.storage, () if swept else self.grid.cells)
         self._flicker = FlickerDetector(self._layout, board.sensor)
         self._ghosts = GhostDetector(board)
+        self._is_no_matrix = board.sensor in (Sensor.TOUCH, Sensor.TAG)
         self._began: int | None = None
         self._ms = 0
         self._changed: set[str] = set()
@@ -68,8 +71,8 @@ class Diagnosis:
         self.states[cell] = state
         first_scan = on and ms - self._began < _FIRST_SCAN_MS
         if first_scan and cell not in self._changed and not self._touch:
-            self._flicker.assume(ms, state.encode(), self._layout.numbers[cell])
-        self._flicker.feed(ms, self._layout.numbers[cell], ord(state))
+            self._flicker.assume(ms, as_bytes([state]), self._layout.numbers[cell])
+        self._flicker.feed(ms, self._layout.numbers[cell], as_bytes([state])[0])
         if on == was_on:
             return
         if not first_scan:
@@ -77,7 +80,7 @@ class Diagnosis:
         if not on:
             self._worked.add(cell)
         if cell not in self._flickering:
-            self._ghosts.change(ms, cell, on, counts=not (first_scan or self._touch))
+            self._ghosts.change(ms, cell, on, counts=not (first_scan or self._is_no_matrix))
             if not first_scan:
                 had_swept = self._sweep.seen
                 self._sweep.change(ms, cell, on)
@@ -123,10 +126,12 @@ class Diagnosis:
             return "Waiting for the board to send a reading."
         untested = [cell for cell, health in self.health().items() if health == Health.UNTESTED]
         piece = "a finger" if self._touch else "one piece"
+        if untested and not self._nearly_done and not self.grid.is_rectangle:
+            return f"Empty the board. Put {piece} on every cell in turn, and lift it again."
         if untested and not self._nearly_done:
             return f"Empty the board. Slide {piece} over every square: along a row, and back along the next."
         if untested:
-            again = " or sweep again" if set(untested) & set(self.squares) else ""
+            again = " or sweep again" if self.grid.is_rectangle and set(untested) & set(self.squares) else ""
             return (
                 f"Try {piece} on each cell that is still untested. If some stay silent, press Enter{again}."
             )
@@ -136,7 +141,7 @@ class Diagnosis:
 
     def diode_trial(self) -> tuple[str, ...]:
         """Three cells on which pieces would show ghosting, or none if there is nothing more to learn."""
-        return () if self._touch else self._ghosts.trial(self._worked - self._flickering)
+        return () if self._is_no_matrix else self._ghosts.trial(self._worked - self._flickering)
 
     def _findings(self) -> Iterator[Finding]:
         if self._inverted:
@@ -158,6 +163,8 @@ class Diagnosis:
 
     @property
     def _inverted(self) -> bool:
+        if self._board.sensor == Sensor.TAG:
+            return False
         on = sum(self.states[cell] != "0" for cell in self.squares)
         # Two ranks that ghost can make the whole board read full, but not from the first scan on.
         unchanged = sum(self.states[cell] != "0" and cell not in self._changed for cell in self.squares)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from piecetrack.core.readings import Sensor
 from piecetrack.core.text import listed
-from piecetrack.hardware.board import PADS_PER_CHIP, Board, reading_order
+from piecetrack.hardware.board import PADS_PER_CHIP, Board
 
 _SHORTEST_LINE = 3
 _MOST_LONE = 3  # cells that get a finding each
@@ -45,6 +45,12 @@ _PAD_ADVICE = {
     Defect.STUCK: "Look for a short from the pad's wire, and restart the board with no hand near it.",
     Defect.FLICKERING: "Shorten the pad's wire, keep it clear of the others, or raise the touch threshold.",
 }
+_READER_ADVICE = {
+    Defect.DEAD: "Check its antenna and its reader's wires, and try another tag.",
+    Defect.STUCK: "Unless a piece stands there, look for a stray tag, or a reader that keeps its last id.",
+    Defect.FLICKERING: "Look for metal near its antenna, a neighbour that is on at once, or a tag off centre.",
+}
+_ADVICE = {Sensor.TOUCH: _PAD_ADVICE, Sensor.TAG: _READER_ADVICE}
 _SHARED_ADVICE = {
     Defect.DEAD: "Check the wire, pin or chip that they share, and its number in the firmware.",
     Defect.STUCK: "Look for a short on the wire that they share, or its missing pull-up resistor.",
@@ -75,7 +81,7 @@ def findings_of(defect: Defect, cells: Sequence[str], board: Board) -> Iterator[
             if len(line) >= _SHORTEST_LINE and failed.issuperset(line) and len(left.intersection(line)) > 1:
                 left -= set(line)
                 yield Finding(defect, tuple(line), f"{name} is {defect}", _SHARED_ADVICE[defect])
-        advice = (_PAD_ADVICE if board.sensor == Sensor.TOUCH else _SWITCH_ADVICE)[defect]
+        advice = _ADVICE.get(board.sensor, _SWITCH_ADVICE)[defect]
         lone = tuple(cell for cell in cells if cell in left)
         if len(lone) > _MOST_LONE:
             yield Finding(defect, lone, f"Each of {' '.join(lone)} is {defect}", advice)
@@ -105,7 +111,9 @@ def _lines(board: Board) -> Iterator[tuple[str, list[str]]]:
             yield electrical(f"The matrix column on pin {pin}", range(column, len(wiring), width))
     touch = board.sensor == Sensor.TOUCH
     yield from runs("Chip", PADS_PER_CHIP) if touch else runs("Multiplexer", _MULTIPLEXER_INPUTS)
-    squares = [cell for cell in reading_order(board.size) if cell in wiring]
+    if board.has_named_cells:
+        return
+    squares = [cell for cell in board.squares if cell in wiring]
     for rank in range(1, board.size[1] + 1):
         yield f"Row {rank}", [cell for cell in squares if cell[1:] == str(rank)]
     for letter in sorted({cell[0] for cell in squares}):
