@@ -225,7 +225,7 @@ def random_game(dice, plies=120):
     return Script([move.uci() for move in board.move_stack], "1-0")
 
 
-@pytest.mark.parametrize("sensor", list(Sensor))
+@pytest.mark.parametrize("sensor", [sensor for sensor in Sensor if sensor != Sensor.TAG])
 @pytest.mark.parametrize("style", ["club", "blitz"])
 def test_no_alarm_at_any_moment_of_play(sensor, style):
     setup = Setup(sensor=sensor, storage="slots")

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Self
 
+from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.hardware.stale_tags import StaleTags
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 
@@ -24,6 +26,7 @@ class BoardConnector(Listener):
         self._session = session
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
         self._held_count = 0
+        self._stale_tags: StaleTags | None = None
         self._connection = Connection(port, board, cells, self._deliver, wait=wait, why_wait=self._why_wait)
 
     async def __aenter__(self) -> Self:
@@ -42,8 +45,11 @@ class BoardConnector(Listener):
     def release(self) -> None:
         """Give the session the readings that were held back, and all later ones as they come."""
         held, self._held = self._held, None
+        view = self._session.update.view
+        if view.stored_game.setup.sensor == Sensor.TAG:
+            self._stale_tags = StaleTags({view.sensors[cell]: state for cell, state in view.sensed.items()})
         for signals in held or ():
-            self._session.receive(signals)
+            self._deliver(signals)
 
     def on_update(self, update: Update) -> None:
         self._connection.show(update.view.lights, update.view.display)
@@ -55,7 +61,7 @@ class BoardConnector(Listener):
 
     def _deliver(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
         if self._held is None:
-            self._session.receive(signals)
+            self._session.receive(self._stale_tags.corrected(signals) if self._stale_tags else signals)
         else:
             self._held.append(signals)
             self._held_count += len(signals)

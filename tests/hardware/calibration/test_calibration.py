@@ -7,6 +7,7 @@ import pytest
 import wirings
 from wirings import grid, numbers, solve, walk
 
+from piecetrack.core.layout import Cell, Layout
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.games.chess.origins import SLOTS
 from piecetrack.hardware.board import Board, GpioMatrix, reading_order
@@ -140,7 +141,7 @@ class Bench:
             self.begin()
         for _ in range(300):
             if (board := self.calibration.result) is not None:
-                assert parse_board(board_text(board), "written") == board
+                assert parse_board(board_text(board), "written", board.layout) == board
                 return board
             self.follow_prompt()
         raise AssertionError(self.shown[-9:])
@@ -321,3 +322,36 @@ def test_led_order(lights, most):
 
 def test_leds_in_the_order_of_the_channels_are_not_listed():
     assert Bench(board=Board(leds=("a1",)), lights=SNAKE).finish().leds == ()
+
+
+TRACK = Layout(
+    0, 0, named=[Cell(name, n, n * n % 5) for n, name in enumerate(["Go", "d4", "pit-lane", "7", "end"])]
+)
+
+
+class TagBench(Bench):
+    def state(self, channel):
+        return "04A224" if super().state(channel) == "1" else "0"
+
+
+def test_named_cells_are_asked_for_by_name_and_answered_by_a_tag():
+    cells, lights = ["end", None, "Go", "7", "d4", "pit-lane"], ["7", "end", "d4", "Go", "pit-lane"]
+    bench = TagBench(cells, Board(Sensor.TAG).fitted_to(TRACK), sends="rows", lights=lights)
+    bench.calibration.press_enter()
+    board = bench.finish()
+    assert (board.channels, board.leds, board.inverted) == (tuple(cells), tuple(lights), frozenset())
+    assert bench.has_shown("Put the piece on pit-lane.") and not bench.has_shown("a1")
+
+
+def test_a_board_that_names_its_own_named_cells_is_only_checked():
+    bench = TagBench(TRACK.names, Board(Sensor.TAG).fitted_to(TRACK), sends=str.upper)
+    bench.calibration.press_enter()
+    assert bench.finish().channels == ()
+
+
+def test_hexes_in_even_rows_are_inferred_from_a_few_placements():
+    hexes = [Cell(f"h{x}-{y}", x + y % 2 / 2, y * 0.866) for x in range(9) for y in range(7)]
+    cells = walk([[f"h{x}-{y}" for x in range(9)] for y in range(7)], 11)
+    bench = Bench(cells, Board().fitted_to(Layout(0, 0, named=hexes)))
+    assert bench.finish().channels == tuple(cells)
+    assert bench.calibration.placements <= 12

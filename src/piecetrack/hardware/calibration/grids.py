@@ -8,7 +8,7 @@ from piecetrack.hardware.board import Board, storage_cells
 
 
 def square_rows(board: Board) -> list[Sequence[str]]:
-    """The near row first. Cells that don't lie in rows of one length make a single row, as they are listed."""
+    """The near row first. Cells that don't lie in rows of one length make one row, as they are listed."""
     cells = sorted(board.grid.cells, key=lambda cell: (cell.y, cell.x))
     rows: list[Sequence[str]] = [
         [cell.name for cell in row] for _, row in groupby(cells, lambda cell: cell.y)

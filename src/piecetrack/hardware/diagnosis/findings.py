@@ -48,7 +48,7 @@ _PAD_ADVICE = {
 _READER_ADVICE = {
     Defect.DEAD: "Check its antenna and its reader's wires, and try another tag.",
     Defect.STUCK: "Unless a piece stands there, look for a stray tag, or a reader that keeps its last id.",
-    Defect.FLICKERING: "Look for metal near its antenna, a neighbour that is on at once, or a tag off centre.",
+    Defect.FLICKERING: "Look for metal or another live antenna near its own, or a tag far off centre.",
 }
 _ADVICE = {Sensor.TOUCH: _PAD_ADVICE, Sensor.TAG: _READER_ADVICE}
 _SHARED_ADVICE = {
