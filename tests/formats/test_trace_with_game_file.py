@@ -112,6 +112,7 @@ def test_without_the_game_file_the_message_asks_for_it(read, text):
         (TOP + "5;go;0555+0666\n6;go;555\n", "0555 and 555 differ only in leading zeros"),
         (TOP + "5;go;A++B\n", "a tag sensor reads 0, or ids"),
         (TOP + "5;go;0+A\n", "a tag sensor reads 0, or ids"),
+        (TOP + "5;go;NaN\n", "a tag sensor reads 0, or ids"),
         (TOP + "5;go;\n", "a tag sensor reads 0, or ids"),
         (TOP + "5;lane;0\n", "no cell 'lane': the game file has Go pit-lane"),
         (TOP + "#VALUE!;pit-lane;04A224\n", "the time '#VALUE!'"),

@@ -12,6 +12,8 @@ from piecetrack.core.text import excerpt
 _NUMERIC_ID = re.compile(r"[0-9]+(E[0-9]{1,3})?")
 _NUMBER = re.compile(r"[0-9]+[.,][0-9]+(E\+?[0-9]{1,3})?|[0-9]E\+[0-9]{2,3}")
 """What only a spreadsheet writes. Without this, `4E+224` would pass for two ids."""
+_NO_IDS = frozenset(("NA", "NAN", "NONE", "NULL", "TRUE"))
+"""What programs write for a missing value, or for a cell that is merely occupied."""
 _ADVICE = "a spreadsheet took the id for a number; use the original file, or import that column as text"
 _MAX_SEEN = 10_000
 
@@ -37,7 +39,7 @@ class TagStateParser:
             tags = [self._from_number(state)]
         if tags == ["0"]:
             return "0"
-        if not all(map(TAG_ID.fullmatch, tags)) or len(tags) > 2 * MAX_HELD:
+        if state in _NO_IDS or not all(map(TAG_ID.fullmatch, tags)) or len(tags) > 2 * MAX_HELD:
             raise ReadingError(
                 f"a tag sensor reads 0, or ids such as 04A224 joined by +, not {excerpt(text)}"
             )
