@@ -12,10 +12,12 @@ from piecetrack.formats.descriptions import (
     describe_continuation,
     describe_fault,
     describe_unexplained,
+    describe_win,
     unexplained_beside_continuation,
 )
 from piecetrack.formats.trace import open_trace
 from piecetrack.record.game import Game
+from piecetrack.record.results import own_sides, winner_of
 from piecetrack.terminal.messages import warn
 from piecetrack.terminal.timeline import timeline
 
@@ -41,13 +43,14 @@ def explain(path: str, **flags: Unpack[HeaderFlags]) -> None:
     if not games:
         print("\nNo game found. Check that the game, sensor and start are those of the board.")
     for number, game in enumerate(games, 1):
-        print(f"\nGame {number}:", "\n  ".join(_summary(game)))
+        print(f"\nGame {number}:", "\n  ".join(_summary(game, own_sides(setup))))
 
 
-def _summary(game: Game) -> Iterator[str]:
+def _summary(game: Game, sides: tuple[str, ...]) -> Iterator[str]:
     plies = "1 ply" if len(game.moves) == 1 else f"{len(game.moves)} plies"
     unsure = sum(not move.sure for move in game.moves)
-    yield f"{plies}, {unsure} unsure, {game.withdrawn} withdrawn, result {game.result}"
+    result = describe_win(game.result, winner_of(game, sides), {}) if sides else f"result {game.result}"
+    yield f"{plies}, {unsure} unsure, {game.withdrawn} withdrawn, {result}"
     yield f"confidence that every move is right: {game.confidence:.0%}"
     if game.rotation:
         yield f"it lies turned by {game.rotation} degrees clockwise on the sensors"
