@@ -6,6 +6,7 @@ from random import Random
 
 import chess
 
+from piecetrack import Game
 from piecetrack.simulator import Script
 
 GAMES_HELP = "a CSV file with the columns start (a FEN, or empty), result and moves (UCI, between spaces)"
@@ -45,6 +46,13 @@ def first_difference(played: Iterable[str], decoded: Iterable[str]) -> int | Non
         if true != read and not (true[4:] not in ("", "q") and true[:4] == read[:4]):
             return ply
     return None if len(played) == len(decoded) else min(len(played), len(decoded))
+
+
+def is_marked(game: Game, ply: int) -> bool:
+    """Whether the record shows a doubt within a ply of its first mistake."""
+    nearby = game.moves[max(0, ply - 1) : ply + 2]
+    ends_there = ply >= len(game.moves) - 1
+    return not game.sure and (ends_there or not all(move.sure for move in nearby))
 
 
 def print_head(*titles: str) -> None:

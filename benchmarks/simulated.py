@@ -10,7 +10,7 @@ from itertools import islice
 from multiprocessing import Pool
 from typing import NamedTuple
 
-from common import GAMES_HELP, first_difference, print_head, print_row, scripts
+from common import GAMES_HELP, first_difference, is_marked, print_head, print_row, scripts
 
 from piecetrack import Game, Setup, decode
 from piecetrack.simulator import Script, SimulatedFault, Style, simulate
@@ -46,9 +46,7 @@ def judge(played: Game, decoded: Sequence[Game]) -> str:
         if len(decoded) == 1:
             return "sure" if game.sure else "doubted"
         ply = len(game.moves)
-    nearby = game.moves[max(0, ply - 1) : ply + 2]
-    ends_there = ply >= len(game.moves) - 1
-    return "marked" if not game.sure and (ends_there or not all(move.sure for move in nearby)) else "silent"
+    return "marked" if is_marked(game, ply) else "silent"
 
 
 def attempt(trial: Trial) -> str:
