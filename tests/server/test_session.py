@@ -26,7 +26,7 @@ BOARDS = [
     Setup(sensor="piece", storage="slots"),
     Setup(game="draughts", sensor="colour"),
     Setup(game="go", size=(9, 9), sensor="colour"),
-    Setup(game="free", size=(5, 5), pieces=("red:fox", "blue:hen", "blue:hen")),
+    Setup(game="free", size=(5, 5), sensor="colour", pieces=("red:fox", "blue:hen", "blue:hen")),
 ]
 
 
