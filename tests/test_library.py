@@ -87,3 +87,9 @@ def test_the_examples(tmp_path):
         "Nf3",
         "Nc6",
     ]
+
+
+def test_the_planner_example():
+    lines = example("plan_a_move.py", ROOT / "examples" / "boards" / "gantry.toml")
+    assert [line.split()[1] for line in lines[:2]] == ["black:P4", "white:P5"]
+    assert lines.count("M8") == 2

@@ -11,10 +11,10 @@ from run_process import rows
 from sessions import RecordingListener
 
 from piecetrack import Faulted, Journal, Setup
-from piecetrack.cli import connect
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.signals import ConnectionStatus
+from piecetrack.plugins.port import connector as connect
 from piecetrack.server import session as session_module
 from piecetrack.server.clock import Clock
 from piecetrack.server.session import Session
@@ -47,7 +47,7 @@ def test_a_board_is_left_unread_while_too_much_waits_and_nothing_is_lost(tmp_pat
             session, "receive", lambda new, take=session.receive: (reports.extend(new), take(new))
         )
         async with (
-            connect.BoardConnector(session, board.port, Board(), CELLS, wait=False) as connector,
+            connect.BoardConnector(session, board.port, Board(), wait=False) as connector,
             session,
         ):
             with monkeypatch.context() as patch:

@@ -6,19 +6,17 @@ from dataclasses import replace
 import click
 
 from piecetrack.cli.flags.game import GameFlags, import_own_rules, setup_from
-from piecetrack.core.errors import CommandError, SetupError
+from piecetrack.core.errors import SetupError
 from piecetrack.core.places import places
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
 from piecetrack.planner import gcode
 from piecetrack.planner.drags import Bounds, Drag
 from piecetrack.planner.drawing import drawing
-from piecetrack.planner.game_points import move_targets, starting_points, suits_a_magnet
+from piecetrack.planner.game_points import history_of, last_move, starting_points, suits_a_magnet
 from piecetrack.planner.geometry import bounding_box
 from piecetrack.planner.plan import plan
 from piecetrack.planner.settings import GantrySettings
-from piecetrack.record.edits import from_moves, parse_move, with_move
-from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 
 
@@ -66,15 +64,11 @@ def route(
         raise click.UsageError(cause.format(board_file, *board.size, setup.game, *setup.rules.size))
     cells = places(setup.layout, board.slots)
     try:
-        steps = list(move_targets(_history(setup, moves.split()), cells))
+        before, after = last_move(history_of(setup, moves.split()), cells)
     except SetupError as error:
         raise click.BadParameter(str(error), param_hint="--moves") from None
-    if not steps:
-        raise click.BadParameter('give at least one move, such as "e2e4"', param_hint="--moves")
-
-    homes = starting_points(setup, cells)
-    after = homes if reset else steps.pop()
-    before = homes | {piece: point for step in steps for piece, point in step.items()}
+    if reset:
+        before, after = before | after, starting_points(setup, cells)
     bounds = board.gantry.bounds if board.gantry else bounding_box(cells.values())
     drags = plan(before, after, size, bounds)
     if output_format == "json":
@@ -83,18 +77,6 @@ def route(
         print(drawing(setup.layout, cells, before, drags, size))
     else:
         print(*(gcode.program(drags, board.gantry) if board.gantry else _example(drags, bounds)), sep="\n")
-
-
-def _history(setup: Setup, moves: list[str]) -> History:
-    history = from_moves(setup, ())
-    for ply, word in enumerate(moves):
-        try:
-            history = with_move(history, ply, parse_move(history, ply, word, 0, 0))
-        except CommandError:
-            alike = [name for name in history.legal_moves(ply) if word in (name[:-1], name.partition(":")[0])]
-            cause = f"could be {' or '.join(alike)}" if len(alike) > 1 else "is not legal"
-            raise SetupError("moves", f"move {word!r}, ply {ply + 1} of the game, {cause}") from None
-    return history
 
 
 def _piece_size(given: float | None, gantry: GantrySettings | None) -> float:

@@ -8,12 +8,12 @@ import sys
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, TextIO, Unpack
 
 import click
 
-from piecetrack.cli.connect import BoardConnector
 from piecetrack.cli.control import ControlSocket, turn_to_open
+from piecetrack.cli.event_printer import printing_events
 from piecetrack.cli.flags.game import GameFlags, game_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
@@ -22,7 +22,7 @@ from piecetrack.cli.plugins import start_plugins
 from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
-from piecetrack.record.setup import Setup
+from piecetrack.plugins.port.connector import BoardConnector
 from piecetrack.server.session import Session
 from piecetrack.storage.journal import Journal
 from piecetrack.storage.reader import default_folder
@@ -47,6 +47,9 @@ class _Flags(PortFlags, PluginFlags):
 @click.option("--wait", is_flag=True, help="If the board is not there yet, wait for it.")
 @click.option("--plain", is_flag=True, help="Print a line for each event, even on a terminal.")
 @click.option(
+    "--events", is_flag=True, help="Print each event as a line of JSON, and all else on standard error."
+)
+@click.option(
     "--listen", metavar="HOST:PORT", help="Where to serve the page, or off. By default 127.0.0.1:8064."
 )
 @click.option(
@@ -61,6 +64,7 @@ def run(
     pieces: str | None,
     wait: bool,
     plain: bool,
+    events: bool,
     listen: str | None,
     allow_host: tuple[str, ...],
     open_page: bool,
@@ -86,25 +90,35 @@ def run(
     with ExitStack() as stack:
         with turn_to_open(folder):
             journal = Journal(folder, setup)
-            stack.callback(_close, journal)
+            stack.callback(_close, journal, sys.stderr if events else sys.stdout)
             control = stack.enter_context(ControlSocket(folder))
         for warning in journal.warnings:
             warn(warning)
         asyncio.run(
-            _follow(journal, control, setup, board, flags, page, wait=wait, plain=plain, open_page=open_page)
+            _follow(
+                journal,
+                control,
+                board,
+                flags,
+                page,
+                wait=wait,
+                plain=plain,
+                events=events,
+                open_page=open_page,
+            )
         )
 
 
 async def _follow(
     journal: Journal,
     control: ControlSocket,
-    setup: Setup,
     board: Board,
     flags: _Flags,
     page: "Page | None",
     *,
     wait: bool,
     plain: bool,
+    events: bool,
     open_page: bool,
 ) -> None:
     session, virtual, connector = Session(journal), flags["port"] == "virtual", None
@@ -113,15 +127,14 @@ async def _follow(
         if page:
             stack.enter_context(page)
         if not virtual:
-            cells = {
-                *setup.layout.names,
-                *journal.table.setup.layout.names,
-            }  # a resumed game may have other slots
             connector = await stack.enter_async_context(
-                BoardConnector(session, flags["port"], board, cells, wait=wait)
+                BoardConnector(session, flags["port"], board, wait=wait)
             )
-        terminal = stack.enter_context(closing(_terminal(plain)))
+        terminal = stack.enter_context(closing(_terminal(plain, events)))
         session.add_listener(terminal)
+        if events:
+            printing = printing_events(session.events, lambda text: terminal.reply([f"warning: {text}"]))
+            await stack.enter_async_context(printing)
         await stack.enter_async_context(session)
         await stack.enter_async_context(control.serve(session))
         starting = start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
@@ -156,10 +169,10 @@ async def _unless_stopped(session: Session, work: Coroutine[object, object, None
         raise outcome
 
 
-def _terminal(plain: bool) -> Terminal:
+def _terminal(plain: bool, events: bool) -> Terminal:
     has_screen = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    if plain or not has_screen or is_logging_to_terminal():
-        return PlainTerminal(Output())
+    if plain or events or not has_screen or is_logging_to_terminal():
+        return PlainTerminal(Output(), beside_events=events)
     from piecetrack.terminal.screen import ScreenTerminal, obeys_escape_codes
 
     if not obeys_escape_codes():
@@ -196,7 +209,7 @@ def _on_stop_signals(stop: Callable[[], None]) -> None:
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in a shell's background, reading must not halt us
 
 
-def _close(journal: Journal) -> None:
+def _close(journal: Journal, stream: TextIO) -> None:
     try:
         journal.close()
     except JournalError as error:
@@ -204,7 +217,7 @@ def _close(journal: Journal) -> None:
 
         stored_games = [stored_game for stored_game in journal.unstored if stored_game.is_played]
         write(
-            sys.stdout,
+            stream,
             "".join(game_to_text(stored_game.game, stored_game.tags) for stored_game in stored_games),
         )
         printed = ". What could not be stored has been printed: keep it" if stored_games else ""

@@ -1,7 +1,10 @@
 """A game as one JSON object."""
 
+from dataclasses import fields
+
 from piecetrack.games import CHESS, FREE
-from piecetrack.record.game import Aside, Game, Move
+from piecetrack.record.events import Event
+from piecetrack.record.game import Aside, Fault, Game, Move
 from piecetrack.record.stored_game import StoredGame
 
 
@@ -96,3 +99,17 @@ def stored_game_to_json(stored_game: StoredGame) -> dict[str, object]:
         "tags": dict(stored_game.tags),
         "follows": stored_game.follows,
     }
+
+
+def event_to_json(event: Event, game: str = "chess") -> dict[str, object]:
+    """`event` is its name in lower case, and the other keys its fields. `game` decides a move's shape."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Move):
+            return _move_to_json(value, game)
+        if isinstance(value, Fault):
+            return {"cell": value.cell, "kind": value.kind}
+        return list(value) if isinstance(value, tuple) else value
+
+    values = {field.name: plain(getattr(event, field.name)) for field in fields(event)}
+    return {"event": type(event).__name__.lower(), **values}

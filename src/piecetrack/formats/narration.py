@@ -9,6 +9,7 @@ from piecetrack.record.events import (
     Began,
     Disagreed,
     Doubted,
+    Dropped,
     Ended,
     Event,
     FalseStart,
@@ -80,6 +81,8 @@ def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[
             )
         case Noted(cells=cells, reason=reason):
             return "no move", f"{' '.join(cells)}: {reason}" if cells else reason
+        case Dropped(count=count):
+            return "dropped", f"{count} events were not read in time"
         case _:
             assert_never(event)
 

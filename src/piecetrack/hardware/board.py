@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import PAD, Layout
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.games.chess.origins import SLOTS
 from piecetrack.planner.settings import GantrySettings
+from piecetrack.record.setup import Setup
 
 DEFAULT_WIRE = "lines"
 """The name of the line protocol, which a board speaks unless its board file names another."""
@@ -98,6 +100,11 @@ class Board:
         return reading_order(self.size)
 
     @property
+    def stated_size(self) -> tuple[int, int] | None:
+        """The size that a game must have. None for a board that says nothing of its grid."""
+        return self.size if not self.has_named_cells and (self.channels or self.size != Board.size) else None
+
+    @property
     def wiring(self) -> tuple[str | None, ...]:
         """The cell on each channel."""
         return self.channels or self.squares
@@ -122,3 +129,12 @@ def storage_cells(board: Board) -> tuple[str, ...]:
         return SLOTS if set(slots) == set(SLOTS) else slots
     named = dict.fromkeys(cell for cell in (*board.slots, *board.channels) if cell and ":" in cell)
     return SLOTS if set(named) <= set(SLOTS) else tuple(named)
+
+
+def sized_for(board: Board, setup: Setup) -> Setup:
+    """The setup with the size that the board states. Raises `SetupError` if it has another."""
+    size = board.stated_size
+    if size and setup.size not in (None, size):
+        cause = "the board file is for {}x{}, and the game for {}x{}".format(*size, *setup.size or ())
+        raise SetupError("size", cause)
+    return replace(setup, size=size) if size else setup

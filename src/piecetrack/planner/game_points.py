@@ -1,12 +1,13 @@
 """The points on which a game's pieces stand, with captured ones in their own slots."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from piecetrack.core.errors import SetupError
+from piecetrack.core.errors import CommandError, SetupError
 from piecetrack.core.layout import OFF
 from piecetrack.games import FREE
 from piecetrack.games.protocol import Rules
-from piecetrack.planner.drags import Point
+from piecetrack.planner.drags import GantryError, Point
+from piecetrack.record.edits import from_moves, parse_move, with_move
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 
@@ -48,3 +49,44 @@ def _home_slots(rules: Rules) -> dict[str, str]:
         if spare:
             homes[piece] = homes.pop(next((slot for slot in spare if rules.could_be(piece, slot)), spare[-1]))
     return homes
+
+
+def history_of(setup: Setup, moves: Iterable[str]) -> History:
+    """The game with these moves, each by its name or in the game's notation. It must have one."""
+    history = from_moves(setup, ())
+    for ply, word in enumerate(moves):
+        try:
+            history = with_move(history, ply, parse_move(history, ply, word, 0, 0))
+        except CommandError:
+            alike = [name for name in history.legal_moves(ply) if word in (name[:-1], name.partition(":")[0])]
+            cause = f"could be {' or '.join(alike)}" if len(alike) > 1 else "is not legal"
+            raise SetupError("moves", f"move {word!r}, ply {ply + 1} of the game, {cause}") from None
+    if not history.game.moves:
+        raise SetupError("moves", 'give at least one move, such as "e2e4"')
+    return history
+
+
+def last_move(history: History, places: Mapping[str, Point]) -> tuple[dict[str, Point], dict[str, Point]]:
+    """The point of every piece before the last move, and the targets of that move."""
+    *earlier, targets = move_targets(history, places)
+    moved = {piece: point for step in earlier for piece, point in step.items()}
+    return starting_points(history.setup, places) | moved, targets
+
+
+def position_points(
+    setup: Setup, position: Mapping[str, str], pieces: Iterable[str], places: Mapping[str, Point]
+) -> dict[str, Point]:
+    """The point of every piece in a position. One that it lacks is in its slot: `pieces` must have one."""
+    standing: dict[str, Point] = {}
+    for cell, piece in position.items():
+        if cell not in places:
+            raise GantryError(f"{cell!r} is no cell of the board: a position maps cells to pieces")
+        if piece in standing:
+            raise GantryError(f"{piece} can't stand on two cells")
+        standing[piece] = places[cell]
+    slots = _home_slots(setup.rules) if suits_a_magnet(setup) else {name: name for name in setup.pieces}
+    points = {piece: places[slot] for piece, slot in slots.items() if slot in places} | standing
+    for piece in pieces:
+        if piece not in points:
+            raise GantryError(f"{piece} is in only one of the positions, and has no slot")
+    return points

@@ -117,6 +117,14 @@ class Noted:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """A reader fell so far behind that this many events were left out. The record lacks nothing."""
+
+    at_ms: int
+    count: int
+
+
 Event = (
     Began
     | FalseStart
@@ -131,6 +139,7 @@ Event = (
     | Unseated
     | Ended
     | Noted
+    | Dropped
 )
 
 

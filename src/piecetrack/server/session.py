@@ -17,11 +17,13 @@ from typing import Self, TypeVar
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.formats.narration import describe
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
-from piecetrack.record.events import Event, Noted
+from piecetrack.record.events import Event, Lifted, Noted
 from piecetrack.record.game import Move
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
+from piecetrack.server.event_feed import EventFeed
 from piecetrack.server.first_frame import lifted_cell
+from piecetrack.server.lifts import LiftWatcher
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
 from piecetrack.server.second_look_runner import SecondLookRunner
 from piecetrack.server.stored_commands import StoredGameCommands
@@ -70,7 +72,9 @@ class Session:
         self._seconds = clock
         self._clock = Clock(self._table.now, clock())
         self._plugins = PluginHost(self.notify)
-        self._listeners: list[Listener] = [self._plugins]
+        self.events = EventFeed()
+        self._lifts = LiftWatcher(self._table.state)
+        self._listeners: list[Listener] = [self._plugins, self.events]
         self._handlers: Handlers = {}
         self._owners: dict[type[Command], Plugin] = {}
         self._stored_games = StoredGameCommands(self.store, self.change)
@@ -108,6 +112,11 @@ class Session:
         """The latest. There is one from the time that the block is entered."""
         assert self._update
         return self._update
+
+    @property
+    def cells(self) -> set[str]:
+        """Those that the board may name. A resumed game may have other slots than a new one."""
+        return {*self._table.state.default_setup.layout.names, *self._table.setup.layout.names}
 
     @property
     def is_stopping(self) -> bool:
@@ -267,6 +276,8 @@ class Session:
     def _feed(self, cells: CellStates) -> None:
         table = self._table
         ms = self._clock.stamp(cells.arrived, cells.board_ms, table.now)
+        self._events += table.wait(ms)
+        self._events += self._lifts.before_reading() if self.events.readers else ()
         states = {cell: state for cell, state in cells.states.items() if cell in table.setup.layout.numbers}
         if cells.whole and cells.only_on_change and (lifted := lifted_cell(table.state, states)):
             self._events += table.scan(ms, table.state.sensor_state.stored | states | {lifted: "1"})
@@ -275,7 +286,6 @@ class Session:
             # Storage that a scan leaves out may be wired otherwise, and reported by name.
             self._events += table.scan(ms, table.state.sensor_state.stored | states)
         else:
-            self._events += table.wait(ms)
             for cell, state in states.items():
                 self._events += table.feed(ms, cell, state)
 
@@ -302,6 +312,7 @@ class Session:
                 await self._store_and_publish()
         finally:
             self.second_looks.cancel()
+            self.events.end()
             self._stopping = True
             for future in _still_awaited(self._awaiting_storage):
                 future.set_exception(CommandError("the table has stopped"))
@@ -322,6 +333,7 @@ class Session:
 
     async def _store_and_publish(self) -> None:
         journal, state, last = self._journal, self._table.state, self._update
+        self._events += self._lifts.look() if self.events.readers else ()
         self._earlier_games |= state.recorder.unsaved
         self._unwritten += len(state.log or ())
         journal.collect()
@@ -390,5 +402,5 @@ def _log_update(update: Update, last: Update | None) -> None:
         view = update.view
         for event in update.events:
             _, topic, text = describe(event, view.history.move_number, view.stored_game.game.moves)
-            level = logging.DEBUG if isinstance(event, Noted) else logging.INFO
+            level = logging.DEBUG if isinstance(event, Noted | Lifted) else logging.INFO
             _log.log(level, "game %d, %s: %s", update.stored_game.number, topic, text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from piecetrack.formats.descriptions import describe_result
 from piecetrack.formats.narration import TimelineEntry, describe
-from piecetrack.record.events import Disagreed, Ended, Noted, Unseated
+from piecetrack.record.events import Disagreed, Ended, Lifted, Noted, Unseated
 from piecetrack.server.update import Listener, Update
 
 
@@ -33,7 +33,7 @@ def event_entries(update: Update) -> Iterator[TimelineEntry]:
     for event in update.events:
         if isinstance(event, Ended) and event.result != "*":
             yield TimelineEntry(event.at_ms, "result", _describe_ending(event.result, update))
-        elif not isinstance(event, Noted | Disagreed | Unseated):
+        elif not isinstance(event, Noted | Lifted | Disagreed | Unseated):
             yield describe(event, view.history.move_number, view.stored_game.game.moves)
 
 

@@ -16,6 +16,7 @@ from piecetrack.core.errors import PiecetrackError
 from piecetrack.server.session import Session
 from piecetrack.web.access import SameSiteGuard
 from piecetrack.web.connections import Connections, affordable_connections
+from piecetrack.web.event_stream import EVENTS_PATH
 from piecetrack.web.routes import MOST_SPECTATORS, Routes, error_response
 from piecetrack.web.updates import LiveState
 
@@ -50,7 +51,8 @@ class _OneAtATime:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         peer = tuple(scope["client"] or ())
-        with self._connections.in_use(peer, "stream" if scope["type"] == "websocket" else "request"):
+        is_stream = scope["type"] == "websocket" or scope["path"] == EVENTS_PATH
+        with self._connections.in_use(peer, "stream" if is_stream else "request"):
             async with self._turn:
                 await asyncio.sleep(0)
             await self._app(scope, receive, send)

@@ -27,6 +27,7 @@ from piecetrack.server.session import Session
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
 from piecetrack.web.board_layout import board_layout
+from piecetrack.web.event_stream import EVENTS_PATH, EventStream
 from piecetrack.web.parts import encode, whole
 from piecetrack.web.score_json import ScoreRenderer
 from piecetrack.web.updates import LiveState
@@ -82,11 +83,14 @@ class Routes:
             "/api/state": self._state,
             "/api/access": self._access,
         }
+        events = EventStream(self._session.events, _HEADERS)
         return [
             *(Route(path, answer) for path, answer in gets.items()),
             Route("/api/command", self._command, methods=["POST"]),
             Route("/api/file-games", self._file_games, methods=["POST"]),
             WebSocketRoute("/api/live", self._live),
+            Route(EVENTS_PATH, events, methods=["GET"]),
+            WebSocketRoute(EVENTS_PATH, events),
         ]
 
     async def _file(self, request: Request) -> Response:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, Mapping
 
 from piecetrack.formats.narration import describe
-from piecetrack.record.events import Disagreed, Noted
+from piecetrack.record.events import Disagreed, Lifted, Noted
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 from piecetrack.web import state_json
@@ -30,7 +30,7 @@ class LiveState(Listener):
         self.spectators = 0
         self._session = session
         self.slots = slots
-        self._unlogged = (Disagreed,) if show_handling else (Disagreed, Noted)
+        self._unlogged = (Disagreed, Lifted) if show_handling else (Disagreed, Lifted, Noted)
         self._log: deque[dict[str, object]] = deque(maxlen=_LOG_LINES)
         self._logged = 0
         self._earlier_changes = 0

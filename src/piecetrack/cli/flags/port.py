@@ -55,8 +55,7 @@ def board_and_setup(flags: PortFlags, game: GameFlags) -> tuple[Board, Setup]:
     """The board and what is played on it, each fitted to the other."""
     from_file = setup_from_file(game["game"]) if flags["board"] is not None else None
     board = board_from(flags, from_file.layout if from_file else None)
-    has_size = not board.has_named_cells and (board.channels or board.size != Board().size)
-    size = board.size if flags["size"] or has_size else None
+    size = board.size if flags["size"] else board.stated_size
     setup = setup_from(game, sensor=board.sensor, storage=board.storage, size=size)
     return board.fitted_to(setup.layout), setup
 

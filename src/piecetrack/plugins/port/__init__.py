@@ -1,0 +1,1 @@
+"""A real board on a port, joined to a session for `run` and for the library."""

@@ -1,0 +1,67 @@
+"""Joins a real board to a session: its readings go in, and the table's lights and display come out."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from piecetrack.core.readings import Sensor
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.hardware.stale_tags import StaleTags
+from piecetrack.server.session import Session
+from piecetrack.server.update import Listener, Update
+
+_MOST_HELD = 10_000
+
+
+class BoardConnector(Listener):
+    """Links a board to a session. Entering opens the port, so that a wrong one fails early.
+
+    Readings are held back until `release`. A start that fails before then has changed no game.
+    """
+
+    def __init__(self, session: Session, port: str | None, board: Board, *, wait: bool) -> None:
+        self._session = session
+        self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
+        self._held_count = 0
+        self._stale_tags: StaleTags | None = None
+        self._connection = Connection(
+            port, board, session.cells, self._deliver, wait=wait, why_wait=self._why_wait
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._connection.__aenter__()
+        self._session.add_listener(self)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._connection.__aexit__()
+
+    @property
+    def skipped(self) -> int:
+        """How many lines or frames from the board made no sense."""
+        return self._connection.skipped
+
+    def release(self) -> None:
+        """Give the session the readings that were held back, and all later ones as they come."""
+        held, self._held = self._held, None
+        view = self._session.update.view
+        if view.stored_game.setup.sensor == Sensor.TAG:
+            self._stale_tags = StaleTags({view.sensors[cell]: state for cell, state in view.sensed.items()})
+        for signals in held or ():
+            self._deliver(signals)
+
+    def on_update(self, update: Update) -> None:
+        self._connection.show(update.view.lights, update.view.display)
+
+    def _why_wait(self) -> str | None:
+        if self._held is None:
+            return self._session.why_full
+        return f"{_MOST_HELD:,} readings came before the start" if self._held_count >= _MOST_HELD else None
+
+    def _deliver(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
+        if self._held is None:
+            self._session.receive(self._stale_tags.corrected(signals) if self._stale_tags else signals)
+        else:
+            self._held.append(signals)
+            self._held_count += len(signals)
