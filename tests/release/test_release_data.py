@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -42,7 +43,11 @@ def test_games_prints_what_the_release_printed(name, sample, cli, known):
     assert known(stored(cli, name), sample["jsonl"]) == sample["jsonl"]
     # PDN no longer numbers a reply, which other programs misread.
     record = sample["pgn"].replace(" 1... ", " ") if name == "draughts" else sample["pgn"]
-    assert cli("games", "--data", name, "--format", "pgn") == record
+    # A move list now has a line for each aside too.
+    printed, asides = re.subn(
+        r"(?m)^; \S+:\S+ (off|back on \w+)\n", "", cli("games", "--data", name, "--format", "pgn")
+    )
+    assert printed == record and asides == sum(len(game["asides"]) for game in stored(cli, name))
 
 
 @every_sample

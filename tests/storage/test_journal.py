@@ -240,9 +240,9 @@ def test_a_folder_has_one_writer(tmp_path):
 
 
 def test_a_later_version_is_refused_and_left_alone(tmp_path):
-    (tmp_path / "000001.journal").write_text("piecetrack journal 4\nanything\n")
+    (tmp_path / "000001.journal").write_text("piecetrack journal 5\nanything\n")
     for _ in range(2):
-        with pytest.raises(JournalError, match="version 4: update piecetrack"):
+        with pytest.raises(JournalError, match="version 5: update piecetrack"):
             Journal(tmp_path)
     assert games(tmp_path).exit_code == 1
 

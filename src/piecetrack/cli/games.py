@@ -10,6 +10,7 @@ import click
 from piecetrack.cli.flags.header import encoding_flag
 from piecetrack.core.errors import FileError, JournalError
 from piecetrack.core.text import excerpt, printable
+from piecetrack.formats.descriptions import describe_sides, describe_win
 from piecetrack.formats.game_list import ListedGame, described, numbered
 from piecetrack.formats.game_records import game_to_text, read_games
 from piecetrack.formats.headers import header_lines
@@ -114,17 +115,30 @@ def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> No
     game = stored_game.game
     if output_format != "jsonl":
         sys.stdout.write(game_to_text(game, stored_game.tags))
-    elif game.moves or game.continuation or game.result != "*" or (game.game == FREE and game.placed):
+    elif (
+        game.moves
+        or game.continuation
+        or game.result != "*"
+        or (game.game == FREE and (game.placed or game.asides))
+    ):
         print(json.dumps({"trace": str(store.folder), **stored_game_to_json(stored_game)}))
 
 
 def _print_list(chosen: dict[GameStore, list[GameSummary]]) -> None:
-    rows: list[tuple[str, ...]] = [("Folder", "Game", "Began", "White", "Black", "Result", "Plies", "")]
-    for store, summaries in chosen.items():
-        rows += [(str(store.folder), *_columns(summary)) for summary in summaries]
-    if len(chosen) == 1:
-        rows = [row[1:] for row in rows]
-    _print_table(rows)
+    """Games of White and Black have a column for each, and those with sides of their own share one."""
+    rows = [{"Folder": str(store.folder), **_columns(each)} for store in chosen for each in chosen[store]]
+    titles = ("Folder",) * (len(chosen) > 1) + (
+        "Game",
+        "Began",
+        "White",
+        "Black",
+        "Players",
+        "Result",
+        "Plies",
+        "",
+    )
+    titles = tuple(title for title in titles if any(title in row for row in rows))
+    _print_table([titles, *(tuple(row.get(title, "") for title in titles) for row in rows)])
 
 
 def _print_file(path: str, encoding: str | None, numbers: Sequence[int], find: str) -> None:
@@ -151,15 +165,20 @@ def _print_table(rows: list[tuple[str, ...]]) -> None:
     print("\n".join(printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows))
 
 
-def _columns(summary: GameSummary) -> tuple[str, ...]:
+def _columns(summary: GameSummary) -> dict[str, str]:
     tags, variations = summary.tags, summary.variations
     notes = [summary.game] * (summary.game != "chess") + ["unsure"] * (not summary.sure)
     notes += [f"{summary.continuation} more from an illegal move on"] * bool(summary.continuation)
     notes += [f"{variations} variation{'s' * (variations > 1)}"] * bool(variations)
     notes += [f"from game {summary.follows}"] * bool(summary.follows) + ["deleted"] * summary.deleted
     began = f"{tags.get('Date', '?')} {tags.get('Time', '')[:5]}"
-    players = tags.get("White", "?"), tags.get("Black", "?")
-    return str(summary.number), began, *players, summary.result, str(summary.plies), ", ".join(notes)
+    columns = {"Game": str(summary.number), "Began": began, "Plies": str(summary.plies), "": ", ".join(notes)}
+    if not summary.sides:
+        return (
+            columns | {"Result": summary.result} | {side: tags.get(side, "?") for side in ("White", "Black")}
+        )
+    result = "*" if summary.result == "*" else describe_win(summary.result, summary.winner, {})
+    return columns | {"Result": result, "Players": ", ".join(describe_sides(summary.sides, tags))}
 
 
 def _print_trace(store: GameStore, chosen: list[GameSummary]) -> None:

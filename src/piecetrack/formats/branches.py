@@ -1,10 +1,13 @@
 """A game's variations, nested as PGN, PDN and SGF write them."""
 
 from collections.abc import Sequence
+from heapq import merge
+from operator import itemgetter
 from typing import NamedTuple
 
-from piecetrack.formats.descriptions import describe_continuation
-from piecetrack.record.game import Game, Move, Variation
+from piecetrack.formats.descriptions import describe_continuation, describe_entry
+from piecetrack.record.entries import Entry
+from piecetrack.record.game import Aside, Game, Move, Variation
 from piecetrack.record.stored_game import shared_plies
 from piecetrack.record.variations import PlayedLine, other_lines
 
@@ -38,8 +41,14 @@ def unplaced_lines(game: Game) -> list[str]:
 
 
 def describe_variation(variation: Variation) -> str:
-    words = [f"{variation.cause}:", *(move.text for move in variation.moves)]
+    asides = [(each.plies, f"[{_aside(each)}]") for each in variation.asides]
+    moves = enumerate((move.text for move in variation.moves), variation.ply)
+    words = [f"{variation.cause}:", *(text for _, text in merge(asides, moves, key=itemgetter(0)))]
     return " ".join([*words, *_comments(variation.continuation)])
+
+
+def _aside(aside: Aside) -> str:
+    return describe_entry(Entry("back" if aside.cell else "off", aside.plies, aside.piece, aside.cell))
 
 
 def _comments(continuation: Sequence[Move]) -> tuple[str, ...]:

@@ -42,8 +42,19 @@ def describe_win(result: str, winner: str | None, tags: Mapping[str, str]) -> st
     """A result in a game's own names, such as `green wins`, `Ana (green) wins` or `a draw`."""
     if winner is None or result in ("*", DRAW):
         return {"*": "no result", DRAW: "a draw"}.get(result, result)
-    player = tags.get(player_tag(winner), "").strip("?")
-    return f"{player} ({winner}) wins" if player else f"{winner} wins"
+    return f"{_with_player(winner, tags)} wins"
+
+
+def describe_sides(sides: Sequence[str], tags: Mapping[str, str]) -> list[str]:
+    """Such as `Ana (red)` and `blue`. Players who were named as White or Black are not left out."""
+    players = {player_tag(side): side for side in sides}
+    players |= {tag: tag.lower() for tag in ("White", "Black") if tag not in players and tags.get(tag)}
+    return [_with_player(side, tags) for side in players.values()]
+
+
+def _with_player(side: str, tags: Mapping[str, str]) -> str:
+    player = tags.get(player_tag(side), "").strip("?")
+    return f"{player} ({side})" if player else side
 
 
 def describe_entry(entry: Entry) -> str:

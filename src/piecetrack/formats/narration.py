@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
 
 from piecetrack.core.text import printable
-from piecetrack.formats.descriptions import describe_doubt, describe_fault, format_time
+from piecetrack.formats.descriptions import describe_doubt, describe_fault, describe_win, format_time
 from piecetrack.record.events import (
     Began,
     Disagreed,
@@ -23,6 +23,7 @@ from piecetrack.record.events import (
     Withdrawn,
 )
 from piecetrack.record.game import Move
+from piecetrack.record.results import winning_side
 
 _OUTCOMES = {"1-0": ", White wins", "0-1": ", Black wins", "1/2-1/2": ", a draw"}
 
@@ -38,8 +39,13 @@ class TimelineEntry(NamedTuple):
         return f"{format_time(self.ms)}  {self.topic:9}  {printable(self.text)}"
 
 
-def describe(event: Event, number: Callable[[int], str], moves: Sequence[Move]) -> TimelineEntry:
-    """`number` gives a ply's move number, and `moves` are those of the game so far."""
+def describe(
+    event: Event, number: Callable[[int], str], moves: Sequence[Move], sides: Sequence[str] = ()
+) -> TimelineEntry:
+    """`number` gives a ply's move number, `moves` are those so far, and `sides` are the `own_sides`."""
+    if isinstance(event, Ended) and event.result != "*" and (sides or event.winner):
+        winner = event.winner or winning_side(event.result, sides)
+        return TimelineEntry(event.at_ms, "result", describe_win(event.result, winner, {}))
     return TimelineEntry(event.at_ms, *_topic_and_text(event, number, moves))
 
 
@@ -94,5 +100,5 @@ def _describe_move(move: Move) -> str:
         details.append("the piece promoted to is assumed")
     if not move.sure:
         details.append(describe_doubt(move.alternatives))
-    by = f" by {move.piece}" if move.piece else ""
+    by = f" by {move.piece}" if move.piece and not move.text.endswith(f"({move.piece})") else ""
     return f"{move.text}{by}{taken}" + (f" ({'; '.join(details)})" if details else "")

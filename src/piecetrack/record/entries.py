@@ -1,6 +1,6 @@
 """Everything that happened in a game, in order: placing, moves, and pieces going off and coming back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from heapq import merge
 from typing import Literal, NamedTuple
 
@@ -19,10 +19,11 @@ class Entry(NamedTuple):
     move: Move | None = None
 
 
-def entries(game: Game) -> Iterator[Entry]:
-    """A piece that first comes onto the board during play is `placed` then."""
+def entries(game: Game, *, set_up: bool = True) -> Iterator[Entry]:
+    """A piece that first comes onto the board during play is `placed` then, even without the `set_up`."""
     placed = placed_cells(game)
-    yield from (Entry("placed", 0, piece, cell) for piece, cell in placed.items())
+    if set_up:
+        yield from (Entry("placed", 0, piece, cell) for piece, cell in placed.items())
     seen = set(placed)
     asides: list[tuple[int, Aside | Move]] = [(aside.plies, aside) for aside in game.asides]
     for plies, item in merge(asides, enumerate(game.moves), key=lambda pair: pair[0]):
@@ -37,5 +38,8 @@ def entries(game: Game) -> Iterator[Entry]:
 
 def placed_cells(game: Game) -> dict[str, str]:
     """Each piece that was set up, and its cell."""
-    stacks = game.placed_stacks
-    return {piece: cell for cell, last in game.placed.items() for piece in stacks.get(cell, (last,))}
+    return pieces_with_cells(game.placed, game.placed_stacks)
+
+
+def pieces_with_cells(position: Mapping[str, str], stacks: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    return {piece: cell for cell, last in position.items() for piece in stacks.get(cell, (last,))}

@@ -26,7 +26,7 @@ def carried_over(line: History, old: History, since: int) -> tuple[History, tupl
     moves: list[Move] = []
     asides: list[Aside] = []
     dropped: list[Move] = []
-    for entry in entries(replace(old.game, placed={})):
+    for entry in entries(old.game, set_up=False):
         if entry.plies < since:
             continue
         if entry.move is None:

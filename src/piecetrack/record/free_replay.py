@@ -10,7 +10,7 @@ from piecetrack.record.free_spelling import read_move
 from piecetrack.record.game import Aside, Move
 
 
-class FreePosition(NamedTuple):
+class CellsAfterMove(NamedTuple):
     """Each piece's cell after a move, before and after the asides that followed it."""
 
     before_asides: Mapping[str, int]
@@ -60,16 +60,16 @@ def after_asides(cells: Mapping[str, int], asides: Sequence[Aside], layout: Layo
 
 def positions(
     cells: Mapping[str, int], first: int, moves: Sequence[Move], asides: Iterable[Aside], layout: Layout
-) -> Iterator[FreePosition]:
+) -> Iterator[CellsAfterMove]:
     """The position after `first` plies, whose `cells` are given, and after each of the moves that follow."""
     by_plies = defaultdict(list)
     for aside in asides:
         by_plies[aside.plies].append(aside)
-    position = FreePosition(cells, after_asides(cells, by_plies[first], layout))
+    position = CellsAfterMove(cells, after_asides(cells, by_plies[first], layout))
     yield position
     for plies, move in enumerate(moves, first + 1):
         cells = after_move(position.after_asides, move, layout)
-        position = FreePosition(cells, after_asides(cells, by_plies[plies], layout))
+        position = CellsAfterMove(cells, after_asides(cells, by_plies[plies], layout))
         yield position
 
 

@@ -13,7 +13,7 @@ from piecetrack.core.stacks import named
 from piecetrack.games import FREE, free_notation
 from piecetrack.games.positions import Node, start_nodes
 from piecetrack.games.protocol import PASS, Action, Rules, legal_actions
-from piecetrack.record.free_replay import FreePosition, cells_of, pieces_on, positions
+from piecetrack.record.free_replay import CellsAfterMove, cells_of, pieces_on, positions
 from piecetrack.record.free_spelling import read_move
 from piecetrack.record.game import Game
 from piecetrack.record.replay import actions_named, replay_moves, rules_with_recorded_names
@@ -241,7 +241,7 @@ class History:
         return kinds
 
     @cached_property
-    def _free_positions(self) -> list[FreePosition]:
+    def _free_positions(self) -> list[CellsAfterMove]:
         game, layout, pieces = self.game, self.setup.layout, self.setup.pieces
         known = self._inherited.free_positions
         first = max(len(known) - 1, 0)
@@ -290,7 +290,7 @@ class _Inherited(NamedTuple):
     plies: int = 0
     in_doubt: tuple[int, ...] = ()
     first_kinds: Mapping[str, int] = {}
-    free_positions: Sequence[FreePosition] = ()
+    free_positions: Sequence[CellsAfterMove] = ()
 
 
 def _replayed(setup: Setup, game: Game) -> tuple[Rules, list[Node]]:
