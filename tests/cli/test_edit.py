@@ -22,7 +22,7 @@ from piecetrack.cli.group import main
 from piecetrack.server.session import Session
 from piecetrack.storage.game_store import GameStore
 from piecetrack.table.commands.editing import EditGame
-from piecetrack.table.commands.games import NewGame
+from piecetrack.table.commands.setting_up import NewGame
 
 SPANISH = "e2e4 e7e5 g1f3 b8c6 f1b5 g8f6"
 

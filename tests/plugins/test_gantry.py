@@ -22,8 +22,8 @@ from piecetrack.planner.gcode import EXAMPLE
 from piecetrack.plugins.gantry.rearrangement import rearrangement_for
 from piecetrack.record.edits import from_moves
 from piecetrack.table.commands.for_plugins import ExpectMove
-from piecetrack.table.commands.games import SetUp
 from piecetrack.table.commands.review import Review
+from piecetrack.table.commands.setting_up import SetUp
 from piecetrack.table.slots import after_magnet
 
 pytestmark = pytest.mark.slow

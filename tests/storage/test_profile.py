@@ -13,7 +13,7 @@ from piecetrack import Fault, Journal, Setup
 from piecetrack.cli import control
 from piecetrack.cli.group import main
 from piecetrack.storage.game_store import GameStore
-from piecetrack.table.commands.games import NewGame
+from piecetrack.table.commands.setting_up import NewGame
 from piecetrack.table.profile import CellProfile
 
 SAMPLE = ROOT / "tests" / "samples" / "profile-version-1.json"

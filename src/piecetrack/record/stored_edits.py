@@ -12,7 +12,7 @@ from piecetrack.record.free_correction import carried_over
 from piecetrack.record.free_edits import extended
 from piecetrack.record.game import Game, Move, Unexplained
 from piecetrack.record.history import History
-from piecetrack.record.results import RESULTS, own_sides, parse_outcome, player_tag
+from piecetrack.record.results import own_sides, parse_outcome, player_tag
 from piecetrack.record.stored_game import START, GameEdit, StoredGame, shared_plies
 from piecetrack.record.variations import (
     PlayedLine,
@@ -149,11 +149,6 @@ def merged_tags(
     if len(tags) > _MOST_TAGS:
         raise CommandError(f"a game has at most {_MOST_TAGS} tags")
     return tags
-
-
-def check_result(result: str) -> None:
-    if result not in RESULTS:
-        raise CommandError(f"a result is one of {', '.join(RESULTS)}")
 
 
 def edited(stored_game: StoredGame, edit: GameEdit) -> StoredGame:

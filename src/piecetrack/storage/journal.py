@@ -6,13 +6,11 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
 from piecetrack.core.errors import CommandError, IdentityError, JournalError, SetupError
 from piecetrack.core.readings import Reading
-from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
@@ -23,6 +21,7 @@ from piecetrack.storage.reader import JournalReader, SavedState, default_folder
 from piecetrack.storage.records import Record, to_line
 from piecetrack.storage.resume_point import resume_point_record
 from piecetrack.storage.revisions import mark_revision, stored_game_record
+from piecetrack.storage.tag_file import TagFile
 from piecetrack.storage.writer import FileReplacedError, JournalWriter
 from piecetrack.table.commands.for_plugins import SetAutomaticTags
 from piecetrack.table.resuming import resume_point, resume_point_version, resumed
@@ -68,7 +67,8 @@ class Journal:
             self.warnings = reader.warnings
             saved = reader.last_saved_state()
             self._profile_file = ProfileFile(folder, saved)
-            self._take_profile_warning()
+            self._tag_file = TagFile(folder)
+            self._take_file_warnings()
             self.table = Table()
             self.table.state = self._resumed(saved, setup) if setup else self._resumed_for_editing(saved)
             if saved and setup:  # a game that is not resumed is no longer followed
@@ -136,7 +136,7 @@ class Journal:
             self._writers[-1].add(to_line(record) * copies)
             self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
-        if self._profile_file.is_behind:
+        if self._tag_file.collect(again=self._must_rewrite) or self._profile_file.is_behind:
             self._must_sync, self._sync_by = True, self._sync_by or time.monotonic()
 
     def write(self, *, may_sync: bool = True) -> None:
@@ -149,7 +149,8 @@ class Journal:
                 self._retake()
             if sync and self._data_folder.is_locked:  # first, so that no mark names a profile that never was
                 self._profile_file.write()
-                self._take_profile_warning()
+                self._tag_file.write()
+                self._take_file_warnings()
             while len(self._writers) > 1:
                 self._writers[0].write(sync=True)
                 self._writers.pop(0).close()
@@ -186,11 +187,12 @@ class Journal:
                 writer.close()
             self._data_folder.release()
 
-    def _take_profile_warning(self) -> None:
-        if warning := self._profile_file.warning:
-            _log.warning("%s", warning)
-            self.warnings.append(warning)
-            self._profile_file.warning = None
+    def _take_file_warnings(self) -> None:
+        for file in self._profile_file, self._tag_file:
+            if warning := file.warning:
+                _log.warning("%s", warning)
+                self.warnings.append(warning)
+                file.warning = None
 
     def _give_up_files(self) -> str:
         """Have the next `save` begin a new file with every game in memory. Returns what to tell the user."""
@@ -222,9 +224,9 @@ class Journal:
             return state
 
     def _resumed(self, saved: SavedState | None, setup: Setup) -> TableState:
-        profile = self._profile_file.profile
+        profile, tags = self._profile_file.profile, self._tag_file.tags
         if saved is None:
-            state = TableState(setup, profile=profile)
+            state = TableState(setup, profile=profile, known_tags=tags)
             state.log = []
             return state
         least, most = _DOWNTIME_MS
@@ -237,13 +239,11 @@ class Journal:
             else None
         )
         same_board = (stored_game.setup.sensor, stored_game.setup.storage) == (setup.sensor, setup.storage)
-        home = saved.resume_point.default_setup
-        if is_same_game := _is_same_game(setup, home):
-            setup = replace(setup, tag_ids=home.tag_ids) if home.tag_ids else setup
-        state = TableState(setup, saved.next_number, ms, profile)
+        is_same_game = _is_same_game(setup, saved.resume_point.default_setup)
+        state = TableState(setup, saved.next_number, ms, profile, tags)
         if same_board and (is_same_game or (setup == plain and played)):
             try:
-                state = resumed(setup, stored_game, saved.resume_point, ms, profile)
+                state = resumed(setup, stored_game, saved.resume_point, ms, profile, tags)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")
@@ -344,13 +344,8 @@ class Journal:
 
 
 def _is_same_game(given: Setup, stored: Setup) -> bool:
-    """Whether they differ only in the picture, and in tags that were learned."""
-    if given.game != FREE or given.pieces != stored.pieces:
-        return given == stored
-    tags_agree = all(
-        ours in ("", theirs) for ours, theirs in zip_longest(given.tag_ids, stored.tag_ids, fillvalue="")
-    )
-    return tags_agree and replace(given, tag_ids=stored.tag_ids, picture=stored.picture) == stored
+    """Whether they differ only in the picture."""
+    return given == stored or (given.game == stored.game and replace(given, picture=stored.picture) == stored)
 
 
 def _date_tags() -> dict[str, str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from piecetrack.core.errors import CommandError
+from piecetrack.core.layout import Layout
+from piecetrack.core.readings import Sensor
 from piecetrack.games import FREE
 from piecetrack.games.positions import start_nodes
 from piecetrack.record.edits import from_moves, parse_move, with_moves
@@ -23,6 +25,7 @@ from piecetrack.record.variations import all_moves, succeeding
 from piecetrack.table.corrections import plan_correction
 from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.guidance import Guidance
+from piecetrack.table.known_tags import tags_of, with_tags
 from piecetrack.table.mode import Mode
 from piecetrack.table.state import TableState
 
@@ -188,13 +191,12 @@ def review(state: TableState, ply: int, stored_game: StoredGame, variation: int 
     line = stored_game.game.moves if variation is None else variation_moves(stored_game.game, variation)
     check_ply(ply, replace(stored_game.game, moves=line))
     ours, theirs = current.setup, stored_game.setup
-    if (ours.layout.columns, ours.layout.rows) != (theirs.layout.columns, theirs.layout.rows):
-        raise CommandError("that game needs a board of another size")
+    check_same_board(ours.layout, theirs.layout)
     same_game = stored_game is shown or 0 < stored_game.number == shown.number
     if not same_game:  # it may have been played with other sensors
         if state.carrying:
             raise CommandError("the magnet is moving pieces: wait for it, or stop it")
-        stored_game = replace(stored_game, setup=replace(theirs, sensor=ours.sensor, storage=ours.storage))
+        stored_game = replace(stored_game, setup=_on_this_board(theirs, ours))
     history = History(stored_game.setup, stored_game.game, state.view.history if same_game else None)
     if variation is not None:
         history = line_history(history, line)
@@ -207,6 +209,32 @@ def review(state: TableState, ply: int, stored_game: StoredGame, variation: int 
     )
     guidance.why = None
     guidance.guide_to(Mode.REVIEW, stored_game, history, ply, same_game=same_game or same_pieces)
+
+
+def check_same_board(ours: Layout, theirs: Layout) -> None:
+    """Raises `CommandError` unless a game that was played on `theirs` can be laid out on `ours`."""
+    if ours.is_rectangle and theirs.is_rectangle:
+        if (ours.columns, ours.rows) != (theirs.columns, theirs.rows):
+            raise CommandError("that game needs a board of another size")
+        return
+    if ours.is_rectangle != theirs.is_rectangle:
+        kind = "a rectangular grid" if theirs.is_rectangle else "named cells"
+        raise CommandError(f"that game needs another board, with {kind}")
+    holds = {cell.name: cell.holds for cell in ours.cells}
+    for cell in theirs.cells:
+        if holds.get(cell.name, 0) < cell.holds:
+            room = f" that holds {cell.holds}" if cell.name in holds else ""
+            raise CommandError(f"that game needs another board, with a cell {cell.name}{room}")
+
+
+def _on_this_board(theirs: Setup, ours: Setup) -> Setup:
+    """Another game's setup, with this board's sensors and cells, and the tags that its pieces have now."""
+    setup = replace(theirs, sensor=ours.sensor, storage=ours.storage)
+    if ours.cells:
+        setup = replace(setup, cells=ours.cells, picture=ours.picture)
+    if ours.sensor == Sensor.TAG:
+        setup = with_tags(with_tags(replace(setup, tag_ids=()), tags_of(ours)), tags_of(theirs))
+    return setup
 
 
 def branch(state: TableState, guidance: Guidance) -> None:

@@ -1,14 +1,16 @@
 """Guided mode, in which the player is led to a position: for set-up, a takeback, or review."""
 
-from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor
+from piecetrack.core.stacks import stacks_of
 from piecetrack.games.rotation import Rotation
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.guide import Guide
 from piecetrack.table.hands import GuidedHands
+from piecetrack.table.known_tags import tags_of
 from piecetrack.table.mode import Mode
 from piecetrack.table.physical_position import piece_states_of
+from piecetrack.table.tagged_hands import TaggedHands
 
 
 class Guidance:
@@ -23,6 +25,8 @@ class Guidance:
         """The game that was being played when guidance began."""
         self.found = dict(hands.standing)
         """The piece that then stood on each sensor, named as in that game."""
+        self.found_pieces = set(hands.cells)
+        """Those that were known, and any that shared their cells."""
         self.rotation = rotation
         self.mode = Mode.MATCHING
         self.reviewed = False
@@ -35,7 +39,9 @@ class Guidance:
         self, mode: Mode, stored_game: StoredGame, history: History, plies: int, *, same_game: bool
     ) -> None:
         hands = self.guide.hands
-        if not same_game and hands.sensor is not Sensor.PIECE:
+        if isinstance(hands, TaggedHands):
+            hands.know(history.setup.pieces, tags_of(history.setup))
+        elif not same_game and hands.sensor is not Sensor.PIECE:
             # A promoted pawn may or may not have been swapped for what it became.
             first_kinds = self.history.placement(0).kinds
             hands.standing = {
@@ -57,8 +63,7 @@ class Guidance:
         cells, kinds = history.last
         return frozenset(
             onto[at]
-            for piece, at in cells.items()
-            if at != OFF
-            and hands.standing.get(onto[at]) == piece
-            and hands.kinds.get(piece) == kinds.get(piece)
+            for at, pieces in stacks_of(cells).items()
+            if set(hands.on(onto[at])) == set(pieces)
+            and all(hands.kinds.get(piece) == kinds.get(piece) for piece in pieces)
         )

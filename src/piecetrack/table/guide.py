@@ -36,8 +36,8 @@ class Guide:
         self.total = 0
         self.plan()
 
-    def feed(self, ms: int, cell: int, reading: int) -> None:
-        self.hands.feed(ms, cell, reading)
+    def feed(self, ms: int, cell: int, state: str) -> None:
+        self.hands.feed(ms, cell, state)
         if self.hands.sensor is Sensor.TOUCH:
             self.plan()
 
@@ -118,8 +118,7 @@ class Guide:
 
 def _transfers(hands: GuidedHands) -> Iterator[Transfer]:
     """One transfer for each piece out of place, and one more for each ring of mutually blocked pieces."""
-    standing, wanted = dict(hands.standing), hands.wanted
-    cells = {piece: cell for cell, piece in standing.items() if piece}
+    standing, wanted, cells = {cell: hands.on(cell) for cell in hands.standing}, hands.wanted, hands.cells
     in_hand = [held.piece for held in hands.held[-1:]]
     todo = [
         piece
@@ -128,33 +127,53 @@ def _transfers(hands: GuidedHands) -> Iterator[Transfer]:
         and (cells.get(piece) != target or hands.kinds.get(piece) != hands.wanted_kinds.get(piece))
     ]
     leaving = [piece for piece in cells if wanted.get(piece, OFF) == OFF]
+    counts_pieces = hands.sensor is Sensor.TAG
+    shows_all = counts_pieces or hands.sensor is Sensor.TOUCH
+
+    def replaces_unknown(piece: str) -> bool:
+        # An unknown piece may well be the one that is asked for, so it is lifted and put back, or replaced.
+        return None in standing.get(wanted[piece], ()) and piece not in cells and hands.may_be_unknown(piece)
 
     def can_go(piece: str) -> bool:
-        # An unknown piece may well be the one that is asked for, so it is lifted and put back, or replaced.
-        occupant = standing.get(wanted[piece], piece)
-        return occupant == piece or (occupant is None and piece not in cells)
+        there = standing.get(wanted[piece], [])
+        has_room = len(there) < hands.holds[wanted[piece]] and (counts_pieces or None not in there)
+        return has_room or piece in there or replaces_unknown(piece)
 
     while todo or leaving:
         ready = [piece for piece in todo if can_go(piece)]
+        moved: str | None
         if ready and (ready[0] in in_hand or not leaving):
             # Pieces on the board go first: each frees a cell, and a captured piece comes back last.
-            piece = min(ready, key=lambda piece: (piece not in in_hand, piece not in cells))
-            todo.remove(piece)
-            transfer = Transfer(piece, cells.pop(piece, OFF), wanted[piece])
-            standing.pop(transfer.origin, None)
-            standing[transfer.target] = piece
+            moved = min(ready, key=lambda piece: (piece not in in_hand, piece not in cells))
+            todo.remove(moved)
+            target = wanted[moved]
+            if replaces_unknown(moved):
+                standing[target].remove(None)
+            origin = cells.pop(moved, OFF)
         else:
-            cell = cells[leaving.pop(0)] if leaving else _in_the_way(todo, wanted, standing)
-            transfer = Transfer(standing.pop(cell), cell, OFF)
-            cells.pop(transfer.piece or "", None)
-        yield transfer
-    yield from (Transfer(None, cell, OFF) for cell, piece in sorted(standing.items()) if piece is None)
+            origin, moved = (
+                (cells[leaving[0]], leaving.pop(0)) if leaving else _in_the_way(todo, wanted, standing)
+            )
+            target = OFF
+            cells.pop(moved or "", None)
+        if origin != OFF:
+            standing[origin].remove(moved)
+        others = standing.get(origin if target == OFF else target)
+        yield Transfer(moved, origin, target, unseen=bool(others) and not shows_all)
+        if target != OFF:
+            standing.setdefault(target, []).append(moved)
+    for cell, pieces in sorted(standing.items()):
+        yield from [Transfer(None, cell, OFF)] * pieces.count(None)
 
 
-def _in_the_way(todo: list[str], wanted: Mapping[str, int], standing: Mapping[int, str | None]) -> int:
-    """The cell to clear so that a chain of pieces can move: the chain's far end, or any in a ring."""
+def _in_the_way(
+    todo: list[str], wanted: Mapping[str, int], standing: Mapping[int, list[str | None]]
+) -> tuple[int, str | None]:
+    """The cell and the piece to lift so that a chain can move: at the chain's far end, or any in a ring."""
     cell, seen = wanted[todo[0]], set()
-    while cell not in seen and (piece := standing[cell]):
+    while True:
+        piece = next(each for each in reversed(standing[cell]) if each is None or wanted[each] != cell)
+        if piece is None or cell in seen:
+            return cell, piece
         seen.add(cell)
         cell = wanted[piece]
-    return cell

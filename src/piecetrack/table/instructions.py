@@ -1,6 +1,7 @@
 """Puts a guide's transfers into words, with the slots that the pieces come from and go to."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor, Storage
@@ -30,7 +31,13 @@ class GuideInstructions:
         self._in_slots = slot_pieces(sensor_state, self._history.setup) if self._has_slots else {}
         self._promised: list[str] = []
         self.slots = sources(guidance, sensor_state, self._in_slots, self._provided())
-        self.instructions = [each for transfer in guidance.guide.transfers for each in self._for(transfer)]
+        self.instructions = [
+            replace(each, text=f"{each.text}, then confirm with done", unseen=True)
+            if transfer.unseen
+            else each
+            for transfer in guidance.guide.transfers
+            for each in self._for(transfer)
+        ]
 
     def _provided(self) -> set[str]:
         """The pieces that need no slot, because they are on the board, in hand, or were set aside."""
@@ -38,8 +45,8 @@ class GuideInstructions:
         kinds = hands.wanted_kinds
         provided = {
             piece
-            for cell, piece in hands.standing.items()
-            if piece and not self._needs_swap(piece, memory.on_board.get(cell, UNKNOWN))
+            for piece, cell in hands.cells.items()
+            if not self._needs_swap(piece, memory.on_board.get(cell, UNKNOWN))
         }
         absent = [each.piece for each in self._guidance.guide.transfers if each.piece and each.origin == OFF]
         for piece, role, shown_kind, _ in memory.loose:
@@ -90,23 +97,36 @@ class GuideInstructions:
         ending = ""
         if slot and kind and self._in_slots[slot].kind != kind:
             label, ending = self._history.label(piece, self._in_slots[slot].kind), f", as the {label}"
-        if transfer.target in hands.standing and hands.standing[transfer.target] is None:
-            ending += ", lifting the piece that is there"
+        if None in hands.on(transfer.target) and not transfer.unseen and hands.may_be_unknown(piece):
+            ending += self._lifting(transfer.target)
         yield Instruction(
             piece, source, target, carry_instruction(piece, label, source, target).text + ending
         )
+
+    def _lifting(self, cell: int) -> str:
+        """What to do about the unknown pieces on a target."""
+        if self._hands.holds[cell] == 1:
+            return ", lifting the piece that is there"
+        if self._hands.sensor is Sensor.TAG:
+            return ", lifting it first if it is there already"
+        return ", lifting every piece that is there first"
 
     def _take_off(self, transfer: Transfer) -> Instruction:
         origin, name = self._square(transfer.origin), self._physical(transfer).name or transfer.piece
         slot = free_slot(self._sensor_state, self._history.setup, name, self._promised) if name else None
         self._promised += [slot] if slot else []
         where = f", and put it in slot {slot}" if slot else ""
-        return Instruction(
-            transfer.piece, origin, slot, f"Take the {self._label_now(transfer)} off {origin}{where}"
-        )
+        what = f"the {self._label_now(transfer)}"
+        if not transfer.piece and self._hands.sensor is Sensor.TAG:
+            what = "the piece with an unknown tag"
+        elif not transfer.piece and self._hands.holds[transfer.origin] > 1:
+            what = "every piece"
+        return Instruction(transfer.piece, origin, slot, f"Take {what} off {origin}{where}")
 
     def _physical(self, transfer: Transfer) -> PhysicalPiece:
         """The piece to be lifted, under its name in this game if it has one."""
+        if transfer.piece and not self._history.rules:
+            return PhysicalPiece(transfer.piece, 0)
         piece = self._sensor_state.slot_memory.on_board.get(transfer.origin, UNKNOWN)
         renamed = transfer.piece and self._hands.wanted_kinds.get(transfer.piece) == piece.kind
         is_leaving = self._hands.wanted.get(transfer.piece or "") == OFF

@@ -14,8 +14,10 @@ from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import unplayed_game
 from piecetrack.table.hands import GuidedHands
+from piecetrack.table.known_tags import tags_of
 from piecetrack.table.recorder import BOUNCE_MS, Recorder
 from piecetrack.table.sensor_state import SensorState
+from piecetrack.table.tagged_hands import TaggedHands
 
 
 def piece_states_of(history: History) -> bytes:
@@ -30,27 +32,37 @@ def blind_cells(recorder: Recorder) -> int:
     return setup.layout.mask_of(names) | recorder.profile.dead(setup)
 
 
-def as_recorded(history: History, sensor_state: SensorState) -> dict[int, str]:
-    """The piece that the game has on each sensor."""
+def as_recorded(history: History, sensor_state: SensorState) -> dict[str, int]:
+    """The sensor on which the game has each piece."""
     onto = sensor_state.rotation(history.game.rotation).onto_board
-    return {onto[cell]: piece for piece, cell in history.last.cells.items() if cell != OFF}
+    return {piece: onto[cell] for piece, cell in history.last.cells.items() if cell != OFF}
 
 
 def hands_from(
-    recorder: Recorder, sensor_state: SensorState, standing: Mapping[int, str], ms: int
+    recorder: Recorder,
+    sensor_state: SensorState,
+    cells: Mapping[str, int],
+    ms: int,
+    tags: Mapping[str, str] | None = None,
 ) -> GuidedHands:
-    """A tracker of the hands that starts with these pieces on these cells."""
-    history = recorder.history
-    hands = GuidedHands(Sensor(history.setup.sensor), piece_states_of(history), sensor_state.grid)
+    """A tracker of the hands that starts with these pieces on these cells. `tags` replace the game's."""
+    history, layout = recorder.history, sensor_state.layout
+    sensor, holds = Sensor(history.setup.sensor), [cell.holds for cell in layout.cells]
+    hands: GuidedHands
+    if sensor is Sensor.TAG:
+        known = tags_of(recorder.stored_game.setup) if tags is None else tags
+        hands = TaggedHands(sensor_state.readings[: layout.grid_size], holds, known)
+    else:
+        hands = GuidedHands(sensor, piece_states_of(history), sensor_state.grid, holds)
     hands.kinds = dict(history.last.kinds)
-    hands.assume_position(standing, blind_cells(recorder), ms)
+    hands.assume_position(cells, blind_cells(recorder), ms)
     return hands
 
 
 def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> GuidedHands:
     """The last position that the decoder saw, illegal moves included, and all that was handled since."""
     history, follower, reading_log = recorder.history, recorder.follower, recorder.reading_log
-    if not isinstance(follower, RulesFollower):
+    if not (history.rules and isinstance(follower, RulesFollower)):
         return hands_from(recorder, sensor_state, as_recorded(history, sensor_state), ms)
     ply = follower.last_ply
     while ply and ply.node.shown_result:
@@ -66,17 +78,16 @@ def after_play(recorder: Recorder, sensor_state: SensorState, ms: int) -> Guided
             break
         since = at
     standing = {cell: piece for piece, cell in node.pieces.cells.items() if cell != OFF}
-    hands = GuidedHands(
-        Sensor(history.setup.sensor), piece_states_of(history), as_bytes(reading_log.state_at(since)[:grid])
-    )
+    readings = as_bytes(reading_log.state_at(since)[:grid])
+    hands = GuidedHands(Sensor(history.setup.sensor), piece_states_of(history), readings, [1] * grid)
     hands.kinds = dict(history.last.kinds) | {piece: node.board[cell] for cell, piece in standing.items()}
     hands.last_moved = standing.get(node.action.carries[0][1]) if node.action else None
     blind = blind_cells(recorder)
-    hands.assume_position(standing, blind, since)
+    hands.assume_position(node.pieces.cells, blind, since)
     for at, cell, state in reading_log.after(since):
         if cell < grid and not blind >> cell & 1:
             hands.wait(at)
-            hands.feed(at, cell, ord(state))
+            hands.feed(at, cell, state)
     hands.wait(float("inf"))
     for cell, piece in standing.items():  # a promoted pawn may have been swapped at leisure
         is_unknown = hands.standing.get(cell, piece) is None and piece not in hands.standing.values()

@@ -5,6 +5,7 @@ from math import inf
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table import physical_position
+from piecetrack.table.known_tags import KnownTags
 from piecetrack.table.mode import Mode
 from piecetrack.table.profile import BoardProfile
 from piecetrack.table.recorder import Recorder
@@ -37,10 +38,15 @@ def resume_point(state: TableState) -> ResumePoint:
 
 
 def resumed(
-    default_setup: Setup, stored_game: StoredGame, point: ResumePoint, ms: int, profile: BoardProfile
+    default_setup: Setup,
+    stored_game: StoredGame,
+    point: ResumePoint,
+    ms: int,
+    profile: BoardProfile,
+    known_tags: KnownTags | None = None,
 ) -> TableState:
     """A table that goes on with this game at `ms`, as if nothing had been read meanwhile. A review ends."""
-    state = TableState(default_setup, stored_game.number, ms)
+    state = TableState(default_setup, stored_game.number, ms, known_tags=known_tags)
     state.sensor_state = SensorState(stored_game.setup.layout)
     if point.state is not None:
         for cell, reading in enumerate(point.state):
@@ -56,7 +62,7 @@ def resumed(
         state.begin(stored_game.setup, asked_for=True)
     else:
         recorded = physical_position.as_recorded(recorder.history, state.sensor_state)
-        known = {cell: piece for cell, piece in recorded.items() if cell in point.in_place}
+        known = {piece: cell for piece, cell in recorded.items() if cell in point.in_place}
         state.guide_from(known, Mode.MATCHING if stored_game.begun else Mode.SET_UP)
         if state.guidance:
             state.guidance.reviewed = point.reviewed

@@ -15,7 +15,7 @@ def show_latest_version(guidance: Guidance, recorder: Recorder) -> None:
     latest = recorder.held_game(shown.number)
     if latest is None or latest is shown:
         return
-    if latest.setup != shown.setup:  # it was played with other sensors
+    if latest.setup != shown.setup:  # it was played with other sensors, or has learned tags
         latest = replace(latest, setup=shown.setup)
     guidance.stored_game = latest
     if guidance.mode is not Mode.REVIEW or latest.game is shown.game:

@@ -6,6 +6,7 @@ from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.record.setup import Setup
 from piecetrack.table.guidance import Guidance
+from piecetrack.table.known_tags import tags_of
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.slot_memory import PhysicalPiece, parsed, senses_slots
 
@@ -16,6 +17,10 @@ def slot_pieces(sensor_state: SensorState, setup: Setup) -> dict[str, PhysicalPi
     if not senses_slots(setup):
         return contents
     readings = sensor_state.stored
+    if setup.sensor == Sensor.TAG:
+        pieces = {tag: PhysicalPiece(name, 0) for name, tag in tags_of(setup).items()}
+        read = {slot: pieces[tag] for slot, tag in readings.items() if tag in pieces}
+        contents = {slot: piece for slot, piece in contents.items() if piece not in read.values()} | read
     return {slot: piece for slot, piece in contents.items() if readings.get(slot, "0") != "0"}
 
 

@@ -1,6 +1,7 @@
 """Keeps `SensorState.slot_contents` true: which piece really lies in each slot."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.record.history import History
@@ -136,10 +137,13 @@ def _follow_play(sensor_state: SensorState, recorder: Recorder) -> None:
         follows_slot = bool(last and last.reading == "0" and board_ms < last.ms)
         changes.append(SlotChange(ms, slot, reading, lifted, len(history.game.moves), follows_slot))
     if changed or (history is not memory.history and _may_match_otherwise(sensor_state, history)):
-        _match(
-            sensor_state, history, set(history.game.position.values() if recorder.stored_game.begun else ())
-        )
+        _match(sensor_state, history, _standing(history) if recorder.stored_game.begun else set())
     memory.history = history
+
+
+def _standing(history: History) -> set[str]:
+    game = history.game
+    return {*game.position.values(), *chain.from_iterable(game.stacks.values())}
 
 
 def _may_match_otherwise(sensor_state: SensorState, history: History) -> bool:
@@ -159,7 +163,7 @@ def _just_lifted(sensor_state: SensorState, recorder: Recorder, ms: int) -> tupl
     if moves and hands.sensor is Sensor.TOUCH:
         since = max(since, moves[-1].done_ms + CAPTURE_TOUCH_MS)
     held = [each.piece for each in reversed(hands.held) if each.piece and each.ms >= since]
-    seen = {*hands.standing.values(), *(each.piece for each in hands.held)}
+    seen = {*hands.cells, *(each.piece for each in hands.held)}
     # A capturer that has landed leaves its victim neither standing nor held.
     gone = [piece for piece in recorder.stored_game.game.position.values() if piece not in seen]
     stored = sensor_state.slot_contents.values()
@@ -181,7 +185,7 @@ def _match(sensor_state: SensorState, history: History, standing: set[str]) -> N
 def _begin_guidance(sensor_state: SensorState, guidance: Guidance) -> None:
     memory, played = sensor_state.slot_memory, guidance.played
     if memory.hands is None and memory.number is not None and played.setup.layout is sensor_state.layout:
-        _match(sensor_state, played, {name for name in guidance.found.values() if name})
+        _match(sensor_state, played, guidance.found_pieces)
     first_kinds = played.placement(0).kinds
     memory.stand_ins, memory.swapped = memory.swapped | memory.stand_ins, {}
     memory.hands, memory.on_board = guidance.guide.hands, {}
@@ -205,7 +209,10 @@ def _follow_guidance(sensor_state: SensorState, setup: Setup, history: History) 
         ):
             contents[slot] = put
     if not senses_slots(setup):
-        contents = not_on_board(setup, contents, memory.on_board.values())
+        beneath = (
+            PhysicalPiece(name or "", 0) for name in chain.from_iterable(memory.hands.beneath.values())
+        )
+        contents = not_on_board(setup, contents, [*memory.on_board.values(), *beneath])
     sensor_state.slot_contents = written(setup, contents)
 
 

@@ -27,7 +27,8 @@ def follow_board(memory: SlotMemory, setup: Setup, first_kinds: Mapping[str, int
     assert hands
     for cell, name, kind, landed in hands.take_square_changes():
         if landed:
-            piece = memory.on_board.get(cell) or _landed(memory, name, kind, first_kinds, ms)
+            there = memory.on_board.get(cell) if hands.holds[cell] == 1 else None
+            piece = there or _landed(memory, name, kind, first_kinds, ms)
             piece = memory.on_board[cell] = as_sensed(setup, piece, chr(hands.state[cell])) or UNKNOWN
         else:
             piece = memory.on_board.pop(cell, UNKNOWN)
@@ -59,7 +60,7 @@ def arrival(
     ]
     if not held:  # it comes from the table or the box
         owner = PhysicalPiece(slot, usual_kinds(setup).get(slot, 0))
-        is_free = slot not in hands.standing.values() and could_read(setup, owner, reading)
+        is_free = slot not in hands.cells and could_read(setup, owner, reading)
         return as_sensed(setup, owner if is_free and senses_slots(setup) else None, reading)
     together = [each for each in held if held[-1].ms - each.ms <= _TOGETHER_MS]
     loose = min(reversed(together), key=lambda each: _is_on_its_way(hands, each))
@@ -80,7 +81,7 @@ def _is_on_its_way(hands: GuidedHands, loose: LoosePiece) -> bool:
     """Whether the piece is wanted on an empty square."""
     target = hands.wanted.get(loose.role or "", OFF)
     right_kind = hands.wanted_kinds.get(loose.role or "", 0) == loose.piece.kind
-    return target != OFF and target not in hands.standing and right_kind
+    return target != OFF and len(hands.on(target)) < hands.holds[target] and right_kind
 
 
 def _landed(

@@ -16,6 +16,7 @@ from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.followed_game import lasting_tags
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
+from piecetrack.table.known_tags import KnownTags, with_tags
 from piecetrack.table.mode import Mode
 from piecetrack.table.new_game import next_setup
 from piecetrack.table.profile import BoardProfile
@@ -23,6 +24,7 @@ from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
+from piecetrack.table.tagged_hands import TaggedHands
 from piecetrack.table.view import Notice, View
 
 _SCAN_MS = 100
@@ -43,10 +45,16 @@ class TableState:
     """Sends readings to the recorder during play, and to the guidance while pieces are being arranged."""
 
     def __init__(
-        self, default_setup: Setup, number: int = 1, ms: int = 0, profile: BoardProfile | None = None
+        self,
+        default_setup: Setup,
+        number: int = 1,
+        ms: int = 0,
+        profile: BoardProfile | None = None,
+        known_tags: KnownTags | None = None,
     ) -> None:
         self.default_setup = default_setup
         """The setup of a new game, unless the players ask for another."""
+        self.known_tags = known_tags or KnownTags()
         self.now = ms
         self.sensor_state = SensorState(default_setup.layout)
         self.guidance: Guidance | None = None
@@ -66,7 +74,9 @@ class TableState:
         self._view: View | None = None
         self.ready_ms: float = inf
         """When the next game begins, if the pieces stay at its start."""
-        stored_game = StoredGame(number, default_setup, unplayed_game(default_setup, ms))
+        stored_game = StoredGame(
+            number, self.known_tags.added_to(default_setup), unplayed_game(default_setup, ms)
+        )
         self.recorder = Recorder(
             stored_game, ReadingLog(ms, self.sensor_state.scan), profile or BoardProfile()
         )
@@ -130,7 +140,7 @@ class TableState:
                 for cell, piece in standing.items()
                 if hands.wanted.get(piece) == cell and hands.wanted_kinds
             }
-            hands.assume_position(standing, hands.blind, self.now)
+            hands.assume_position({piece: cell for cell, piece in standing.items()}, hands.blind, self.now)
             guidance.guide.plan()
             self.end_guidance_if_done()
 
@@ -177,7 +187,7 @@ class TableState:
             self._settled_ms = ms + view_builder.SETTLED_MS
         self.recorder.feed(ms, cell, state)
         if self.guidance and cell < sensor_state.layout.grid_size and not self.carrying:
-            self.guidance.guide.feed(ms, cell, sensor_state.state[cell])
+            self.guidance.guide.feed(ms, cell, state)
             self.end_guidance_if_done()
         slots.remember(sensor_state, self.recorder, self.guidance)
         self.ready_ms = min(self.ready_ms, ms + _READY_MS) if self._next_game() else inf
@@ -225,7 +235,9 @@ class TableState:
             tags = {
                 name: value for name, value in follows.tags.items() if name not in ("Date", "Time", "GameId")
             }
-        stored_game = StoredGame(last.number + played, setup, game, tags, begun=bool(game.moves))
+        stored_game = StoredGame(
+            last.number + played, self.known_tags.added_to(setup), game, tags, begun=bool(game.moves)
+        )
         if confirmed:
             stored_game = replace(stored_game, confirmed=frozenset({max(len(game.moves) - 1, START)}))
         if follows and follows.number and follows.number != stored_game.number:
@@ -275,6 +287,8 @@ class TableState:
         guidance, recorder = self.guidance, self.recorder
         if guidance is None or guidance.mode is Mode.REVIEW or self.carrying:
             return
+        if isinstance(hands := guidance.guide.hands, TaggedHands):
+            self.keep_tags(hands.tags, hands.learned if guidance.mode is Mode.SET_UP else {})
         stored_game = recorder.stored_game
         if guidance.guide.transfers:
             return
@@ -285,8 +299,16 @@ class TableState:
             )
         recorder.resume_following(self.now, self.sensor_state.scan)
 
-    def guide_from(self, known: dict[int, str], mode: Mode) -> None:
-        """Guide the pieces to the game in progress, knowing only which stand on these cells."""
+    def keep_tags(self, tags: Mapping[str, str], learned: Mapping[str, str]) -> None:
+        """Give the game in progress these pieces' tags. The `learned` ones hold for later games too."""
+        stored_game = self.recorder.stored_game
+        self.known_tags.learn(stored_game.setup, learned)
+        if (setup := with_tags(stored_game.setup, tags)) is not stored_game.setup:
+            # The recorder makes a new history only for a new game object.
+            self.recorder.amend(replace(stored_game, setup=setup, game=replace(stored_game.game)), self.now)
+
+    def guide_from(self, known: dict[str, int], mode: Mode) -> None:
+        """Guide the pieces to the game in progress, knowing only where these stand."""
         hands = physical_position.hands_from(self.recorder, self.sensor_state, known, self.now)
         self.guide_to_game(self.leave_play(hands), mode)
 
@@ -330,6 +352,11 @@ class TableState:
             recorder.reading_log = ReadingLog(rows[0][0] - 1, start)
         else:
             recorder.reading_log = ReadingLog(ms, sensor_state.scan)
+        if self.guidance and scan and len(scan.rows) == 1 and setup.sensor == Sensor.TAG:
+            # A board that sends only changes begins with the piece that was asked for.
+            if (row := scan.rows[0])[1] < setup.layout.grid_size:
+                self.guidance.guide.feed(*row)
+            return
         if self.guidance:
             self.guide_from({}, Mode.MATCHING if self.guidance.mode is Mode.REVIEW else self.guidance.mode)
             return

@@ -11,9 +11,10 @@ from piecetrack.record.setup import Setup, checked_cell
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame, UndoEdit
-from piecetrack.table.commands.games import NewGame, SetResult, SetTags, SetUp, Skip, TakePosition
+from piecetrack.table.commands.games import SetResult, SetTags, TakePosition
 from piecetrack.table.commands.moves import Answer, BringBack, Correct, Promote, ShowMove, TakeBack
 from piecetrack.table.commands.review import EndReview, PlayFromHere, Review
+from piecetrack.table.commands.setting_up import NewGame, SetUp, Skip
 from piecetrack.table.commands.start import Start
 from piecetrack.table.questions import Question
 from piecetrack.table.state import TableState
@@ -102,7 +103,7 @@ class Table:
         return self._execute(SetUp, start=Start.validated(game, start, pieces))
 
     def skip(self, *, piece: str | None = None) -> list[Event]:
-        """Take the piece that is asked for as moved, though the sensors did not see it."""
+        """Take the piece that is asked for as moved. In set-up, one that can't be there starts off."""
         return self._execute(Skip, piece=piece)
 
     def answer(self, move: str | None = None, ply: int | None = None) -> list[Event]:
@@ -141,7 +142,7 @@ class Table:
         return self._execute(SetTags, tags=tags)
 
     def set_result(self, result: str) -> list[Event]:
-        """End the game, or with `*` open it again. Before the first move, the result is a forfeit."""
+        """End the game with a score, `draw` or the winning side, or with `*` open it again."""
         return self._execute(SetResult, result=result)
 
     def take_position(self, fen: str | None = None, turn: str | None = None) -> list[Event]:

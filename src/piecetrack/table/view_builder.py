@@ -6,13 +6,15 @@ from functools import partial
 
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.readings import Light, Sensor, Storage
+from piecetrack.core.stacks import stacks_of
 from piecetrack.decoder.free.follower import FreeFollower
-from piecetrack.formats.descriptions import describe_result
+from piecetrack.formats.descriptions import describe_outcome
 from piecetrack.games import DRAUGHTS, GO
 from piecetrack.games.protocol import EMPTY
 from piecetrack.games.rotation import Rotation
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.table.display_text import COLUMNS, naming
 from piecetrack.table.expected import Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import CAPTURE_TOUCH_MS
@@ -24,6 +26,8 @@ from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.slot_choice import places_of, slot_pieces
 from piecetrack.table.square_names import with_players_names
+from piecetrack.table.start_fixes import misplaced_and_absent
+from piecetrack.table.tagged_hands import TaggedHands
 from piecetrack.table.unfinished_move import UnfinishedMove, unfinished_move, unfinished_on_pads
 from piecetrack.table.view import Figure, Fix, Instruction, View
 
@@ -100,11 +104,13 @@ class _ViewBuilder:
         self._layout = layout = sensor_state.layout
         self._rotation = rotation
         self._cells, self._kinds = cells, kinds = history.placement(plies)
-        self._standing = {cell: piece for piece, cell in cells.items() if cell != OFF}
+        self._stacks = stacks_of(cells)
+        self._standing = {cell: pieces[-1] for cell, pieces in self._stacks.items()}
         self._node = history.node(plies)
         names, moves = layout.names, history.game.moves
         under = [rotation.onto_board.get(cell, cell) for cell in range(len(names))]
         self._unfinished: UnfinishedMove | None = None
+        self._misplaced: list[Fix] = []
         has_slots = history.setup.storage == Storage.SLOTS
         off = {piece: kinds.get(piece, 0) for piece, cell in cells.items() if cell == OFF and has_slots}
         slots = places_of(off, slot_pieces(sensor_state, history.setup)) if off else {}
@@ -208,23 +214,29 @@ class _ViewBuilder:
         ]
 
     def show_missing(self, cells: Iterable[int]) -> None:
-        self.view.fixes = [self._fix(cell) for cell in cells]
+        """The start cells that are still to be filled, and the pieces whose tags are on the wrong ones."""
+        self._misplaced, absent = misplaced_and_absent(self.view, self._sensor_state)
+        named = {fix.cell for fix in (*self._misplaced, *absent)}
+        others = (self._fix(cell) for cell in cells if self._layout.names[cell] not in named)
+        self.view.fixes = [*self._misplaced, *absent, *others]
 
     def ask_for(self, piece: str) -> None:
         view, label = self.view, self._label(piece)
-        view.prompt, view.display = f"Put the {label} on the board", f"Put {label}"
+        view.prompt, view.display = f"Put the {label} on the board", naming(self._history, piece, ["Put {}"])
         view.instructions = [Instruction(piece, None, None, view.prompt)]
         if not view.stored_game.begun:
-            view.mode, view.progress = Mode.SET_UP, (len(self._standing), len(self._cells))
+            view.mode, view.progress = Mode.SET_UP, (sum(map(len, self._stacks.values())), len(self._cells))
             if self._history.setup.sensor == Sensor.TOUCH and not self._standing:
-                view.prompt, view.display = f"{_CLEAR_FIRST}. {view.prompt}", f"Clear, then put {label}"
+                view.prompt = f"{_CLEAR_FIRST}. {view.prompt}"
 
     def show_move(self, expected: Expected) -> None:
         view, names, move = self.view, self._layout.names, expected.move
         view.why = expected.player and f"{expected.player} plays {move.text}"
         view.instructions = [
             self._instruction(
-                self._standing.get(origin), None if origin == OFF else names[origin], names[target]
+                move.piece if move.piece in self._stacks.get(origin, ()) else self._standing.get(origin),
+                None if origin == OFF else names[origin],
+                names[target],
             )
             for origin, target in self._history.carries(view.plies, move.move)
         ]
@@ -247,6 +259,8 @@ class _ViewBuilder:
                 view.prompt = f"{centre}. {view.prompt}"
             else:
                 view.prompt, view.display = centre, "Centre " + " ".join(each.cell for each in view.unseated)
+        if not self._history.rules:
+            view.display = view.display[:COLUMNS].rstrip()
         if view.stored_game.setup.game in (GO, *DRAUGHTS):
             named = partial(with_players_names, setup=view.stored_game.setup)
             view.prompt, view.display = named(view.prompt), named(view.display)
@@ -269,7 +283,11 @@ class _ViewBuilder:
             )
             view.prompt, view.display = f"The board shows {at}", f"At {at}"
             return
-        cells = {piece or f"unknown:{at}": at for at, piece in hands.standing.items()}
+        cells = {
+            piece or f"unknown:{at}{'+' * place}": at
+            for at in hands.standing
+            for place, piece in enumerate(hands.on(at))
+        }
         view.standing = [
             Figure(
                 piece,
@@ -281,13 +299,17 @@ class _ViewBuilder:
                 if piece in cells
                 else stored.get(piece),
             )
-            for piece in {**self._cells, **cells}
+            for piece in (*(each for each in self._cells if each not in cells), *cells)
         ]
         instruction = view.instructions[0]
         view.in_hand = instruction.piece if hands.held and hands.held[-1].piece == instruction.piece else None
         view.prompt, view.display = instruction.text, self._display_text(instruction)
         if hands.sensor is Sensor.TOUCH and view.mode is Mode.SET_UP and not hands.standing:
-            view.prompt, view.display = f"{_CLEAR_FIRST}. {view.prompt}", f"Clear, then {view.display}"
+            view.prompt = f"{_CLEAR_FIRST}. {view.prompt}"
+            view.display = f"Clear, then {view.display}" if self._history.rules else view.display
+        if isinstance(hands, TaggedHands) and hands.mistake:
+            found, wanted = map(self._label, hands.mistake)
+            view.prompt = f"That is the {found}, not the {wanted}. {view.prompt}"
         self._light(instruction)
 
     def light_play(self) -> None:
@@ -306,7 +328,12 @@ class _ViewBuilder:
         last = f"{view.history.move_number(view.plies - 1)} {game.moves[-1].text}" if game.moves else ""
         if view.mode is Mode.WAITING:
             count = f": {len(view.fixes)} to go" if view.fixes else ""
-            return f"Set up the pieces{count}", f"Set up{count}"
+            wrong = "".join(f"; {fix.text}" for fix in self._misplaced[:_FEW_CELLS])
+            first = view.fixes[0] if view.fixes and not self._history.rules else None
+            asked = first and first.piece and self._instruction(first.piece, None, first.cell)
+            return f"Set up the pieces{count}{wrong}", self._display_text(
+                asked
+            ) if asked else f"Set up{count}"
         if view.fixes:
             more = f"; and {len(view.fixes) - _FEW_CELLS} more" if len(view.fixes) > _FEW_CELLS else ""
             listing = "; ".join(fix.text for fix in view.fixes[:_FEW_CELLS])
@@ -318,16 +345,22 @@ class _ViewBuilder:
                 view.instructions[0]
             )
         if view.mode is Mode.OVER:
-            result = describe_result(game.result, view.stored_game.tags)
+            result = describe_outcome(view.stored_game)
             return f"The game is over: {result}", result[0].upper() + result[1:]
         if self._unfinished:
             return self._unfinished.prompt, self._unfinished.display
+        held = None
+        if not self._history.rules:
+            held = view.in_hand and naming(self._history, view.in_hand, ["{} in hand", "{}"])
+            last = last if len(last) <= COLUMNS else game.moves[-1].move
         if view.questions and (fresh := view.questions[0]).ply >= view.plies - 2:
-            return fresh.text, f"{last}?" if fresh.is_promotion else "/".join(fresh.choices.values()) + "?"
-        side = (self._history.side_to_move(view.plies) or "").capitalize()
-        if not side:
-            return "Play on", last or "Ready"
-        return f"{side} to move", last or f"{side} to move"
+            choices = f"{last}?" if fresh.is_promotion else "/".join(fresh.choices.values()) + "?"
+            # On pads, the piece that has just moved is still in hand.
+            return fresh.text, held if held and view.in_hand != game.moves[-1].piece else choices
+        if not (side := view.to_move):
+            return "Play on", held or last or "Ready"
+        turn = f"{side[0].upper()}{side[1:]} to move"
+        return turn, held or last or turn
 
     def _show_in_hand(self, cell: int) -> None:
         assert self._node
@@ -337,9 +370,11 @@ class _ViewBuilder:
         self.view.destinations = [self._layout.names[target] for target in cells_in(targets)]
 
     def _fix(self, cell: int) -> Fix:
-        name, piece = self._layout.names[cell], self._standing.get(cell)
-        text = f"the {self._label(piece)} belongs on {name}" if piece else f"{name} should be empty"
-        return Fix(name, piece, text)
+        name, pieces = self._layout.names[cell], self._stacks.get(cell)
+        if not pieces:
+            return Fix(name, None, f"{name} should be empty")
+        belongs = f"and {len(pieces) - 1} more belong" if pieces[1:] else "belongs"
+        return Fix(name, pieces[0], f"the {self._label(pieces[0])} {belongs} on {name}")
 
     def _instruction(self, piece: str | None, origin: str | None, target: str) -> Instruction:
         return carry_instruction(piece, self._label(piece) if piece else "piece", origin, target)
@@ -352,6 +387,9 @@ class _ViewBuilder:
             end if end and ":" not in end else "" for end in (instruction.origin, instruction.target)
         )
         way = f"{origin}>{target or 'off'}" if origin else f"on {target}"
+        if instruction.piece and not self._history.rules:
+            forms = [f"{{}} {way}", f"{{}}>{target or 'off'}"] if origin or target else ["Put {}"]
+            return naming(self._history, instruction.piece, forms)
         return f"{side[:1].upper()} {kind} {way}".strip()
 
     def _light(self, instruction: Instruction) -> None:

@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.record import stored_edits
+from piecetrack.record.results import parse_outcome
 from piecetrack.record.stored_game import GameEdit, StoredGame
 from piecetrack.table import edits
 from piecetrack.table.commands.checks import require_magnet_still, require_move
@@ -115,9 +116,13 @@ class EditGame(EditCommand):
             now = stored_game.tags.get(name, "")
             if self.seen_tags is not None and now not in (self.seen_tags.get(name, ""), value.strip()):
                 raise CommandError(f"the tag {excerpt(name)} has been changed meanwhile, to {excerpt(now)}")
-        result = stored_game.game.result
-        if None not in (self.result, self.seen_result) and result not in (self.seen_result, self.result):
-            raise CommandError(f"the result has been changed meanwhile, to {result}")
+        game, setup = stored_game.game, stored_game.setup
+        if self.result is None or self.seen_result in (None, game.result):
+            return
+        shown = game.winner or game.result
+        outcomes = (parse_outcome(each, setup) for each in (self.result, self.seen_result or "*"))
+        if parse_outcome(shown, setup) not in outcomes:
+            raise CommandError(f"the result has been changed meanwhile, to {shown}")
 
 
 def _typed_undo(words: str, view: View) -> "UndoEdit":

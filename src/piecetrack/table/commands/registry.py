@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.table.commands import editing, games, moves, review, sensors
+from piecetrack.table.commands import editing, games, moves, review, sensors, setting_up
 from piecetrack.table.commands.command import Command, Syntax, TableCommand
 from piecetrack.table.view import View
 
 TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
-    games.NewGame,
-    games.SetUp,
-    games.GuideSetUp,
-    games.Skip,
+    setting_up.NewGame,
+    setting_up.SetUp,
+    setting_up.GuideSetUp,
+    setting_up.Relearn,
+    setting_up.Skip,
     moves.Answer,
     moves.Promote,
     moves.Correct,
@@ -70,6 +71,8 @@ class CommandRegistry:
         word = line.strip().partition(" ")[0]
         if answer := moves.Answer.from_choice(word, view):
             return answer
+        if line.split()[1:] and word.casefold() in (side.casefold() for side in view.sides):
+            return games.typed_player(line, view)
         raise CommandError(f"{excerpt(word)} is no command; help lists them")
 
     def help(self) -> dict[str, str]:

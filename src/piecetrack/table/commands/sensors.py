@@ -19,11 +19,11 @@ class ForgetCell(TableCommand):
     """Named as in the readings."""
 
     def apply(self, state: TableState) -> None:
-        stored_game, name = state.recorder.stored_game, self.cell.lower()
+        stored_game = state.recorder.stored_game
         layout = stored_game.setup.layout
         squares = layout.names[: layout.grid_size]
-        if name not in squares:
+        if (cell := layout.find(self.cell)) is None or cell >= layout.grid_size:
             raise CommandError(f"{excerpt(self.cell)} is not a cell from {squares[0]} to {squares[-1]}")
         state.recorder.profile.forget(
-            stored_game.setup, name, stored_game.number - (not stored_game.is_played)
+            stored_game.setup, squares[cell], stored_game.number - (not stored_game.is_played)
         )

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter, ValidationError
 
 from piecetrack.core.errors import CommandError
+from piecetrack.core.text import excerpt
 from piecetrack.formats.headers import piece_names
 from piecetrack.games import FREE
 from piecetrack.record.setup import Setup
 from piecetrack.table.commands.command import parse_number
+from piecetrack.table.known_tags import tags_of, with_tags
 
 _HANDICAP_OR_OTHER_FEN = re.compile(r"\d|[WB]:[WB][^:]*:[WB].*", re.IGNORECASE)
 
@@ -37,11 +39,21 @@ class Start:
         """This game on the usual game's board."""
         if self == Start():
             return usual
-        game = self.game or (FREE if self.pieces else usual.game if usual.game != FREE else "chess")
+        game = self.game or (
+            FREE if self.pieces or usual.cells else usual.game if usual.game != FREE else "chess"
+        )
         if game == usual.game == FREE and not self.pieces:
             return replace(usual, start=self.start or usual.start)
-        size = usual.layout.columns, usual.layout.rows
-        return replace(usual, game=game, start=self.start, size=size, pieces=self.pieces, labels=())
+        if game != FREE and usual.cells:
+            raise CommandError(f"{excerpt(game)} can't be played on this board of named cells")
+        size = None if usual.cells else (usual.layout.columns, usual.layout.rows)
+        board = replace(usual, turns=False, picture=None) if game != FREE else usual
+        if game == FREE and usual.game == FREE and self.pieces == usual.pieces:
+            return replace(usual, start=self.start)
+        setup = replace(
+            board, game=game, start=self.start, size=size, pieces=self.pieces, labels=(), tag_ids=()
+        )
+        return with_tags(setup, tags_of(usual))
 
 
 def parse_start(words: str) -> Start:
