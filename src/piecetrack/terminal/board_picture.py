@@ -23,12 +23,11 @@ _NAMED_INKS = {
     "green": "bold #004d00",
     "yellow": "bold #ffe600",
 }
-_NARROWEST, _WIDEST = 4, 10
-_MOST_NOTES = 3
+_MOST_NOTES = 2
 
 
 class BoardPicture:
-    """The board of one view. `text` fits in the given columns and lines, unless the game has rules."""
+    """The board of one view. With its notes it fits the columns and lines, unless the game has rules."""
 
     def __init__(self, view: View, columns: int, lines: int) -> None:
         self._view, self._setup = view, view.stored_game.setup
@@ -39,6 +38,8 @@ class BoardPicture:
                 self._stacks.setdefault(figure.cell, []).append(figure)
         sides = sorted(map(side_of, view.sides), key=lambda side: (side != "white", side != "black"))
         self._inks = {side: _NAMED_INKS.get(side, _INKS[n % len(_INKS)]) for n, side in enumerate(sides)}
+        can_share = any(cell.holds > 1 for cell in self._setup.cells)
+        lines -= _MOST_NOTES * can_share + (self._setup.sensor == Sensor.TAG)
         drawn = self._drawn(columns, lines)
         self._is_list = drawn is None
         self.text = Text("\n", no_wrap=True, overflow="ellipsis").join(drawn or self._listed(columns, lines))
@@ -59,11 +60,13 @@ class BoardPicture:
         if layout.is_rectangle:
             fits = 3 * (layout.columns + 1) <= columns and layout.rows < lines
             return self._rectangle() if fits or self._setup.game != FREE else None
-        width = max(_NARROWEST, *(cell_len(cell.name) for cell in layout.cells))
-        if width <= _WIDEST and (rows := arranged(layout, width, columns, lines // 2)):
-            return self._by_places(rows, width, with_names=True)
-        rows = arranged(layout, _NARROWEST, columns, lines)
-        return self._by_places(rows, _NARROWEST, with_names=False) if rows else None
+        longest = max(cell_len(cell.name) for cell in layout.cells)
+        for width, with_names in (max(longest, 4), True), (max(longest, 3), True), (4, False), (3, False):
+            rows = arranged(layout, width, columns, lines // 2 if with_names else lines)
+            # Squeezing would hide which hexes touch, so it is the last resort.
+            if rows and (rows == arranged(layout, width, 2 * columns) or (width, with_names) == (3, False)):
+                return self._by_places(rows, width, with_names=with_names)
+        return None
 
     def _rectangle(self) -> list[Text]:
         layout, numbers, lines = self._layout, self._numbers, []
@@ -103,7 +106,7 @@ class BoardPicture:
         around = self._brackets(cell).strip()
         if not stack:
             marks = [("*" if cell in self._view.lit else ".", _INKS[1])]
-        elif len(stack) == 1:
+        elif len(stack) == 1 and 2 + len(around) <= width:
             marks = [(_initial(stack[0]) + _letter(stack[0]).lower(), self._ink(stack[0]))]
         elif len(stack) + len(around) <= width:
             marks = [(_initial(figure), self._ink(figure)) for figure in stack]

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from piecetrack.formats.descriptions import describe_continuation, describe_result
+from piecetrack.formats.descriptions import describe_continuation, describe_outcome
 from piecetrack.games import FREE
 from piecetrack.record.game import Move
 from piecetrack.record.history import move_number
+from piecetrack.record.results import own_sides, player_tag
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.record.variations import all_moves, shown_cause
 
@@ -44,13 +45,14 @@ def describe_dropped(stored_game: StoredGame, dropped: Sequence[Move]) -> str:
 
 def describe_game(stored_game: StoredGame) -> str:
     """Such as `Game 3: Ana v Ben, 41 plies, Ana wins, 1-0`."""
-    game, tags = stored_game.game, stored_game.tags
+    game = stored_game.game
     plies = "1 ply" if len(game.moves) == 1 else f"{len(game.moves)} plies"
     if game.continuation:
         plies += f" and {len(game.continuation)} more from an illegal move on"
     title = f"Game {stored_game.number}{' (deleted)' * stored_game.deleted}"
-    return f"{title}: {describe_players(stored_game)}, {plies}, {describe_result(game.result, tags)}"
+    return f"{title}: {describe_players(stored_game)}, {plies}, {describe_outcome(stored_game)}"
 
 
 def describe_players(stored_game: StoredGame) -> str:
-    return " v ".join(stored_game.tags.get(side, side) for side in ("White", "Black"))
+    sides = own_sides(stored_game.setup) or ("White", "Black")
+    return " v ".join(stored_game.tags.get(player_tag(side), side) for side in sides)

@@ -10,7 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from piecetrack.core.text import printable
-from piecetrack.formats.descriptions import describe_fault, describe_result, describe_unexplained
+from piecetrack.formats.descriptions import (
+    describe_entry,
+    describe_fault,
+    describe_outcome,
+    describe_unexplained,
+)
+from piecetrack.record.entries import entries
 from piecetrack.server.update import Update
 from piecetrack.table.commands.review import variation_on_show
 from piecetrack.table.view import View
@@ -22,8 +28,8 @@ from piecetrack.terminal.terminal import Terminal, event_entries
 _TOPICS = {"move": "", "withdrawn": "red", "doubt": "yellow", "sensor": "yellow", "result": "bold green"}
 _LOG_LINES = 4
 _VARIATION_LINES = 2
-_MOVE_COLUMNS = 20
-_OTHER_LINES = 10
+_MOVE_COLUMNS, _NAMED_MOVE_COLUMNS = 20, 36
+_OTHER_LINES = 11
 _FEWEST_LINES = 5
 
 
@@ -48,10 +54,10 @@ class ScreenTerminal(Terminal):
 
     def on_update(self, update: Update) -> None:
         self._update = update
-        entries = [(entry.topic, entry.text) for entry in event_entries(update)]
-        for topic, text in [*(("port", notice.message) for notice in update.connection_reports), *entries]:
+        news = [(entry.topic, entry.text) for entry in event_entries(update)]
+        for topic, text in [*(("port", notice.message) for notice in update.connection_reports), *news]:
             self._log.append(_line(f"{topic:9}  {text}", _TOPICS.get(topic, "dim")))
-        if entries and len(self._reply) > 1:
+        if news and len(self._reply) > 1:
             self._reply = []
         self.redraw()
 
@@ -99,9 +105,12 @@ class ScreenTerminal(Terminal):
         stored_game, connection = view.stored_game, update.connection
         players, game = describe_players(stored_game), stored_game.game
         title = f"Game {stored_game.number}" if stored_game.number else "Imported game"
-        result = "" if game.result == "*" else f"  {describe_result(game.result, stored_game.tags)}"
+        result = "" if game.result == "*" else f"  {describe_outcome(stored_game)}"
         panes = Table.grid(padding=(0, 3))
-        board = BoardPicture(view, columns - _MOVE_COLUMNS, max(rows - _OTHER_LINES, _FEWEST_LINES))
+        beside = _MOVE_COLUMNS if stored_game.setup.layout.is_rectangle else _NAMED_MOVE_COLUMNS
+        board = BoardPicture(
+            view, max(columns - beside, columns // 2), max(rows - _OTHER_LINES, _FEWEST_LINES)
+        )
         panes.add_column(no_wrap=True)
         panes.add_row(board.text, _moves(view, max(board.text.plain.count("\n") + 1, _FEWEST_LINES)))
         progress = " ({} of {} done)".format(*view.progress) if view.progress and view.instructions else ""
@@ -143,7 +152,12 @@ def _variations(view: View) -> list[Text]:
 def _moves(view: View, height: int) -> Text:
     rows: list[Text] = []
     current = 0
-    for ply, move in enumerate(view.history.game.moves):
+    for entry in entries(view.history.game):
+        ply, move = entry.plies, entry.move
+        if move is None:
+            rows.append(Text(f"{'':5} {printable(describe_entry(entry))}", "dim"))
+            current = len(rows) if ply <= view.plies else current
+            continue
         number = view.history.move_number(ply)
         if not (rows and number.endswith("...")):
             rows.append(Text(f"{number:>5} ", "dim"))
@@ -152,4 +166,4 @@ def _moves(view: View, height: int) -> Text:
         rows[-1].append(written, f"not dim {style}").append(" " * max(1, 9 - len(written)))
         current = len(rows) if ply < view.plies else current
     first = max(0, min(current - height // 2, len(rows) - height))
-    return Text("\n").join(rows[first : first + height])
+    return Text("\n", no_wrap=True, overflow="ellipsis").join(rows[first : first + height])

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from paths import SAMPLES
 
 from piecetrack.core.errors import FileError
+from piecetrack.core.layout import Cell, Layout
 from piecetrack.core.readings import Sensor, Storage
 from piecetrack.formats.toml_file import MAX_BYTES
 from piecetrack.games.chess import origins
@@ -320,4 +321,6 @@ def test_writing_never_loses_a_file(tmp_path):
 def test_the_documented_examples_are_sound():
     page = (SAMPLE.parents[2] / "docs" / "board-file.md").read_text(encoding="utf-8")
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    assert examples and all(parse_board(example, "example") != Board() for example in examples)
+    track = Layout(0, 0, named=[Cell("go", 0, 0), Cell("lane", 1, 0)])
+    boards = [parse_board(text, "example", track if "lane" in text else None) for text in examples]
+    assert boards and Board() not in boards
