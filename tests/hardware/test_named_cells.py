@@ -41,6 +41,7 @@ def read(driver, text):
         ("tag", " 5 , Pit-Lane , 04:a2:24 + 04-b1+04 B1 ", {"pit-lane": "04A224+04B1"}),
         ("tag", "ZIEL-SÜD,b", {"Ziel-Süd": "B"}),
         ("tag", "1,04A224", {"pit-lane": "04A224"}),
+        ("tag", "go,00:00:00:00", {"Go": "0"}),
         ("tag", "1,01", {"pit-lane": "01"}),
         ("tag", "1,10B1", {"pit-lane": "10B1"}),
         ("tag", "9,1,0110", {"pit-lane": "0110"}),

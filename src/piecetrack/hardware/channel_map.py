@@ -115,7 +115,10 @@ class ChannelMap:
 
 
 def _valid_tags(cell: str, state: str) -> str:
-    tags = dict.fromkeys(tags_in(tag_id(state)))
+    state = tag_id(state)
+    if state and not state.strip("0"):  # a reader's empty buffer
+        return "0"
+    tags = dict.fromkeys(tags_in(state))
     if len(tags) > 2 * MAX_HELD or not all(map(TAG_ID.fullmatch, tags)):
         raise MismatchError(
             Mismatch.STATE,
