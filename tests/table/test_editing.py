@@ -266,10 +266,9 @@ def test_no_correction_forgets_a_piece_that_went_off_later_in_a_game_with_no_rul
     table.wait(50_000)
     stored_game = table.state.recorder.stored_game
     assert (moves_of(stored_game.game), stored_game.game.off) == ("a1b2 b2b1", ("blue:hen",))
-    with pytest.raises(CommandError, match="gone off"):
-        table.correct(0, "a1a2")
-    with pytest.raises(CommandError, match="gone off"):
-        edited(stored_game, GameEdit(correction=(0, "a1a2")))
+    assert edited(stored_game, GameEdit(correction=(0, "a1a2"))).game.off == ("blue:hen",)
+    table.correct(0, "a1a2")
+    assert (table.game.position, table.game.off) == ({"a2": "red:fox"}, ("blue:hen",))
     assert edited(stored_game, GameEdit(correction=(1, "b2b3"))).game.off == ("blue:hen",)
 
 
