@@ -4,14 +4,17 @@ import json
 import shutil
 from dataclasses import replace
 from functools import reduce
+from importlib import import_module
 
 from click.testing import CliRunner
 from journals import games, make_game, write_file
-from paths import SAMPLES
+from paths import ROOT, SAMPLES
 from races import BLUE, GREEN, RACE, RED, lines_of, played, stored
 
+from piecetrack import Setup
 from piecetrack.cli import main
 from piecetrack.core.layout import Cell
+from piecetrack.record.edits import from_moves
 from piecetrack.record.setup import Picture
 from piecetrack.record.stored_edits import edited, undone
 from piecetrack.record.stored_game import GameEdit
@@ -19,6 +22,7 @@ from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.records import TITLE, VERSION, from_line, to_line, to_stored_game
 from piecetrack.storage.resume_point import resume_point_record, to_resume_point
 from piecetrack.storage.revisions import revised, stored_game_record
+from piecetrack.storage.summary import summary_of
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.resume_point import ResumePoint
 
@@ -68,7 +72,7 @@ def test_edit_and_games_use_the_names_of_the_sides(tmp_path):
     write_file(tmp_path, 1, stored(played(*STEPS).game))
     arguments = "--tag", "green=Ana", "--result", "Green", "--correct", "1. blue:car go lane"
     result = CliRunner().invoke(main, ["edit", "1", "--data", str(tmp_path), *arguments])
-    assert result.exit_code == 0
+    assert result.exit_code == 0 and "Ana (green) wins" in result.stdout and "White" not in result.stdout
     for _ in "from the files", "from the index":
         listed = games(tmp_path).stdout
         assert "red, blue, Ana (green)  green wins" in listed and "White" not in listed
@@ -76,6 +80,18 @@ def test_edit_and_games_use_the_names_of_the_sides(tmp_path):
     assert (data["result"], data["winner"], data["position"]["pit-1"]) == ("0-1", "green", BLUE)
     write_file(tmp_path, 2, make_game(2, White="Bo"))
     assert games(tmp_path).stdout.split()[2:5] == ["White", "Black", "Players"]
+
+
+def test_a_users_own_rules_name_their_sides(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tests" / "release")
+    import_module("three_in_a_row")
+    setup = Setup(game="three_in_a_row:ThreeInARow")
+    game = from_moves(setup, ["a1", "a2", "b1", "b2", "c1"]).game
+    write_file(tmp_path, 1, stored(game, setup))
+    assert "; Result: red wins" in games(tmp_path, "--format", "pgn").stdout
+    record = stored_game_record(stored(game, setup), 0, None)
+    not_at_hand = to_stored_game(record | {"setup": record["setup"] | {"game": "gone:Rules"}})
+    assert summary_of(not_at_hand)[-2:] == (("red", "blue"), "red")
 
 
 def test_version_4_opens_whole(tmp_path):

@@ -219,6 +219,30 @@ def test_a_correction_keeps_what_went_off_and_came_back_since(sensor):
     assert (table.game.moves[0].captured, set(table.game.off)) == (("blue:imp",), {"blue:imp", "blue:bat"})
 
 
+@pytest.mark.parametrize("result", ["*", "blue"])
+def test_an_early_move_is_corrected_and_put_back_with_all_that_followed(result, tmp_path):
+    with Journal(tmp_path, SMALL) as journal:
+        player = seated(table := journal.table)
+        player.move("b1", "b2")
+        player.move("b2", "c2")
+        player.remove("a3")
+        player.move("c3", "b3")
+        player.remove("a1")
+        player.move("d3", "d2")
+        if result != "*":
+            table.set_result(result)
+        old = table.game
+        table.correct(0, "b1c1")
+        assert [move.move for move in table.game.moves] == ["b1c1", "c3b3", "d3d2"]
+        assert [(each.plies, each.piece) for each in table.game.asides] == [(1, "blue:bat"), (2, "red:cub1")]
+        player.obey()
+        table.correct(0, "b1b2")
+        game = table.game
+    assert [move.text for move in game.moves] == [move.text for move in old.moves]
+    assert (game.asides, game.position, game.winner) == (old.asides, old.position, old.winner)
+    assert JournalReader(tmp_path).games()[0].game == game
+
+
 def test_a_capture_that_read_as_a_piece_going_off_can_be_entered():
     player = seated(table := Table(SMALL))
     player.lift("b1")

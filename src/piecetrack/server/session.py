@@ -19,6 +19,7 @@ from piecetrack.formats.narration import describe
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.record.events import Event, Lifted, Noted
 from piecetrack.record.game import Move
+from piecetrack.record.results import own_sides
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
 from piecetrack.server.event_feed import EventFeed
@@ -401,6 +402,7 @@ def _log_update(update: Update, last: Update | None) -> None:
     if _log.isEnabledFor(logging.INFO):
         view = update.view
         for event in update.events:
-            _, topic, text = describe(event, view.history.move_number, view.stored_game.game.moves)
+            moves, sides = view.stored_game.game.moves, own_sides(view.stored_game.setup)
+            _, topic, text = describe(event, view.history.move_number, moves, sides)
             level = logging.DEBUG if isinstance(event, Noted | Lifted) else logging.INFO
             _log.log(level, "game %d, %s: %s", update.stored_game.number, topic, text)

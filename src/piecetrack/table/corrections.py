@@ -85,7 +85,7 @@ def plan_correction(
     # A result that the players gave stays. One that came from the moves goes with them.
     was_given = old.result != history.game_until(len(old.moves)).result
     result = old.result if was_given else game.result
-    game = replace(game, result=result, final=result != "*")
+    game = replace(game, result=result, winner=old.winner, final=result != "*")
     closed_ms = stored_game.closed_ms if game.final else None
     return PlannedCorrection(replace(changed, game=game, closed_ms=closed_ms), dropped)
 

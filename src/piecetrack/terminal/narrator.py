@@ -2,13 +2,12 @@
 
 from functools import partial
 
-from piecetrack.formats.descriptions import describe_win
 from piecetrack.formats.narration import TimelineEntry, describe
 from piecetrack.games import FREE
-from piecetrack.record.events import Began, Ended, Event, FalseStart, Moved, Withdrawn
+from piecetrack.record.events import Began, Event, FalseStart, Moved, Withdrawn
 from piecetrack.record.game import Move
 from piecetrack.record.history import move_number
-from piecetrack.record.results import own_sides, winning_side
+from piecetrack.record.results import own_sides
 from piecetrack.record.setup import Setup
 
 
@@ -36,7 +35,4 @@ class Narrator:
                 self.moves.append(move)
             case Withdrawn():
                 self.moves.pop()
-            case Ended(result=result, winner=winner) if self._sides and result != "*":
-                words = describe_win(result, winner or winning_side(result, self._sides), {})
-                return TimelineEntry(event.at_ms, "result", words)
-        return describe(event, partial(move_number, self._rules), self.moves)
+        return describe(event, partial(move_number, self._rules), self.moves, self._sides)

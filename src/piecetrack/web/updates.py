@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Mapping
 
 from piecetrack.formats.narration import describe
 from piecetrack.record.events import Disagreed, Lifted, Noted
+from piecetrack.record.results import own_sides
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 from piecetrack.web import state_json
@@ -47,7 +48,8 @@ class LiveState(Listener):
         self._earlier_changes += len(update.earlier_games)
         for event in update.events:
             if not isinstance(event, self._unlogged):
-                _, topic, text = describe(event, view.history.move_number, view.stored_game.game.moves)
+                moves, sides = view.stored_game.game.moves, own_sides(view.stored_game.setup)
+                _, topic, text = describe(event, view.history.move_number, moves, sides)
                 self.on_message(text, topic)
         self.on_plugin_status()
 
