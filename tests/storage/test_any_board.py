@@ -100,3 +100,11 @@ def test_version_4_opens_whole(tmp_path):
     assert race.setup == replace(RACE, tag_ids=("04A2", "04B7", "04C9")) and not store.warnings
     assert (race.game.winner, race.game.placed_stacks) == ("green", {"go": (RED, BLUE, GREEN)})
     assert race.game.stacks and race.game.asides and race.game.variations[0].asides
+
+
+def test_tag_readings_are_exported_as_a_trace(tmp_path):
+    path = write_file(tmp_path, 1, stored(played("go-lane").game))
+    read = [(0, "go", "04A2+04B7+04C9"), (900, "go", "04B7+04C9"), (1500, "lane", "04A2")]
+    path.write_bytes(path.read_bytes() + to_line({"ms": 2000, "read": read}))
+    lines = games(tmp_path, "--format", "trace").stdout.splitlines()
+    assert "# sensor: tag" in lines and lines[-3:] == ["{},{},{}".format(*row) for row in read]

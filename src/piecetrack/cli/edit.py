@@ -66,8 +66,10 @@ def edit(
     if not folder.is_dir():
         raise JournalError(f"there is no folder of games at {folder}")
 
-    typed = {"correct": correct, "main_line": main_line and str(main_line)}
+    typed = {"correct": correct, "main_line": main_line and str(main_line), "result": result}
     preview = send_to_folder(folder, {"command": PreviewEdit.name, "game": number, **typed})
+    if "wrong_result" in preview:
+        raise click.BadParameter(preview["wrong_result"], param_hint="--result")
     if not (has_changes or undo):
         _print(preview["summary"])
         raise click.UsageError("say what to change, such as --tag White=Ana")

@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from piecetrack.core.errors import CommandError
 from piecetrack.record.history import History
+from piecetrack.record.results import parse_outcome
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.session import Session
 from piecetrack.table.commands.command import Command
@@ -21,6 +22,7 @@ class PreviewEdit(Command):
     game: int
     correct: str | None = None
     main_line: str | None = None
+    result: str | None = None
 
 
 class EditReply(TypedDict):
@@ -32,6 +34,8 @@ class EditReply(TypedDict):
     """Of a preview: the keys for `edit_game`, with those that make it fail if the game has since changed."""
     dropped: NotRequired[str]
     """Of a preview: a sentence about the moves that the correction would drop, if there are any."""
+    wrong_result: NotRequired[str]
+    """Of a preview: why the result is none of this game's. Only the game knows its sides."""
 
 
 async def reply_to(session: Session, request: dict[str, object]) -> EditReply:
@@ -57,6 +61,11 @@ async def _preview(session: Session, preview: PreviewEdit) -> EditReply:
     game = stored_game.game
     arguments: dict[str, object] = {}
     reply: EditReply = {"summary": _summary(stored_game), "arguments": arguments}
+    if preview.result is not None:
+        try:
+            parse_outcome(preview.result, stored_game.setup)
+        except CommandError as error:
+            reply["wrong_result"] = str(error)
     if preview.main_line is not None:
         variation = parse_variation(preview.main_line, stored_game)
         arguments |= {"variation": variation, "replaces": game.variations[variation].moves[0].move}
