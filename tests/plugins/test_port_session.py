@@ -52,6 +52,7 @@ def test_events_the_table_and_commands_across_a_restart(tmp_path):
         events = await until(session, Moved) + await until(session, Moved)
         assert [type(event).__name__ for event in events] == ["Began", "Lifted", "Moved", "Lifted", "Moved"]
         assert lifts(events) == [("white:P5", "e2"), ("black:P5", "e7")]
+        assert events[2].move.done_ms - events[1].at_ms == 500
         assert (session.table.mode, session.trouble) == ("play", None)
         with pytest.raises(JournalError):
             await Session(board.port, data=tmp_path).__aenter__()

@@ -22,15 +22,17 @@ class LiftWatcher:
         self._last_lifts: dict[str, tuple[str, int]] = {}
         """For each piece: the cell that it was last lifted from, and when that cell's sensor changed."""
 
-    def before_reading(self) -> list[Event]:
+    def before_reading(self, events: list[Event]) -> None:
         """Readings may come in a batch, in which a piece is both lifted and put down."""
         last, self._reading_ms = self._reading_ms, self._state.now
-        return self.look() if self._reading_ms - last >= _GLIMPSE_MS else []
+        if self._reading_ms - last >= _GLIMPSE_MS:
+            self.look(events)
 
-    def look(self) -> list[Event]:
+    def look(self, events: list[Event]) -> None:
+        """Add a new lift, if there is one, to the events that wait to be announced."""
         before, self._held = self._held, self._piece_in_hand()
         if self._held is None:
-            return []
+            return
         (piece, cell), view, sensors = self._held, self._state.view, self._state.sensor_state
         sensor = view.sensors[cell]
         changed_ms = sensors.changed_ms[sensors.layout.numbers[sensor]]
@@ -38,7 +40,8 @@ class LiftWatcher:
         still_held = before and before[0] == piece
         repeated = still_held or (last and last[0] == cell and changed_ms - last[1] < _REPEAT_MS)
         faulty = any(fault.cell == sensor for fault in view.stored_game.game.faults)
-        return [] if repeated or faulty else [Lifted(self._state.now, piece, cell)]
+        if not (repeated or faulty):
+            events.append(Lifted(max(changed_ms, events[-1].at_ms if events else 0), piece, cell))
 
     def _piece_in_hand(self) -> tuple[str, str] | None:
         view = self._state.view

@@ -278,7 +278,8 @@ class Session:
         table = self._table
         ms = self._clock.stamp(cells.arrived, cells.board_ms, table.now)
         self._events += table.wait(ms)
-        self._events += self._lifts.before_reading() if self.events.readers else ()
+        if self.events.readers:
+            self._lifts.before_reading(self._events)
         states = {cell: state for cell, state in cells.states.items() if cell in table.setup.layout.numbers}
         if cells.whole and cells.only_on_change and (lifted := lifted_cell(table.state, states)):
             self._events += table.scan(ms, table.state.sensor_state.stored | states | {lifted: "1"})
@@ -334,7 +335,8 @@ class Session:
 
     async def _store_and_publish(self) -> None:
         journal, state, last = self._journal, self._table.state, self._update
-        self._events += self._lifts.look() if self.events.readers else ()
+        if self.events.readers:
+            self._lifts.look(self._events)
         self._earlier_games |= state.recorder.unsaved
         self._unwritten += len(state.log or ())
         journal.collect()
