@@ -11,6 +11,7 @@ from piecetrack.games.protocol import Rules
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.planner.drags import Point
 from piecetrack.plugins.virtual.pieces import PieceType, VirtualPiece, VirtualPieces
+from piecetrack.record.setup import side_of
 from piecetrack.simulator.gestures import Gesture, Motion
 from piecetrack.table.view import Instruction, View
 
@@ -44,9 +45,9 @@ class VirtualBoard:
     def lay_out(self, view: View) -> None:
         """Put every piece where the table has it, as if the board had been switched on so."""
         self.pieces = pieces = VirtualPieces(view.stored_game.setup)
-        for figure, piece_type in zip(view.figures, _figure_types(view), strict=True):
-            pieces.all.append(VirtualPiece(piece_type))
-            pieces.put(pieces.all[-1], figure.cell and view.sensors[figure.cell])
+        types = _figure_types(view)
+        for figure in view.figures:
+            pieces.put(pieces.add(figure.name, types[figure.name]), figure.cell and view.sensors[figure.cell])
         self.follow(view)
         self._sense(_REACH_MS, whole=True)
 
@@ -72,15 +73,15 @@ class VirtualBoard:
         self._lift(self.pieces.all[number])
 
     def slide(self, cell: str | None) -> None:
-        """The piece in hand crosses a cell. It has to hop over one that is occupied."""
+        """The piece in hand crosses a cell. It has to hop over one that is full."""
         self.pieces.check(cell)
         piece = self._in_hand()
         self._move(piece, None, _SLIDE_MS)
-        if cell and not self.pieces.on(cell):
+        if cell and not self.pieces.is_full(cell):
             self._move(piece, cell, _SLIDE_MS // 2)
 
     def drop(self, cell: str | None) -> None:
-        """Put the piece in hand down, or with None on the table. Whatever stood there is pushed off."""
+        """Put the piece in hand down, or with None on the table. A full cell has a piece pushed off."""
         self.pieces.check(cell)
         self._drop(self._in_hand(), cell)
 
@@ -110,18 +111,20 @@ class VirtualBoard:
         """Do as the table asks, as a careful player would."""
         pieces = self.pieces
         origin, target = (cell and view.sensors[cell] for cell in (instruction.origin, instruction.target))
-        figures = zip(view.figures, _figure_types(view), strict=True)
-        piece_type = next(
-            (piece_type for figure, piece_type in figures if figure.name == instruction.piece), None
-        )
-        if origin is None and target is None:  # with no rules, any empty cell will do
+        piece_type, tag = _figure_types(view).get(instruction.piece or ""), pieces.tag_of(instruction.piece)
+
+        def unlikeness(piece: VirtualPiece) -> tuple[bool, ...]:
+            return piece.type != piece_type, piece.tag != tag, piece.name != instruction.piece
+
+        if origin is None and target is None:  # with no rules, any cell with room will do
             squares = pieces.setup.layout.names[: pieces.setup.layout.grid_size]
             empty = [cell for cell in squares if not pieces.on(cell)]
+            empty = empty or [cell for cell in squares if not pieces.is_full(cell)] or list(squares)
             target = empty[0 if piece_type and piece_type.colour == "w" else -1]
-        for piece in pieces.on(target) if target and target != origin else ():
+        for piece in pieces.in_the_way(target) if target != origin else ():
             self._lift(piece)
             self._drop(piece, None)
-        for piece in pieces.on(origin) if origin else ():
+        for piece in sorted(pieces.on(origin), key=unlikeness)[:1] if origin else ():
             self._lift(piece)
             if piece.type == piece_type or not target or ":" in f"{origin}{target}":
                 self._drop(piece, target)
@@ -130,7 +133,15 @@ class VirtualBoard:
         alike = [piece for piece in pieces.all if piece.type == piece_type]
         if target and alike:
             known = {view.sensors[f.cell] for f in view.figures if f.cell and f.label == alike[0].type.label}
-            piece = min(alike, key=lambda piece: (piece.cell is not None, piece.cell in known))
+            piece = min(
+                alike,
+                key=lambda piece: (
+                    bool(tag) and piece.tag != tag,
+                    piece.cell is not None,
+                    piece.cell in known,
+                    unlikeness(piece),
+                ),
+            )
             self._lift(piece)
             self._drop(piece, target)
 
@@ -187,7 +198,7 @@ class VirtualBoard:
     def _drop(self, piece: VirtualPiece, cell: str | None) -> None:
         if piece.cell != cell:
             self._move(piece, None, _SLIDE_MS)
-            victims = self.pieces.on(cell) if cell else []
+            victims = self.pieces.in_the_way(cell, piece.type.side)
             slot = self._names.get(cell or "", "")
             self._move(piece, cell, _CARRY_MS)
             for victim in victims:
@@ -218,15 +229,17 @@ class VirtualBoard:
             self._deliver([CellStates(states, now, self._ms, whole)])
 
 
-def _figure_types(view: View) -> list[PieceType]:
+def _figure_types(view: View) -> dict[str, PieceType]:
     if view.history.rules:
         kinds = {piece_type.kind: piece_type for piece_type in _types_in(view.history.rules)}
-        return [kinds[figure.kind] for figure in view.figures]
-    sides = [figure.name.partition(":")[0] for figure in view.figures]
-    return [
-        PieceType(s, f.label, "", "w" if s == sides[0] else "b")
-        for s, f in zip(sides, view.figures, strict=True)
-    ]
+        return {figure.name: kinds[figure.kind] for figure in view.figures}
+    first = side_of(view.history.setup.pieces[0])
+    return {
+        figure.name: PieceType(
+            side_of(figure.name), figure.label, "", "w" if side_of(figure.name) == first else "b"
+        )
+        for figure in view.figures
+    }
 
 
 def _types_in(rules: Rules) -> list[PieceType]:

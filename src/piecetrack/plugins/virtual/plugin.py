@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from piecetrack.core.errors import CommandError, PiecetrackError
-from piecetrack.core.readings import Storage
+from piecetrack.core.readings import Sensor, Storage
 from piecetrack.planner.drags import Gantry, Point
 from piecetrack.planner.game_points import suits_a_magnet
 from piecetrack.plugins.virtual.board import VirtualBoard
@@ -183,7 +183,8 @@ class VirtualBoardPlugin(Plugin):
 
         def begin(state: TableState) -> None:
             setup = state.recorder.stored_game.setup
-            ChangeBoard(setup=Setup(sensor=setup.sensor, storage=setup.storage)).execute(state)
+            sensor = Sensor.PIECE if setup.sensor == Sensor.TAG else setup.sensor  # chess has no tags
+            ChangeBoard(setup=Setup(sensor=sensor, storage=setup.storage)).execute(state)
             SetAutomaticTags(tags={side: TAGS[side] for side in ("White", "Black")}).execute(state)
 
         await self._before_demo()
