@@ -53,7 +53,7 @@ class Page:
         )
         _log.info("serving the page at %s", url)
         self._link = f"{url}#secret={secret}" if secret else url
-        live_state = LiveState(session, slots, show_handling=virtual)
+        live_state = LiveState(session, slots, show_handling=virtual, running=session.default_setup)
         async with serve_page(session, live_state, self._listener, secret, names):
             yield f"The page is at {self._link}" + (
                 " (others can watch, without the secret)" if secret else ""

@@ -79,7 +79,7 @@ class Layout:
     @cached_property
     def spacing(self) -> float:
         """The usual distance from a cell to its nearest neighbour, in the unit of their places."""
-        return 1.0 if self.is_rectangle or self.grid_size == 1 else median(self._nearest) or 1.0
+        return 1.0 if self.is_rectangle or self.grid_size == 1 else median(self.nearest) or 1.0
 
     def names_in(self, mask: int) -> tuple[str, ...]:
         return tuple(self.names[cell] for cell in cells_in(mask))
@@ -133,7 +133,7 @@ class Layout:
         return [(cell.x, cell.y) for cell in self.cells]
 
     @cached_property
-    def _nearest(self) -> list[float]:
+    def nearest(self) -> list[float]:
         """For each cell, how far off its nearest neighbour is."""
         nearest = [inf] * self.grid_size
         for one, other, apart in self._pairs(nearest):
@@ -153,7 +153,7 @@ class Layout:
                     yield one, other, dist(points[one], points[other])
 
     def _within(self, times_nearest: float) -> tuple[int, ...]:
-        masks, reach = [0] * len(self.names), [times_nearest * each for each in self._nearest]
+        masks, reach = [0] * len(self.names), [times_nearest * each for each in self.nearest]
         for one, other, apart in self._pairs(reach):
             if apart <= reach[one]:
                 masks[one] |= 1 << other

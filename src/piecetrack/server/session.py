@@ -20,6 +20,7 @@ from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.record.events import Event, Lifted, Noted
 from piecetrack.record.game import Move
 from piecetrack.record.results import own_sides
+from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.clock import Clock, spread_backlog
 from piecetrack.server.event_feed import EventFeed
@@ -118,6 +119,11 @@ class Session:
     def cells(self) -> set[str]:
         """Those that the board may name. A resumed game may have other slots than a new one."""
         return {*self._table.state.default_setup.layout.names, *self._table.setup.layout.names}
+
+    @property
+    def default_setup(self) -> Setup:
+        """The table's usual game, which need not be the one in progress."""
+        return self._table.state.default_setup
 
     @property
     def is_stopping(self) -> bool:

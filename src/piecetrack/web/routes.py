@@ -27,6 +27,7 @@ from piecetrack.server.session import Session
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
 from piecetrack.web.board_layout import board_layout
+from piecetrack.web.board_picture import picture_behind, picture_response
 from piecetrack.web.event_stream import EVENTS_PATH, EventStream
 from piecetrack.web.parts import encode, whole
 from piecetrack.web.score_json import ScoreRenderer
@@ -69,6 +70,7 @@ class Routes:
             "/": self._file,
             "/page/{name}": self._file,
             "/pieces/{side}-{kind}.svg": self._drawing,
+            "/picture": self._picture,
             "/game.pgn": self._pgn,
             "/shown.pgn": self._pgn,
             "/games/{number}.pgn": self._pgn,
@@ -108,6 +110,9 @@ class Routes:
         drawing = chess.svg.piece(chess.Piece(chess.PIECE_NAMES.index(kind), side == "white"))
         return Response(drawing, media_type=_TYPES[".svg"], headers={"Cache-Control": "max-age=86400"})
 
+    async def _picture(self, request: Request) -> Response:
+        return await self._in_thread(picture_response, self._live_state.running)
+
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
         text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
@@ -134,7 +139,8 @@ class Routes:
 
         def rendered() -> str:
             history = History(stored_game.setup, stored_game.game)
-            plan = board_layout(history, self._live_state.slots if same_board else {})
+            picture = picture_behind(stored_game.setup, self._live_state.running)
+            plan = board_layout(history, self._live_state.slots if same_board else {}, picture)
             return whole({**ScoreRenderer().render(stored_game, history), "plan": encode(plan)})
 
         return _json_text(await self._in_thread(rendered))
@@ -144,7 +150,10 @@ class Routes:
         if ply > len(stored_game.game.moves):
             raise HTTPException(404, f"game {stored_game.number} has no ply {ply}")
         history = await self._in_thread(History, stored_game.setup, stored_game.game)
-        return as_json(history.legal_moves(ply))
+        if history.rules or ply == len(history.game.moves):
+            return as_json(history.legal_moves(ply))
+        # With no rules any move will do, so only the likely ones are offered.
+        return as_json({name: history.move_text(ply, name) for name in history.game.moves[ply].alternatives})
 
     async def _dropped(self, request: Request) -> Response:
         number, ply = _path_number(request, "number"), _path_number(request, "ply")

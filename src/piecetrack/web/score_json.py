@@ -1,11 +1,16 @@
 """A game as the page draws it, with enough about each move to step through it and to draw any journey."""
 
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
 from piecetrack.core.layout import OFF
 from piecetrack.formats.descriptions import (
+    describe_entry,
     describe_fault,
     describe_unexplained,
     unexplained_beside_continuation,
 )
+from piecetrack.record.entries import entries
 from piecetrack.record.game import Move, Variation
 from piecetrack.record.history import History, Placement
 from piecetrack.record.stored_edits import line_history
@@ -30,7 +35,8 @@ class ScoreRenderer:
         if history is None or history.game is not stored_game.game:
             history = History(stored_game.setup, stored_game.game, known_history)
         game, kept = history.game, self._unchanged_plies(history)
-        added = (encode(_move(history, ply)) for ply in range(kept or 0, len(game.moves)))
+        asides = _asides(history)
+        added = (encode(_move(history, ply, asides)) for ply in range(kept or 0, len(game.moves)))
         moves = [*self._moves[: kept or 0], *added]
         known = {each: text for each, text in self._lines.items() if kept is not None and each.ply <= kept}
         lines = {each: known.get(each) or encode(_line(history, each)) for each in game.variations}
@@ -43,7 +49,7 @@ class ScoreRenderer:
             **summary(summary_of(stored_game)),
             "edits": len(stored_game.undo),
             "last_edit": _describe_edit(stored_game.undo[-1]) if stored_game.undo else None,
-            "sides": history.rules.sides if history.rules else None,
+            "sides": history.setup.sides,
             "paired": bool(history.rules and history.rules.paired),
             "next": history.move_number(len(game.moves)),
             "remarks": [*map(describe_fault, game.faults), *map(describe_unexplained, unexplained[-3:])],
@@ -51,6 +57,7 @@ class ScoreRenderer:
         return {
             **encode_values(values),
             "start": [encode(figure) for figure in _figures(history, history.placement(0))],
+            "before": [*map(encode, asides.get(0, ()))],
             "moves": moves,
             "continuation": [encode(_beyond_rules(move)) for move in game.continuation],
             "lines": [lines[each] for each in game.variations],
@@ -65,15 +72,15 @@ class ScoreRenderer:
         kept = _equal_plies(old.moves, new.moves)
         # With no rules, a move's shifts include the asides that follow it, and its piece's latest cell.
         if not history.rules:
-            asides = set(old.asides) ^ set(new.asides)
-            return max(min([kept, *(aside.plies for aside in asides)]) - 1, 0)
+            changed = next((pair for pair in zip_longest(old.asides, new.asides) if pair[0] != pair[1]), ())
+            return max(min([kept, *(aside.plies for aside in changed if aside)]) - 1, 0)
         return kept
 
 
 def _basis(history: History) -> object:
     """All that the look of every move depends on."""
     game, rules = history.game, history.rules
-    return history.setup, game.began_ms, game.placed, rules and rules.pieces
+    return history.setup, game.began_ms, game.placed, game.placed_stacks, rules and rules.pieces
 
 
 def _equal_plies(old: tuple[Move, ...], new: tuple[Move, ...]) -> int:
@@ -83,7 +90,17 @@ def _equal_plies(old: tuple[Move, ...], new: tuple[Move, ...]) -> int:
     return next(ply for ply in range(most) if old[ply] is not new[ply] and old[ply] != new[ply])
 
 
-def _move(history: History, ply: int) -> Json:
+def _asides(history: History) -> dict[int, list[Json]]:
+    """The entries that are no moves, by the number of plies before them. Their text leaves the piece out."""
+    asides: dict[int, list[Json]] = {}
+    for entry in () if history.rules else entries(history.game):
+        if not entry.move:
+            text = describe_entry(entry).removeprefix(f"{entry.piece} ")
+            asides.setdefault(entry.plies, []).append({"piece": entry.piece, "text": text})
+    return asides
+
+
+def _move(history: History, ply: int, asides: Mapping[int, Sequence[Json]]) -> Json:
     game = history.game
     move, began = game.moves[ply], game.moves[ply - 1].done_ms if ply else game.began_ms
     return {
@@ -97,6 +114,7 @@ def _move(history: History, ply: int) -> Json:
         "seconds": max(move.done_ms - began, 0) / 1000 if move.done_ms else None,
         "reasons": move.reasons,
         "shifts": _figures(history, history.changed_by(ply)),
+        "then": asides.get(ply + 1, ()),
     }
 
 
@@ -107,7 +125,7 @@ def _beyond_rules(move: Move) -> Json:
 
 def _line(history: History, variation: Variation) -> Json:
     line = line_history(history, history.game.moves[: variation.ply] + variation.moves)
-    moves = [_move(line, ply) for ply in range(variation.ply, len(line.game.moves))]
+    moves = [_move(line, ply, {}) for ply in range(variation.ply, len(line.game.moves))]
     continuation = [*map(_beyond_rules, variation.continuation)]
     return {
         "ply": variation.ply,

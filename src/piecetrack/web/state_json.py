@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import lru_cache
 
-from piecetrack.formats.descriptions import describe_result
+from piecetrack.formats.descriptions import describe_result, describe_win
 from piecetrack.formats.game_records import suffix_for
 from piecetrack.formats.jsonl import stored_game_to_json
+from piecetrack.record.results import player_tag
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.update import Update
-from piecetrack.storage.summary import GameSummary
+from piecetrack.storage.summary import GameSummary, summary_of
 from piecetrack.table.commands.review import variation_on_show
 from piecetrack.table.profile import BoardProfile, CellProfile
 from piecetrack.table.view import Figure, Notice, View
@@ -18,16 +19,22 @@ from piecetrack.web.parts import Fields, encode, encode_values
 
 Json = dict[str, object]
 
+_NAMED_IN_A_ROW = 5
+
 
 def summary(game: GameSummary) -> Json:
+    result, tags = game.result, game.tags
     return {
         "number": game.number,
         "game": game.game,
         "suffix": suffix_for(game.game),
         "size": game.size,
-        "tags": dict(game.tags),
-        "result": game.result,
-        "outcome": describe_result(game.result, game.tags),
+        "tags": dict(tags),
+        "result": result,
+        "winner": game.winner,
+        "outcome": describe_win(result, game.winner, tags) if game.sides else describe_result(result, tags),
+        "own_sides": bool(game.sides),
+        "players": [{"side": side, "tag": player_tag(side)} for side in game.sides or ("white", "black")],
         "plies": game.plies,
         "sure": game.sure,
         "follows": game.follows,
@@ -76,7 +83,7 @@ def scene(update: Update) -> Fields:
         "progress": view.progress,
         "entering": _entering(view),
         "undecided": view.undecided and view.undecided.number,
-        "undecided_tags": view.undecided and dict(view.undecided.tags),
+        "undecided_game": view.undecided and summary(summary_of(view.undecided)),
         "seen": {"seen_game": in_progress.number, "seen_plies": len(in_progress.game.moves)},
     }
     return {
@@ -121,12 +128,12 @@ def _entering(view: View) -> str | None:
 
 
 def heat_map(profile: BoardProfile, setup: Setup) -> Json:
-    """The cells in reading order, named as in the readings."""
+    """The cells in reading order, or if they are named in their own, as the readings call them."""
     layout, cells = setup.layout, profile.cells(setup)
     numbers = sorted(range(layout.grid_size), key=lambda cell: -(cell // layout.columns))
     names = (layout.names[cell] for cell in numbers)
     return {
-        "columns": layout.columns,
+        "columns": layout.columns if layout.is_rectangle else min(layout.columns, _NAMED_IN_A_ROW),
         "cells": [_cell(name, cells.get(name, CellProfile())) for name in names],
     }
 

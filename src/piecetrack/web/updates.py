@@ -8,10 +8,12 @@ from collections.abc import AsyncGenerator, Mapping
 from piecetrack.formats.narration import describe
 from piecetrack.record.events import Disagreed, Lifted, Noted
 from piecetrack.record.results import own_sides
+from piecetrack.record.setup import Setup
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 from piecetrack.web import state_json
 from piecetrack.web.board_layout import board_layout
+from piecetrack.web.board_picture import picture_behind
 from piecetrack.web.parts import Part, Snapshot, encode, encode_values
 from piecetrack.web.score_json import ScoreRenderer
 
@@ -23,14 +25,23 @@ _GATHER_SECONDS = 0.02
 
 
 class LiveState(Listener):
-    """The page's state, as JSON in named parts. `show_handling` adds handling that was no move to its log."""
+    """The page's state, as JSON in named parts. `show_handling` adds handling that was no move to its log.
+
+    `running` is the setup that the table was started with. Only its picture is ever drawn.
+    """
 
     def __init__(
-        self, session: Session, slots: Mapping[str, tuple[float, float]], *, show_handling: bool
+        self,
+        session: Session,
+        slots: Mapping[str, tuple[float, float]],
+        *,
+        show_handling: bool,
+        running: Setup | None = None,
     ) -> None:
         self.spectators = 0
         self._session = session
         self.slots = slots
+        self.running = running
         self._unlogged = (Disagreed, Lifted) if show_handling else (Disagreed, Lifted, Noted)
         self._log: deque[dict[str, object]] = deque(maxlen=_LOG_LINES)
         self._logged = 0
@@ -100,7 +111,9 @@ class LiveState(Listener):
         parts: dict[str, Part] = {}
         drawing = history.setup.layout, history.game.game, history.rules and history.rules.lines
         if self._sources.get("plan") != drawing:
-            parts["plan"] = encode(board_layout(history, self.slots))
+            parts["plan"] = encode(
+                board_layout(history, self.slots, picture_behind(history.setup, self.running))
+            )
         if self._sources.get("score") is not view.stored_game:
             parts["score"] = self._score.render(view.stored_game, history)
         parts["earlier_changes"] = encode(self._earlier_changes)

@@ -1,21 +1,20 @@
 // Draws a board from data. It keeps one element for each piece, so that moves animate.
 
+import { drawCells, drawPicture, lamp, outline } from "./cells.js";
 import { fill, svg } from "./dom.js";
-import { shapes, shortName, sideOf } from "./figures.js";
+import { shapes, shortName, sideOf, stacksOf } from "./figures.js";
 import { Geometry } from "./geometry.js";
+import { Zoom } from "./zoom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-/** A draughts square's number is drawn over its piece, so it has an outline. */
-const NUMBER = { "font-size": 0.26, stroke: "#4a3320", "stroke-width": 0.06, "paint-order": "stroke", "pointer-events": "none" };
-
-const box = ({ x, y, size }, attributes, share = 1) =>
-  svg("rect", { x: x - (size * share) / 2, y: y - (size * share) / 2, width: size * share, height: size * share, ...attributes });
+const LAYERS = ["cells", "marks", "pieces", "numbers", "over", "lamps"];
 
 export class Board {
-  /** `choose(cell, figure)` is called for a click or Enter. Either may be null. */
+  /** `choose(cell, figure)` is called for a click or Enter. Either may be null. Unless `bare`, the root's parent is its frame. */
   constructor(root, { bare = false, choose }) {
     Object.assign(this, { root, bare, choose, pieces: new Map(), figures: [], standing: new Map(), grabbed: null });
-    this.layers = Object.fromEntries(["cells", "marks", "pieces", "numbers", "over"].map((name) => [name, svg("g", { class: name })]));
+    this.layers = Object.fromEntries(LAYERS.map((name) => [name, svg("g", { class: name })]));
+    this.zoom = bare ? null : new Zoom(root);
     root.replaceChildren(...Object.values(this.layers));
     root.addEventListener("keydown", (event) => this.#key(event));
     // After a click the arrow keys go on stepping through the game. Only Tab hands them to the board.
@@ -26,26 +25,32 @@ export class Board {
 
   draw(picture) {
     const { plan, folded, flipped, figures } = picture;
+    let stale = [...this.standing.keys()];
     if (plan !== this.geometry?.plan || this.shape !== `${folded} ${flipped}`) {
       this.shape = `${folded} ${flipped}`;
       this.geometry = new Geometry(plan, { folded, flipped, bare: this.bare });
       this.#drawCells();
+      stale = [...this.cells.keys()];
     }
     this.figures = figures;
-    this.standing = new Map(figures.filter((figure) => figure.cell).map((figure) => [figure.cell, figure]));
-    this.sides = picture.sides ?? [...new Set(figures.map(sideOf))].filter((side) => side !== "unknown");
+    this.standing = stacksOf(figures);
+    this.sides = picture.sides;
     this.pieceStyle = { sides: this.sides, chess: picture.chess };
     this.#drawMarks(picture);
     this.#drawPieces(picture);
     this.#drawOver(picture);
-    for (const element of this.bare ? [] : this.layers.cells.querySelectorAll("[data-cell]")) {
-      const { cell } = element.dataset;
-      element.setAttribute("aria-label", `${plan.numbers?.[cell] ?? cell}, ${this.figureOn(cell)?.label ?? "empty"}`);
+    this.#drawLamps(picture);
+    for (const cell of this.bare ? [] : [...stale, ...this.standing.keys()]) {
+      const labels = this.standing.get(cell)?.map((figure) => figure.label).join(", ");
+      this.cells.get(cell)?.setAttribute("aria-label", `${plan.numbers?.[cell] ?? cell}, ${labels ?? "empty"}`);
     }
+    const busy = [picture.asked, picture.wrong, picture.last?.toReversed()].flat().find(Boolean);
+    this.zoom?.follow(this.geometry.cells.get(busy));
   }
 
+  /** The last piece to come to a cell. */
   figureOn(cell) {
-    return this.standing.get(cell) ?? null;
+    return this.standing.get(cell)?.at(-1) ?? null;
   }
 
   point(event) {
@@ -55,8 +60,17 @@ export class Board {
   /** The cell and the piece that an event happened on. A screen reader's click has no coordinates. */
   under(event) {
     const { cell, key } = event.target.closest("[data-cell], [data-key]")?.dataset ?? {};
-    const figure = key ? this.figures.find((each) => each.key === key) : this.figureOn(cell);
+    const figure = key ? this.figures.find((each) => each.key === key) : this.#nearestOn(cell, event);
     return [cell ?? figure?.cell ?? (figure?.held ? figure.left : null) ?? null, figure];
+  }
+
+  /** Of several pieces on a cell, a tap between them means the nearest. */
+  #nearestOn(cell, event) {
+    const stack = this.standing.get(cell) ?? [];
+    if (stack.length < 2 || !event.clientX) return this.figureOn(cell);
+    const { x, y } = this.point(event);
+    const away = (figure) => Math.hypot(this.spots.get(figure.key).x - x, this.spots.get(figure.key).y - y);
+    return stack.toSorted((one, other) => away(one) - away(other))[0];
   }
 
   /** Has a piece follow the pointer, or with no point go back to where the server has it. */
@@ -74,8 +88,7 @@ export class Board {
   #key(event) {
     const { cell } = event.target.dataset;
     if (cell && event.key in ARROWS && !this.clicked) {
-      const next = this.geometry.beside(cell, ...ARROWS[event.key]);
-      const element = [...this.layers.cells.children].find((each) => each.dataset.cell === next);
+      const element = this.cells.get(this.geometry.beside(cell, ...ARROWS[event.key]));
       event.target.setAttribute("tabindex", -1);
       element.setAttribute("tabindex", 0);
       element.focus();
@@ -89,46 +102,16 @@ export class Board {
   }
 
   #drawCells() {
-    const { cells, plan, viewBox } = this.geometry;
-    const boxes = [];
-    const texts = [];
-    const numbers = [];
-    for (const cell of cells.values()) {
-      const shade = plan.style !== "chequered" ? plan.style : cell.dark ? "dark" : "light";
-      const access = this.bare ? {} : { role: "button", tabindex: boxes.length ? -1 : 0 };
-      if (cell.role !== "square") {
-        boxes.push(box(cell, { class: cell.role, rx: cell.size / (cell.role === "pad" ? 2 : 8), "data-cell": cell.name, ...access }, 0.94));
-        const name = shortName(cell.name);
-        const size = cell.size * Math.min(0.36, 1.3 / name.length);
-        texts.push(svg("text", { class: "slot-name", x: cell.x, y: cell.y, "font-size": size, "data-side": cell.name.split(":")[0] }, name));
-        continue;
-      }
-      boxes.push(box(cell, { class: `square ${shade}`, "data-cell": cell.name, ...access }));
-      if (this.geometry.margin) {
-        const outside = { class: "coordinate outside", "font-size": 0.42 * Math.min(1, plan.rows / 13) };
-        if (cell.y === plan.rows - 1) texts.push(svg("text", { ...outside, x: cell.x, y: cell.y + 0.8 }, plan.letters[cell.name.charCodeAt(0) - 97]));
-        if (cell.x === plan.columns - 1) texts.push(svg("text", { ...outside, x: cell.x + 0.85, y: cell.y }, cell.name.slice(1)));
-        continue;
-      }
-      if (plan.numbers) {
-        const corner = { class: "coordinate on-dark", ...NUMBER, x: cell.x - 0.49, y: cell.y - 0.29 };
-        if (cell.name in plan.numbers) numbers.push(svg("text", corner, plan.numbers[cell.name]));
-        continue;
-      }
-      const size = Math.max(0.17, plan.rows / 60);
-      const edge = { class: `coordinate on-${shade}`, "font-size": size };
-      if (cell.y === plan.rows - 1) texts.push(svg("text", { ...edge, x: cell.x - 0.47, y: cell.y + 0.46 }, cell.name[0]));
-      if (cell.x === plan.columns - 1) {
-        texts.push(svg("text", { ...edge, x: cell.x + 0.46, y: cell.y - 0.48 + size, "text-anchor": "end" }, cell.name.slice(1)));
-      }
-    }
-    this.root.setAttribute("viewBox", viewBox);
-    const lines = plan.lines.map((ends) => {
-      const [one, other] = ends.map((name) => cells.get(name));
-      return svg("line", { class: "ruled", x1: one.x, y1: one.y, x2: other.x, y2: other.y });
-    });
-    this.layers.cells.replaceChildren(...boxes, svg("g", { "aria-hidden": "true" }, ...lines, ...(this.bare ? [] : texts)));
-    this.layers.numbers.replaceChildren(svg("g", { "aria-hidden": "true" }, ...(this.bare ? [] : numbers)));
+    const { elements, under, over } = drawCells(this.geometry, this.bare);
+    this.cells = elements;
+    this.lamps = new Map();
+    this.root.setAttribute("viewBox", this.geometry.viewBox);
+    this.root.dataset.style = this.geometry.plan.style;
+    this.layers.cells.replaceChildren(...drawPicture(this.geometry), ...elements.values(), svg("g", { "aria-hidden": "true" }, ...under));
+    this.layers.numbers.replaceChildren(svg("g", { "aria-hidden": "true" }, ...over));
+    this.layers.lamps.replaceChildren();
+    this.zoom?.reset(this.geometry);
+    this.drawing = (this.drawing ?? 0) + 1;
   }
 
   #each(names, draw) {
@@ -137,12 +120,12 @@ export class Board {
 
   #drawMarks({ last, threatened, destinations, wrong, asked, lifted }) {
     const taken = (destinations ?? []).filter((name) => this.figureOn(name));
-    fill(this.layers.marks, [this.geometry.viewBox, this.shape, last, threatened, destinations, taken, wrong, asked, lifted], () => [
-      ...this.#each(this.geometry.plan.style === "lined" ? [] : [...new Set(last)], (cell) => box(cell, { class: "last" })),
-      ...this.#each(lifted, (cell) => box(cell, { class: "lifted" })),
+    fill(this.layers.marks, [this.drawing, last, threatened, destinations, taken, wrong, asked, lifted], () => [
+      ...this.#each(this.geometry.plan.style === "lined" ? [] : [...new Set(last)], (cell) => outline(cell, { class: "last" })),
+      ...this.#each(lifted, (cell) => outline(cell, { class: "lifted" })),
       ...this.#each(threatened, ({ x, y }) => svg("circle", { class: "check", cx: x, cy: y, r: 0.44 })),
-      ...this.#each(wrong, (cell) => box(cell, { class: "wrong" }, 0.92)),
-      ...this.#each(asked, (cell) => box(cell, { class: "asked" }, 0.92)),
+      ...this.#each(wrong, (cell) => outline(cell, { class: "wrong" }, 0.92)),
+      ...this.#each(asked, (cell) => outline(cell, { class: "asked" }, 0.92)),
       ...this.#each(destinations, ({ name, x, y }) =>
         svg("circle", { class: taken.includes(name) ? "capture" : "destination", cx: x, cy: y, r: taken.includes(name) ? 0.45 : 0.14 }),
       ),
@@ -154,6 +137,11 @@ export class Board {
     const off = figures.filter((figure) => !cells.has(figure.cell) && !figure.point && !(figure.held && (figure.left || this.pieces.has(figure.key))));
     off.sort((one, other) => one.label.localeCompare(other.label));
     const shown = figures.filter((figure) => !this.bare || cells.has(figure.cell));
+    // A lifted piece keeps its place, so that the others on its cell don't shift under the finger.
+    const stacks = stacksOf(shown, (figure) => figure.cell ?? (figure.held ? figure.left : null));
+    const isNear = (figure) => this.sides.findIndex((side) => side.toLowerCase() === sideOf(figure).toLowerCase()) < this.sides.length / 2 && sideOf(figure) !== "unknown";
+    const trays = new Map([true, false].map((near) => [near, off.filter((figure) => isNear(figure) === near)]));
+    this.spots = new Map();
     const keys = new Set(shown.map((figure) => figure.key));
     for (const [key, element] of this.pieces) {
       if (!keys.has(key)) {
@@ -168,16 +156,21 @@ export class Board {
       const element = this.pieces.get(figure.key);
       const tag = named && figure.name && sideOf(figure) !== "unknown" ? shortName(figure.name) : "";
       fill(element, [figure.label, tag, this.pieceStyle], () => [
-        box({ x: 0, y: 0, size: 0.96 }, { class: "backing", rx: 0.14 }),
+        outline({ x: 0, y: 0, size: 0.96 }, { class: "backing", rx: 0.14 }),
         svg("g", { class: "body" }, ...shapes(figure, this.pieceStyle)),
         ...(tag ? [svg("text", { class: "tag", y: 0.34, "font-size": Math.min(0.28, 1.7 / tag.length) }, tag)] : []),
       ]);
       element.classList.toggle("held", Boolean(figure.held));
       element.classList.toggle("chosen", Boolean(chosen) && figure.name === chosen);
+      element.dataset.label = figure.label;
       element.dataset.at = figure.cell ?? (figure.point ? "between" : "");
       element.classList.toggle("pulled", Boolean(figure.point));
       const beside = off.includes(figure);
-      const access = beside ? { role: "button", tabindex: 0, "aria-label": `${figure.label}, off the board` } : { "aria-hidden": "true" };
+      const at = figure.cell ?? figure.left;
+      const stack = stacks.get(at) ?? [figure];
+      const where = beside ? "off the board" : stack.length > 1 && !this.bare && `on ${at}`;
+      const access = where ? { role: "button", tabindex: 0, "aria-label": `${figure.label}, ${where}` } : { "aria-hidden": "true" };
+      if (cells.has(at)) this.spots.set(figure.key, this.geometry.onCell(at, stack.indexOf(figure), stack.length));
       for (const name of ["role", "tabindex", "aria-label", "aria-hidden"]) {
         if (name in access) element.setAttribute(name, access[name]);
         else element.removeAttribute(name);
@@ -186,27 +179,26 @@ export class Board {
       if (figure.point) {
         this.#place(element, this.geometry.dragged(figure.point));
       } else if (beside) {
-        const first = sideOf(figure) === this.sides[0];
-        const row = off.filter((other) => (sideOf(other) === this.sides[0]) === first);
-        this.#place(element, this.geometry.inTray(first, row.indexOf(figure), row.length));
-      } else if (cells.has(figure.cell ?? figure.left)) {
-        this.#place(element, cells.get(figure.cell ?? figure.left));
+        const row = trays.get(isNear(figure));
+        this.#place(element, this.geometry.inTray(isNear(figure), row.indexOf(figure), row.length));
+      } else if (cells.has(at)) {
+        this.#place(element, this.spots.get(figure.key));
       }
     }
   }
 
-  #drawOver({ last, arrows, ghosts, journey, sensed, faults }) {
+  #drawOver({ last, arrows, ghosts, journey, faults }) {
     const played = this.geometry.plan.style === "lined" ? (last ?? []).filter((cell) => this.figureOn(cell)) : [];
-    fill(this.layers.over, [this.geometry.viewBox, this.shape, played, arrows, ghosts, journey, sensed, faults], () => [
+    fill(this.layers.over, [this.drawing, played, arrows, ghosts, journey, faults], () => [
       ...this.#each(played, ({ x, y }) => svg("circle", { class: "played", cx: x, cy: y, r: 0.13 })),
       ...(ghosts ?? []).flatMap((figure) =>
-        this.#each([figure.cell], ({ x, y, size }) =>
-          svg("g", { class: "ghost", transform: `translate(${x} ${y}) scale(${size})` }, ...shapes(figure, this.pieceStyle)),
-        ),
+        this.#each([figure.cell], ({ name }) => {
+          const { x, y, size } = this.geometry.onCell(name, 0, 1);
+          return svg("g", { class: "ghost", transform: `translate(${x} ${y}) scale(${size})` }, ...shapes(figure, this.pieceStyle));
+        }),
       ),
       ...(arrows ?? []).flatMap((ends) => this.#arrow(ends, "instruction")),
       ...this.#journey(journey ?? []),
-      ...this.#each(sensed && [...this.geometry.cells.keys()], (cell) => this.#lamp(cell, sensed[cell.name])),
       ...this.#each(Object.keys(faults ?? {}), (cell) => this.#fault(cell, faults[cell.name])),
     ]);
   }
@@ -232,14 +224,24 @@ export class Board {
     return [...legs, ...markers];
   }
 
-  #lamp({ name, x, y, size }, state) {
-    const place = `translate(${x - 0.33 * size} ${y - 0.33 * size}) scale(${size})`;
-    const letter = state && state !== "1" && svg("text", { "font-size": 0.2 }, state);
-    return svg("g", { class: state ? "lamp on" : "lamp", transform: place, "data-lamp": name }, svg("circle", { r: state ? 0.13 : 0.07 }), letter || null);
+  /** Only the lamps that change are drawn again, since a board may have thousands. */
+  #drawLamps({ sensed, readsTags }) {
+    if (!sensed) {
+      this.lamps.clear();
+      this.layers.lamps.replaceChildren();
+      return;
+    }
+    for (const cell of this.geometry.cells.values()) {
+      const old = this.lamps.get(cell.name);
+      const state = Object.hasOwn(sensed, cell.name) && sensed[cell.name];
+      if (old?.state === state) continue;
+      old?.element.remove();
+      this.lamps.set(cell.name, { state, element: this.layers.lamps.appendChild(lamp(cell, state, readsTags)) });
+    }
   }
 
   #fault(cell, kind) {
     const text = svg("text", { x: cell.x, y: cell.y + 0.33 * cell.size, "font-size": 0.2 * cell.size }, kind);
-    return svg("g", { class: "fault" }, box(cell, {}, 0.9), text);
+    return svg("g", { class: "fault" }, outline(cell, {}, 0.9), text);
   }
 }

@@ -1,8 +1,9 @@
-// What every form shares, and the forms that begin a game: a new one, and taking the position.
+// What every form shares, and the forms about the board: a new game, taking the position, and pieces off it.
 
 import { command } from "./api.js";
 import { $, html, setText } from "./dom.js";
-import { capitalised } from "./score.js";
+import { isOnBoard } from "./figures.js";
+import { capitalised, pieceWords } from "./score.js";
 
 const STARTS = {
   960: ["Its number from 0 to 959, or empty for a random one", ""],
@@ -75,4 +76,21 @@ export function openTake(page) {
   );
   const sides = page.state.score.sides.map((side) => html("option", {}, side));
   fields.turn.replaceChildren(html("option", { value: "" }, "whoever did not move last"), ...sides);
+}
+
+/** For what the sensors can't tell in a game with no rules: which piece has left the board, or is to come back. */
+export function openPieces(page) {
+  const { scene, score } = page.state;
+  const send = sendingAsSeen(page);
+  open("pieces-dialog", (_, chosen) => {
+    const [name, piece] = chosen.split(" ");
+    return send(name, { piece });
+  });
+  const figures = scene.figures.toSorted((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
+  for (const [name, on] of [["take_off", true], ["bring_back", false]]) {
+    const buttons = figures
+      .filter((figure) => isOnBoard(figure) === on)
+      .map((figure) => html("button", { value: `${name} ${figure.name}` }, pieceWords(score, figure.name) + (on ? ` on ${figure.cell}` : "")));
+    $(name).replaceChildren(...(buttons.length ? buttons : [html("p", { class: "quiet" }, on ? "No piece is on the board." : "No piece is off the board.")]));
+  }
 }

@@ -4,32 +4,36 @@
 import { command, request } from "./api.js";
 import { open } from "./dialogs.js";
 import { $, html, setText, setTextOrHide } from "./dom.js";
-import { listOfMoves, resultChoices } from "./score.js";
+import { pickMove } from "./move_picker.js";
+import { givenResult, inWords, listOfMoves, resultChoices } from "./score.js";
 
-const USUAL_TAGS = ["White", "Black", "Event"];
 const MOST_DROPPED_SHOWN = 40;
 
 export const fetchScore = (number) => request(`/api/games/${number}/score`);
 
 export function openDetails(page, score) {
   const game = score.number;
+  const usualTags = [...score.players.map(({ tag }) => tag), "Event"];
   const inputs = new Map();
   let seen = { tags: {}, result: "*" };
 
   /** Shows the game's values in every field that the user has not changed. */
-  const show = ({ tags, result }) => {
-    for (const name of new Set([...USUAL_TAGS, ...Object.keys(tags)])) {
+  const show = (latest) => {
+    const { tags } = latest;
+    const result = givenResult(latest);
+    for (const name of new Set([...usualTags, ...Object.keys(tags)])) {
       if (!inputs.has(name)) {
-        inputs.set(name, html("input", { name: USUAL_TAGS.includes(name) ? name : null, maxlength: 255, autocomplete: "off" }));
-        $(USUAL_TAGS.includes(name) ? "usual-tags" : "other-tags").append(html("label", {}, name, inputs.get(name)));
+        inputs.set(name, html("input", { name: usualTags.includes(name) ? name : null, maxlength: 255, autocomplete: "off" }));
+        $(usualTags.includes(name) ? "usual-tags" : "other-tags").append(html("label", {}, name, inputs.get(name)));
       }
     }
     for (const [name, input] of inputs) if (input.value === shown(seen.tags, name)) input.value = shown(tags, name);
-    const chosen = fields.result.value === seen.result ? result : fields.result.value;
-    const choices = [["*", "No result"], ...resultChoices(tags).map(([value, text]) => [value, `${text}, ${value.replaceAll("1/2", "½")}`])];
+    const chosen = fields.result.value === givenResult(seen) ? result : fields.result.value;
+    const choices = [["*", "No result"], ...resultChoices(latest).map(([value, text]) => [value, score.own_sides ? text : `${text}, ${value.replaceAll("1/2", "½")}`])];
+    if (!choices.some(([value]) => value === result)) choices.push([result, result]);
     fields.result.replaceChildren(...choices.map(([value, text]) => html("option", { value }, text)));
     fields.result.value = chosen;
-    seen = { tags, result };
+    seen = latest;
   };
 
   const save = async ({ result, newName, newValue }) => {
@@ -38,14 +42,14 @@ export function openDetails(page, score) {
     if (newName.value.trim()) changed.push([newName.value.trim(), newValue.value]);
     const edit = {
       ...(changed.length && { tags: Object.fromEntries(changed), seen_tags: Object.fromEntries(changed.map(([name]) => [name, valueOf(seen.tags, name)])) }),
-      ...(result.value !== seen.result && { result: result.value, seen_result: seen.result }),
+      ...(result.value !== givenResult(seen) && { result: result.value, seen_result: seen.result }),
     };
     if (!Object.keys(edit).length) return;
     try {
       await page.edit("edit_game", { game, ...edit });
     } catch (error) {
       const now = await fetchScore(game).catch(() => seen);
-      const overtaken = changed.some(([name]) => valueOf(now.tags, name) !== valueOf(seen.tags, name)) || (edit.result && now.result !== seen.result);
+      const overtaken = changed.some(([name]) => valueOf(now.tags, name) !== valueOf(seen.tags, name)) || (edit.result && givenResult(now) !== givenResult(seen));
       show(now);
       throw overtaken ? new Error(`${error.message}. Save again to put yours in its place.`) : error;
     }
@@ -75,12 +79,16 @@ export function openCorrection(page, opened, openedPly, { answering = false } = 
     score = latest;
     ply = adding ? score.plies : openedPly;
     const old = score.moves[ply];
-    setText($("correct-title"), old ? `What was ${old.number} ${old.text} really?` : `Enter a move that went unseen: ${score.next}`);
+    setText($("correct-title"), old ? `What was ${old.number} ${inWords(score, old.text)} really?` : `Enter a move that went unseen: ${score.next}`);
     warn(null);
     $("choices").replaceChildren();
+    pickMove(page, score, ply, (move) => {
+      fields.move.value = move;
+      warn(null);
+    });
     const choices = await request(`/api/games/${game}/choices/${ply}`).catch((error) => refuse(error.message) ?? {});
     const sorted = Object.entries(choices).sort(([, one], [, other]) => (one < other ? -1 : 1));
-    $("choices").replaceChildren(...sorted.map(([value, text]) => html("button", { value }, text)));
+    $("choices").replaceChildren(...sorted.map(([value, text]) => html("button", { value }, inWords(score, text))));
   };
 
   const warn = (warning) => {
@@ -107,7 +115,7 @@ export function openCorrection(page, opened, openedPly, { answering = false } = 
   };
 
   const save = async (_, chosen) => {
-    if (chosen) fields.move.value = [...$("choices").children].find((button) => button.value === chosen).textContent;
+    if (chosen) fields.move.value = score.game === "free" ? chosen : [...$("choices").children].find((button) => button.value === chosen).textContent;
     const move = chosen || warned?.move || fields.move.value.trim();
     // A move that is played after the check for dropped moves must not be dropped unseen.
     const { seen } = page.state.scene;

@@ -5,7 +5,7 @@ import { open, sendingAsSeen } from "./dialogs.js";
 import { $, html } from "./dom.js";
 import { fetchScore } from "./edit_dialogs.js";
 import { fileIn, listFileGames } from "./file_games.js";
-import { outcomeText } from "./score.js";
+import { outcomeText, playerNames } from "./score.js";
 
 const GAMES_AT_ONCE = 30;
 const TYPING_MS = 150;
@@ -32,7 +32,7 @@ export function openGames(page) {
     const counted = (count, one, many) => `${count} ${count === 1 ? one : many}`;
     const length = counted(plies + beyond, "ply", "plies") + (beyond ? `, ${plies ? beyond : "all"} from an illegal move on` : "");
     const facts = [game !== "chess" && game, tags.Event, tags.Date, tags.Time?.slice(0, 5), length, variations && counted(variations, "variation", "variations"), !sure && "unsure"];
-    const names = html("span", {}, `${number}. ${tags.White ?? "White"} – ${tags.Black ?? "Black"}`);
+    const names = html("span", {}, `${number}. ${playerNames(summary).join(" – ")}`);
     const toggle = async () => {
       await page.edit("edit_game", { game: number, deleted: !deleted });
       const changed = row({ ...summary, deleted: !deleted });

@@ -55,7 +55,7 @@ export class Hands {
 
   #drop(cell) {
     const key = this.held;
-    const rests = this.board.geometry.cells.get(cell);
+    const rests = this.board.geometry.cells.has(cell) && this.board.geometry.onCell(cell, 0, 1);
     this.board.carry(key, null);
     if (rests && this.drag) this.board.pieces.get(key).style.transform = `translate(${rests.x}px, ${rests.y}px) scale(${rests.size})`;
     this.held = this.drag = null;

@@ -95,7 +95,7 @@ const tool = () => (page.state.virtual && page.state.commands && !localView ? do
 const board = new Board($("board"), { choose: (cell, figure, event) => hands.choose(cell, figure, event) || choosePiece(figure) });
 const recordedBoard = new Board($("concluded"), { bare: true, choose: (cell, figure) => choosePiece(figure) });
 const hands = new Hands(board, tool, () => page.state.scene.entering, (name, given) => {
-  const cell = given.cell && (page.state.sensors.turned[given.cell] ?? given.cell);
+  const cell = given.cell && (new Map(Object.entries(page.state.sensors.turned)).get(given.cell) ?? given.cell);
   page.send(name, "cell" in given ? { ...given, cell } : given);
 });
 
@@ -192,13 +192,17 @@ function drawOptions({ sensors }, score) {
   setText($("download"), score.suffix.slice(1).toUpperCase());
   const faults = Object.entries(sensors.faults).map(([cell, kind]) => `${cell} seems ${kind}`);
   const health = faults.length ? faults.join(", ") : "No sensor is under suspicion";
-  setTextOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something. ${health}. Connection: ${sensors.link}.`);
+  const tags = sensors.sensor === "tag" ? Object.entries(sensors.sensed).map(([cell, ids]) => ` ${cell} reads ${ids.replaceAll("+", ", ")}.`).join("") : "";
+  setTextOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something.${tags} ${health}. Connection: ${sensors.link}.`);
 }
 
 function drawVirtual({ virtual, sensors, log }) {
   recordedBoard.draw({ ...gamePicture(page), sensed: null, faults: null, named: false });
   setText($("autoplay"), virtual.busy ? "Stop" : "Play a game for me");
   const { game, size } = page.state.score;
+  // The game that is played for you is chess, and would take the place of the user's own board.
+  $("autoplay").hidden = game === "free" && !virtual.busy;
+  $("tag-sensor").hidden = $("tag-sensor").disabled = game !== "free";
   if (document.activeElement !== $("magnet")) $("magnet").checked = Boolean(page.state.magnet);
   const fitted = JSON.stringify([sensors.sensor, sensors.storage, game === "go" ? `go ${size[0]}` : game]);
   if (fitted !== $("refit").dataset.fitted) {

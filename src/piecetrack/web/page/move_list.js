@@ -1,10 +1,10 @@
 // The card with a game's players, moves, variations and result.
 
+import { coloursOf } from "./colours.js";
 import { $, fill, html, setText, setTextOrHide } from "./dom.js";
-import { shortName } from "./figures.js";
-import { CAUSES, outcomeText, percentage } from "./score.js";
+import { CAUSES, inWords, outcomeText, percentage, pieceWords, playerNames } from "./score.js";
 
-/** Each move that is in the list, with its button. */
+/** Each move that is in the list, with its button and the rows of the asides after it. */
 const listed = [];
 let listedStyle = null;
 let current = null;
@@ -19,7 +19,18 @@ function duration(seconds) {
   return whole < 60 ? `${whole}s` : `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
-const moveText = (score, move) => (score.sides ? move.text : `${shortName(move.piece)} ${move.text}`);
+const moveText = (score, move) => (score.game === "free" ? `${pieceWords(score, move.piece)} ${move.text.replace(` (${move.piece})`, "")}` : move.text);
+
+function inColourOf(side, score, element) {
+  element.style.setProperty("--side", coloursOf(side, score.sides).fill);
+  return element;
+}
+
+const dot = (score, piece) => score.game === "free" && inColourOf(piece.split(":")[0], score, html("span", { class: "dot" }));
+
+/** A piece was placed, removed or brought back. That is no ply, so it has no number and can't be chosen. */
+const asideRow = (score, { piece, text }) =>
+  html("li", { class: "aside" }, html("span", { class: "number" }), html("p", {}, dot(score, piece), `${pieceWords(score, piece)} ${text}`));
 
 /** On a phone the list is below the board, which must come back into view. The keyboard's focus stays in view instead. */
 function show(page, event, plies, line) {
@@ -32,8 +43,10 @@ export function drawScore(page) {
   const { tags } = score;
   const title = [score.number ? `Game ${score.number}` : "Imported", score.deleted && "deleted", tags.Event, score.follows && `from game ${score.follows}`];
   setText($("title"), title.filter(Boolean).join(" · "));
-  setTextOrHide($("white"), tags.White ?? (score.sides?.includes("white") && "White"));
-  setTextOrHide($("black"), tags.Black ?? (score.sides?.includes("black") && "Black"));
+  setTextOrHide($("white"), !score.own_sides && (tags.White ?? (score.sides.includes("white") && "White")));
+  setTextOrHide($("black"), !score.own_sides && (tags.Black ?? (score.sides.includes("black") && "Black")));
+  const names = score.own_sides ? playerNames(score) : [];
+  fill($("sides"), [names, score.sides], () => names.map((name, n) => inColourOf(score.sides[n], score, html("p", { class: "player" }, name))));
   setTextOrHide($("result"), score.result !== "*" && outcomeText(score));
   fill($("remarks"), score.remarks, () => score.remarks.map((remark) => html("li", {}, remark)));
   const changed = drawMoves(page, score);
@@ -46,29 +59,36 @@ export function drawScore(page) {
 /** Redraws the list from the first move that differs, so a new move costs the same in a game of any length. */
 function drawMoves(page, score) {
   const list = $("moves");
-  const style = `${score.paired} ${score.sides}`;
+  const free = score.game === "free";
+  const style = JSON.stringify([score.paired, free, score.sides, score.before]);
   let kept = 0;
   if (style === listedStyle) while (kept < listed.length && listed[kept].move === score.moves[kept]) kept++;
+  const restyled = style !== listedStyle;
   listedStyle = style;
   const dropped = listed.splice(kept);
-  const changed = dropped.length > 0 || kept < score.moves.length;
+  const changed = restyled || dropped.length > 0 || kept < score.moves.length;
   if (changed) for (const { row } of continued.splice(0)) row.remove();
-  for (const { button } of dropped.reverse()) (button.previousSibling.matches(".number") ? button.parentElement : button).remove();
+  for (const { button, asides } of dropped.reverse()) {
+    for (const element of [button.previousSibling.matches(".number") ? button.parentElement : button, ...asides]) element.remove();
+  }
+  if (restyled) list.replaceChildren(...score.before.map((aside) => asideRow(score, aside)));
   for (let ply = kept; ply < score.moves.length; ply++) {
     const move = score.moves[ply];
-    const second = score.paired ? move.number.endsWith("...") : score.sides && ply % 2;
+    const second = score.paired ? move.number.endsWith("...") : !free && ply % 2;
     if (!second || !ply) list.append(html("li", {}, html("span", { class: "number" }, `${parseInt(move.number)}`)));
-    const doubt = move.sure ? "" : [`${percentage(move.confidence)} likely`, ...move.alternatives].join(", or ");
+    const doubt = move.sure ? "" : [`${percentage(move.confidence)} likely`, ...move.alternatives.map((text) => inWords(score, text))].join(", or ");
     const attributes = {
-      class: `${second ? "second" : score.sides ? "" : "alone"} ${move.sure ? "" : "unsure"}`,
+      class: `${second ? "second" : free ? "alone" : ""} ${move.sure ? "" : "unsure"}`,
       title: [move.piece, ...move.reasons].join("; "),
-      "aria-label": `${move.number} ${move.text}${doubt && `, unsure, ${doubt}`}`,
+      "aria-label": `${move.number} ${moveText(score, move)}${doubt && `, unsure, ${doubt}`}`,
       tabindex: -1,
       onclick: (event) => show(page, event, ply + 1, null),
     };
-    const button = html("button", attributes, html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
+    const button = html("button", attributes, dot(score, move.piece), html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
     if (doubt) button.append(html("small", { class: "doubt" }, doubt));
-    listed.push({ move, button: list.lastChild.appendChild(button) });
+    list.lastChild.append(button);
+    const asides = move.then.map((aside) => list.appendChild(asideRow(score, aside)));
+    listed.push({ move, button, asides });
   }
   return changed;
 }
@@ -118,5 +138,6 @@ function markCurrent(page, score, changed) {
   current = button;
   current?.setAttribute("aria-current", "step");
   const list = $(inLine < 0 ? "moves" : "lines");
-  list.scrollTop = current ? current.offsetTop - list.clientHeight / 2 : 0;
+  const atTheEnd = variation === null && plies === score.plies;
+  list.scrollTop = atTheEnd ? list.scrollHeight : current ? current.offsetTop - list.clientHeight / 2 : 0;
 }

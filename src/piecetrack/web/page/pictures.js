@@ -1,5 +1,6 @@
 // What each board shows, given the state and what the viewer has chosen.
 
+import { stacksOf } from "./figures.js";
 import { cellsOfMove, figuresAt, journeyOf } from "./score.js";
 
 const keyed = (figures, inHand) => figures.map((figure) => ({ ...figure, key: figure.name, held: figure.name === inHand }));
@@ -48,6 +49,7 @@ export function gamePicture(page) {
     asked: [...instructions.flatMap(({ origin, target }) => [origin, target]), ...scene.unseated],
     arrows: instructions.map(({ origin, target }) => [origin, target]),
     sensed: page.settings.sensors ? sensors.sensed : null,
+    readsTags: sensors.sensor === "tag",
     faults: page.settings.sensors ? sensors.faults : null,
   };
 }
@@ -55,13 +57,18 @@ export function gamePicture(page) {
 /** The virtual board's own pieces, wherever hands have left them, under the table's lights. */
 export function virtualPicture(page) {
   const { scene, sensors, virtual } = page.state;
-  const above = Object.fromEntries(Object.entries(sensors.turned).map(([cell, sensor]) => [sensor, cell]));
-  const upright = (sensor) => above[sensor] ?? sensor;
+  const above = new Map(Object.entries(sensors.turned).map(([cell, sensor]) => [sensor, cell]));
+  const upright = (sensor) => above.get(sensor) ?? sensor;
   const game = gamePicture(page);
-  const recordedOn = (cell) => (cell && !game.wrong.includes(cell) && game.figures.find((figure) => figure.cell === cell)) || null;
+  const unmatched = stacksOf(game.figures.filter((figure) => !game.wrong.includes(figure.cell)));
+  /** What the record has on a cell. Of several, it is one that looks the same. */
+  const recordedOn = (cell, label) => {
+    const stack = unmatched.get(cell) ?? [];
+    return stack.splice(Math.max(stack.findIndex((figure) => figure.label === label), 0), 1)[0];
+  };
   const figures = virtual.pieces.map((piece, number) => {
     const cell = piece.cell && upright(piece.cell);
-    return { ...piece, cell, left: piece.left && upright(piece.left), number, key: `piece ${number}`, name: recordedOn(cell)?.name };
+    return { ...piece, cell, left: piece.left && upright(piece.left), number, key: `piece ${number}`, name: recordedOn(cell, piece.label)?.name };
   });
   const dead = Object.fromEntries(virtual.dead.map((sensor) => [upright(sensor), "off"]));
   return { ...game, figures, ghosts: ghostsOf(scene, figures, scene.fixes), faults: { ...game.faults, ...dead } };

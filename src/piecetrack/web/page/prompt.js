@@ -1,11 +1,11 @@
 // What the table asks of the players, and what they can do about it just now.
 
 import { pluginActions } from "./plugins.js";
-import { openTake } from "./dialogs.js";
+import { openPieces, openTake } from "./dialogs.js";
 import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
 import { openCorrection, openDetails } from "./edit_dialogs.js";
-import { pieceIcon } from "./figures.js";
-import { listOfMoves, outcomeText, resultChoices } from "./score.js";
+import { isOnBoard, pieceIcon } from "./figures.js";
+import { inWords, listOfMoves, outcomeText, pieceWords, resultChoices } from "./score.js";
 
 const REOPEN = "Remove the result and the last move from this game?";
 const MOST_QUESTIONS = 2;
@@ -30,12 +30,12 @@ export function drawPrompt(page) {
   setTextOrHide($("next-up"), instruction && scene.progress && `${scene.progress.join(" of ")} done.${next}`);
 
   const mayAsk = commands && !browsing;
-  const undecided = mayAsk && scene.undecided;
+  const undecided = mayAsk && scene.undecided_game;
   const rival = mayAsk && rivalLine(page);
-  fill($("questions"), [scene.seen.seen_game, asked, undecided, scene.undecided_tags, rival], () => [
+  fill($("questions"), [scene.seen.seen_game, asked, undecided, rival], () => [
     ...asked.map((question) => questionCard(page, question)),
     ...(rival ? [lineCard(page, rival)] : []),
-    ...(undecided ? [resultCard(page, undecided, scene.undecided_tags)] : []),
+    ...(undecided ? [resultCard(page, undecided)] : []),
   ]);
   const notice = browsing ? null : unreadNotice(scene);
   fill($("notices"), [notice, commands], () => (notice ? [noticeCard(page, notice)] : []));
@@ -52,27 +52,28 @@ export function drawPrompt(page) {
 }
 
 function liveText(scene, score, figure, instruction, asked) {
-  if (instruction || scene.fixes.length) return instruction && figure && !scene.prompt.includes(figure.name) ? `${scene.prompt} (${figure.name})` : scene.prompt;
+  const which = figure && (score.game !== "free" || pieceWords(score, figure.name) !== figure.label) ? ` (${figure.name})` : "";
+  if (instruction || scene.fixes.length) return instruction && figure && !scene.prompt.includes(figure.name) ? scene.prompt + which : scene.prompt;
   if (scene.unseated.length) return scene.prompt;
-  if (figure) return `In hand: the ${figure.label} (${figure.name})`;
+  if (figure) return `In hand: the ${figure.label}${which}`;
   if (scene.mode === "over") return `The game is over. ${outcomeText(score)}`;
-  return asked.some((question) => question.text === scene.prompt) ? "Play on, or say:" : scene.prompt;
+  return asked.some((question) => question.text === scene.prompt) ? "Play on, or say:" : inWords(score, scene.prompt);
 }
 
 function browsingText({ line, plies, stored, variation }) {
   const move = line.moves[plies - 1];
   const where = `${variation === null ? "" : " in a variation"}${stored ? ` of game ${line.number}` : ""}`;
-  return `Looking at ${move ? `${move.number} ${move.text}` : "the start"}${where}, on this screen only`;
+  return `Looking at ${move ? `${move.number} ${inWords(line, move.text)}` : "the start"}${where}, on this screen only`;
 }
 
 function questionCard(page, { ply, text, choices }) {
   const { seen_game } = page.state.scene.seen;
   const only = Object.keys(choices).length === 1;
   const answers = Object.entries(choices).map(([move, label]) =>
-    html("button", { onclick: () => page.send("answer", { seen_game, move, ply }) }, only ? "Yes" : label),
+    html("button", { onclick: () => page.send("answer", { seen_game, move, ply }) }, only ? "Yes" : inWords(page.state.score, label)),
   );
   const other = html("button", { class: "plain", onclick: () => openCorrection(page, page.state.score, ply, { answering: true }) }, "Another move…");
-  return card(text, [...answers, other]);
+  return card(inWords(page.state.score, text), [...answers, other]);
 }
 
 const noticeKey = ({ game, text }) => `${game} ${text}`;
@@ -121,9 +122,10 @@ function lineCard(page, { key, variation, earlier, now }) {
   ]);
 }
 
-function resultCard(page, game, tags) {
+function resultCard(page, summary) {
+  const game = summary.number;
   const answer = ([result, text]) => html("button", { onclick: () => page.sendEdit("edit_game", { game, result, seen_result: "*" }) }, text);
-  return card(`How did game ${game} end?`, resultChoices(tags).map(answer));
+  return card(`How did game ${game} end?`, resultChoices(summary).map(answer));
 }
 
 function card(text, buttons) {
@@ -142,8 +144,9 @@ function actionsFor(page) {
   const playing = ["play", "over"].includes(scene.mode);
   const online = lichess?.playing;
   const [errand] = scene.errands;
-  const off = scene.figures.find((figure) => figure.name === page.chosen && !figure.cell);
-  const boardDiffers = score.sides && (scene.fixes.length > 0 || scene.mode === "matching");
+  const free = score.game === "free";
+  const off = free && playing && scene.figures.find((figure) => figure.name === page.chosen && !isOnBoard(figure));
+  const boardDiffers = !free && (scene.fixes.length > 0 || scene.mode === "matching");
   const takeBack = scene.mode === "over" ? () => confirm(REOPEN) && sending("take_back")() : sending("take_back_turn");
   return [
     (playing || scene.mode === "matching") && score.plies > 0 && !online && ["Take back", takeBack, "take-back"],
@@ -155,8 +158,10 @@ function actionsFor(page) {
     scene.mode === "review" && ["End review", sending("end_review")],
     scene.mode === "waiting" && ["Guide me", sending("guide"), "primary"],
     virtual && errand && ["Do it for me", () => page.send("virtual_tidy")],
-    scene.progress && (errand?.origin || errand?.target) && ["It is there", sending("skip", { piece: errand.piece })],
-    playing && off && !score.sides && [`Bring back ${off.label}`, sending("bring_back", { piece: off.name }), "primary"],
+    scene.progress && (errand?.origin || errand?.target) && ["It is there", sending("skip", { piece: errand.piece }), errand.unseen ? "primary" : null],
+    free && errand && !(errand.origin || errand.target) && ["Skip this piece", sending("skip", { piece: errand.piece })],
+    off && [`Bring back ${pieceWords(score, off.name)}`, sending("bring_back", { piece: off.name }), "primary"],
+    free && scene.mode === "play" && !errand && ["Take off or bring back…", () => openPieces(page)],
     scene.mode === "play" && score.game === "go" && ["Pass", sending("correct", { ply: score.plies, move: "pass" })],
     scene.mode === "play" && ["Enter a move", () => openCorrection(page, score, score.plies)],
     boardDiffers && ["The board is right", () => openTake(page)],
@@ -165,7 +170,7 @@ function actionsFor(page) {
 }
 
 function browsingActions(page) {
-  const { scene, commands, plan } = page.state;
+  const { scene, commands } = page.state;
   const { score, plies, stored, variation } = page.browsing;
   const steps = [
     ["Step back", () => page.goTo(page.plies - 1), "repeatable narrow-only"],
@@ -174,7 +179,7 @@ function browsingActions(page) {
   const back = ["Back to the table", () => page.setLocalView(null), commands ? null : "primary"];
   if (!commands) return [...steps, back];
   const review = { ...scene.seen, ply: plies, game: score.number || null, variation };
-  const fits = `${score.size}` === `${[plan.columns, plan.rows]}`;
+  const fits = `${score.size}` === `${page.state.score.size}`;
   const mayCorrect = score.number > 0 && variation === null && plies > 0;
   return [
     ...steps,

@@ -51,17 +51,34 @@ export const percentage = (confidence) => `${Math.floor(Math.round(confidence * 
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Such as "Ana wins, 1-0". */
-export const outcomeText = ({ outcome, result }) => {
+/** Such as "Ana wins, 1-0". A game with sides of its own has only their names. */
+export const outcomeText = ({ outcome, result, own_sides }) => {
+  if (own_sides) return capitalised(outcome);
   const text = outcome.slice(0, -result.length) + result.replaceAll("1/2", "½");
   return result === "1/2-1/2" ? capitalised(text) : text;
 };
 
+/** Who plays each side, or else what the side is called. */
+export const playerNames = ({ players, tags }) => players.map(({ tag }) => (Object.hasOwn(tags, tag) && tags[tag].replace(/^\?$/, "")) || tag);
+
+/** The result as a command gives it: in a game with sides of its own, the one that won. */
+export const givenResult = ({ winner, result }) => winner ?? result;
+
 /** Each result that can be given, with its words. */
-export function resultChoices(tags) {
-  const name = (side) => tags[side]?.replace(/^\?$/, "") || side;
-  return [["1-0", `${name("White")} won`], ["1/2-1/2", "A draw"], ["0-1", `${name("Black")} won`]];
+export function resultChoices(summary) {
+  const won = playerNames(summary).map((name) => `${name} won`);
+  if (summary.own_sides) return [...summary.players.map(({ side }, n) => [side, won[n]]), ["1/2-1/2", "A draw"]];
+  return [["1-0", won[0]], ["1/2-1/2", "A draw"], ["0-1", won[1]]];
 }
+
+/** What to call a piece of a game with no rules: its label, unless another has the same. */
+export function pieceWords({ start }, name) {
+  const label = start.find((figure) => figure.name === name)?.label;
+  return label && !start.some((other) => other.label === label && other.name !== name) ? label : name.replace(":", " ");
+}
+
+/** A text with its pieces' names in words: "go-lane (blue car)" for "go-lane (blue:car)". */
+export const inWords = (score, text) => (score.game === "free" ? text.replace(/\((\S+:\S+)\)/g, (_, name) => `(${pieceWords(score, name)})`) : text);
 
 /** Such as "2... Nc6 3. Bc4 Nf6". */
 export function listOfMoves(moves, most) {
