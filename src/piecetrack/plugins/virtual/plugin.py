@@ -31,7 +31,9 @@ from piecetrack.server.session import Session
 from piecetrack.server.update import Update
 from piecetrack.simulator.gestures import Caption, Gesture
 from piecetrack.table.commands.for_plugins import ChangeBoard, SetAutomaticTags
+from piecetrack.table.commands.setting_up import Skip
 from piecetrack.table.state import TableState
+from piecetrack.table.view import Instruction
 
 _log = logging.getLogger(__name__)
 
@@ -215,8 +217,16 @@ class VirtualBoardPlugin(Plugin):
                 return
             tried.add(asked)
             await asyncio.sleep(_INSTRUCTION_SECONDS)
-            self.board.follow_instruction(view.instructions[0], view)
+            self.board.follow_instruction(first := view.instructions[0], view)
+            if first.unseen:
+                await self._confirm(first)
             self._session.plugin_status_changed()
+
+    async def _confirm(self, instruction: Instruction) -> None:
+        """Say that it is done, unless the sensors have shown that after all."""
+        self.board.pass_time(_LANDING_MS)
+        if instruction in (await self._session.current_view()).instructions[:1]:
+            await self._session.execute(Skip(piece=instruction.piece))
 
 
 def _check_speed(speed: float) -> None:

@@ -42,7 +42,7 @@ export function openDetails(page, score) {
     if (newName.value.trim()) changed.push([newName.value.trim(), newValue.value]);
     const edit = {
       ...(changed.length && { tags: Object.fromEntries(changed), seen_tags: Object.fromEntries(changed.map(([name]) => [name, valueOf(seen.tags, name)])) }),
-      ...(result.value !== givenResult(seen) && { result: result.value, seen_result: seen.result }),
+      ...(result.value !== givenResult(seen) && { result: result.value, seen_result: givenResult(seen) }),
     };
     if (!Object.keys(edit).length) return;
     try {

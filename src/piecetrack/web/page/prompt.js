@@ -158,8 +158,7 @@ function actionsFor(page) {
     scene.mode === "review" && ["End review", sending("end_review")],
     scene.mode === "waiting" && ["Guide me", sending("guide"), "primary"],
     virtual && errand && ["Do it for me", () => page.send("virtual_tidy")],
-    scene.progress && (errand?.origin || errand?.target) && ["It is there", sending("skip", { piece: errand.piece }), errand.unseen ? "primary" : null],
-    free && errand && !(errand.origin || errand.target) && ["Skip this piece", sending("skip", { piece: errand.piece })],
+    skipAction(page, sending),
     off && [`Bring back ${pieceWords(score, off.name)}`, sending("bring_back", { piece: off.name }), "primary"],
     free && scene.mode === "play" && !errand && ["Take off or bring back…", () => openPieces(page)],
     scene.mode === "play" && score.game === "go" && ["Pass", sending("correct", { ply: score.plies, move: "pass" })],
@@ -167,6 +166,19 @@ function actionsFor(page) {
     boardDiffers && ["The board is right", () => openTake(page)],
     ...editActions(page, score),
   ];
+}
+
+/** The button for `skip`, named after what it would do just now. */
+function skipAction(page, sending) {
+  const { scene, score, sensors } = page.state;
+  const [errand] = scene.errands;
+  const awaited = scene.mode === "waiting" && score.game === "free" && scene.fixes[0]?.piece;
+  if (awaited) return [`Skip ${pieceWords(score, awaited)}`, sending("skip", { piece: awaited })];
+  if (!(errand && scene.progress)) return null;
+  const skip = sending("skip", { piece: errand.piece });
+  if (errand.unseen) return ["Done", skip, "primary"];
+  const leavesOut = scene.mode === "set_up" && score.game === "free" && !errand.origin && (!errand.target || sensors.sensor === "tag");
+  return leavesOut ? ["Skip this piece", skip] : (errand.origin || errand.target) && ["It is there", skip];
 }
 
 function browsingActions(page) {
