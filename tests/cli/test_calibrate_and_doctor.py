@@ -172,7 +172,8 @@ def test_each_mistake_of_a_board_file_has_its_line(command):
     result = run(command, "--port", "none", "--board", "b.toml")
     assert result.exit_code == 1
     assert result.stderr.splitlines() == [
-        "error: b.toml: sensor: 'tuch' is not one of presence, touch, colour, piece, tag; did you mean touch?",
+        "error: b.toml: sensor: 'tuch' is not one of presence, touch, colour, piece, tag; "
+        "did you mean touch?",
         "error: b.toml: bau?d: unknown key; did you mean baud?",
     ]
 
