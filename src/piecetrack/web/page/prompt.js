@@ -177,7 +177,7 @@ function skipAction(page, sending) {
   if (!(errand && scene.progress)) return null;
   const skip = sending("skip", { piece: errand.piece });
   if (errand.unseen) return ["Done", skip, "primary"];
-  const leavesOut = scene.mode === "set_up" && score.game === "free" && !errand.origin && (!errand.target || sensors.sensor === "tag");
+  const leavesOut = scene.mode === "set-up" && score.game === "free" && !errand.origin && (!errand.target || sensors.sensor === "tag");
   return leavesOut ? ["Skip this piece", skip] : (errand.origin || errand.target) && ["It is there", skip];
 }
 
