@@ -9,8 +9,11 @@ export function figuresAt(score, plies) {
   return [...figures.values()];
 }
 
+/** A move's shifts, without those of pieces that only went off or came back after it. */
+const ownShifts = (move) => move.shifts.filter(({ name }) => name === move.piece || !move.then.some(({ piece }) => piece === name));
+
 export function cellsOfMove(score, ply) {
-  const moved = (score.moves[ply]?.shifts ?? []).filter((shift) => shift.cell);
+  const moved = (score.moves[ply] ? ownShifts(score.moves[ply]) : []).filter((shift) => shift.cell);
   const before = figuresAt(score, ply).filter((figure) => moved.some((shift) => shift.name === figure.name));
   return [...before, ...moved].map((figure) => figure.cell);
 }
@@ -35,7 +38,7 @@ export function journeyOf(score, name) {
 export function spoken(score, ply) {
   const move = score.moves[ply];
   const before = new Map(figuresAt(score, ply).map((figure) => [figure.name, figure]));
-  const shifts = [...move.shifts].sort((one, other) => (other.name === move.piece) - (one.name === move.piece));
+  const shifts = ownShifts(move).sort((one, other) => (other.name === move.piece) - (one.name === move.piece));
   const parts = shifts.map(({ name, cell, label }) => {
     const was = before.get(name) ?? { label };
     if (!cell) return `takes ${was.label}`;
