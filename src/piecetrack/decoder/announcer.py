@@ -3,13 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from math import inf
 
+from piecetrack.core.layout import OFF
 from piecetrack.decoder.ply import NO_DOUBTS, Doubts, Ply
 from piecetrack.decoder.record_builder import mark_doubts, move_from_ply
+from piecetrack.games.free import FreeAction, FreeNode
 from piecetrack.games.protocol import Action, is_move
-from piecetrack.record.events import Began, Doubted, Ended, Event, FalseStart, Moved, Withdrawn
+from piecetrack.record.events import (
+    Began,
+    Doubted,
+    Ended,
+    Event,
+    FalseStart,
+    Moved,
+    Placed,
+    Removed,
+    Withdrawn,
+)
 from piecetrack.record.game import Game, Move
 
 
@@ -37,19 +48,23 @@ class Announcer:
         self._changed_from: float = inf
         self._final_start = -1
         """The start of the last game that is final. No event concerns that game, or any before it."""
-        self._doubts = NO_DOUBTS
+        self.doubts = NO_DOUBTS
         self._result = "*"
 
     def restore(self, plies: Sequence[Ply], game: Game) -> None:
         """Take a game as announced already. Its doubts stay as they are, since their rivals are gone."""
-        self.announced = [Announced(ply, 0, move) for ply, move in zip_longest(plies, (None, *game.moves))]
+        moves = iter(game.moves)
+        self.announced = [
+            Announced(ply, 0, next(moves, None) if ply.node.action and not _is_aside(ply) else None)
+            for ply in plies
+        ]
         self.withdrawn[0] = game.withdrawn
         self._result = game.result
 
     def make_final(self) -> None:
         """Announce nothing more about the game in progress. The doubts so far stay as they are."""
         self._final_start = self.announced[-1].start
-        self._doubts = NO_DOUBTS
+        self.doubts = NO_DOUBTS
 
     @property
     def is_final(self) -> bool:
@@ -64,7 +79,7 @@ class Announcer:
     def update(self, tip: Ply | None, doubts: Doubts, ms: int, events: list[Event]) -> None:
         """Append the events that make the announced plies end with `tip`, and carry these doubts."""
         announced = self.announced
-        added = []
+        added, last = [], tip
         while tip and not (tip.index < len(announced) and announced[tip.index].ply is tip):
             added.append(tip)
             tip = tip.parent
@@ -76,19 +91,22 @@ class Announcer:
             kept += 1
 
         dropped = {entry.ply.index: entry for entry in announced[kept:]}
-        for index, entry in reversed(dropped.items()):
+        for entry in reversed(dropped.values()):
             if entry.start == self._final_start:
                 continue
             if entry.move:
-                events.append(Withdrawn(ms, index - entry.start - 1, entry.move))
+                events.append(Withdrawn(ms, entry.ply.moves - 1, entry.move))
                 self.left_moves[entry.ply.history, entry.ply.done_ms] = entry.move
                 self.withdrawn[entry.start] += 1
-            elif index == entry.start:
+            elif last and isinstance(action := entry.ply.node.action, FreeAction):
+                is_carried_again = any(_carries(ply, action.piece) for ply in added)
+                events += _piece_events(last, action.piece, ms) * (not is_carried_again)
+            if _begins_game(entry.ply):
                 events.append(FalseStart(ms))
         del announced[kept:]
         for ply in reversed(added):
             self._add(ply, dropped.get(ply.index), doubts, ms, events)
-        if doubts is not self._doubts:
+        if doubts is not self.doubts:
             self._update_doubts(doubts, ms, events)
 
     def update_result(self, result: str, ms: int, events: list[Event]) -> None:
@@ -101,13 +119,15 @@ class Announcer:
         if action is None:
             self.announced.append(Announced(ply, ply.index, None))
             self._result = "*"
-            events.append(Began(ms))
+            events += [Began(ms)] * _begins_game(ply)
             return
         last = self.announced[-1]
         move = None
+        if isinstance(action, FreeAction) and last.start != self._final_start:
+            events += _piece_events(ply, action.piece, ms) * action.is_aside + [Began(ms)] * _begins_game(ply)
         if (
             is_move(action)
-            and (last.move or last.start == last.ply.index)
+            and (last.move or last.start == last.ply.index or _is_aside(last.ply))
             and last.start != self._final_start
         ):
             at_ms = ms
@@ -117,23 +137,56 @@ class Announcer:
                 self.withdrawn[last.start] -= 1
             move = move_from_ply(ply, at_ms)
             if doubts:
-                move = mark_doubts(move, ply.node, _rivals(doubts, ply.index))
-            events.append(Moved(ms, ply.index - last.start - 1, move))
+                move = mark_doubts(move, ply.node, _rivals(doubts, ply))
+            events.append(Moved(ms, ply.moves - 1, move))
         self.announced.append(Announced(ply, last.start, move))
 
     def _update_doubts(self, doubts: Doubts, ms: int, events: list[Event]) -> None:
-        for index in sorted({index for index, _ in dict(doubts.items() ^ self._doubts.items())}):
+        for index in sorted({index for index, _ in dict(doubts.items() ^ self.doubts.items())}):
+            while index < len(self.announced) and _is_aside(self.announced[index].ply):
+                index += 1
             entry = self.announced[index] if index < len(self.announced) else None
             if entry and entry.move and entry.ply.node.action and entry.start > self._final_start:
                 old = entry.move
-                new = entry.move = mark_doubts(old, entry.ply.node, _rivals(doubts, index))
+                new = entry.move = mark_doubts(old, entry.ply.node, _rivals(doubts, entry.ply))
                 if new is not old:
                     self._changed_from = min(self._changed_from, index)
                 is_current_game = entry.start == self.announced[-1].start
                 if (old.sure, old.alternatives) != (new.sure, new.alternatives) and is_current_game:
-                    events.append(Doubted(ms, index - entry.start - 1, new.sure, new.alternatives))
-        self._doubts = doubts
+                    events.append(Doubted(ms, entry.ply.moves - 1, new.sure, new.alternatives))
+        self.doubts = doubts
 
 
-def _rivals(doubts: Doubts, index: int) -> dict[Action | None, float]:
-    return {action: odds for (at, action), odds in doubts.items() if at == index}
+def _rivals(doubts: Doubts, ply: Ply) -> dict[Action | None, float]:
+    """The rivals of a move, and the moves that may have been made instead of the asides before it."""
+    first = ply
+    while first.parent and _is_aside(first.parent):
+        first = first.parent
+    return {
+        action: odds
+        for (at, action), odds in doubts.items()
+        if at == ply.index or (first.index <= at < ply.index and not (action and action.is_aside))
+    }
+
+
+def _is_aside(ply: Ply) -> bool:
+    return bool(ply.node.action and ply.node.action.is_aside)
+
+
+def _begins_game(ply: Ply) -> bool:
+    """Whether the pieces first stand ready at this ply."""
+    was_waiting = not ply.node.action or bool(ply.parent and ply.parent.node.awaits_pieces)
+    return was_waiting and not ply.node.awaits_pieces
+
+
+def _carries(ply: Ply, piece: str) -> bool:
+    action = ply.node.action
+    return isinstance(action, FreeAction) and piece in (action.piece, action.victim)
+
+
+def _piece_events(ply: Ply, piece: str, ms: int) -> list[Event]:
+    """The event that says where a piece of a game with no rules is at this ply."""
+    assert isinstance(ply.node, FreeNode)
+    position = ply.node.position
+    cell = position.cells[piece]
+    return [Removed(ms, piece) if cell == OFF else Placed(ms, piece, position.rules.layout.names[cell])]

@@ -3,17 +3,18 @@
 from array import array
 from collections.abc import Iterable
 from math import inf
+from sys import intern
 
-from piecetrack.core.errors import IdentityError, ReadingError
+from piecetrack.core.errors import ReadingError
+from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Reading
 from piecetrack.decoder.first_scan import FirstScan
-from piecetrack.decoder.follower import Follower
-from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.follower import Follower, request
+from piecetrack.decoder.free_follower import FreeFollower
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.second_look import with_hindsight, with_live_times
 from piecetrack.games import FREE
-from piecetrack.games.protocol import EMPTY
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game
 from piecetrack.record.setup import Setup, checked_cell
@@ -27,11 +28,7 @@ class Decoder:
         self._now = 0
         self._finished = False
         self._first_scan: FirstScan | None = FirstScan(setup)
-        self._follower: Follower
-        if setup.game == FREE:
-            self._follower = FreeFollower(setup)
-        else:
-            self._follower = RulesFollower(setup.rules, setup)
+        self._follower = _follower(setup, Hints())
 
     def feed(self, ms: int, cell: str, state: str) -> list[Event]:
         """Take one reading, and return what has been concluded before its time."""
@@ -63,10 +60,10 @@ class Decoder:
 
     def bring_back(self, piece: str) -> list[Event]:
         """In a game with no rules, name a piece that is off. It goes to the cell that fires next."""
-        if not isinstance(self._follower, FreeFollower):
-            raise IdentityError(f"in {self.setup.game}, a piece comes back only by a takeback")
         self._advance(self._now)
-        return self._follower.bring_back(piece)
+        events = self._end_first_scan() if self._first_scan and not FirstScan.is_expected(self.setup) else []
+        self._follower.check_request(piece, comes_back=True)
+        return events + self._follower.feed(self._now, OFF, request(piece, comes_back=True))
 
     def _end_first_scan(self) -> list[Event]:
         scan, self._first_scan = self._first_scan, None
@@ -88,7 +85,11 @@ class Decoder:
 class _SecondLook(Decoder):
     def __init__(self, setup: Setup, hints: Hints) -> None:
         super().__init__(setup)
-        self._follower = RulesFollower(setup.rules, setup, hints)
+        self._follower = _follower(setup, hints)
+
+
+def _follower(setup: Setup, hints: Hints) -> Follower:
+    return FreeFollower(setup, hints) if setup.game == FREE else RulesFollower(setup.rules, setup, hints)
 
 
 def decode(
@@ -97,20 +98,19 @@ def decode(
     """The games in a whole recording. Unless `live_only`, they come from a second look, with hindsight."""
     decoder = Decoder(setup)
     layout = decoder.setup.layout
-    looks_again = not live_only and decoder.setup.game != FREE
-    times, cells, states = array("q"), array("H"), bytearray()  # a long recording must not fill the memory
+    times, cells, states = array("q"), array("H"), list[str]()  # a long recording must not fill the memory
     for ms, cell, state in readings:
         decoder.feed(ms, cell, state)
-        if looks_again:
+        if not live_only:
             times.append(ms)
             cells.append(layout.numbers[cell])
-            states.append(ord(state))
+            states.append(intern(state))
     decoder.finish()
-    if not looks_again:
+    if live_only:
         return decoder.games()
-    worked = (cell for cell, state in zip(cells, states, strict=True) if state != EMPTY)
+    worked = (cell for cell, state in zip(cells, states, strict=True) if state != "0")
     second = _SecondLook(decoder.setup, with_hindsight(Hints(), worked, inf))
-    for ms, number, value in zip(times, cells, states, strict=True):
-        second.feed(ms, layout.names[number], chr(value))
+    for ms, number, state in zip(times, cells, states, strict=True):
+        second.feed(ms, layout.names[number], state)
     second.finish()
     return with_live_times(second.games(), decoder.games())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from piecetrack.decoder.hypothesis import Hypothesis
-from piecetrack.decoder.model.model import Model
+from piecetrack.decoder.model.protocol import HandlingModel
 from piecetrack.decoder.ply import Doubts, Ply
 from piecetrack.decoder.steps import Step
 
@@ -28,7 +28,11 @@ def final_ms(ply: Ply) -> int | None:
 
 
 def is_beyond_doubt(
-    model: Model, leader: Hypothesis, rivals: Sequence[tuple[Hypothesis, float]], doubts: Doubts, step: Step
+    model: HandlingModel,
+    leader: Hypothesis,
+    rivals: Sequence[tuple[Hypothesis, float]],
+    doubts: Doubts,
+    step: Step,
 ) -> bool:
     """Whether the leader's result is still on the board, was read plainly, and is shared by its rivals."""
     ply = leader.ply

@@ -8,7 +8,7 @@ Where a game starts on an empty board, a first row that comes alone is its first
 from functools import cached_property
 from math import inf
 
-from piecetrack.core.readings import Scan, Sensor, as_bytes
+from piecetrack.core.readings import Scan, Sensor, as_bytes, tag_state
 from piecetrack.decoder.start_positions import StartPositions
 from piecetrack.games import FREE
 from piecetrack.games.protocol import EMPTY
@@ -56,7 +56,8 @@ class FirstScan:
     def assumed_start(self) -> Scan | None:
         """What every cell read before the rows, if they are changes. None if they are a scan.
 
-        With no rules, nothing says which colour or letter a piece has, so it is given as `1`.
+        With no rules, nothing says which colour or letter a piece has, so it is given as `1`. A tag that
+        is not known is given as `?` and the piece's name.
         """
         if not (self._has_lift or self._opens_alone):
             return None
@@ -67,7 +68,12 @@ class FirstScan:
             key=lambda start: any(start[cell] == last for cell in lifted),
             default=None,
         )
-        return None if start is None else tuple(start.decode())
+        if start is None or self.setup.sensor != Sensor.TAG:
+            return None if start is None else tuple(start.decode())
+        setup = self.setup
+        known = dict(zip(setup.pieces, setup.tag_ids, strict=False))
+        tags = [(cell, known.get(piece) or f"?{piece}") for piece, cell in setup.start_cells.items()]
+        return tuple(tag_state(tag for cell, tag in tags if cell == name) for name in setup.layout.names)
 
     @property
     def _opens_alone(self) -> bool:

@@ -9,6 +9,7 @@ from piecetrack.decoder.announcer import Announcer
 from piecetrack.decoder.ply import Ending, Ply
 from piecetrack.decoder.record_builder import Capture, RecordBuilder, faults, move_from_ply, renamed
 from piecetrack.decoder.variation_builder import VariationBuilder
+from piecetrack.games.protocol import Action
 from piecetrack.record.game import SURE, Game, Move, Unexplained
 
 _TOO_MANY_FLICKERING = 4
@@ -27,6 +28,8 @@ class GameState(NamedTuple):
     """The last ply of each other line that was played."""
     may_go_on: float
     """Once the readings have ended: the odds of rivals that have more moves."""
+    doubts: frozenset[tuple[tuple[int, Action | None], float]] = frozenset()
+    """In a game with no rules: the leader's doubts."""
 
 
 class GameBuilder:
@@ -77,10 +80,7 @@ class GameBuilder:
     def _main_line(self, state: GameState) -> Game:
         builder, announced = self._record_builder, self._announcer.announced
         self._take_plies(int(min(max(self.changed_from, self.start), state.end)), state.end)
-        moves = tuple(self._moves)
-        if moves and state.may_go_on:
-            confidence = round(moves[-1].confidence / (1 + state.may_go_on), 3)
-            moves = (*moves[:-1], replace(moves[-1], sure=confidence >= SURE, confidence=confidence))
+        moves = with_more_moves_possible(tuple(self._moves), state.may_go_on)
         first, last = announced[self.start].ply, announced[self.start + len(moves)].ply.node
         unexplained = [entry for _, entry in self._unexplained]
         if (index := self.start + len(moves) + 1) < state.end:
@@ -96,8 +96,8 @@ class GameBuilder:
             position=builder.position(last, self._names),
             off=tuple(self._names.get(piece, piece) for piece in victims),
             result=announced[state.end - 1].ply.node.shown_result or last.position.result(),
-            start=builder.rules.fen,
-            size=builder.rules.size,
+            start=builder.start,
+            size=(builder.layout.columns, builder.layout.rows),
             began_ms=first.done_ms,
             rotation=last.rotation.degrees,
             withdrawn=self._announcer.withdrawn[self.start],
@@ -118,7 +118,7 @@ class GameBuilder:
         for index, entry in enumerate(announced[first:end], first):
             ply, move = entry.ply, entry.move
             self._unexplained += [(index, builder.unexplained(anomaly)) for anomaly in ply.anomalies]
-            if move or index == self.start:
+            if move or index == self.start or (ply.node.action and ply.node.action.is_aside):
                 self._histories.append(ply.history)
             elif ply.node.after_illegal_move and not ply.node.shown_result:
                 self._continuation.append((index, move_from_ply(ply, ply.done_ms)))
@@ -129,7 +129,7 @@ class GameBuilder:
         if names != self._names:
             self._names, first = names, self.start
             self._variation_builder, self._other_moves = VariationBuilder(self.start), {}
-        del self._moves[max(first - self.start - 1, 0) :]
+        del self._moves[announced[first - 1].ply.moves if first > self.start else 0 :]
         self._moves += [renamed(entry.move, names) for entry in announced[first:end] if entry.move]
 
     def _illegal_move(self, ply: Ply) -> Sequence[Unexplained]:
@@ -148,6 +148,14 @@ class GameBuilder:
             move = self._announcer.left_moves.get((ply.history, ply.done_ms))
             self._other_moves[ply] = renamed(move or move_from_ply(ply, ply.done_ms), self._names)
         return self._other_moves[ply]
+
+
+def with_more_moves_possible(moves: tuple[Move, ...], odds: float) -> tuple[Move, ...]:
+    """These moves, with the last in doubt by the odds that others followed it."""
+    if not (moves and odds):
+        return moves
+    confidence = round(moves[-1].confidence / (1 + odds), 3)
+    return *moves[:-1], replace(moves[-1], sure=confidence >= SURE, confidence=confidence)
 
 
 def _cut(items: list[tuple[int, _Item]], first: int) -> None:

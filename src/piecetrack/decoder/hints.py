@@ -14,5 +14,7 @@ class Hints:
     """Cells that were dead when they were last used."""
     worked: int = 0
     """In a second look: the cells that read something, at any time."""
+    left_standing: int = 0
+    """On pads, with no rules: the cells where the last game's pieces still stand."""
     wide_until: float = -1
     """In a second look: the search is wide until this time."""

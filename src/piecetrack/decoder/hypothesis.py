@@ -25,6 +25,10 @@ UNDONE: Final = 2
 """Its move is being taken back."""
 TURNING: Final = 3
 """The last move left it to be turned over, crowned or swapped."""
+CAPTURED: Final = 4
+"""With no rules: it is no longer in the position, and is being carried away."""
+PUT_AWAY: Final = 5
+"""With no rules: it has reached storage, but the next move may yet be what captures it."""
 
 _SURPRISE_ROOM = 1.2
 """How much wider the limit stays for a hypothesis whose moves have yet to be charged their surprise."""
@@ -55,7 +59,9 @@ class Hand(NamedTuple):
     waited: bool = False
     """Whether it has stayed like this through a silence."""
     passed_over: bool = False
-    """Whether another piece has been lifted since that silence."""
+    """Whether another piece has been lifted since that silence. With no rules: it is shown as off."""
+    piece: str = ""
+    """With no rules: its name, unless it is no piece of this game."""
 
 
 class Tally(NamedTuple):
@@ -64,6 +70,7 @@ class Tally(NamedTuple):
     captures: int = 0
     pushed_off: int = 0
     adjustments: int = 0
+    out_of_turn: int = 0
 
 
 _NO_TALLY = Tally()
@@ -96,6 +103,7 @@ class Hypothesis:
     __slots__ = (
         "adjusted_ms",
         "allowance",
+        "asked",
         "before",
         "checked",
         "cost",
@@ -169,6 +177,8 @@ class Hypothesis:
         """What pruning overlooks of the cost of a dead sensor or a pass, which only later play can show."""
         self.stored = 0
         """The index of the last ply whose victim has reached the off-board pad."""
+        self.asked: tuple[str, ...] = ()
+        """With no rules: the pieces that the user has said are about to come back."""
         self.marginal = False
         """Whether this board has shown that it misses badly seated pieces."""
 
@@ -183,7 +193,7 @@ class Hypothesis:
         new.marginal, new.move_began, new.adjusted_ms = self.marginal, self.move_began, self.adjusted_ms
         new.allowance, new.stored, new.restless = self.allowance, self.stored, self.restless
         new.sense, new.sense_slack, new.checked = self.sense, self.sense_slack, False
-        new.habits = self.habits
+        new.habits, new.asked = self.habits, self.asked
         return new
 
     def successor(self, step: Step) -> "Hypothesis":
@@ -223,7 +233,7 @@ class Hypothesis:
         """Equal for hypotheses that will explain later steps alike, at all but the same cost."""
         untouched = self.interruption.untouched if self.interruption else 0
         masks = self.owed, self.unseated, self.ghosts, self.suspect, untouched
-        return self.ply.node.key, self.phase, self.hands, masks
+        return self.ply.node.key, self.phase, self.hands, masks, self.asked
 
     @property
     def handled(self) -> int:

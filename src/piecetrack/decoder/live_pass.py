@@ -24,7 +24,14 @@ _FORGETTING_WEIGHT = 3
 class LivePass:
     """Joins the step builder, the search and the announcer, for a board whose first state is known."""
 
-    def __init__(self, step_builder: StepBuilder, search: Search, record_builder: RecordBuilder) -> None:
+    def __init__(
+        self,
+        step_builder: StepBuilder,
+        search: Search,
+        record_builder: RecordBuilder,
+        game_builder: type[GameBuilder],
+    ) -> None:
+        self._game_builder = game_builder
         self.step_builder = step_builder
         self._model = search.model
         self._layout = search.model.layout
@@ -134,11 +141,12 @@ class LivePass:
         self._deadline = None
         if step.kind < SILENCE and any(hand.purpose == UNDONE and not hand.waited for hand in leader.hands):
             return  # the piece may be put straight back
-        tip = leader.ply if leader.ply.node.action or leader.phase < CLEARING else leader.ply.parent
+        is_in_game = leader.ply.node.action or leader.phase < CLEARING
+        tip = self._model.shown(leader) if is_in_game else leader.ply.parent
         doubts = leader.doubts
         if len(search.active) > 1:
             doubts = self._doubts(leader)
-            if step.kind != END and ms < (deadline := self._held_back_until(leader)):
+            if step.kind < END and ms < (deadline := self._held_back_until(leader)):
                 tip, self._deadline = leader.ply.parent, deadline
         if tip is not self._last_update[0] or doubts is not self._last_update[1]:
             self._last_update = tip, doubts
@@ -211,7 +219,7 @@ class LivePass:
             starts.insert(0, end)
         known = {builder.start: builder for builder in builders}
         builders[:] = [
-            known.get(at) or GameBuilder(self._record_builder, self.announcer, at) for at in starts
+            known.get(at) or self._game_builder(self._record_builder, self.announcer, at) for at in starts
         ]
         for builder in builders:
             builder.changed_from = min(builder.changed_from, changed_from)
@@ -230,7 +238,12 @@ class LivePass:
         after_moves = end - bool(last.node.shown_result)
         rivals = (odds for (at, action), odds in doubts.items() if at == after_moves and is_move(action))
         may_go_on = _FORGETTING_WEIGHT * sum(rivals)
-        return GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
+        state = GameState(end, ending, self.step_builder.flicker.flickering, self._lines(last), may_go_on)
+        if self._game_builder is GameBuilder:
+            return state
+        beyond = {key: odds for key, odds in doubts.items() if key[0] == end}
+        announced_doubts = {key: odds for key, odds in self.announcer.doubts.items() if key[0] < end}
+        return state._replace(doubts=frozenset((announced_doubts | beyond).items()))
 
     def _lines(self, last: Ply) -> tuple[Ply, ...]:
         """The lines that were left on the way to this ply, by any active hypothesis that has reached it."""

@@ -41,6 +41,7 @@ class Ply:
         "lines",
         "misplaced",
         "missed",
+        "moves",
         "node",
         "parent",
         "slack",
@@ -61,7 +62,9 @@ class Ply:
         self.costs = costs
         """What had to be assumed about hands and sensors."""
         self.index: int = parent.index + 1 if parent else 0
-        what = node.action.name if node.action else node.rotation.degrees
+        self.moves: int = parent.moves + (not node.action.is_aside) if parent and node.action else 0
+        """How many plies its game has had by now, apart from asides."""
+        what = node.action.identity if node.action else node.rotation.degrees
         self.history: int = hash((parent.history if parent else 0, what))
         """A hash that is equal for hypotheses that have recorded the same moves."""
         self.anomalies: tuple[Anomaly, ...] = ()
@@ -90,6 +93,13 @@ class Ply:
     def was_guessed(self) -> bool:
         """Whether something had to be assumed in place of a reading, such as a landing that none showed."""
         return any(cost.is_guess and cost.reason for cost in self.costs)
+
+    def line(self) -> list["Ply"]:
+        """Every ply from the first to this one."""
+        plies = [self]
+        while parent := plies[-1].parent:
+            plies.append(parent)
+        return plies[::-1]
 
     def back_to(self, index: int) -> "Ply":
         ply = self

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.ply import Anomaly, Ply
 from piecetrack.games.positions import Node
-from piecetrack.games.protocol import PASS, Action, Rules
+from piecetrack.games.protocol import Action, Rules
 from piecetrack.record.game import SURE, Fault, FaultKind, Move, Unexplained
 from piecetrack.record.replay import move_to
 
@@ -30,25 +30,16 @@ def mark_doubts(move: Move, node: Node, rivals: Mapping[Action | None, float]) -
     for rival, each in rivals.items():
         if rival and rival.choice is not None and rival.cells == action.cells:
             is_assumed = is_assumed or rival.name != action.name
-        elif not (rival and rival.name == action.name):
+        elif not (rival and rival.name == action.name and rival.taken == action.taken):
             name = rival.name if rival else ""
             odds[name] = max(each, odds.get(name, 0.0))
-            offered |= {name} if rival and _is_legal_at(rival, parent) else set()
+            offered |= {name} if rival and name != action.name and parent.allows(rival) else set()
     confidence = round(1 / (1 + sum(odds.values())), 3)
     sure = confidence >= SURE
     names = () if sure else tuple(sorted(offered, key=lambda name: (-odds[name], name))[:_MAX_ALTERNATIVES])
     if (confidence, names, is_assumed) == (move.confidence, move.alternatives, move.promotion_assumed):
         return move
     return replace(move, sure=sure, confidence=confidence, alternatives=names, promotion_assumed=is_assumed)
-
-
-def _is_legal_at(rival: Action, node: Node) -> bool:
-    """Whether it could be played here. A rival that forked earlier may be in quite another position."""
-    origin = rival.carries[0][0]
-    if rival is PASS or not rival.legal or rival.choice:
-        return rival is node.position.passing
-    legal = node.entries(rival.targets) if origin == OFF else node.actions_from(origin)
-    return any(action.name == rival.name for action in legal)
 
 
 def faults(layout: Layout, dead: int, stuck: int, flickering: int) -> tuple[Fault, ...]:
@@ -71,11 +62,12 @@ class Capture(NamedTuple):
 class RecordBuilder:
     """Names the cells and pieces of a board's games. A piece of unknown origin is named by its slot."""
 
-    def __init__(self, name: str, rules: Rules, layout: Layout) -> None:
+    def __init__(self, name: str, rules: Rules | None, layout: Layout, start: str | None) -> None:
         self.name = name
-        self.rules = rules
+        self.start = start
         self.layout = layout
-        self._has_unnamed_pieces = any("?" in piece for piece in rules.pieces)
+        self._unnamed = rules if rules and any("?" in piece for piece in rules.pieces) else None
+        """The rules, if they have pieces of unknown origin."""
         self._arrivals: list[tuple[int, str]] = []
 
     @property
@@ -86,7 +78,7 @@ class RecordBuilder:
     def stored(self, ms: int, cell: int) -> None:
         """Remember that a slot gained a piece, if that could name a piece of unknown origin."""
         slot = self.layout.names[cell]
-        if self._has_unnamed_pieces and self.rules.pieces.get(slot) == OFF:
+        if self._unnamed and self._unnamed.pieces.get(slot) == OFF:
             recent = [arrival for arrival in self._arrivals[-8:] if ms - arrival[0] < _STORING_MS]
             if all(name != slot for _, name in recent):
                 self._arrivals.append((ms, slot))
@@ -102,11 +94,13 @@ class RecordBuilder:
     def names_from_slots(self, captures: Iterable[Capture]) -> dict[str, str]:
         """Names for captured pieces of unknown origin, from the slots that they went to."""
         names: dict[str, str] = {}
-        for earlier_ms, done_ms, victims in captures if self._arrivals else ():
+        if not (self._unnamed and self._arrivals):
+            return names
+        for earlier_ms, done_ms, victims in captures:
             for victim in victims:
                 for ms, slot in self._arrivals:
                     in_time = earlier_ms < ms < done_ms + _STORING_MS
-                    if in_time and slot not in names.values() and self.rules.could_be(victim, slot):
+                    if in_time and slot not in names.values() and self._unnamed.could_be(victim, slot):
                         names[victim] = slot
                         break
         return names

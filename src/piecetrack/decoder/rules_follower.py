@@ -1,43 +1,31 @@
 """Follows a game with rules: starts the search from a known scan or in mid-game, and feeds it."""
 
-from math import inf
-
 from piecetrack.core.layout import cells_in
 from piecetrack.core.readings import Scan, Sensor, as_bytes
+from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.hypothesis import Hypothesis
-from piecetrack.decoder.live_pass import LivePass
 from piecetrack.decoder.model.model import Model
-from piecetrack.decoder.occupancy_steps import OccupancyStepBuilder
-from piecetrack.decoder.ply import Anomaly, Ply
+from piecetrack.decoder.ply import Ply
 from piecetrack.decoder.record_builder import RecordBuilder
-from piecetrack.decoder.search import Search
 from piecetrack.decoder.start_positions import differences, occupied
-from piecetrack.decoder.steps import StepBuilder
-from piecetrack.decoder.touch_steps import TouchStepBuilder
 from piecetrack.games.protocol import EMPTY, PASS, Action, Rules
-from piecetrack.record.events import Event
 from piecetrack.record.game import Game
 from piecetrack.record.replay import replay_continuation, replay_moves
 from piecetrack.record.setup import Setup
 
 
-class RulesFollower:
+class RulesFollower(Follower):
     """The `Follower` for games with rules."""
 
     def __init__(self, rules: Rules, setup: Setup, hints: Hints | None = None) -> None:
         self._layout = layout = setup.layout
-        self._hints = hints = hints or Hints()
+        hints = hints or Hints()
         self._model = Model(rules, layout, Sensor(setup.sensor), hints)
-        self._record_builder = RecordBuilder(setup.game, rules, layout)
-        self._live_pass: LivePass | None = None
-        self._search: Search | None = None
+        super().__init__(setup, self._model, RecordBuilder(setup.game, rules, layout, rules.fen), hints)
 
     def begin(self, ms: int, scan: Scan, *, strict: bool = False, at_once: bool = True) -> None:
-        state = as_bytes(scan)
-        if not self._model.sensor.sees_position:
-            state = bytes([EMPTY]) * len(state)
-        step_builder = self._step_builder(ms, state)
+        step_builder = self._step_builder(ms, scan)
         dead = self._hints.dead & ~step_builder.filled
         hypotheses = self._model.first_hypotheses(step_builder.final_step(), dead, strict=strict)
         live_pass = self._start(step_builder, hypotheses)
@@ -69,31 +57,14 @@ class RulesFollower:
         else:
             first.dead |= self._hints.dead
             expected = bytearray([EMPTY]) * len(state)
-            state = bytes(expected)
             first.owed = node.action.uncarried_cells if node.action and not over else 0
         if node.action and node.action.choice is not None and not over:  # the piece may yet be swapped
             first.owed |= node.action.targets
         first.suspect = first.dead | first.unseated
         hypotheses = self._after_the_end(first, game.result, ms) if over else [first]
         plies += [hypotheses[0].ply] * over
-        live_pass = self._start(self._step_builder(ms, bytes(expected)), hypotheses)
-        live_pass.announcer.restore(plies, game)
-        if over:
-            live_pass.make_final(game)
-        for fault in game.faults:
-            if fault.kind == "flickering":
-                live_pass.step_builder.flicker.restore(layout.numbers[fault.cell], ms)
-        for cell, value in enumerate(state):
-            live_pass.step_builder.feed(ms, cell, value)
-
-    @property
-    def troubles(self) -> int:
-        """How often the search has had to assume something rare, which calls for a second look."""
-        return self._search.troubles if self._search else 0
-
-    @property
-    def due(self) -> float:
-        return self._live_pass.due if self._live_pass else inf
+        live_pass = self._start(self._step_builder(ms, tuple(expected.decode())), hypotheses)
+        self._go_on(live_pass, plies, game, ms, scan, over=over)
 
     @property
     def last_ply(self) -> Ply | None:
@@ -101,32 +72,8 @@ class RulesFollower:
         announced = self._live_pass.announcer.announced if self._live_pass else []
         return announced[-1].ply if announced else None
 
-    def feed(self, ms: int, cell: int, state: str) -> list[Event]:
-        events = self.wait(ms)
-        if self._live_pass:
-            self._live_pass.step_builder.feed(ms, cell, ord(state))
-        return events
-
-    def wait(self, ms: float) -> list[Event]:
-        return self._live_pass.until(ms) if self._live_pass else []
-
-    def finish(self) -> list[Event]:
-        return self._live_pass.finish() if self._live_pass else []
-
     def games(self) -> list[Game]:
         return [game for game in self.begun_games() if game.moves or game.variations or game.continuation]
-
-    def begun_games(self) -> list[Game]:
-        return self._live_pass.games() if self._live_pass else []
-
-    def _step_builder(self, ms: int, state: bytes) -> StepBuilder:
-        kind = OccupancyStepBuilder if self._model.sensor.sees_position else TouchStepBuilder
-        return kind(self._layout, state, ms, self._hints.worked)
-
-    def _start(self, step_builder: StepBuilder, hypotheses: list[Hypothesis]) -> LivePass:
-        self._search = Search(self._model, hypotheses, self._hints.wide_until)
-        self._live_pass = LivePass(step_builder, self._search, self._record_builder)
-        return self._live_pass
 
     def _plies(self, game: Game, ms: int) -> list[Ply]:
         """The plies of a stored game and its continuation, with what went unexplained before `ms`."""
@@ -138,11 +85,7 @@ class RulesFollower:
         for node, move in zip(beyond, game.continuation, strict=False):
             plies.append(Ply(plies[-1], node, move.done_ms, move.done_ms))
         plies[-1].missed = tuple(self._layout.numbers[cell] for cell in game.missed)
-        for gap in game.unexplained:
-            will_be_found_again = gap.at_ms >= ms or (beyond and gap.kind == "illegal-move")
-            if not will_be_found_again:
-                ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
-                ply.anomalies += (Anomaly(gap.at_ms, self._layout.mask_of(gap.cells), gap.reason, gap.kind),)
+        self._restore_unexplained(plies, game, ms, "illegal-move" if beyond else None)
         return plies
 
     def _after_the_end(self, hypothesis: Hypothesis, result: str, ms: int) -> list[Hypothesis]:

@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from piecetrack.decoder.doubts import odds_for, with_rival
 from piecetrack.decoder.hypothesis import OUT_OF_PLAY_ROOM, Hypothesis, Successors
-from piecetrack.decoder.model.model import Model
+from piecetrack.decoder.model.protocol import HandlingModel
 from piecetrack.decoder.ply import NO_DOUBTS, Ply
 from piecetrack.decoder.steps import Step
 from piecetrack.decoder.trouble import cells_in_question, has_guess_to_check, may_help, recent_trouble
@@ -40,6 +40,9 @@ class SearchSettings:
 
 LIVE = SearchSettings(margin=4.3, beam=10, reach=10.0, rivals=3, recent_steps=3, work_per_step=2)
 WIDE = SearchSettings(margin=7.5, beam=30, reach=17.0, rivals=12, recent_steps=6, work_per_step=30)
+FREE_LIVE = SearchSettings(margin=7.5, beam=12, reach=7.5, rivals=0, recent_steps=0, work_per_step=0)
+FREE_WIDE = SearchSettings(margin=10.5, beam=36, reach=10.5, rivals=0, recent_steps=0, work_per_step=0)
+"""With no rules, it takes several turns to refute a rival, and going back would find too many of them."""
 
 _MEMORY_STEPS = 500
 """How far back the search can go: about 150 plies. This is what bounds memory."""
@@ -63,11 +66,17 @@ _is_guess = attrgetter("is_guess")
 class Search:
     """The active hypotheses, best first, which each step extends, merges and prunes."""
 
-    def __init__(self, model: Model, hypotheses: list[Hypothesis], wide_until: float = -1) -> None:
+    def __init__(
+        self,
+        model: HandlingModel,
+        hypotheses: list[Hypothesis],
+        wide_until: float = -1,
+        widths: tuple[SearchSettings, SearchSettings] = (LIVE, WIDE),
+    ) -> None:
         self.model = model
         self._wide_until = wide_until
-        self.wide = WIDE
-        self.settings = settings = WIDE if wide_until >= 0 else LIVE
+        self._live, self.wide = widths
+        self.settings = settings = widths[wide_until >= 0]
         self.troubles = 0
         """How often there has been cause for a second look."""
         self._count = 0
@@ -81,7 +90,7 @@ class Search:
     def advance(self, step: Step) -> None:
         # Until the first move, it is open which way round the game lies, and whether it has begun.
         is_wide = step.ms <= self._wide_until or not self.leader.ply.node.action
-        settings = self.settings = self.wide if is_wide else LIVE
+        settings = self.settings = self.wide if is_wide else self._live
         extend = self.model.extend
         out = self.successors(step, settings.margin)
         for hypothesis in self.active:

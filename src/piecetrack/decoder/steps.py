@@ -8,7 +8,7 @@ and its recording give the same ones.
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from piecetrack.core.layout import OFF, Layout
@@ -33,6 +33,11 @@ STORED: Final = 5
 SILENCE: Final = 6
 END: Final = 7
 """The readings have ended."""
+REQUEST: Final = 8
+"""The user has said that a piece comes back, or is off."""
+
+LONG_SILENCE_MS = 10_000
+"""With no rules, a piece that has been in hand for this long is off the board."""
 
 DURATIONS = (0.15, 0.4, 0.8, 1.5, 3.0, 6.0, 15.0, 40.0)
 """Durations are sorted into bins with these upper limits, in paces. One more bin holds the rest."""
@@ -73,6 +78,8 @@ class Step:
         "parts",
         "silence_ms",
         "state",
+        "tag",
+        "tags",
         "until",
         "value",
         "worked",
@@ -104,6 +111,10 @@ class Step:
         """On pads: whether this is such a neighbour."""
         self.state = source.state
         """What each cell reads afterwards."""
+        self.tag = ""
+        """The tag that came or went, or else what was requested."""
+        self.tags = source.tags
+        """The cell of each tag afterwards."""
         self.filled = source.filled
         """Cells that read a piece. On pads: those that are stuck on."""
         self.worked = source.worked
@@ -144,10 +155,17 @@ class StepBuilder(ABC):
         self.last_change_ms = ms
         self.state = state
         """Steps share this, so it is replaced and never changed."""
+        self.tags: Mapping[str, int] = {}
+        self.requests: deque[tuple[int, str]] = deque()
+        """What the user has requested and when. Each waits for the changes before it."""
+        self.has_long_silences = False
+        """Whether a silence gets a second step once it has lasted `LONG_SILENCE_MS`."""
+        self._long_silence: int | None = None
         self.filled = occupied(state[: layout.grid_size])
         self.worked = worked | self.filled
 
-    def feed(self, ms: int, cell: int, value: int) -> None:
+    def read(self, ms: int, cell: int, state: str) -> None:
+        value = ord(state)
         self._debouncer.feed(ms, cell, value)
         self.flicker.feed(ms, cell, value)
 
@@ -158,15 +176,16 @@ class StepBuilder(ABC):
         while True:
             while queue and queue[0].dropped:
                 queue.popleft()
-            if (
-                self._next_silence is not None
-                and self._next_silence < now
-                and not (queue and queue[0].ms <= self._next_silence)
-            ):
-                self.clock = max(self.clock, self._next_silence)
-                self.flicker.wait(self._next_silence)
-                steps.append(Step(SILENCE, self._next_silence, self))
-                self._next_silence = None
+            silence = self._long_silence if self._next_silence is None else self._next_silence
+            if silence is not None and silence < now and not (queue and queue[0].ms <= silence):
+                self._add_silence(silence, steps)
+                continue
+            if self.requests and not (queue and queue[0].ms <= self.requests[0][0]):
+                ms, request = self.requests.popleft()
+                self.clock = max(self.clock, ms)
+                steps.append(Step(REQUEST, ms, self))
+                steps[-1].tag = request
+                continue
             if not queue:
                 self.flicker.wait(now)
                 return steps
@@ -186,12 +205,31 @@ class StepBuilder(ABC):
     def due(self) -> float:
         """`release` has nothing to give until after this time."""
         waiting = next((edge for edge in self._queue if not edge.dropped), None)
-        if self._next_silence is not None and not (waiting and waiting.ms <= self._next_silence):
-            return self._next_silence
+        silence = self._long_silence if self._next_silence is None else self._next_silence
+        if silence is not None and not (waiting and waiting.ms <= silence):
+            return min(silence, self.flicker.due) if self._next_silence is None else silence
         return self._due(waiting) if waiting else self.flicker.due
 
     def final_step(self) -> Step:
         return Step(END, self.clock, self)
+
+    def is_holding_back(self, cell: int) -> bool:
+        """Whether a change of this cell has yet to become a step."""
+        return any(edge.cell == cell and not edge.dropped for edge in self._queue)
+
+    def _add_silence(self, ms: int, steps: list[Step]) -> None:
+        self.clock = max(self.clock, ms)
+        self.flicker.wait(ms)
+        self._before_silence(ms, steps)
+        steps.append(Step(SILENCE, ms, self))
+        long_ms = self.last_change_ms + LONG_SILENCE_MS
+        self._next_silence, self._long_silence = (
+            None,
+            long_ms if self.has_long_silences and long_ms > ms else None,
+        )
+
+    def _before_silence(self, ms: int, steps: list[Step]) -> None:  # noqa: B027
+        """Add the steps that were waiting for a change that has not come."""
 
     def _due(self, edge: Edge) -> int:
         return edge.ms + self.hold_ms
@@ -216,6 +254,8 @@ class StepBuilder(ABC):
         """Add a step if a storage cell has gained a piece."""
         if self._next_silence is not None:  # the hand that stored a victim may have yet to finish the capture
             self._next_silence = max(self._next_silence, edge.ms + self.silence_ms)
+        elif self.has_long_silences and edge.value != EMPTY:
+            self._next_silence = edge.ms + self.silence_ms
         if edge.value != EMPTY:
             steps.append(Step(STORED, edge.ms, self, edge))
 

@@ -35,7 +35,7 @@ class VariationBuilder:
                 passed.update(ply.history for ply in plies[:-1])
         variations = (
             Variation(
-                plies[0].index - self._start - 1,
+                plies[0].moves - 1,
                 "after the end" if plies[-1].after_end else "takeback",
                 tuple(map(move_of, plies)),
             )

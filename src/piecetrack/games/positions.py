@@ -1,6 +1,6 @@
 """The tree of positions that the decoder's hypotheses share, so that each is worked out only once."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from weakref import ref
 
 from piecetrack.core.layout import OFF, Layout, cells_in
@@ -63,7 +63,7 @@ class Node:
             parent.has_entries if parent else bool(position.entries(-1) or not self.movers)
         )
         """Whether this is a game in which pieces come onto the board."""
-        self.key = (board, position.turn, rotation, self.shown_result)
+        self.key: Hashable = (board, position.turn, rotation, self.shown_result)
         """Equal for nodes with the same board, side to move, rotation and shown result."""
         self._actions: dict[int, Sequence[Action]] = {}
         self._entries: dict[int, Sequence[Action]] = {}
@@ -106,6 +106,19 @@ class Node:
             if action.legal and not action.result:  # other actions are new objects each time
                 self._children[action] = ref(child)
         return child
+
+    def allows(self, action: Action) -> bool:
+        """Whether an action from some other position could be played here, as one of its usual moves."""
+        origin = action.carries[0][0]
+        if action is PASS or not action.legal or action.choice:
+            return action is self.position.passing
+        legal = self.entries(action.targets) if origin == OFF else self.actions_from(origin)
+        return any(each.name == action.name for each in legal)
+
+    @property
+    def awaits_pieces(self) -> bool:
+        """Whether the game can't begin until more pieces have been set up."""
+        return False
 
     def returns_to_start(self, action: Action) -> bool:
         """Whether the action only takes pieces to cells where the game starts with their kind."""

@@ -37,6 +37,9 @@ class Action:
         "turned_cells",
     )
 
+    is_aside = False
+    """Whether a piece only comes onto the board or leaves it, in a game with no rules."""
+
     def __init__(
         self,
         name: str,
@@ -89,6 +92,11 @@ class Action:
         """Each cell involved, and what stands there afterwards."""
 
     @property
+    def identity(self) -> str:
+        """Differs between any two actions that could follow the same moves."""
+        return self.name
+
+    @property
     def why_illegal(self) -> str:
         """Such as `it leaves the king in check`. It is worked out late, as few illegal actions are played."""
         return self._explain() if self._explain else ""
@@ -106,8 +114,8 @@ PASS = Action("pass", ((OFF, OFF, EMPTY),))
 
 
 def is_move(action: Action | None) -> bool:
-    """Whether the action belongs in the record of a game: it is legal, and is no gesture."""
-    return action is not None and action.legal and not action.result
+    """Whether the action belongs in the record of a game: it is legal, and is no gesture or aside."""
+    return action is not None and action.legal and not (action.result or action.is_aside)
 
 
 class Position(Protocol):

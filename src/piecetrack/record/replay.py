@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from piecetrack.core.errors import IdentityError
 from piecetrack.core.layout import OFF, Layout
+from piecetrack.games.free import FreeAction
 from piecetrack.games.positions import Node, piece_on, start_nodes
 from piecetrack.games.protocol import PASS, Action, Position, Rules
 from piecetrack.record.game import Game, Move
@@ -57,6 +58,9 @@ def move_to(node: Node, at_ms: int, done_ms: int, reasons: tuple[str, ...] = ())
     """The move that led to a position, as it is recorded."""
     parent, action = node.parent, node.action
     assert parent and action
+    if isinstance(action, FreeAction):
+        name, captured = action.name.partition(":")[0], (action.victim,) * bool(action.victim)
+        return Move(name, action.text, action.piece, captured, at_ms, done_ms, reasons=reasons)
     before = parent.pieces
     origin, target, _ = action.carries[0]
     return Move(

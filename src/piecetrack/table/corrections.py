@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from piecetrack.core.errors import CommandError
+from piecetrack.games.free_notation import alternative_name
 from piecetrack.record.edits import parse_move, with_move
 from piecetrack.record.game import Game, Move, Unexplained, VariationCause
 from piecetrack.record.history import History
@@ -58,7 +59,12 @@ def plan_correction(
     fixed = {each: move for each, move in enumerate(earlier) if ENTERED_BY_USER in move.reasons}
     fixed |= {each: old.moves[each] for each in recorder.fixed_plies(stored_game) if each > ply}
     replayed, game = None, kept.game
-    if history.rules and recorder.follower:
+    if not history.rules and recorder.follower and _was_offered(history, ply, move):
+        replayed = _decode_around(recorder, start, fixed, ms)
+        game = replayed.follower.begun_games()[0]
+        if len(game.moves) < len(kept.game.moves) or len(replayed.follower.begun_games()) > 1:
+            replayed, game = None, kept.game
+    elif history.rules and recorder.follower:
         replayed = _decode_around(recorder, _with_unexplained(start, old), fixed, ms)
         if not _fits_better(replayed.follower.begun_games()[0], kept.game, old, ply):
             # The readings of dropped moves would be taken for other moves, which nobody made.
@@ -81,13 +87,19 @@ def plan_correction(
     confirmed |= {each for each, move in fixed.items() if each < len(game.moves) and _has(game, each, move)}
     changed = replace(stored_game, game=game, begun=True, confirmed=frozenset(confirmed))
     if not stored_game.closed:
-        return PlannedCorrection(changed, dropped, replayed, needs_guidance=not history.rules)
+        return PlannedCorrection(changed, dropped, replayed, needs_guidance=not (history.rules or replayed))
     # A result that the players gave stays. One that came from the moves goes with them.
     was_given = old.result != history.game_until(len(old.moves)).result
     result = old.result if was_given else game.result
     game = replace(game, result=result, winner=old.winner, final=result != "*")
     closed_ms = stored_game.closed_ms if game.final else None
     return PlannedCorrection(replace(changed, game=game, closed_ms=closed_ms), dropped)
+
+
+def _was_offered(history: History, ply: int, move: Move) -> bool:
+    """Whether the decoder had this move as a rival, so that the board needs no change to match it."""
+    offered = (name for each in history.game.moves[ply : ply + 1] for name in each.alternatives)
+    return any(name in (move.move, alternative_name(move.move, move.piece)) for name in offered)
 
 
 def _meant_move(recorder: Recorder, ply: int, spelled: str, ms: int) -> Move:

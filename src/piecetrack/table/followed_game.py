@@ -81,7 +81,7 @@ def never_begun(stored_game: StoredGame) -> StoredGame:
     return replace(stored_game, game=game, begun=False, confirmed=confirmed)
 
 
-def keeps_moves(stored_game: StoredGame, game: Game) -> bool:
+def _keeps_moves(stored_game: StoredGame, game: Game) -> bool:
     """Whether a game that was decoded again has every stored move."""
     old = stored_game.game
     return not old.moves or (
@@ -89,12 +89,14 @@ def keeps_moves(stored_game: StoredGame, game: Game) -> bool:
     )
 
 
-def is_concluded_again(stored_game: StoredGame, game: Game) -> bool:
+def is_concluded_again(stored_game: StoredGame, game: Game, *, result: bool = True) -> bool:
     """Whether a follower that was made again has come to this game. With no result, it may go further."""
     old = stored_game.game
     if stored_game.closed:
         return True
-    if old.result != "*" and (game.result, len(game.moves)) != (old.result, len(old.moves)):
+    if result and old.result != "*" and (game.result, len(game.moves)) != (old.result, len(old.moves)):
         return False
-    same_asides = game.asides[: len(old.asides)] == old.asides
-    return keeps_moves(stored_game, game) and same_asides
+    same_asides = game.asides[: len(old.asides)] == old.asides and (
+        game.placed == old.placed or not old.moves
+    )
+    return _keeps_moves(stored_game, game) and same_asides

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from piecetrack.core.readings import Scan
 from piecetrack.decoder.follower import Follower
-from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.free_follower import FreeFollower
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.second_look import with_live_times
@@ -72,7 +72,7 @@ class Replay(NamedTuple):
 def started(start: FollowerStart, history: History) -> Replay:
     """A follower for this history's rules, which has had no reading yet."""
     rules, setup = history.rules, history.setup
-    follower = RulesFollower(rules, setup, start.hints) if rules else FreeFollower(setup)
+    follower = RulesFollower(rules, setup, start.hints) if rules else FreeFollower(setup, start.hints)
     if start.game is None:
         follower.begin(start.ms, start.state, strict=start.strict)
     else:

@@ -139,7 +139,7 @@ class BoardProfile:
         return self.cells(setup).get(name) or _UNKNOWN
 
     def _set(self, setup: Setup, name: str, cell: CellProfile) -> None:
-        if setup.layout.numbers[name] < setup.layout.grid_size:
+        if setup.layout.is_rectangle and setup.layout.numbers[name] < setup.layout.grid_size:
             self.boards.setdefault(_board_kind(setup), {})[name] = cell
             self.version += 1
 

@@ -8,9 +8,10 @@ differences between versions of a stored game, so what is announced is exactly w
 from dataclasses import replace
 from math import inf
 
+from piecetrack.core.errors import CommandError
+from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Scan
-from piecetrack.decoder.follower import Follower
-from piecetrack.decoder.free.follower import FreeFollower
+from piecetrack.decoder.follower import Follower, request
 from piecetrack.decoder.start_positions import differences
 from piecetrack.record.events import (
     Began,
@@ -20,12 +21,14 @@ from piecetrack.record.events import (
     Faulted,
     Noted,
     Placed,
+    Removed,
     Unseated,
     fault_changes,
 )
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import (
+    START,
     StoredGame,
     changes,
     has_same_moves,
@@ -37,7 +40,6 @@ from piecetrack.record.variations import contains
 from piecetrack.table.followed_game import (
     followed,
     is_concluded_again,
-    keeps_moves,
     lasting_tags,
     never_begun,
     with_variations_of,
@@ -83,6 +85,8 @@ class Recorder:
         """Whether the players asked for this game, so that what stands on the board is left from another."""
         self.previous: StoredGame | None = None
         """The last played game that is no longer followed."""
+        self._left_standing = 0
+        """On pads: the cells where the last game with no rules left its pieces."""
         self._withdrawn = 0
         """How many moves had been withdrawn from the first game before this follower began."""
 
@@ -112,6 +116,22 @@ class Recorder:
             self.reading_log.add((ms, cell, state))
             self.follower.feed(ms, cell, state)
 
+    def bring_back(self, piece: str, ms: int) -> None:
+        self._request(piece, ms, comes_back=True)
+
+    def take_off(self, piece: str, ms: int) -> None:
+        self._request(piece, ms, comes_back=False)
+
+    def _request(self, piece: str, ms: int, *, comes_back: bool) -> None:
+        """It is logged like a reading, so that it holds whenever the readings are decoded again."""
+        if self.follower is None or self.stored_game.closed:
+            raise CommandError("the game is over: open it again with the result * first")
+        self.follower.check_request(piece, comes_back=comes_back)
+        row = ms, OFF, request(piece, comes_back=comes_back)
+        self.reading_log.add(row)
+        self.version += 1
+        self.take_follower_events(self.follower.feed(*row), ms)
+
     def wait(self, ms: int) -> None:
         if self.follower and ms > self.follower.due:
             self.take_follower_events(self.follower.wait(ms), ms)
@@ -121,7 +141,7 @@ class Recorder:
 
     def take_follower_events(self, events: list[Event], ms: int) -> None:
         """Take the follower's events, and bring the stored games up to date with it."""
-        self.events += [event for event in events if isinstance(event, Noted | Placed)]
+        self.events += [event for event in events if isinstance(event, Noted | Placed | Removed)]
         self._sync(ms)
         for event in events:
             if isinstance(event, Disagreed):
@@ -183,8 +203,8 @@ class Recorder:
         if history.rules:
             self.reading_log.end_at(self.last_move_end(stored_game.game, ms), state)
         else:
-            self.reading_log = ReadingLog(ms, state)
-        if not (history.rules and stored_game.game.moves):
+            self.reading_log, self._left_standing = ReadingLog(ms, state), 0
+        if not (stored_game.game.moves or (stored_game.game.placed and not history.rules)):
             self.restore(stored_game, ms, exactly=True)
             return
         # The log now ends in a jump to this state. Decoded again, that could count against a move.
@@ -197,16 +217,16 @@ class Recorder:
         is_other_line = not has_same_moves(self.stored_game.game, stored_game.game)
         self.stop_following(stored_game, ms)
         history, moves = self.history, stored_game.game.moves
-        if history.rules and stored_game.closed and is_other_line:  # the log shows no play after its end
+        if stored_game.closed and is_other_line:  # the log shows no play after its end
             self._follow(self.follow_from_now(history, ms, over=True), ms)
             return
         # Decoding as much as possible again brings back the rivals of unsure moves.
         given = max(self.fixed_plies(stored_game), default=None)
-        while history.rules and not stored_game.closed:
+        while not stored_game.closed:
             again = self._replay(history, None if given is None else given + 1, ms)
             first, *others = again.follower.begun_games() or [unplayed_game(stored_game.setup, ms)]
             adds_moves = others or len(first.moves) > len(moves)
-            if not keeps_moves(stored_game, first) or (moves and exactly and adds_moves):
+            if not is_concluded_again(stored_game, first, result=False) or (moves and exactly and adds_moves):
                 break
             # The log may have been cut since a move was made. That is no reason to doubt it.
             doubted = [ply for ply, move in enumerate(moves) if move.sure and not first.moves[ply].sure]
@@ -216,7 +236,9 @@ class Recorder:
             if given is not None and doubted[-1] <= given:
                 break
             given = doubted[-1]
-        self._follow(self._replay(history, len(moves), ms, over=stored_game.closed, overruled=exactly), ms)
+        self._follow(
+            self._replay(history, len(moves), ms, over=stored_game.closed, overruled=exactly, whole=True), ms
+        )
 
     def resume(self, start: FollowerStart | None, ms: int) -> None:
         """After a restart, make the same follower again. Another release's may disagree, and is not used."""
@@ -242,6 +264,7 @@ class Recorder:
         """Record any move that was still to be announced. The follower can't be fed afterwards."""
         if self.follower and not self.stored_game.closed:
             self.take_follower_events(self.follower.finish(), ms)
+        self._left_standing = self.follower.left_standing if self.follower else 0
         if any(each.game.moves for each in self.stored_games):
             self.left_off = self.following(ms) or self.left_off
 
@@ -314,6 +337,9 @@ class Recorder:
         }
         if self._has_forgotten_illegal_move(stored_game.game):
             before_log.add(len(stored_game.game.moves) - 1)  # `START`, if the first move was illegal
+        game = stored_game.game
+        if stored_game.is_played and game.placed and game.began_ms <= self.reading_log.start_ms:
+            before_log.add(START)  # the log can't say how its pieces were set up
         return before_log | stored_game.confirmed
 
     def _has_forgotten_illegal_move(self, game: Game) -> bool:
@@ -328,9 +354,13 @@ class Recorder:
         *,
         over: bool = False,
         overruled: bool = False,
+        whole: bool = False,
         until: float = inf,
     ) -> Replay:
-        """A follower that is given this many plies (None: not even the start), and is fed the rest."""
+        """A follower that is given this many plies (None: not even the start), and is fed the rest.
+
+        With no rules, it reads the asides after them anew, unless it is given the `whole` game.
+        """
         stored_game, reading_log = self.stored_game, self.reading_log
         if history.rules:
             game = history.game_until(plies or 0)
@@ -340,8 +370,11 @@ class Recorder:
                 game = replace(game, continuation=history.game.continuation)
                 since = self.last_move_end(replace(game, moves=game.continuation), ms)
         else:
-            game = replace(history.game, variations=(), final=False)
-            since = min(max(stored_game.at_ms, reading_log.start_ms), ms)
+            game, since = history.game_after_move(plies or 0), reading_log.start_ms
+            if plies is not None and (over or overruled or whole):
+                game, since = history.game_until(plies), min(max(stored_game.at_ms, since), ms)
+            elif plies is not None and (since := self.last_move_end(game, ms)) == reading_log.start_ms:
+                game = history.game_until(plies)  # its last asides came before the log
             if history.setup.start and not stored_game.begun:
                 plies = None
         state = reading_log.state_at(since)
@@ -350,7 +383,8 @@ class Recorder:
         )
         start = replace(start, hints=self.profile.hints(history.setup))
         if plies is None:
-            start = replace(start, strict=self.strict and not stored_game.begun)
+            hints = replace(start.hints, left_standing=self._left_standing * (not history.rules))
+            start = replace(start, strict=self.strict and not stored_game.begun, hints=hints)
         else:
             still = -1 if overruled else ~differences(reading_log.state_at(since - _STEADY_MS), state)
             start = replace(start, game=game, over=over, still=still)
@@ -373,12 +407,11 @@ class Recorder:
     def _sync(self, ms: int) -> None:
         """Copy the follower's games into the stored games."""
         follower = self.follower
-        if follower is None or (isinstance(follower, FreeFollower) and not follower.is_settled):
+        if follower is None:
             return
         first, games = self.stored_games[0], follower.begun_games()
         if games and games == self._last_seen and self.stored_game.begun:
             return
-        is_set_up = not (isinstance(follower, FreeFollower) and follower.asked_for)
         stored_games: list[StoredGame] = []
         for index, game in enumerate(games):
             if index < len(self.stored_games):
@@ -393,6 +426,7 @@ class Recorder:
             if self._withdrawn and not index:
                 game = replace(game, withdrawn=game.withdrawn + self._withdrawn)
             last_seen = self._last_seen[index] if index < len(self._last_seen) else None
+            is_set_up = index < len(games) - 1 or not follower.is_setting_up
             stored_game = followed(stored_game, game, last_seen, ms, begun=stored_game.begun or is_set_up)
             stored_games.append(self.as_closed(stored_game, ms) if stored_game.game.final else stored_game)
         if not stored_games:

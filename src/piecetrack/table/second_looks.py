@@ -8,10 +8,9 @@ that is final or put away is never changed: it gains the look's doubts, and its 
 from collections import Counter, deque
 from dataclasses import replace
 
+from piecetrack.core.layout import OFF
 from piecetrack.decoder.follower import Follower
-from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.second_look import with_hindsight
-from piecetrack.games import FREE
 from piecetrack.record.game import Game
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies, unplayed_game
@@ -54,7 +53,9 @@ class SecondLookJob:
     def _started(self) -> Replay:
         start, _, log, ms = self.following
         states = (*enumerate(log.start), *(row[1:] for row in log.rows))
-        hints = with_hindsight(start.hints, (cell for cell, state in states if state != "0"), ms)
+        hints = with_hindsight(
+            start.hints, (cell for cell, state in states if state != "0" and cell != OFF), ms
+        )
         history = History(start.setup, start.game or unplayed_game(start.setup, ms))
         return started(replace(start, hints=hints), history)
 
@@ -123,7 +124,7 @@ class SecondLooks:
         return _troubles(self._recorder.follower) > 0 or self._recorder.stored_game.number == self._swapped
 
     def _has_new_ending(self, start: FollowerStart, stored_games: tuple[StoredGame, ...]) -> bool:
-        return start.setup.game != FREE and any(
+        return any(
             each.game.moves and "GameId" not in each.tags and _ending(each) not in self._endings
             for each in stored_games[start.over :]  # the readings have no part in a game that was over
         )
@@ -186,7 +187,7 @@ class SecondLooks:
 
 
 def _troubles(follower: Follower | None) -> int:
-    return follower.troubles if isinstance(follower, RulesFollower) else 0
+    return follower.troubles if follower else 0
 
 
 def _ended(stored_games: tuple[StoredGame, ...]) -> tuple[StoredGame, ...]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from piecetrack.games import FREE
 from piecetrack.record.game import UNRATED, Game, Move
 from piecetrack.record.history import move_number
 from piecetrack.record.stored_game import StoredGame, has_same_moves, shared_plies
@@ -93,7 +94,8 @@ def _first_difference(stored_game: StoredGame, game: Game) -> tuple[int, str, Mo
     """Its ply and move number, the stored move, and the other."""
     ply = shared_plies(stored_game.game.moves, game.moves)
     old, new = (next(iter(each.moves[ply:]), None) for each in (stored_game.game, game))
-    return ply, move_number(stored_game.setup.rules, ply), old, new
+    rules = None if stored_game.setup.game == FREE else stored_game.setup.rules
+    return ply, move_number(rules, ply), old, new
 
 
 def _changed_plies(old: Game, new: Game) -> int:

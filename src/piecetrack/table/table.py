@@ -12,7 +12,7 @@ from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 from piecetrack.table.commands.games import SetResult, SetTags, TakePosition
-from piecetrack.table.commands.moves import Answer, BringBack, Correct, Promote, ShowMove, TakeBack
+from piecetrack.table.commands.moves import Answer, BringBack, Correct, Promote, ShowMove, TakeBack, TakeOff
 from piecetrack.table.commands.review import EndReview, PlayFromHere, Review
 from piecetrack.table.commands.setting_up import NewGame, SetUp, Skip
 from piecetrack.table.commands.start import Start
@@ -152,6 +152,10 @@ class Table:
     def bring_back(self, piece: str) -> list[Event]:
         """In a game with no rules, name a piece that is off. It goes to the cell that fires next."""
         return self._execute(BringBack, piece=piece)
+
+    def take_off(self, piece: str) -> list[Event]:
+        """In a game with no rules, say that a piece is off the board."""
+        return self._execute(TakeOff, piece=piece)
 
     def show_move(self, move: str | None) -> list[Event]:
         """Light a move for a player to copy, until the next move is made. None puts it out."""

@@ -7,7 +7,6 @@ from functools import partial
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.readings import Light, Sensor, Storage
 from piecetrack.core.stacks import stacks_of
-from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.formats.descriptions import describe_outcome
 from piecetrack.games import DRAUGHTS, GO
 from piecetrack.games.protocol import EMPTY
@@ -49,7 +48,7 @@ def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: E
     view.questions = questions(history)
     last = recorder.last_played
     view.undecided = last if last and not game.moves and last.game.moves and last.game.result == "*" else None
-    if isinstance(follower, FreeFollower):
+    if follower and not history.rules:
         view.in_hand = follower.in_hand
         builder.show_missing(() if mode is Mode.OVER else follower.missing)
         if follower.asked_for and mode is not Mode.OVER:

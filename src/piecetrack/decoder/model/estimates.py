@@ -10,6 +10,8 @@ SAME_MOVE = 0.7
 """One more piece of a move that has begun."""
 ONE_TOO_MANY = 3.0
 """A second piece of one side."""
+TARGET = 2.5
+"""With no rules: the choice of a cell to go to."""
 HALF_MADE = 1.5
 EARLY_REPLY = 6.0
 WAITED = 4.0

@@ -112,6 +112,9 @@ class Model:
                 cost += 0.0 if hand.waited else estimates.WAITED
         return cost
 
+    def shown(self, hypothesis: Hypothesis) -> Ply:
+        return hypothesis.ply
+
     def _extend(self, old: Hypothesis, step: Step, out: Successors) -> None:
         if old.interruption:
             self._out_of_play.stay(old, step, out)

@@ -21,6 +21,7 @@ from piecetrack.decoder.hypothesis import (
 )
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.sensors import SensorModel
+from piecetrack.decoder.model.timing import Timing
 from piecetrack.decoder.ply import Anomaly, Ply
 from piecetrack.decoder.steps import BLIP, END, NUDGE_MS, STORED, Step
 from piecetrack.decoder.trouble import recent_trouble
@@ -37,35 +38,12 @@ _UNKNOWN_CAUSE = 17.0
 _is_trouble = attrgetter("trouble")
 
 
-class Moves:
+class Moves(Timing):
     """Each method returns new hypotheses, except those that say that they change one."""
 
     def __init__(self, sensor: SensorModel, layout: Layout) -> None:
+        super().__init__(sensor.costs, layout)
         self._sensor = sensor
-        self._costs = sensor.costs
-        self._neighbours = layout.neighbours
-
-    def start(self, step: Step) -> Cost:
-        """The cost of something new beginning at this step."""
-        return self._costs.start[step.hurried][step.gap_bin]
-
-    def follow_up(self, step: Step) -> tuple[Cost, ...]:
-        """The cost of a move's handling going on at this step: promptly, or after the hand has hesitated."""
-        follow, start, hesitated = self._costs.follow[step.gap_bin], self.start(step), self._costs.hesitated
-        return (follow,) if follow <= start + hesitated else (start, hesitated)
-
-    def travel(self, hand: Hand, step: Step, made_way: Step | None = None) -> tuple[Cost, ...]:
-        """The cost of the time that a piece took to the step's cell, or took once another had `made_way`."""
-        costs, is_next = self._costs, self._neighbours[step.cell] >> hand.at & 1
-        if made_way and made_way.ms > hand.seen.ms and not hand.passed_over:
-            carry = costs.carry[step.bin_since(made_way)]
-            return (min(carry, self.start(step)) if hand.waited else carry,)  # a slow hand stays slow
-        waited = step.bin_since(hand.seen)
-        if (hand.trail or hand.slow) and (is_next or hand.at == step.cell):
-            return (costs.glide[waited],)
-        if hand.seen.glides and is_next:
-            return costs.crossed, costs.glide[waited]
-        return ((costs.away if hand.purpose == TURNING else costs.carry)[waited],)
 
     def unpaid_start(self, hypothesis: Hypothesis) -> float:
         """What the lift of the first piece in hand will cost, whatever it turns out to be."""

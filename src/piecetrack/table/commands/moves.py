@@ -4,7 +4,6 @@ import re
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.decoder.free.follower import FreeFollower
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import GameEdit
 from piecetrack.table import edits
@@ -181,7 +180,34 @@ class BringBack(TableCommand):
 
     def apply(self, state: TableState) -> None:
         require_play(state)
-        recorder, follower = state.recorder, state.recorder.follower
-        if not isinstance(follower, FreeFollower):
-            raise CommandError(f"in {recorder.stored_game.setup.game}, a piece comes back only by a takeback")
-        recorder.take_follower_events(follower.wait(state.now) + follower.bring_back(self.piece), state.now)
+        state.recorder.bring_back(_named_piece(self.piece, state), state.now)
+
+
+class TakeOff(TableCommand):
+    """In a game with no rules, say that a piece is off the board, where the sensors can't show it."""
+
+    name = "take_off"
+    syntax = (
+        Syntax("remove PIECE", "with no rules: take a piece off", lambda words, _: TakeOff(piece=words)),
+    )
+
+    piece: str
+
+    def apply(self, state: TableState) -> None:
+        require_play(state)
+        state.recorder.take_off(_named_piece(self.piece, state), state.now)
+
+
+def _named_piece(spelled: str, state: TableState) -> str:
+    """The piece with this name or label, in any letter case."""
+    history, wanted = state.recorder.history, spelled.strip().casefold()
+    if not history.setup.pieces:
+        raise CommandError(
+            f"in {history.setup.game}, a piece goes off only by a capture, and comes back only by a takeback"
+        )
+    names = (
+        each
+        for each in history.setup.pieces
+        if wanted in (each.casefold(), history.label(each, None).casefold())
+    )
+    return next(names, spelled)

@@ -29,6 +29,7 @@ TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
     review.PlayFromHere,
     review.EndReview,
     moves.BringBack,
+    moves.TakeOff,
     sensors.ForgetCell,
 )
 """In the order of `help`. `Table` has a method for each public one."""

@@ -1,0 +1,89 @@
+"""What stands in for the rules in a game that has none: which carries are likely, and what else players do.
+
+These rates are assumed, not fitted. Durations and sensors cost what they do in any game: see `costs.py`.
+"""
+
+from math import log
+
+from piecetrack.core.layout import Layout
+from piecetrack.decoder.cost import Cost
+from piecetrack.decoder.hypothesis import Hypothesis
+from piecetrack.games.free import FreePosition
+
+_USUAL_DISTANCE = 3.0
+_FAR_SHARE = 0.1
+"""This share of moves goes to any cell at all, and the rest mostly no further than `_USUAL_DISTANCE`."""
+_OUT_OF_TURN, _HABIT_MOVES = 0.008, 10
+"""How often a side moves out of turn, which counts as much as so many moves of these players."""
+
+
+def _cost(name: str, rate: float, reason: str = "", *, trouble: bool = False) -> Cost:
+    cost = Cost(-log(rate))
+    cost.name, cost.reason, cost.assumed_rate, cost.per = name, reason, rate, ()
+    cost.trouble, cost.is_guess = cost * trouble, False
+    return cost
+
+
+def one_of(cost: Cost, choices: int) -> Cost:
+    """The cost of doing that with one of so many pieces or cells."""
+    return cost.at(cost + log(max(choices, 1)))
+
+
+class FreeCosts:
+    """The costs for one board and set of pieces. Rates are for each move."""
+
+    def __init__(self, layout: Layout, *, turns: bool) -> None:
+        self._layout = layout
+        self._nearness: dict[int, float] = {}
+        self.chosen = _cost("chosen", 1)
+        self.out_of_turn = _cost("out_of_turn", _OUT_OF_TURN, "it was another side's turn", trouble=True)
+        adjusted = "a piece was adjusted, or lifted and put back"
+        self.adjusted = _cost("adjusted", 0.1, adjusted)
+        self.adjusted_last = _cost("adjusted_last", 0.02, adjusted)
+        self.adjusted_again = _cost("adjusted_again", 0.3, adjusted)
+        self.turned_over = _cost("turned_over", 0.02, "a piece was turned over, or swapped for another kind")
+        self.pushed_off = _cost("pushed_off", 0.3, "the victim was pushed off its cell")
+        self.victim_lifted = _cost("victim_lifted", 0.35)
+        self.counted = _cost("counted", 0.1 if turns or not layout.is_rectangle else 1e-4)
+        """A move is counted out by touching the piece to each cell on its way."""
+        self.counted_on = _cost("counted_on", 0.7)
+        self.lingered = _cost("lingered", 0.15)
+        """A piece that was only tried on a cell stood there for as long as one that is let go."""
+        self.let_go_late = _cost("let_go_late", 0.08)
+        """On pads: a piece is put down, and yet the next pad fires as it is let go."""
+        self.not_lifted = _cost("not_lifted", 0.1, "the piece that was handled last is taken to have moved")
+        self.removed = _cost("removed", 0.03 if turns else 0.06, "a piece was taken off the board")
+        self.removed_again = _cost("removed_again", 0.6, self.removed.reason)
+        self.held_over = _cost("held_over", 0.005)
+        """A piece stays in hand through another's move, and is only then taken off."""
+        self.emptied = _cost("emptied", 0.001)
+        """Play takes the last few pieces off the board, one straight after another."""
+        self.unstored = _cost("unstored", 0.12)
+        self.returned = _cost("returned", 0.03, "a piece came back onto the board")
+        self.sent_back = _cost("sent_back", 0.05, self.returned.reason)
+        """A piece that has just been captured or taken off is put on another cell."""
+        self.set_up_again = _cost("set_up_again", 0.05)
+        self.began_early = _cost("began_early", 0.005, "play began before every piece was set up")
+        self.went_unseen = _cost("went_unseen", 1e-4, "pieces have left this cell unseen", trouble=True)
+
+    def piece(self, hypothesis: Hypothesis, position: FreePosition, piece: str) -> tuple[Cost, ...]:
+        """The cost of this piece being the one to move."""
+        if not position.rules.turns:
+            return (one_of(self.chosen, sum(position.counts)),)
+        chosen = one_of(self.chosen, position.counts[position.rules.sides[piece]])
+        if position.is_to_move(piece):
+            return (chosen,)
+        rate = (hypothesis.habits.out_of_turn + _OUT_OF_TURN * _HABIT_MOVES) / (position.ply + _HABIT_MOVES)
+        skipped = self.out_of_turn.at(-log(max(rate, _OUT_OF_TURN)))
+        return chosen, skipped
+
+    def target(self, origin: int, target: int) -> Cost:
+        """The cost of a move going to this cell."""
+        cells = self._layout.grid_size
+        if origin not in self._nearness:
+            self._nearness[origin] = sum(self._weight(origin, cell) for cell in range(cells)) - 1
+        near = self._weight(origin, target) / self._nearness[origin]
+        return self.chosen.at(-log((1 - _FAR_SHARE) * near + _FAR_SHARE / cells))
+
+    def _weight(self, origin: int, cell: int) -> float:
+        return float((1 + (self._layout.distance(origin, cell) / _USUAL_DISTANCE) ** 2) ** -1.5)

@@ -1,0 +1,366 @@
+"""What a lift, a crossing or a landing may mean in a game with no rules, for every kind of sensor."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+
+from piecetrack.core.layout import OFF, Layout
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.cost import Cost
+from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, STRAYED, UNDECIDED, Hand, Hypothesis, Successors
+from piecetrack.decoder.model import estimates
+from piecetrack.decoder.model.free_costs import FreeCosts, one_of
+from piecetrack.decoder.model.free_moves import (
+    GUESS_ODDS,
+    FreeMoves,
+    add_doubt,
+    last_action,
+    position_of,
+    standing_on,
+)
+from piecetrack.decoder.model.sensors import SensorModel
+from piecetrack.decoder.model.timing import Timing
+from piecetrack.decoder.ply import Anomaly
+from piecetrack.decoder.steps import LONGEST_REST_MS, TOUCH, Step
+from piecetrack.games.free import FreeNode, FreePosition
+from piecetrack.games.protocol import EMPTY
+
+_MAX_HELD = 4
+_MAX_ALIKE = 4
+"""Of the pieces that nothing can tell apart, no more than this many are offered."""
+_MAX_UNLIFTED = 4
+_SAME_SCAN_MS = 5
+_LONGEST_TRY_MS = 5000
+_SLIDE_GAP_MS = 300
+_SET_UP_TOGETHER = "these cells fired in one scan, so which piece is which is a guess"
+
+
+class FreeHandling:
+    """Each public method adds to `out` the successors in which a hand did that at the step."""
+
+    def __init__(
+        self,
+        sensor: Sensor,
+        sensor_model: SensorModel,
+        free: FreeCosts,
+        moves: FreeMoves,
+        layout: Layout,
+        start: Mapping[str, int],
+    ) -> None:
+        self._sensor, self._costs, self._free, self._moves = sensor_model, sensor_model.costs, free, moves
+        self._timing = Timing(self._costs, layout)
+        self._layout, self._start = layout, start
+        self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
+
+    def lift(self, old: Hypothesis, step: Step, out: Successors) -> None:
+        costs, cell = self._costs, step.cell
+        old = old.paying(*self._sensor.touch_length(costs.gripping, step))
+        reading = self.reading(step, step.before)
+        for hand in old.hands:
+            if hand.resting and hand.at == cell and self._fits(position_of(old), hand.piece, reading):
+                old.pay(*self._timing.follow_up(step))
+                old.replace_hand(hand, hand._replace(resting=False, seen=step, waited=False))
+                return out.add(old)
+            if self._is_touch and hand.origin == hand.at == cell and hand.purpose == UNDECIDED:
+                self._moves.let_go(old, hand, step)
+        pieces = self._fitting(old, standing_on(old, cell), reading)
+        if old.ghosts & step.changed and not pieces:
+            new = old.paying(min(self._timing.start(step), costs.tidy[step.gap_bin]))
+            new.ghosts &= ~step.changed
+            new.hands += () if self._is_touch else (Hand(OFF, step, cell, step, 0.0),)
+            out.add(new)
+        elif not (pieces or self._is_touch):
+            out.add(old.paying(self._timing.start(step), self._sensor.noise(old, cell)))
+        if pieces and not self._is_touch:
+            self._lift_again(old, pieces, step, out)
+        for piece in pieces:
+            self._pick_up(old, piece, step, out)
+        return None
+
+    def _pick_up(self, old: Hypothesis, piece: str, step: Step, out: Successors) -> None:
+        free, moves, position = self._free, self._moves, position_of(old)
+        held = [hand for hand in old.hands if hand.origin != OFF]
+        is_busy = any(not hand.passed_over for hand in held) or old.ply.undone or position.waiting
+        new = old.paying(*(self._timing.follow_up(step) if is_busy else (self._timing.start(step),)))
+        for hand in held:
+            if (self._is_touch and hand.waited and hand.purpose != PUT_AWAY and len(held) > 1) or (
+                hand is held[0] and len(held) >= _MAX_HELD - self._is_touch
+            ):
+                moves.let_go(new, hand, step)
+        hand = Hand(step.cell, step, step.cell, step, 0.0, piece=piece)
+        estimate = min(sum(free.piece(new, position, piece)) + estimates.TARGET, moves.adjusting(new, hand))
+        if any(position.rules.sides[other.piece] != position.rules.sides[piece] for other in held):
+            estimate = min(estimate, estimates.OWN_PIECE)
+        # On pads a second piece may be a victim, so a move that it seems to end is held back.
+        new.hands += (hand._replace(estimate=estimate, underway=self._is_touch and bool(held)),)
+        if not (self._is_touch or self._has_tags or step.value != EMPTY):
+            for other in standing_on(new, step.cell):  # the cell is empty, so these have gone as well
+                new.pay(free.went_unseen)
+                moves.let_go(new, hand._replace(piece=other), step)
+                add_doubt(new, 1.0)
+        if len(held) > 1 and not (self._is_touch or step.filled):
+            new.pay(free.emptied)
+        out.add(new)
+
+    def _lift_again(self, old: Hypothesis, pieces: Iterable[str], step: Step, out: Successors) -> None:
+        """The piece that has just landed was only resting, or being tried there."""
+        costs, free, last, stood = self._costs, self._free, last_action(old), step.ms - old.ply.done_ms
+        longest = _LONGEST_TRY_MS if position_of(old).rules.turns else 2 * step.let_go_ms
+        if not last or last.piece not in pieces or stood > longest:
+            return
+        new = old.paying(costs.dwell[step.gap_bin], *(free.lingered,) * (stood > step.let_go_ms))
+        is_brief = stood <= LONGEST_REST_MS
+        new.pay(min(costs.rested, free.counted) if is_brief else costs.tried)
+        if is_brief and last.origin != OFF and not last.is_aside:
+            new.paid -= self._free.target(last.origin, last.target)  # a cell on the way was not chosen
+        if hand := self._moves.undo_landing(new, step):
+            new.replace_hand(hand, hand._replace(estimate=estimates.DECIDED))
+            out.add(new)
+
+    def cross(self, old: Hypothesis, step: Step, out: Successors) -> None:
+        """A piece in hand passes over the step's cell, or touches it without being let go."""
+        costs, free, length = self._costs, self._free, self._sensor.touch_length
+        has_room = len(standing_on(old, step.cell)) < position_of(old).rules.holds[step.cell]
+        for hand in old.hands:
+            if hand.resting or hand.purpose == PUT_AWAY or (hand.at == step.cell and not hand.trail):
+                continue
+            waited, gap = step.bin_since(hand.seen), step.ms - hand.seen.until
+            is_next = self._layout.distance(hand.at, step.cell) < 1.5 or self._touch_each_other(hand.at, step)
+            moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True)
+            if hand.purpose == CAPTURED:
+                paid: tuple[Cost, ...] = (
+                    costs.pushed_aside if is_next else costs.stray,
+                    costs.follow[waited],
+                )
+            elif is_next and gap <= _SLIDE_GAP_MS:
+                paid = costs.crossed, costs.glide[waited], *(costs.grazed,) * (not has_room)
+            else:
+                paid = costs.hopped, costs.carry[waited], *(costs.grazed,) * (not has_room)
+            lingers = min(length(costs.crossing, step), length(costs.trying, step), key=sum)
+            new = old.paying(*paid, *(lingers if step.glides else length(costs.crossing, step)))
+            new.replace_hand(hand, moved._replace(trail=hand.trail | step.changed))
+            out.add(new)
+            if hand.origin == OFF or hand.at == step.cell:
+                continue
+            ways = [
+                (costs.tried, free.target(hand.origin, step.cell), *length(costs.trying, step))
+            ] * has_room
+            if is_next:
+                counted = free.counted_on if hand.purpose == STRAYED and free.counted < 5 else free.counted
+                ways.append(
+                    (counted, *min(length(costs.crossing, step), length(costs.placing, step), key=sum))
+                )
+            if ways:
+                new = old.paying(*self._timing.travel(hand, step), *min(ways, key=sum))
+                new.replace_hand(
+                    hand, moved._replace(trail=0 if self._is_touch else step.changed, purpose=STRAYED)
+                )
+                out.add(new)
+
+    def _touch_each_other(self, cell: int, step: Step) -> bool:
+        return bool(self._layout.neighbours[cell] & step.changed)
+
+    def land(self, old: Hypothesis, step: Step, out: Successors) -> None:
+        costs, reading = self._costs, self.reading(step, step.value)
+        old = old.paying(*(self._free.let_go_late,) * step.glides)
+        made_way = next((hand.seen for hand in old.hands if hand.origin == step.cell), None)
+        for hand in old.hands:
+            if hand.resting:
+                continue
+            misread = () if self._reads_as(old, hand, reading) else (costs.mistaken,)
+            if misread and self._has_tags:
+                continue
+            if hand.origin == step.cell and hand.purpose != PUT_AWAY:
+                self._put_back(old, hand, step, out, reading if misread else "")
+                continue
+            new = old.paying(*self._timing.travel(hand, step, made_way), *misread)
+            if hand.trail and self._is_touch and not self._touch_each_other(hand.at, step):
+                new.pay(*(costs.short_trail,) * (hand.at != step.cell))
+            if not hand.piece:  # it was left from another game
+                new.replace_hand(hand)
+                new.ghosts |= step.changed
+                out.add(new)
+            elif hand.purpose in (CAPTURED, PUT_AWAY):
+                self._enter(new, hand.piece, self._free.sent_back, step, out)
+            else:
+                self._carry(new, hand, step, out)
+        self._land_unlifted(old, step, out)
+
+    def _put_back(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, turned_to: str) -> None:
+        costs = self._costs
+        new = old.paying(*self._sensor.touch_length(costs.placing, step))
+        if hand.purpose == UNDECIDED:
+            new.pay(costs.away[step.bin_since(hand.seen)], self._moves.adjusting(old, hand))
+        elif hand.at == hand.origin:  # a victim returns after a takeback
+            new.pay(min(costs.tidy[step.gap_bin], self._timing.start(step)))
+        else:
+            new.pay(*self._timing.travel(hand, step), costs.returned)
+            new.pay(*self._free.piece(old, position_of(old), hand.piece) * (hand.purpose == STRAYED))
+        new.replace_hand(hand)
+        new.adjusted_ms = step.ms
+        if turned_to:
+            self._turn_over(new, hand.piece, turned_to)
+        out.add(new)
+
+    def _turn_over(self, new: Hypothesis, piece: str, reading: str) -> None:
+        node, position = new.ply.node, position_of(new).with_reading(piece, reading)
+        new.pay(self._free.turned_over)
+        new.ply = copy(new.ply)
+        new.ply.node = FreeNode(position, node.rotation, node.parent, node.action)
+
+    def _carry(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, doubt: float = 0.0) -> None:
+        """The piece in this hand has come to the step's cell from another."""
+        costs, moves, position = self._costs, self._moves, position_of(old)
+        reading = self.reading(step, step.value)
+        placed = old.paying(*self._sensor.touch_length(costs.placing, step))
+        if position.waiting and not doubt:
+            self._enter(placed, hand.piece, self._free.set_up_again, step, out)
+        if undone := moves.take_back(placed, hand, step.cell, step):
+            out.add(undone)
+            return
+        for victim, is_pushed in self.victims(old, hand, step.cell):
+            new = old.paying(*self._sensor.touch_length(costs.pushing, step)) if is_pushed else placed
+            for other in new.hands if not victim else ():
+                if other.origin == step.cell and not self._has_room(position, step.cell):
+                    new = new.copy()
+                    moves.let_go(new, other, step, is_gone=True)
+                    break
+            for played in moves.play(new, hand, step.cell, step, out, victim, reading):
+                if doubt:
+                    add_doubt(played, doubt)
+                out.add(played)
+
+    def victims(self, old: Hypothesis, hand: Hand, cell: int) -> Iterator[tuple[str, bool]]:
+        """Each piece that a move to this cell may capture, or "" for none, and whether it was pushed off."""
+        position = position_of(old)
+        sides, has_room = position.rules.sides, self._has_room(position, cell)
+        lifted = [other for other in old.hands if other.origin == cell]
+        opposed = [other for other in lifted if sides[other.piece] != sides[hand.piece]]
+        is_gone = any(other.purpose == PUT_AWAY or other.passed_over for other in opposed)
+        if (has_room and not is_gone) or (lifted and not opposed):
+            yield "", False
+        for other in opposed:
+            if not (has_room and self._is_touch) or other.purpose == PUT_AWAY:
+                yield other.piece, False
+        if not (has_room or lifted):
+            for piece in standing_on(old, cell)[-_MAX_ALIKE:]:
+                if sides[piece] != sides[hand.piece] or self._has_tags:  # a tag leaves no doubt
+                    yield piece, True
+
+    def _land_unlifted(self, old: Hypothesis, step: Step, out: Successors) -> None:
+        """Add the successors in which no piece that was read to leave has landed."""
+        costs, free, position, cell = self._costs, self._free, position_of(old), step.cell
+        reading, start = self.reading(step, step.value), self._timing.start(step)
+        there = standing_on(old, cell)
+        if there and not self._is_touch:
+            if self._fitting(old, there, reading) and (self._has_tags or step.before == EMPTY):
+                out.add(old.paying(start, costs.reseated))
+            elif not self._has_tags:
+                new = old.paying(start)
+                self._turn_over(new, there[-1], reading)
+                out.add(new)
+        asked = self._fitting(old, (*old.asked, *position.waiting), reading, only_first=True)
+        is_busy = any(hand.origin != OFF and not hand.waited for hand in old.hands) and not self._is_touch
+        for piece in asked:
+            timing = min(start, costs.tidy[step.gap_bin])
+            self._enter(old.paying(timing, *(costs.two_hands,) * is_busy), piece, free.chosen, step, out)
+        if not asked and out.allows(old, start + free.returned):
+            held = {hand.piece for hand in old.hands}
+            off = [piece for piece, at in position.cells.items() if at == OFF and piece not in held]
+            for piece in (off := self._fitting(old, reversed(off), reading)):
+                self._enter(old.paying(start), piece, one_of(free.returned, len(off)), step, out)
+        if not (position.waiting and self._is_touch):
+            for piece, paid, doubt in self._unlifted(old, step, reading, out):
+                hand = Hand(position.cells[piece], step, cell, step, 0.0, piece=piece)
+                if out.allows(old, sum(paid)):
+                    self._carry(old.paying(*paid), hand, step, out, doubt)
+        if not self._is_touch:
+            new = old.paying(start)
+            estimate = self._sensor.noise(old, cell)
+            new.pay(estimate)
+            new.hands += (Hand(OFF, step, cell, step, costs.stayed_on, True),)
+            out.add(new)
+
+    def _unlifted(
+        self, old: Hypothesis, step: Step, reading: str, out: Successors
+    ) -> Iterator[tuple[str, tuple[Cost, ...], float]]:
+        """The pieces that may have left their cells with no reading, with the cost and the doubt of each."""
+        costs, position, last = self._costs, position_of(old), last_action(old)
+        start, others = self._timing.start(step), []
+        unread = costs.swapped if self._has_tags else costs.untouched if self._is_touch else costs.unlifted
+        may_be_unread = out.allows(old, start + unread + estimates.TARGET)
+        for origin, stack in position.stacks.items():
+            if origin == step.cell or not (may_be_unread or len(stack) > 1 or (last and last.piece in stack)):
+                continue
+            there = standing_on(old, origin)
+            pieces = self._fitting(old, there, reading)
+            if len(there) > 1 and not (self._is_touch or self._has_tags):  # the cell still reads a piece
+                yield from ((piece, (start,), 0.0) for piece in pieces)
+            else:
+                others += [(self._layout.distance(origin, step.cell), piece) for piece in pieces]
+        is_busy = any(hand.purpose in (UNDECIDED, STRAYED) for hand in old.hands)
+        if self._is_touch and last and not is_busy and any(piece == last.piece for _, piece in others):
+            chosen = self._free.piece(old, position, last.piece)[0]
+            again = self._free.not_lifted.at(self._free.not_lifted - chosen)
+            yield last.piece, (min(start, costs.carry[step.gap_bin]), again), GUESS_ODDS
+        nearest = sorted(each for each in others if position.is_to_move(each[1]) or self._has_tags)
+        for _, piece in nearest[:_MAX_UNLIFTED]:
+            yield piece, (start, unread), GUESS_ODDS
+
+    def _enter(self, old: Hypothesis, piece: str, prior: Cost, step: Step, out: Successors) -> None:
+        position, cell, last = position_of(old), step.cell, last_action(old)
+        there = standing_on(old, cell)
+        if len(there) >= position.rules.holds[cell] or (
+            self._is_touch and any(hand.origin == cell and hand.purpose != PUT_AWAY for hand in old.hands)
+        ):
+            return
+        is_likely = self._start.get(piece) == cell or (there and position.waiting)
+        new = old.paying(one_of(prior, 2 if is_likely else self._layout.grid_size))
+        new.pay(
+            *self._sensor.touch_length(self._costs.placing, step) * (prior is not self._free.set_up_again)
+        )
+        if not out.allows(new, 0.0):
+            return
+        self._moves.enter(new, piece, step, self.reading(step, step.value))
+        is_guess = position.waiting and not (self._has_tags and piece in position.readings)
+        if is_guess and last and last.target != OFF and step.ms - old.ply.done_ms <= _SAME_SCAN_MS:
+            new.ply.anomalies = (
+                Anomaly(step.ms, 1 << last.target | 1 << cell, _SET_UP_TOGETHER, "ambiguous"),
+            )
+        out.add(new)
+
+    @staticmethod
+    def _has_room(position: FreePosition, cell: int) -> bool:
+        return len(position.stacks.get(cell, ())) < position.rules.holds[cell]
+
+    def reading(self, step: Step, value: int) -> str:
+        """What tells the step's piece from others: its tag, colour or letter. Empty if nothing does."""
+        if self._has_tags:
+            return "" if step.tag.startswith("?") else step.tag
+        return "" if step.kind == TOUCH or chr(value) in "01" else chr(value)
+
+    def _reads_as(self, old: Hypothesis, hand: Hand, reading: str) -> bool:
+        position = position_of(old)
+        lifted = self.reading(hand.lift, hand.lift.before) if hand.purpose == UNDECIDED else ""
+        if hand.piece not in position.readings and lifted and reading:
+            return lifted == reading
+        return self._fits(position, hand.piece, reading)
+
+    def _fits(self, position: FreePosition, piece: str, reading: str) -> bool:
+        if not reading or piece in position.readings:
+            return not reading or position.readings[piece] == reading
+        return not (self._has_tags and reading in position.readings.values())
+
+    def _fitting(
+        self, old: Hypothesis, pieces: Iterable[str], reading: str, *, only_first: bool = False
+    ) -> list[str]:
+        """Those that may read so, and of each side only the first few."""
+        position, seen = position_of(old), Counter[int]()
+        fitting = [piece for piece in pieces if self._fits(position, piece, reading)]
+        if only_first or not (fitting or self._has_tags):
+            return (fitting or [*pieces] * (not self._has_tags))[:1]
+        kept = []
+        for piece in fitting:
+            seen[position.rules.sides[piece]] += 1
+            kept += [piece] * (seen[position.rules.sides[piece]] <= _MAX_ALIKE)
+        return kept

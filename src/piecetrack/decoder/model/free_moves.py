@@ -1,0 +1,204 @@
+"""Turns pieces in hand into the moves and asides of a game with no rules.
+
+A piece that leaves the board stays in hand until the next move, since that may yet capture it.
+"""
+
+from collections.abc import Iterator
+from copy import copy
+from math import exp
+
+from piecetrack.core.layout import OFF
+from piecetrack.core.readings import Sensor
+from piecetrack.decoder.cost import Cost
+from piecetrack.decoder.doubts import doubts_before
+from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, UNDECIDED, UNDONE, Hand, Hypothesis, Successors
+from piecetrack.decoder.model.costs import Costs
+from piecetrack.decoder.model.free_costs import FreeCosts, one_of
+from piecetrack.decoder.ply import Ply
+from piecetrack.decoder.steps import Step
+from piecetrack.games.free import FreeAction, FreeNode, FreePosition
+
+GUESS_ODDS = 0.2
+"""The odds that something else happened, where a reading is missing and no rule says what it was."""
+_MISSED_MOVE = 0.002
+"""How often a whole move goes unread. The next one then seems to be out of turn."""
+
+
+def position_of(hypothesis: Hypothesis) -> FreePosition:
+    node = hypothesis.ply.node
+    assert isinstance(node, FreeNode)
+    return node.position
+
+
+def last_action(hypothesis: Hypothesis) -> FreeAction | None:
+    action = hypothesis.ply.node.action
+    return action if isinstance(action, FreeAction) else None
+
+
+def standing_on(hypothesis: Hypothesis, cell: int) -> tuple[str, ...]:
+    """The position's pieces on a cell, without those that are in hand."""
+    stack = position_of(hypothesis).stacks.get(cell, ())
+    held = [hand.piece for hand in hypothesis.hands]
+    return tuple(piece for piece in stack if piece not in held) if held else stack
+
+
+def add_doubt(new: Hypothesis, odds: float) -> None:
+    """Count something unknown against the last ply."""
+    key = new.ply.index, None
+    new.doubts = {**new.doubts, key: max(odds, new.doubts.get(key, 0.0))}
+
+
+def append(new: Hypothesis, action: FreeAction, lifted: int, done_ms: int) -> None:
+    last = new.ply
+    paid = new.costs[new.move_began :] if not action.is_aside else ()
+    new.ply = Ply(last, last.node.after(action), lifted, max(done_ms, last.done_ms), paid)
+    new.move_began, new.restless = len(new.costs), 0
+
+
+class FreeMoves:
+    """Each method changes the hypothesis that it is given, unless it returns hypotheses."""
+
+    def __init__(self, costs: Costs, free: FreeCosts, sensor: Sensor, *, has_storage: bool) -> None:
+        self._costs, self._free = costs, free
+        self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
+        self._has_storage = has_storage and not self._has_tags  # a tag shows by itself that it has gone
+
+    def play(
+        self,
+        old: Hypothesis,
+        hand: Hand,
+        target: int,
+        step: Step,
+        out: Successors,
+        victim: str = "",
+        reading: str = "",
+    ) -> Iterator[Hypothesis]:
+        """The hypotheses in which the piece in this hand has moved. What was lifted before it may be gone."""
+        free = self._free
+        least = sum(free.piece(old, position_of(old), hand.piece)) + free.target(hand.origin, target)
+        least += sum(other.estimate for other in old.hands if other.piece not in (hand.piece, victim))
+        if not out.allows(old, least + free.victim_lifted * bool(victim)):
+            return
+        others = [
+            other
+            for other in old.hands
+            if other.piece not in (hand.piece, victim, "") and other.lift.ms <= hand.lift.ms
+        ]
+        held = [other for other in others if self._may_stay_in_hand(other)]
+        for kept in ([], held) if held else ([],):
+            new = old.copy()
+            for other in others:
+                if other not in kept:
+                    self.let_go(new, other, step)
+            stack = position_of(new).stacks.get(target, ())
+            if len(stack) - bool(victim) < position_of(new).rules.holds[target]:
+                self._move(new, hand, target, step, victim, reading)
+                yield new
+
+    def _may_stay_in_hand(self, hand: Hand) -> bool:
+        is_done_with = hand.purpose in (PUT_AWAY, CAPTURED) or hand.passed_over
+        return not is_done_with and not (self._is_touch and hand.waited)
+
+    def _move(self, new: Hypothesis, hand: Hand, target: int, step: Step, victim: str, reading: str) -> None:
+        free, position, last = self._free, position_of(new), new.ply
+        chosen = free.piece(new, position, hand.piece)
+        new.pay(*chosen, free.target(hand.origin, target), *(free.began_early,) * bool(position.waiting))
+        if last.node.action and not last.node.action.is_aside and hand.lift.ms < last.done_ms:
+            new.pay(self._costs.early[step.hurried])
+        lifted = next((other for other in new.hands if victim and other.piece == victim), None)
+        new.hands = tuple(other for other in new.hands if other.piece != hand.piece and other is not lifted)
+        if victim:
+            new.pay(free.victim_lifted if lifted else free.pushed_off)
+            if not (lifted and lifted.purpose == PUT_AWAY):
+                is_there = self._has_tags and not lifted
+                new.hands += (Hand(OFF, step, target, step, 0.0, is_there, purpose=CAPTURED, piece=victim),)
+        began = min(hand.lift.ms, lifted.lift.ms) if lifted and not lifted.waited else hand.lift.ms
+        done_ms = step.ms if step.cell == target else min(int(hand.seen.ms + step.pace), step.ms)
+        append(new, position.move(hand.piece, target, victim, reading), began, done_ms)
+        if not position.is_to_move(hand.piece):
+            new.habits = new.habits._replace(out_of_turn=new.habits.out_of_turn + 1)
+            if not self._has_tags or (last.node.action and last.node.action.is_aside):
+                add_doubt(new, min(_MISSED_MOVE * exp(chosen[-1]), GUESS_ODDS))
+
+    def take_back(self, old: Hypothesis, hand: Hand, target: int, step: Step) -> Hypothesis | None:
+        """In a game with turns, a piece that goes back out of turn takes its move back."""
+        ply, last = old.ply, last_action(old)
+        if not (last and ply.parent) or last.is_aside or position_of(old).is_to_move(hand.piece):
+            return None
+        if (last.piece, last.origin) != (hand.piece, target):
+            return None
+        new = old.paying(self._costs.takeback_again if ply.undone else self._costs.takeback[step.hurried])
+        new.hands = tuple(other for other in old.hands if other.piece not in (hand.piece, last.victim))
+        self._strike_out(new, ply.left_for(ply.parent, old.doubts))
+        if last.victim:
+            new.hands += (Hand(last.target, step, last.target, step, 0.0, purpose=UNDONE, piece=last.victim),)
+        return new
+
+    def undo_landing(self, new: Hypothesis, step: Step) -> Hand | None:
+        """The last piece to land was only tried there, and is in hand again."""
+        ply, last = new.ply, last_action(new)
+        if not (last and ply.parent) or last.victim or last.target != step.cell:
+            return None
+        self._strike_out(new, ply.parent.with_lines_of(ply))
+        lift = copy(step)
+        lift.ms = ply.lifted
+        purpose = CAPTURED if last.origin == OFF else UNDONE
+        hand = Hand(last.origin, lift, step.cell, step, 0.0, purpose=purpose, piece=last.piece)
+        new.hands += (hand,)
+        return hand
+
+    @staticmethod
+    def _strike_out(new: Hypothesis, earlier: Ply) -> None:
+        new.ply, new.doubts = earlier, doubts_before(new.doubts, earlier.index + 1)
+        new.move_began = len(new.costs)
+
+    def enter(self, new: Hypothesis, piece: str, step: Step, reading: str) -> None:
+        """A piece is set up on the step's cell, or comes back there."""
+        for hand in new.hands:
+            is_in_the_way = hand.origin == step.cell or hand.purpose == PUT_AWAY or hand.passed_over
+            if (hand.piece == piece and position_of(new).waiting) or (
+                hand.piece == piece and hand.origin == OFF
+            ):
+                new.replace_hand(hand)
+            elif hand.piece and (hand.piece == piece or is_in_the_way):
+                self.let_go(new, hand, step, is_gone=hand.piece == piece or hand.origin == step.cell)
+        new.asked = tuple(each for each in new.asked if each != piece)
+        append(new, position_of(new).aside(piece, step.cell, reading), step.ms, step.ms)
+
+    def let_go(self, new: Hypothesis, hand: Hand, step: Step, *, is_gone: bool = False) -> None:
+        """A piece in the air will not be seen to land: it is off the board, or on pads was only adjusted."""
+        is_off = is_gone or not self._is_touch or hand.purpose == PUT_AWAY
+        new.pay(*self.cost_of_letting_go(new, hand, is_gone=is_gone))
+        new.replace_hand(hand)
+        if hand.origin == OFF:
+            new.ghosts |= hand.resting << hand.at
+        elif is_off:
+            append(new, position_of(new).aside(hand.piece, OFF), hand.lift.ms, hand.lift.ms)
+            if hand.trail and hand.purpose != PUT_AWAY:  # it may stand off centre where it was last read
+                add_doubt(new, GUESS_ODDS)
+        else:
+            new.adjusted_ms = hand.seen.ms
+
+    def cost_of_letting_go(self, old: Hypothesis, hand: Hand, *, is_gone: bool = False) -> tuple[Cost, ...]:
+        costs, free = self._costs, self._free
+        unstored = (free.unstored,) * (self._has_storage and hand.purpose != PUT_AWAY)
+        if hand.origin == OFF:
+            return unstored if hand.piece else ()
+        if self._is_touch and not is_gone and hand.purpose != PUT_AWAY:
+            if hand.at != hand.origin or hand.purpose != UNDECIDED:
+                return (costs.untouched,)
+            return self.adjusting(old, hand), costs.only_touched
+        last = last_action(old)
+        follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
+        follows = follows or any(other.origin != OFF and other.lift.ms < hand.lift.ms for other in old.hands)
+        removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
+        is_late = last and not last.is_aside and hand.lift.ms < old.ply.lifted
+        return removed, *unstored, *(free.held_over,) * bool(is_late)
+
+    def adjusting(self, old: Hypothesis, hand: Hand) -> Cost:
+        """The cost of a piece having been lifted for no move."""
+        free, last, lift = self._free, last_action(old), hand.lift
+        is_again = old.ply.done_ms <= old.adjusted_ms > lift.ms - 2 * lift.silence_ms
+        is_again = is_again or any(other.origin != OFF and other.lift.ms < lift.ms for other in old.hands)
+        cost = one_of(free.adjusted_again if is_again else free.adjusted, len(position_of(old).stacks))
+        return min(cost, free.adjusted_last) if last and last.target == hand.origin else cost
