@@ -6,6 +6,7 @@ import os
 
 import pytest
 from fake_boards import START, SocketBoard
+from paths import ROOT
 from run_process import rows
 
 from piecetrack import (
@@ -159,3 +160,13 @@ def test_errors_say_what_is_wrong_and_leave_the_folder_free(tmp_path):
             assert session.trouble
 
     asyncio.run(check())
+
+
+def test_a_tagged_piece_is_lifted_from_a_shared_cell():
+    async def check(session, board):
+        others = "04B7C1+04C93D+04D85F"
+        board.send(f"0,start,04A224+{others}\n5000,start,{others}\n5900,straight-2,04A224\n20000,mill-1,0\n")
+        events = await until(session, Moved)
+        assert (lifts(events), events[-1].move.move) == ([("red:car", "start")], "start-straight-2")
+
+    play(check, game=ROOT / "examples" / "race.toml", sensor="tag")
