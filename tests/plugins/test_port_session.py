@@ -77,7 +77,7 @@ def test_events_the_table_and_commands_across_a_restart(tmp_path):
         ({"sensor": "touch"}, "5000,g1,1 5100,g1,0 5900,f3,1 6000,f3,0", ("white:N2", "g1")),
         (FOX, "0,a1,1 0,c3,1 5000,a1,0 5900,b2,1", ("red:fox", "a1")),
         (FOX | {"sensor": "colour"}, "0,a1,w 0,c3,b 5000,a1,0 5900,b2,w", ("red:fox", "a1")),
-        (FOX | {"sensor": "touch"}, "5000,a1,1 5100,a1,0 5900,b2,1 6000,b2,0", ("red:fox", "a1")),
+        (FOX | {"sensor": "touch"}, "0,b1,0 5000,a1,1 5100,a1,0 5900,b2,1 6000,b2,0", ("red:fox", "a1")),
     ],
 )
 def test_a_lift_comes_before_its_move_on_other_boards(setup, lines, lift):
