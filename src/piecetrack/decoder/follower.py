@@ -1,7 +1,7 @@
 """What follows the readings of one board: it starts the search, feeds it, and gives its games."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import inf
 
 from piecetrack.core.errors import IdentityError
@@ -110,6 +110,11 @@ class Follower(ABC):
     def asked_for(self) -> str | None:
         """The piece that goes to the next cell to fire: one being set up, or brought back."""
         return None
+
+    @property
+    def looks(self) -> Mapping[str, str]:
+        """The tag, colour or letter that each piece has been read as, where that is known."""
+        return {}
 
     @property
     def is_setting_up(self) -> bool:

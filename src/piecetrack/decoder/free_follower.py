@@ -1,5 +1,7 @@
 """Follows a game with no rules: starts the search from a known scan or in mid-game, and takes requests."""
 
+from collections.abc import Mapping
+
 from piecetrack.core.errors import IdentityError
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.readings import Scan, Sensor, tag_state, tags_in
@@ -131,6 +133,10 @@ class FreeFollower(Follower):
             others = [piece for piece in asked if piece != request[1:]]
             asked = [request[1:], *others] if request[0] == "+" else others
         return next(iter(asked), None)
+
+    @property
+    def looks(self) -> Mapping[str, str]:
+        return position_of(self._leader).readings if self._leader else {}
 
     @property
     def is_setting_up(self) -> bool:

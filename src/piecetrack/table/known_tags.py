@@ -15,8 +15,8 @@ def tags_of(setup: Setup) -> dict[str, str]:
 def with_tags(setup: Setup, tags: Mapping[str, str]) -> Setup:
     """A setup that also has these pieces' tags. Where they contradict its own, its own hold."""
     own = tags_of(setup)
-    taken = set(own.values())
-    new = {piece: tag for piece, tag in tags.items() if piece in setup.pieces and tag not in taken} | own
+    owners = {tag: piece for piece, tag in (*tags.items(), *own.items()) if piece in setup.pieces}
+    new = {piece: tag for tag, piece in owners.items()} | own
     if new == own or setup.sensor != Sensor.TAG:
         return setup
     return replace(setup, tag_ids=tuple(new.get(piece, "") for piece in setup.pieces))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from piecetrack.core.errors import CommandError, SetupError
 from piecetrack.core.layout import OFF
-from piecetrack.core.readings import Sensor, as_bytes
+from piecetrack.core.readings import TAG_ID, Sensor, as_bytes
 from piecetrack.decoder.rules_follower import RulesFollower
 from piecetrack.decoder.start_positions import states_by_kind
 from piecetrack.games.protocol import EMPTY
@@ -14,7 +14,7 @@ from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import unplayed_game
 from piecetrack.table.hands import GuidedHands
-from piecetrack.table.known_tags import tags_of
+from piecetrack.table.known_tags import tags_of, with_tags
 from piecetrack.table.recorder import BOUNCE_MS, Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.tagged_hands import TaggedHands
@@ -38,6 +38,13 @@ def as_recorded(history: History, sensor_state: SensorState) -> dict[str, int]:
     return {piece: onto[cell] for piece, cell in history.last.cells.items() if cell != OFF}
 
 
+def tags_in_play(recorder: Recorder) -> dict[str, str]:
+    """The tags of the game in progress, with those that the decoder has found out."""
+    looks = recorder.follower.looks if recorder.follower else {}
+    found = {piece: tag for piece, tag in looks.items() if TAG_ID.fullmatch(tag)}
+    return tags_of(with_tags(recorder.stored_game.setup, found))
+
+
 def hands_from(
     recorder: Recorder,
     sensor_state: SensorState,
@@ -50,7 +57,7 @@ def hands_from(
     sensor, holds = Sensor(history.setup.sensor), [cell.holds for cell in layout.cells]
     hands: GuidedHands
     if sensor is Sensor.TAG:
-        known = tags_of(recorder.stored_game.setup) if tags is None else tags
+        known = tags_in_play(recorder) if tags is None else tags
         hands = TaggedHands(sensor_state.readings[: layout.grid_size], holds, known)
     else:
         hands = GuidedHands(sensor, piece_states_of(history), sensor_state.grid, holds)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from piecetrack.core.readings import STATES, Reading, Sensor
 from piecetrack.decoder.first_scan import FirstScan
-from piecetrack.record.events import Event
+from piecetrack.record.events import Began, Event
 from piecetrack.record.game import Fault, Game
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame, unplayed_game
@@ -16,7 +16,7 @@ from piecetrack.table.expected import CopyStatus, Expected
 from piecetrack.table.followed_game import lasting_tags
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
-from piecetrack.table.known_tags import KnownTags, with_tags
+from piecetrack.table.known_tags import KnownTags, tags_of, with_tags
 from piecetrack.table.mode import Mode
 from piecetrack.table.new_game import next_setup
 from piecetrack.table.profile import BoardProfile
@@ -147,6 +147,8 @@ class TableState:
     def take_events(self, *, changed: bool) -> list[Event]:
         if changed and self.guidance:
             show_latest_version(self.guidance, self.recorder)
+        if changed and any(isinstance(event, Began) for event in self.recorder.events):
+            self._keep_tags_of_placed_pieces()
         if self.log is None:
             self.recorder.unsaved.clear()
         if changed:
@@ -311,6 +313,13 @@ class TableState:
         """Guide the pieces to the game in progress, knowing only where these stand."""
         hands = physical_position.hands_from(self.recorder, self.sensor_state, known, self.now)
         self.guide_to_game(self.leave_play(hands), mode)
+
+    def _keep_tags_of_placed_pieces(self) -> None:
+        """With no start cells, the game itself has asked for each piece by name."""
+        setup = self.recorder.stored_game.setup
+        if setup.sensor == Sensor.TAG and not setup.start:
+            tags = physical_position.tags_in_play(self.recorder)
+            self.keep_tags(tags, dict(tags.items() - tags_of(setup).items()))
 
     def _flickers(self, cell: int) -> bool:
         return (

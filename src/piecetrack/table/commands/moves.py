@@ -9,6 +9,7 @@ from piecetrack.record.stored_game import GameEdit
 from piecetrack.table import edits
 from piecetrack.table.commands.checks import require_move, require_play
 from piecetrack.table.commands.command import Syntax, TableCommand, parse_number
+from piecetrack.table.commands.setting_up import leave_out
 from piecetrack.table.mode import Mode
 from piecetrack.table.questions import questions
 from piecetrack.table.state import TableState
@@ -194,8 +195,12 @@ class TakeOff(TableCommand):
     piece: str
 
     def apply(self, state: TableState) -> None:
+        piece, setup = _named_piece(self.piece, state), state.recorder.stored_game.setup
+        if state.view.mode in (Mode.WAITING, Mode.SET_UP) and piece in setup.start_cells:
+            leave_out(state, piece)
+            return
         require_play(state)
-        state.recorder.take_off(_named_piece(self.piece, state), state.now)
+        state.recorder.take_off(piece, state.now)
 
 
 def _named_piece(spelled: str, state: TableState) -> str:

@@ -56,6 +56,9 @@ class SetUp(_StartingCommand):
         setup, recorder = self._setup(state), state.recorder
         # With no start cells, the board is only cleared. The game itself then asks for its pieces.
         has_start = setup.game != FREE or setup.start is not None
+        if not has_start and setup.sensor == Sensor.TOUCH:  # only the decoder knows what is left to clear
+            state.begin(setup, asked_for=True)
+            return
         recorder.finish_following(state.now)
         # Pads show nothing of how the last game was cleared away.
         blind = setup.sensor == Sensor.TOUCH and not state.has_magnet
@@ -128,13 +131,18 @@ class Skip(TableCommand):
     def apply(self, state: TableState) -> None:
         require_magnet_still(state)
         guidance, asked = state.guidance, _asked_for(state.view)
-        if not (guidance.guide.transfers if guidance else asked and state.view.mode is Mode.WAITING):
+        follower, is_waiting = state.recorder.follower, state.view.mode is Mode.WAITING
+        is_placing = bool(follower and asked and follower.asked_for == asked)
+        if not (guidance.guide.transfers if guidance else is_placing or (asked and is_waiting)):
             raise CommandError("no piece is being asked for")
         if self.piece not in (None, asked):
             raise CommandError(f"{excerpt(self.piece or '')} is not the piece that is asked for now")
         if guidance is None:
             assert asked
-            _skip_while_waiting(state, asked)
+            if is_placing:
+                state.recorder.take_off(asked, state.now)
+            else:
+                _skip_while_waiting(state, asked)
             return
         hands, transfer = guidance.guide.hands, guidance.guide.transfers[0]
         is_absent = (
