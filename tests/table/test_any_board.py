@@ -405,3 +405,16 @@ def test_clearing_the_pieces_away_is_no_game(sensor, command, start):
     table.wait(table.now + 60_000)
     last = table.state.recorder.last_played
     assert (last.number, len(last.game.moves), last.game.asides, last.game.variations) == (1, 2, (), ())
+
+
+def test_clearing_pads_after_setup_places_no_piece():
+    player = Player(table := Table(replace(RACE, sensor="touch")))
+    table.set_up()
+    player.obey()
+    player.carry("red:car", "lane")
+    table.set_up()
+    for piece in RACE.pieces:
+        player.carry(piece, None)
+    assert table.state.view.progress == (0, 4)
+    player.obey()
+    assert (table.mode, where(table.game)) == ("play", player.real)

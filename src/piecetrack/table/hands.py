@@ -5,6 +5,7 @@ asked; and where nothing is asked, the piece becomes unknown. A piece that joins
 may change no reading at all.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
@@ -75,6 +76,8 @@ class GuidedHands:
         self.blind = 0
         self.only_as_asked = False
         """On pads among unknown pieces, any other touch may be a piece being fetched or cleared away."""
+        self.left_over: Counter[int] = Counter()
+        """On pads: how many of the last game's pieces each cell has. Touching one clears it away."""
         self.last_moved: str | None = None
         self.held: list[_Held] = []
         self._square_changes: list[SquareChange] = []
@@ -175,6 +178,7 @@ class GuidedHands:
             )
 
     def apply_transfer(self, transfer: Transfer) -> None:
+        del self.left_over[transfer.target]
         if transfer.piece in self.on(transfer.origin):
             self._remove(transfer.origin, transfer.piece)
         self.put(transfer.piece, transfer.target)
@@ -260,6 +264,9 @@ class GuidedHands:
         return min(absent, key=lambda piece: piece != asked, default=None)
 
     def _touch(self, cell: int, ms: int) -> None:
+        if self.left_over[cell] > 0:
+            self.left_over[cell] -= 1
+            return
         asked = self.asked
         picked = self.held[-1] if self.held and ms - self.held[-1].ms <= _PICKED_MS else None
         piece = picked.piece if picked else None

@@ -69,6 +69,9 @@ class SetUp(_StartingCommand):
             if unknown
             else None
         )
+        if hands and blind and recorder.follower and recorder.stored_game.is_played:
+            left, cells = recorder.follower.left_standing, recorder.history.last.cells.values()
+            hands.left_over.update(cell for cell in cells if cell != OFF and left >> cell & 1)
         guidance = state.leave_play(hands)
         edits.choose_rotation(state, guidance, setup)
         state.open(setup, unplayed_game(setup, state.now, guidance.rotation.degrees), confirmed=has_start)
