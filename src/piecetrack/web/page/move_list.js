@@ -10,6 +10,7 @@ let listedStyle = null;
 let current = null;
 let tabStop = null;
 let listedLines = null;
+let atTheEnd = false;
 /** Each move of the continuation that is in the list, with its row. */
 const continued = [];
 
@@ -138,6 +139,9 @@ function markCurrent(page, score, changed) {
   current = button;
   current?.setAttribute("aria-current", "step");
   const list = $(inLine < 0 ? "moves" : "lines");
-  const atTheEnd = variation === null && plies === score.plies;
+  atTheEnd = variation === null && plies === score.plies;
   list.scrollTop = atTheEnd ? list.scrollHeight : current ? current.offsetTop - list.clientHeight / 2 : 0;
 }
+
+// The list shrinks when a question appears above it, which would hide the last moves.
+new ResizeObserver(() => atTheEnd && ($("moves").scrollTop = $("moves").scrollHeight)).observe($("moves"));
