@@ -29,7 +29,7 @@ export function drawCells(geometry, bare) {
     const access = { "data-cell": cell.name, ...(!bare && { role: "button", tabindex: elements.size ? -1 : 0 }) };
     if (cell.role !== "square") {
       elements.set(cell.name, outline(cell, { class: cell.role, rx: cell.size / (cell.role === "pad" ? 2 : 8), ...access }, 0.94));
-      under.push(slotName(cell));
+      under.push(slotName(cell, plan));
       continue;
     }
     const shade = plan.style !== "chequered" ? plan.style : (cell.at[0] + cell.at[1]) % 2 ? "light" : "dark";
@@ -43,8 +43,8 @@ export function drawCells(geometry, bare) {
   return { elements, under, over };
 }
 
-function slotName({ name, x, y, size }) {
-  const text = shortName(name);
+function slotName({ name, x, y, size }, plan) {
+  const text = plan.style === "named" ? name.replace(":", " ") : shortName(name);
   return svg("text", { class: "slot-name", x, y, "font-size": size * Math.min(0.36, 1.3 / text.length), "data-side": name.split(":")[0] }, text);
 }
 
