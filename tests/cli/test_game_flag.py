@@ -1,5 +1,7 @@
 """`--game FILE.toml`, as a user gives it."""
 
+import json
+
 import pytest
 from click.testing import CliRunner
 from paths import ROOT, SAMPLES
@@ -38,3 +40,13 @@ def test_a_missing_picture_is_only_a_warning(capsys):
 
 def test_hexes_may_be_wired_as_a_rectangle():
     assert len(setup_of(ROOT / "examples" / "hex-skirmish.toml", size=(9, 7)).cells) == 63
+
+
+def test_decode_and_explain_follow_the_tags():
+    game = json.loads(run("decode", "--game", GAME, "--format", "jsonl", TRACE).stdout)
+    assert [(move["piece"], move["move"]) for move in game["moves"]] == [
+        ("Red:car", "Go-Café"),
+        ("blue:bike1", "Go-pit-lane"),
+        ("green:van", "07-Go"),
+    ]
+    assert "Game 1: 3 plies, 0 unsure, 0 withdrawn, no result" in run("explain", "--game", GAME, TRACE).stdout
