@@ -84,7 +84,7 @@ class FreeClearing:
         elif step.kind == END or (step.kind == SILENCE and step.gap >= LONG_SILENCE_MS):
             is_bare = not (memory.standing if self._is_touch else step.filled)
             if not memory.has_paused and not (is_bare and memory.tidied >= LEAST_HANDLED):
-                new.pay(costs.left_half_cleared)
+                new.pay(*(costs.left_half_cleared,) * (1 + (memory.tidied < LEAST_HANDLED)))
             new.interruption = memory._replace(has_paused=True)
         self._go_on(new, step, out)
 

@@ -3,6 +3,9 @@
 These rates are assumed, not fitted. Durations and sensors cost what they do in any game: see `costs.py`.
 """
 
+from array import array
+from collections.abc import Sequence
+from functools import lru_cache
 from math import log
 
 from piecetrack.core.layout import Layout
@@ -10,9 +13,12 @@ from piecetrack.decoder.cost import Cost
 from piecetrack.decoder.hypothesis import Hypothesis
 from piecetrack.games.free import FreePosition
 
+_REMEMBERED_ORIGINS = 128
 _USUAL_DISTANCE = 3.0
 _FAR_SHARE = 0.1
 """This share of moves goes to any cell at all, and the rest mostly no further than `_USUAL_DISTANCE`."""
+_CAPTURE_SHARE, _NO_VICTIM_NEAR = 0.2, 0.15
+"""This share of moves captures, or less if the victims' weights are small beside the second number."""
 _OUT_OF_TURN, _HABIT_MOVES = 0.008, 10
 """How often a side moves out of turn, which counts as much as so many moves of these players."""
 
@@ -35,6 +41,7 @@ class FreeCosts:
     def __init__(self, layout: Layout, *, turns: bool) -> None:
         self._layout = layout
         self._nearness: dict[int, float] = {}
+        self._weights = lru_cache(maxsize=_REMEMBERED_ORIGINS)(self._weights_from)
         self.chosen = _cost("chosen", 1)
         self.out_of_turn = _cost("out_of_turn", _OUT_OF_TURN, "it was another side's turn", trouble=True)
         adjusted = "a piece was adjusted, or lifted and put back"
@@ -52,10 +59,14 @@ class FreeCosts:
         self.let_go_late = _cost("let_go_late", 0.08)
         """On pads: a piece is put down, and yet the next pad fires as it is let go."""
         self.not_lifted = _cost("not_lifted", 0.1, "the piece that was handled last is taken to have moved")
+        self.not_lifted_late = _cost("not_lifted_late", 0.005, self.not_lifted.reason)
+        """The same after a silence, while some piece is off and might have come back instead."""
         self.removed = _cost("removed", 0.03 if turns else 0.06, "a piece was taken off the board")
         self.removed_again = _cost("removed_again", 0.6, self.removed.reason)
         self.held_over = _cost("held_over", 0.005)
         """A piece stays in hand through another's move, and is only then taken off."""
+        self.gone_unread = _cost("gone_unread", 0.01)
+        """On pads: a piece was taken off with nothing to show it but one touch."""
         self.emptied = _cost("emptied", 0.001)
         """Play takes the last few pieces off the board, one straight after another."""
         self.unstored = _cost("unstored", 0.12)
@@ -81,9 +92,21 @@ class FreeCosts:
         """The cost of a move going to this cell."""
         cells = self._layout.grid_size
         if origin not in self._nearness:
-            self._nearness[origin] = sum(self._weight(origin, cell) for cell in range(cells)) - 1
+            self._nearness[origin] = sum(self._weights(origin)) - 1
         near = self._weight(origin, target) / self._nearness[origin]
         return self.chosen.at(-log((1 - _FAR_SHARE) * near + _FAR_SHARE / cells))
 
+    def capture(self, position: FreePosition, piece: str, target: int) -> Cost:
+        """The cost of a move going to this full cell. Players seek captures, and the nearest most."""
+        origin, sides = position.cells[piece], position.rules.sides
+        opposed = (cell for cell, stack in position.stacks.items() if sides[stack[-1]] != sides[piece])
+        weights = sum(self._weight(origin, cell) for cell in opposed) + _NO_VICTIM_NEAR
+        sought = _CAPTURE_SHARE * self._weight(origin, target) / weights
+        return self.chosen.at(min(-log(sought), self.target(origin, target)))
+
     def _weight(self, origin: int, cell: int) -> float:
-        return float((1 + (self._layout.distance(origin, cell) / _USUAL_DISTANCE) ** 2) ** -1.5)
+        return self._weights(origin)[cell]
+
+    def _weights_from(self, origin: int) -> Sequence[float]:
+        distances = (self._layout.distance(origin, cell) for cell in range(self._layout.grid_size))
+        return array("d", ((1 + (each / _USUAL_DISTANCE) ** 2) ** -1.5 for each in distances))

@@ -58,14 +58,15 @@ class FreeHandling:
         reading = self.reading(step, step.before)
         for hand in old.hands:
             if hand.resting and hand.at == cell and self._fits(position_of(old), hand.piece, reading):
-                old.pay(*self._timing.follow_up(step))
+                old.pay(*self._timing.follow_up(step), *(costs.ghost_left,) * (not hand.piece))
                 old.replace_hand(hand, hand._replace(resting=False, seen=step, waited=False))
                 return out.add(old)
             if self._is_touch and hand.origin == hand.at == cell and hand.purpose == UNDECIDED:
                 self._moves.let_go(old, hand, step)
         pieces = self._fitting(old, standing_on(old, cell), reading)
         if old.ghosts & step.changed and not pieces:
-            new = old.paying(min(self._timing.start(step), costs.tidy[step.gap_bin]))
+            timing = min(self._timing.start(step), costs.tidy[step.gap_bin])
+            new = old.paying(timing, one_of(self._free.removed_again, old.ghosts.bit_count()))
             new.ghosts &= ~step.changed
             new.hands += () if self._is_touch else (Hand(OFF, step, cell, step, 0.0),)
             out.add(new)
@@ -90,7 +91,7 @@ class FreeHandling:
         hand = Hand(step.cell, step, step.cell, step, 0.0, piece=piece)
         estimate = min(sum(free.piece(new, position, piece)) + estimates.TARGET, moves.adjusting(new, hand))
         if any(position.rules.sides[other.piece] != position.rules.sides[piece] for other in held):
-            estimate = min(estimate, estimates.OWN_PIECE)
+            estimate = min(estimate, estimates.SAME_MOVE)
         # On pads a second piece may be a victim, so a move that it seems to end is held back.
         new.hands += (hand._replace(estimate=estimate, underway=self._is_touch and bool(held)),)
         if not (self._is_touch or self._has_tags or step.value != EMPTY):
@@ -173,10 +174,11 @@ class FreeHandling:
             if hand.origin == step.cell and hand.purpose != PUT_AWAY:
                 self._put_back(old, hand, step, out, reading if misread else "")
                 continue
-            new = old.paying(*self._timing.travel(hand, step, made_way), *misread)
+            new = old.paying(*self._or_hesitated(self._timing.travel(hand, step, made_way), step), *misread)
             if hand.trail and self._is_touch and not self._touch_each_other(hand.at, step):
                 new.pay(*(costs.short_trail,) * (hand.at != step.cell))
             if not hand.piece:  # it was left from another game
+                new.pay(one_of(self._free.set_up_again, self._layout.grid_size))
                 new.replace_hand(hand)
                 new.ghosts |= step.changed
                 out.add(new)
@@ -186,11 +188,20 @@ class FreeHandling:
                 self._carry(new, hand, step, out)
         self._land_unlifted(old, step, out)
 
+    def _or_hesitated(self, paid: tuple[Cost, ...], step: Step) -> tuple[Cost, ...]:
+        """A player may think for as long with a piece in hand as with none."""
+        if step.gap <= step.silence_ms:
+            return paid
+        return min(paid, (self._timing.start(step), self._costs.hesitated), key=sum)
+
     def _put_back(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, turned_to: str) -> None:
         costs = self._costs
         new = old.paying(*self._sensor.touch_length(costs.placing, step))
         if hand.purpose == UNDECIDED:
-            new.pay(costs.away[step.bin_since(hand.seen)], self._moves.adjusting(old, hand))
+            new.pay(*self._or_hesitated((costs.away[step.bin_since(hand.seen)],), step))
+            others = (other for other in old.hands if other is not hand and other.purpose == UNDECIDED)
+            is_busy = not self._is_touch and any(other.origin != OFF for other in others)
+            new.pay(self._moves.adjusting(old, hand), *(costs.two_hands,) * is_busy)
         elif hand.at == hand.origin:  # a victim returns after a takeback
             new.pay(min(costs.tidy[step.gap_bin], self._timing.start(step)))
         else:
@@ -299,9 +310,12 @@ class FreeHandling:
             else:
                 others += [(self._layout.distance(origin, step.cell), piece) for piece in pieces]
         is_busy = any(hand.purpose in (UNDECIDED, STRAYED) for hand in old.hands)
+        is_busy = is_busy or old.adjusted_ms > old.ply.done_ms
         if self._is_touch and last and not is_busy and any(piece == last.piece for _, piece in others):
             chosen = self._free.piece(old, position, last.piece)[0]
-            again = self._free.not_lifted.at(self._free.not_lifted - chosen)
+            is_late = step.gap > step.silence_ms and OFF in position.cells.values()
+            again = self._free.not_lifted_late if is_late else self._free.not_lifted
+            again = again.at(again - chosen)
             yield last.piece, (min(start, costs.carry[step.gap_bin]), again), GUESS_ODDS
         nearest = sorted(each for each in others if position.is_to_move(each[1]) or self._has_tags)
         for _, piece in nearest[:_MAX_UNLIFTED]:

@@ -229,6 +229,7 @@ class FreeModel:
     def _waited(self, old: Hypothesis, step: Step) -> Hypothesis:
         """Nothing happened for a while, so the pieces in hand are less likely to be making a move."""
         new, moves, is_touch = old.copy(), self._moves, not self.sensor.sees_position
+        released = old.copy()  # only to find what each hand would cost
         is_long = step.kind == END or step.gap >= LONG_SILENCE_MS
         for hand in old.hands:
             if hand.resting and (is_long or not hand.piece):
@@ -240,7 +241,9 @@ class FreeModel:
                 moves.let_go(new, hand, step)
             elif not hand.resting:
                 is_off = hand.purpose == PUT_AWAY or (is_long and not is_touch)
-                estimate: float = sum(moves.cost_of_letting_go(old, hand))
+                paid = released.paid
+                moves.let_go(released, hand, step)
+                estimate = released.paid - paid
                 if not (is_off or hand.waited or hand.origin == OFF):
                     estimate = min(estimate, hand.estimate + estimates.WAITED)
                 waited = hand._replace(estimate=estimate, waited=True, underway=False, passed_over=is_off)

@@ -75,7 +75,13 @@ class FreeMoves:
     ) -> Iterator[Hypothesis]:
         """The hypotheses in which the piece in this hand has moved. What was lifted before it may be gone."""
         free = self._free
-        least = sum(free.piece(old, position_of(old), hand.piece)) + free.target(hand.origin, target)
+        is_sought = victim and position_of(old).rules.holds[target] == len(position_of(old).stacks[target])
+        going = (
+            free.capture(position_of(old), hand.piece, target)
+            if is_sought
+            else free.target(hand.origin, target)
+        )
+        least = sum(free.piece(old, position_of(old), hand.piece)) + going
         least += sum(other.estimate for other in old.hands if other.piece not in (hand.piece, victim))
         if not out.allows(old, least + free.victim_lifted * bool(victim)):
             return
@@ -92,6 +98,7 @@ class FreeMoves:
                     self.let_go(new, other, step)
             stack = position_of(new).stacks.get(target, ())
             if len(stack) - bool(victim) < position_of(new).rules.holds[target]:
+                new.pay(going)
                 self._move(new, hand, target, step, victim, reading)
                 yield new
 
@@ -102,7 +109,7 @@ class FreeMoves:
     def _move(self, new: Hypothesis, hand: Hand, target: int, step: Step, victim: str, reading: str) -> None:
         free, position, last = self._free, position_of(new), new.ply
         chosen = free.piece(new, position, hand.piece)
-        new.pay(*chosen, free.target(hand.origin, target), *(free.began_early,) * bool(position.waiting))
+        new.pay(*chosen, *(free.began_early,) * bool(position.waiting))
         if last.node.action and not last.node.action.is_aside and hand.lift.ms < last.done_ms:
             new.pay(self._costs.early[step.hurried])
         lifted = next((other for other in new.hands if victim and other.piece == victim), None)
@@ -168,7 +175,7 @@ class FreeMoves:
     def let_go(self, new: Hypothesis, hand: Hand, step: Step, *, is_gone: bool = False) -> None:
         """A piece in the air will not be seen to land: it is off the board, or on pads was only adjusted."""
         is_off = is_gone or not self._is_touch or hand.purpose == PUT_AWAY
-        new.pay(*self.cost_of_letting_go(new, hand, is_gone=is_gone))
+        new.pay(*self._cost_of_letting_go(new, hand, is_gone=is_gone))
         new.replace_hand(hand)
         if hand.origin == OFF:
             new.ghosts |= hand.resting << hand.at
@@ -179,7 +186,7 @@ class FreeMoves:
         else:
             new.adjusted_ms = hand.seen.ms
 
-    def cost_of_letting_go(self, old: Hypothesis, hand: Hand, *, is_gone: bool = False) -> tuple[Cost, ...]:
+    def _cost_of_letting_go(self, old: Hypothesis, hand: Hand, *, is_gone: bool) -> tuple[Cost, ...]:
         costs, free = self._costs, self._free
         unstored = (free.unstored,) * (self._has_storage and hand.purpose != PUT_AWAY)
         if hand.origin == OFF:
@@ -187,10 +194,12 @@ class FreeMoves:
         if self._is_touch and not is_gone and hand.purpose != PUT_AWAY:
             if hand.at != hand.origin or hand.purpose != UNDECIDED:
                 return (costs.untouched,)
-            return self.adjusting(old, hand), costs.only_touched
+            is_meanwhile = old.ply.lifted < hand.lift.ms < old.ply.done_ms
+            return self.adjusting(old, hand), costs.only_touched, *(costs.two_hands,) * is_meanwhile
+        if self._is_touch and hand.purpose != PUT_AWAY:
+            unstored = (free.gone_unread,)
         last = last_action(old)
         follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
-        follows = follows or any(other.origin != OFF and other.lift.ms < hand.lift.ms for other in old.hands)
         removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
         is_late = last and not last.is_aside and hand.lift.ms < old.ply.lifted
         return removed, *unstored, *(free.held_over,) * bool(is_late)
@@ -199,6 +208,5 @@ class FreeMoves:
         """The cost of a piece having been lifted for no move."""
         free, last, lift = self._free, last_action(old), hand.lift
         is_again = old.ply.done_ms <= old.adjusted_ms > lift.ms - 2 * lift.silence_ms
-        is_again = is_again or any(other.origin != OFF and other.lift.ms < lift.ms for other in old.hands)
         cost = one_of(free.adjusted_again if is_again else free.adjusted, len(position_of(old).stacks))
         return min(cost, free.adjusted_last) if last and last.target == hand.origin else cost
