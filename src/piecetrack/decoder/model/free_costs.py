@@ -19,7 +19,7 @@ _FAR_SHARE = 0.1
 """This share of moves goes to any cell at all, and the rest mostly no further than `_USUAL_DISTANCE`."""
 _CAPTURE_SHARE, _NO_VICTIM_NEAR = 0.2, 0.15
 """This share of moves captures, or less if the victims' weights are small beside the second number."""
-_OUT_OF_TURN, _HABIT_MOVES = 0.008, 10
+_OUT_OF_TURN, _HABIT_MOVES = 0.004, 20
 """How often a side moves out of turn, which counts as much as so many moves of these players."""
 
 
@@ -54,7 +54,9 @@ class FreeCosts:
         self.counted = _cost("counted", 0.1 if turns or not layout.is_rectangle else 1e-4)
         """A move is counted out by touching the piece to each cell on its way."""
         self.counted_on = _cost("counted_on", 0.7)
-        self.lingered = _cost("lingered", 0.15)
+        self.counted_past = _cost("counted_past", 0.15)
+        """One cell of the count is left out."""
+        self.lingered = _cost("lingered", 1 if turns else 0.15)
         """A piece that was only tried on a cell stood there for as long as one that is let go."""
         self.let_go_late = _cost("let_go_late", 0.08)
         """On pads: a piece is put down, and yet the next pad fires as it is let go."""
@@ -71,7 +73,7 @@ class FreeCosts:
         """Play takes the last few pieces off the board, one straight after another."""
         self.unstored = _cost("unstored", 0.12)
         self.returned = _cost("returned", 0.03, "a piece came back onto the board")
-        self.sent_back = _cost("sent_back", 0.05, self.returned.reason)
+        self.sent_back = _cost("sent_back", 0.015, self.returned.reason)
         """A piece that has just been captured or taken off is put on another cell."""
         self.set_up_again = _cost("set_up_again", 0.05)
         self.began_early = _cost("began_early", 0.005, "play began before every piece was set up")

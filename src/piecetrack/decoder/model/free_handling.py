@@ -146,10 +146,14 @@ class FreeHandling:
             ways = [
                 (costs.tried, free.target(hand.origin, step.cell), *length(costs.trying, step))
             ] * has_room
-            if is_next:
+            if is_next or self._layout.distance(hand.at, step.cell) < 2.5:
                 counted = free.counted_on if hand.purpose == STRAYED and free.counted < 5 else free.counted
                 ways.append(
-                    (counted, *min(length(costs.crossing, step), length(costs.placing, step), key=sum))
+                    (
+                        counted,
+                        *(free.counted_past,) * (not is_next),
+                        *min(length(costs.crossing, step), length(costs.placing, step), key=sum),
+                    )
                 )
             if ways:
                 new = old.paying(*self._timing.travel(hand, step), *min(ways, key=sum))
@@ -183,6 +187,7 @@ class FreeHandling:
                 new.ghosts |= step.changed
                 out.add(new)
             elif hand.purpose in (CAPTURED, PUT_AWAY):
+                new.pay(*(costs.two_hands,) * (hand is not old.hands[-1]))
                 self._enter(new, hand.piece, self._free.sent_back, step, out)
             else:
                 self._carry(new, hand, step, out)
@@ -230,6 +235,8 @@ class FreeHandling:
             out.add(undone)
             return
         for victim, is_pushed in self.victims(old, hand, step.cell):
+            if is_pushed and doubt and self._is_touch:
+                continue  # one touch of an occupied cell is only that piece being touched
             new = old.paying(*self._sensor.touch_length(costs.pushing, step)) if is_pushed else placed
             for other in new.hands if not victim else ():
                 if other.origin == step.cell and not self._has_room(position, step.cell):
@@ -279,16 +286,21 @@ class FreeHandling:
             held = {hand.piece for hand in old.hands}
             off = [piece for piece, at in position.cells.items() if at == OFF and piece not in held]
             for piece in (off := self._fitting(old, reversed(off), reading)):
-                self._enter(old.paying(start), piece, one_of(free.returned, len(off)), step, out)
+                self._enter(
+                    old.paying(start, *(costs.two_hands,) * is_busy),
+                    piece,
+                    one_of(free.returned, len(off)),
+                    step,
+                    out,
+                )
         if not (position.waiting and self._is_touch):
             for piece, paid, doubt in self._unlifted(old, step, reading, out):
                 hand = Hand(position.cells[piece], step, cell, step, 0.0, piece=piece)
                 if out.allows(old, sum(paid)):
                     self._carry(old.paying(*paid), hand, step, out, doubt)
         if not self._is_touch:
-            new = old.paying(start)
-            estimate = self._sensor.noise(old, cell)
-            new.pay(estimate)
+            is_known = self._has_tags and reading in position.readings.values()
+            new = old.paying(start, self._sensor.noise(old, cell), *(costs.mistaken,) * is_known)
             new.hands += (Hand(OFF, step, cell, step, costs.stayed_on, True),)
             out.add(new)
 

@@ -11,11 +11,12 @@ from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, Hand, Hypothesis, 
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.costs import fitted_costs
 from piecetrack.decoder.model.endings import Endings
-from piecetrack.decoder.model.free_clearing import FreeClearing
+from piecetrack.decoder.model.free_clearing import LEAST_HANDLED, FreeClearing
 from piecetrack.decoder.model.free_costs import FreeCosts
 from piecetrack.decoder.model.free_handling import FreeHandling
 from piecetrack.decoder.model.free_moves import (
     GUESS_ODDS,
+    UNSTORED_ODDS,
     FreeMoves,
     add_doubt,
     append,
@@ -222,9 +223,22 @@ class FreeModel:
                 stored = hand._replace(
                     purpose=PUT_AWAY, waited=False, underway=False, estimate=estimates.OWN_PIECE
                 )
+                if hand.origin == OFF:
+                    new.doubts = {
+                        key: odds
+                        for key, odds in new.doubts.items()
+                        if (*key, odds) != (new.ply.index, None, UNSTORED_ODDS)
+                    }
+                elif not self.sensor.sees_position and self._empties_the_board(new):
+                    new.pay(self._free.emptied)
                 new.replace_hand(hand, None if hand.origin == OFF else stored)
                 out.add(new)
         out.add(old.paying(costs.idle_pad))
+
+    @staticmethod
+    def _empties_the_board(hypothesis: Hypothesis) -> bool:
+        held = sum(hand.origin != OFF for hand in hypothesis.hands)
+        return held == sum(position_of(hypothesis).counts) and held >= LEAST_HANDLED
 
     def _waited(self, old: Hypothesis, step: Step) -> Hypothesis:
         """Nothing happened for a while, so the pieces in hand are less likely to be making a move."""

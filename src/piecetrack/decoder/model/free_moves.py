@@ -15,11 +15,13 @@ from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, UNDECIDED, UNDONE,
 from piecetrack.decoder.model.costs import Costs
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.ply import Ply
-from piecetrack.decoder.steps import Step
+from piecetrack.decoder.steps import LONG_SILENCE_MS, Step
 from piecetrack.games.free import FreeAction, FreeNode, FreePosition
 
 GUESS_ODDS = 0.2
 """The odds that something else happened, where a reading is missing and no rule says what it was."""
+UNSTORED_ODDS = 0.1
+"""On pads with no turns: the odds that a capture was only two pieces being adjusted, until a victim is stored."""
 _MISSED_MOVE = 0.002
 """How often a whole move goes unread. The next one then seems to be out of turn."""
 
@@ -88,7 +90,8 @@ class FreeMoves:
         others = [
             other
             for other in old.hands
-            if other.piece not in (hand.piece, victim, "") and other.lift.ms <= hand.lift.ms
+            if other.piece not in (hand.piece, victim, "")
+            and (other.lift.ms <= hand.lift.ms or other.purpose == PUT_AWAY)
         ]
         held = [other for other in others if self._may_stay_in_hand(other)]
         for kept in ([], held) if held else ([],):
@@ -122,6 +125,12 @@ class FreeMoves:
         began = min(hand.lift.ms, lifted.lift.ms) if lifted and not lifted.waited else hand.lift.ms
         done_ms = step.ms if step.cell == target else min(int(hand.seen.ms + step.pace), step.ms)
         append(new, position.move(hand.piece, target, victim, reading), began, done_ms)
+        if (
+            self._is_touch
+            and not position.rules.turns
+            and any(each.purpose == CAPTURED for each in new.hands)
+        ):
+            add_doubt(new, UNSTORED_ODDS)
         if not position.is_to_move(hand.piece):
             new.habits = new.habits._replace(out_of_turn=new.habits.out_of_turn + 1)
             if not self._has_tags or (last.node.action and last.node.action.is_aside):
@@ -169,6 +178,12 @@ class FreeMoves:
                 new.replace_hand(hand)
             elif hand.piece and (hand.piece == piece or is_in_the_way):
                 self.let_go(new, hand, step, is_gone=hand.piece == piece or hand.origin == step.cell)
+        recent = (new.ply.back_to(new.ply.index - back) for back in range(3))
+        for ply in recent:
+            action = ply.node.action
+            if isinstance(action, FreeAction) and (action.kind, action.piece) == ("off", piece):
+                is_soon = step.ms - ply.lifted < LONG_SILENCE_MS and piece not in new.asked
+                new.pay(*(self._free.held_over,) * (is_soon and not self._is_touch))
         new.asked = tuple(each for each in new.asked if each != piece)
         append(new, position_of(new).aside(piece, step.cell, reading), step.ms, step.ms)
 
