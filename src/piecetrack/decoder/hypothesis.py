@@ -71,6 +71,7 @@ class Tally(NamedTuple):
     pushed_off: int = 0
     adjustments: int = 0
     out_of_turn: int = 0
+    counted: int = 0
 
 
 _NO_TALLY = Tally()

@@ -100,6 +100,12 @@ class FreeClearing:
             cost = one_of(chosen, step.filled.bit_count() + 1)
         elif step.kind == LAND:
             cost = one_of(chosen, len(self._stacks)) if self.start_cells & bit else odd
+            if owner := next(
+                (piece for piece, tag in self._known_tags(new).items() if tag == step.tag), None
+            ):
+                cost = (
+                    costs.crossed if self._start.get(owner) == step.cell else max(cost, costs.tidied_wrongly)
+                )
         elif (memory.standing | memory.untouched) & bit:
             cost = one_of(chosen, (memory.standing | memory.untouched).bit_count())
         elif len(position_of(new).stacks.get(step.cell, ())) > 1 or len(self._stacks.get(step.cell, ())) > 1:

@@ -51,8 +51,8 @@ class FreeCosts:
         self.turned_over = _cost("turned_over", 0.02, "a piece was turned over, or swapped for another kind")
         self.pushed_off = _cost("pushed_off", 0.3, "the victim was pushed off its cell")
         self.victim_lifted = _cost("victim_lifted", 0.35)
-        self.counted = _cost("counted", 0.1 if turns or not layout.is_rectangle else 1e-4)
-        """A move is counted out by touching the piece to each cell on its way."""
+        self.may_count = turns or not layout.is_rectangle
+        """Whether a move may be counted out, by touching the piece to each cell on its way."""
         self.counted_on = _cost("counted_on", 0.7)
         self.counted_past = _cost("counted_past", 0.15)
         """One cell of the count is left out."""
@@ -89,6 +89,10 @@ class FreeCosts:
         rate = (hypothesis.habits.out_of_turn + _OUT_OF_TURN * _HABIT_MOVES) / (position.ply + _HABIT_MOVES)
         skipped = self.out_of_turn.at(-log(max(rate, _OUT_OF_TURN)))
         return chosen, skipped
+
+    def counted(self, hypothesis: Hypothesis) -> Cost:
+        """The cost of beginning to count a move out. Some players always do, and others never."""
+        return self.chosen.at(-log(min((hypothesis.habits.counted + 0.2) / (hypothesis.ply.moves + 3), 1)))
 
     def target(self, origin: int, target: int) -> Cost:
         """The cost of a move going to this cell."""

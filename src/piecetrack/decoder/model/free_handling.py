@@ -7,7 +7,16 @@ from copy import copy
 from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.cost import Cost
-from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, STRAYED, UNDECIDED, Hand, Hypothesis, Successors
+from piecetrack.decoder.hypothesis import (
+    CAPTURED,
+    PUT_AWAY,
+    STRAYED,
+    UNDECIDED,
+    UNDONE,
+    Hand,
+    Hypothesis,
+    Successors,
+)
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.model.free_moves import (
@@ -32,6 +41,8 @@ _MAX_UNLIFTED = 4
 _SAME_SCAN_MS = 5
 _LONGEST_TRY_MS = 5000
 _SLIDE_GAP_MS = 300
+_LONGEST_COUNT = 3.5
+"""In cells. A count may leave out one or two, as where there is no room."""
 _SET_UP_TOGETHER = "these cells fired in one scan, so which piece is which is a guess"
 
 
@@ -81,19 +92,34 @@ class FreeHandling:
     def _pick_up(self, old: Hypothesis, piece: str, step: Step, out: Successors) -> None:
         free, moves, position = self._free, self._moves, position_of(old)
         held = [hand for hand in old.hands if hand.origin != OFF]
-        is_busy = any(not hand.passed_over for hand in held) or old.ply.undone or position.waiting
+        is_busy = any(hand.at == hand.origin and not hand.passed_over for hand in held)
+        is_busy = is_busy or bool(old.ply.undone or position.waiting)
         new = old.paying(*(self._timing.follow_up(step) if is_busy else (self._timing.start(step),)))
-        for hand in held:
-            if (self._is_touch and hand.waited and hand.purpose != PUT_AWAY and len(held) > 1) or (
-                hand is held[0] and len(held) >= _MAX_HELD - self._is_touch
-            ):
-                moves.let_go(new, hand, step)
+        if self._is_touch:  # any touch may be a lift, so only the last can be of a piece that is still held
+            live = [hand for hand in held if hand.purpose != PUT_AWAY]
+            done_with = live[: -1 - step.hurried] + [
+                each for each in live[-1 - step.hurried :] if each.waited and each.at != each.origin
+            ]
+            done_with = done_with if done_with else held[: 1 - _MAX_HELD]
+        else:
+            done_with = held[: 1 - _MAX_HELD]
+        for hand in done_with:
+            moves.let_go(new, hand, step)
         hand = Hand(step.cell, step, step.cell, step, 0.0, piece=piece)
         estimate = min(sum(free.piece(new, position, piece)) + estimates.TARGET, moves.adjusting(new, hand))
-        if any(position.rules.sides[other.piece] != position.rules.sides[piece] for other in held):
-            estimate = min(estimate, estimates.SAME_MOVE)
+        others = [other for other in new.hands if other.origin != OFF and not other.passed_over]
+        sides = position.rules.sides
+        if any(
+            sides[other.piece] != sides[piece]
+            and (position.is_to_move(piece) or position.is_to_move(other.piece))
+            for other in others[-1:]
+            if other.at == other.origin or self._touch_each_other(other.at, step)
+        ):
+            estimate = min(estimate, estimates.OWN_PIECE)  # one may be about to capture the other
+        elif any(other.at != other.origin for other in others):
+            estimate += self._costs.early[step.hurried]
         # On pads a second piece may be a victim, so a move that it seems to end is held back.
-        new.hands += (hand._replace(estimate=estimate, underway=self._is_touch and bool(held)),)
+        new.hands += (hand._replace(estimate=estimate, underway=self._is_touch and bool(others)),)
         if not (self._is_touch or self._has_tags or step.value != EMPTY):
             for other in standing_on(new, step.cell):  # the cell is empty, so these have gone as well
                 new.pay(free.went_unseen)
@@ -110,57 +136,67 @@ class FreeHandling:
         if not last or last.piece not in pieces or stood > longest:
             return
         new = old.paying(costs.dwell[step.gap_bin], *(free.lingered,) * (stood > step.let_go_ms))
-        is_brief = stood <= LONGEST_REST_MS
-        new.pay(min(costs.rested, free.counted) if is_brief else costs.tried)
-        if is_brief and last.origin != OFF and not last.is_aside:
-            new.paid -= self._free.target(last.origin, last.target)  # a cell on the way was not chosen
+        rested = free.counted_past if free.may_count else costs.rested
+        new.pay(rested if stood <= LONGEST_REST_MS else costs.tried)
         if hand := self._moves.undo_landing(new, step):
-            new.replace_hand(hand, hand._replace(estimate=estimates.DECIDED))
+            new.replace_hand(hand, hand._replace(estimate=estimates.TARGET))
             out.add(new)
 
     def cross(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """A piece in hand passes over the step's cell, or touches it without being let go."""
-        costs, free, length = self._costs, self._free, self._sensor.touch_length
+        costs, length = self._costs, self._sensor.touch_length
         has_room = len(standing_on(old, step.cell)) < position_of(old).rules.holds[step.cell]
         for hand in old.hands:
             if hand.resting or hand.purpose == PUT_AWAY or (hand.at == step.cell and not hand.trail):
                 continue
             waited, gap = step.bin_since(hand.seen), step.ms - hand.seen.until
             is_next = self._layout.distance(hand.at, step.cell) < 1.5 or self._touch_each_other(hand.at, step)
-            moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True)
-            if hand.purpose == CAPTURED:
-                paid: tuple[Cost, ...] = (
-                    costs.pushed_aside if is_next else costs.stray,
-                    costs.follow[waited],
+            estimate = hand.estimate
+            if hand.origin != OFF:
+                going = (
+                    estimates.TARGET
+                    if hand.origin == step.cell
+                    else self._free.target(hand.origin, step.cell)
                 )
+                estimate = sum(self._moves.choosing(old, hand)) + going
+                self._touch_down(old, hand, step, out, estimate)
+            if hand.purpose == CAPTURED:
+                paid: tuple[Cost, ...] = costs.pushed_aside if is_next else costs.stray, costs.follow[waited]
             elif is_next and gap <= _SLIDE_GAP_MS:
                 paid = costs.crossed, costs.glide[waited], *(costs.grazed,) * (not has_room)
             else:
                 paid = costs.hopped, costs.carry[waited], *(costs.grazed,) * (not has_room)
             lingers = min(length(costs.crossing, step), length(costs.trying, step), key=sum)
             new = old.paying(*paid, *(lingers if step.glides else length(costs.crossing, step)))
+            moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True, estimate=estimate)
             new.replace_hand(hand, moved._replace(trail=hand.trail | step.changed))
             out.add(new)
-            if hand.origin == OFF or hand.at == step.cell:
-                continue
-            ways = [
-                (costs.tried, free.target(hand.origin, step.cell), *length(costs.trying, step))
-            ] * has_room
-            if is_next or self._layout.distance(hand.at, step.cell) < 2.5:
-                counted = free.counted_on if hand.purpose == STRAYED and free.counted < 5 else free.counted
-                ways.append(
-                    (
-                        counted,
-                        *(free.counted_past,) * (not is_next),
-                        *min(length(costs.crossing, step), length(costs.placing, step), key=sum),
-                    )
-                )
-            if ways:
-                new = old.paying(*self._timing.travel(hand, step), *min(ways, key=sum))
-                new.replace_hand(
-                    hand, moved._replace(trail=0 if self._is_touch else step.changed, purpose=STRAYED)
-                )
-                out.add(new)
+
+    def _touch_down(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, estimate: float) -> None:
+        """The piece is tried on the step's cell, or touched to it to count a move out."""
+        costs, free, length = self._costs, self._free, self._sensor.touch_length
+        if hand.at == step.cell or hand is not old.hands[-1]:
+            return
+        moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True, estimate=estimate)
+        moved = moved._replace(trail=0 if self._is_touch else step.changed)
+        if hand.origin != step.cell and self._has_room(position_of(old), step.cell):
+            new = old.paying(*self._timing.travel(hand, step), *self._moves.choosing(old, hand))
+            new.pay(costs.tried, free.target(hand.origin, step.cell), *length(costs.trying, step))
+            new.replace_hand(hand, moved._replace(purpose=UNDONE, estimate=estimates.TARGET))
+            out.add(new)
+        away = self._layout.distance(hand.at, step.cell)
+        is_counting = hand.purpose == STRAYED
+        if free.may_count and away < _LONGEST_COUNT and step.ms - hand.seen.until <= step.silence_ms:
+            new = old.paying(
+                costs.carry[step.bin_since(hand.seen)], free.counted_on if is_counting else free.counted(old)
+            )
+            new.pay(
+                *(free.counted_past,) * round(away - 1),
+                *min(length(costs.crossing, step), length(costs.placing, step), key=sum),
+            )
+            new.habits = new.habits._replace(counted=new.habits.counted + (not is_counting))
+            new.replace_hand(hand, moved._replace(purpose=STRAYED))
+            out.add(new)
 
     def _touch_each_other(self, cell: int, step: Step) -> bool:
         return bool(self._layout.neighbours[cell] & step.changed)
@@ -202,7 +238,8 @@ class FreeHandling:
     def _put_back(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, turned_to: str) -> None:
         costs = self._costs
         new = old.paying(*self._sensor.touch_length(costs.placing, step))
-        if hand.purpose == UNDECIDED:
+        if hand.purpose == UNDECIDED and (hand.at == hand.origin or not self._is_touch):
+            new.pay(*(costs.off_trail,) * bool(hand.trail))
             new.pay(*self._or_hesitated((costs.away[step.bin_since(hand.seen)],), step))
             others = (other for other in old.hands if other is not hand and other.purpose == UNDECIDED)
             is_busy = not self._is_touch and any(other.origin != OFF for other in others)
@@ -211,7 +248,7 @@ class FreeHandling:
             new.pay(min(costs.tidy[step.gap_bin], self._timing.start(step)))
         else:
             new.pay(*self._timing.travel(hand, step), costs.returned)
-            new.pay(*self._free.piece(old, position_of(old), hand.piece) * (hand.purpose == STRAYED))
+            new.pay(*self._moves.choosing(old, hand), *(costs.tried,) * (hand.purpose != UNDONE))
         new.replace_hand(hand)
         new.adjusted_ms = step.ms
         if turned_to:

@@ -117,7 +117,7 @@ class FreeModel:
         for each in current:
             out.add(each) if step.kind == SCAN else self._extend(each, step, out)
         first = step.parts[0] if step.kind == SCAN else step
-        if first.kind in (LIFT, TOUCH) and standing_on(old, first.cell):
+        if standing_on(old, first.cell) or (first.changed & self.clearing.start_cells and first.kind != BLIP):
             self.clearing.leave(old, first, out)
 
     def closing_cost(self, hypothesis: Hypothesis, step: Step) -> float:

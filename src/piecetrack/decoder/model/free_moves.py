@@ -21,7 +21,7 @@ from piecetrack.games.free import FreeAction, FreeNode, FreePosition
 GUESS_ODDS = 0.2
 """The odds that something else happened, where a reading is missing and no rule says what it was."""
 UNSTORED_ODDS = 0.1
-"""On pads with no turns: the odds that a capture was only two pieces being adjusted, until a victim is stored."""
+"""On pads with no turns: the odds that a capture was two adjustments, until its victim is stored."""
 _MISSED_MOVE = 0.002
 """How often a whole move goes unread. The next one then seems to be out of turn."""
 
@@ -83,7 +83,7 @@ class FreeMoves:
             if is_sought
             else free.target(hand.origin, target)
         )
-        least = sum(free.piece(old, position_of(old), hand.piece)) + going
+        least = sum(self.choosing(old, hand)) + going
         least += sum(other.estimate for other in old.hands if other.piece not in (hand.piece, victim))
         if not out.allows(old, least + free.victim_lifted * bool(victim)):
             return
@@ -112,13 +112,14 @@ class FreeMoves:
     def _move(self, new: Hypothesis, hand: Hand, target: int, step: Step, victim: str, reading: str) -> None:
         free, position, last = self._free, position_of(new), new.ply
         chosen = free.piece(new, position, hand.piece)
-        new.pay(*chosen, *(free.began_early,) * bool(position.waiting))
+        new.pay(*self.choosing(new, hand), *(free.began_early,) * bool(position.waiting))
         if last.node.action and not last.node.action.is_aside and hand.lift.ms < last.done_ms:
             new.pay(self._costs.early[step.hurried])
         lifted = next((other for other in new.hands if victim and other.piece == victim), None)
         new.hands = tuple(other for other in new.hands if other.piece != hand.piece and other is not lifted)
         if victim:
             new.pay(free.victim_lifted if lifted else free.pushed_off)
+            new.pay(*(free.held_over,) * bool(lifted and self._is_held_over(new, lifted)))
             if not (lifted and lifted.purpose == PUT_AWAY):
                 is_there = self._has_tags and not lifted
                 new.hands += (Hand(OFF, step, target, step, 0.0, is_there, purpose=CAPTURED, piece=victim),)
@@ -208,7 +209,7 @@ class FreeMoves:
             return unstored if hand.piece else ()
         if self._is_touch and not is_gone and hand.purpose != PUT_AWAY:
             if hand.at != hand.origin or hand.purpose != UNDECIDED:
-                return (costs.untouched,)
+                return costs.untouched, *self.choosing(old, hand)
             is_meanwhile = old.ply.lifted < hand.lift.ms < old.ply.done_ms
             return self.adjusting(old, hand), costs.only_touched, *(costs.two_hands,) * is_meanwhile
         if self._is_touch and hand.purpose != PUT_AWAY:
@@ -216,8 +217,16 @@ class FreeMoves:
         last = last_action(old)
         follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
         removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
-        is_late = last and not last.is_aside and hand.lift.ms < old.ply.lifted
-        return removed, *unstored, *(free.held_over,) * bool(is_late)
+        return removed, *unstored, *(free.held_over,) * self._is_held_over(old, hand)
+
+    @staticmethod
+    def _is_held_over(old: Hypothesis, hand: Hand) -> bool:
+        last = last_action(old)
+        return bool(last and not last.is_aside and hand.lift.ms < old.ply.lifted)
+
+    def choosing(self, old: Hypothesis, hand: Hand) -> tuple[Cost, ...]:
+        """What the choice of this piece has yet to cost. One that has been tried somewhere has paid."""
+        return () if hand.purpose == UNDONE else self._free.piece(old, position_of(old), hand.piece)
 
     def adjusting(self, old: Hypothesis, hand: Hand) -> Cost:
         """The cost of a piece having been lifted for no move."""
