@@ -143,7 +143,7 @@ class Follower(ABC):
             builder = TouchStepBuilder(layout, as_bytes("0" * len(scan)), ms, worked)
         else:
             builder = OccupancyStepBuilder(layout, as_bytes(scan), ms, worked)
-        builder.has_long_silences = self._setup.game == FREE
+        builder.has_no_rules = self._setup.game == FREE
         return builder
 
     def _start(self, step_builder: StepBuilder, hypotheses: list[Hypothesis]) -> LivePass:

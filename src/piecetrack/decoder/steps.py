@@ -158,8 +158,8 @@ class StepBuilder(ABC):
         self.tags: Mapping[str, int] = {}
         self.requests: deque[tuple[int, str]] = deque()
         """What the user has requested and when. Each waits for the changes before it."""
-        self.has_long_silences = False
-        """Whether a silence gets a second step once it has lasted `LONG_SILENCE_MS`."""
+        self.has_no_rules = False
+        """If so, a silence gets a second step after `LONG_SILENCE_MS`, and moves may be counted out."""
         self._long_silence: int | None = None
         self.filled = occupied(state[: layout.grid_size])
         self.worked = worked | self.filled
@@ -225,7 +225,7 @@ class StepBuilder(ABC):
         long_ms = self.last_change_ms + LONG_SILENCE_MS
         self._next_silence, self._long_silence = (
             None,
-            long_ms if self.has_long_silences and long_ms > ms else None,
+            long_ms if self.has_no_rules and long_ms > ms else None,
         )
 
     def _before_silence(self, ms: int, steps: list[Step]) -> None:  # noqa: B027
@@ -254,7 +254,7 @@ class StepBuilder(ABC):
         """Add a step if a storage cell has gained a piece."""
         if self._next_silence is not None:  # the hand that stored a victim may have yet to finish the capture
             self._next_silence = max(self._next_silence, edge.ms + self.silence_ms)
-        elif self.has_long_silences and edge.value != EMPTY:
+        elif self.has_no_rules and edge.value != EMPTY:
             self._next_silence = edge.ms + self.silence_ms
         if edge.value != EMPTY:
             steps.append(Step(STORED, edge.ms, self, edge))

@@ -19,6 +19,8 @@ _JOLT_CELLS, _JOLT_MS = 4, 60
 _LONGEST_WAIT_MS = 1200
 _QUICK_MS = 1500
 """A shorter pause between two touches is taken for a piece being carried."""
+_COUNTED_CELLS = 1.5
+"""A touch this near the last may be a move being counted out, which says nothing of the pace."""
 _STUCK_MS = 5000
 """A pad that stays on longer than this has no hand on it."""
 
@@ -85,11 +87,18 @@ class TouchStepBuilder(StepBuilder):
         length = end.ms - edge.ms if end else _LONGEST_WAIT_MS
         step.contact = bisect_left(CONTACTS, length / self._contact_ms)
         step.glides = self._neighbour_fires(edge, end.ms + _GLIDE_MS if end else 0)
+        is_counting = False
         if (last := self._last) and last.cell != edge.cell:
+            is_counting = (
+                self.has_no_rules
+                and step.gap < self.silence_ms
+                and self._layout.distance(last.cell, edge.cell) < _COUNTED_CELLS
+            )
             step.glided = step.gap <= _GLIDE_MS and bool(self._layout.neighbours[last.cell] & step.changed)
-            if step.gap < min(last.gap, max(_QUICK_MS, last.gap / 2)):  # thinking takes longer than carrying
+            # Thinking takes longer than carrying.
+            if step.gap < min(last.gap, max(_QUICK_MS, last.gap / 2)) and not is_counting:
                 self._learn_pace(step.gap)
-        if not step.glides:
+        if not (step.glides or is_counting):
             self._learn_hurry(edge.ms)
         self._last = self._down[edge.cell] = step
         self.last_change_ms = edge.ms

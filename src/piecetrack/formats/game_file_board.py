@@ -74,7 +74,8 @@ def _named_cells(table: object, default: Cell, check: Checker, top_keys: tuple[s
             check.add(key_path, "this cell is there twice; letter case does not count")
         elif place and (first := places.setdefault(place, name)) != name:
             check.add(f"{key_path}.at", f"{first} lies there already; to share a cell, give it holds")
-        cells.setdefault(name.casefold(), Cell(name, *(place or (0, 0)), holds, shape))
+        x, y = place or (0, 0)
+        cells.setdefault(name.casefold(), Cell(name, x, y, holds, shape))
     for origin, long_origin, long_target, target in _ambiguous_moves(cells):
         meanings = f"{origin} to {long_target}, or {long_origin} to {target}"
         check.add(f"cells.{long_origin}", f"the move {origin}-{long_target} could be {meanings}; rename one")

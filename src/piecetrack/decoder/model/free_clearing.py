@@ -13,11 +13,13 @@ from piecetrack.decoder.model.free_moves import FreeMoves, position_of
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.model.timing import Timing
 from piecetrack.decoder.ply import Anomaly, Ending, Ply
-from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, LONG_SILENCE_MS, SCAN, SILENCE, STORED, Step
+from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, LONG_SILENCE_MS, SCAN, SILENCE, Step
 from piecetrack.games.free import FreeRules
 
-LEAST_HANDLED = 3
+_LEAST_HANDLED = 3
 """Fewer pieces that go off or home are part of play."""
+_ALLOWANCE = 4.0
+"""Clearing begins like play, so the search follows it this much further."""
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
 _NOT_THERE = "the game began with no piece read on these start cells"
@@ -52,8 +54,8 @@ class FreeClearing:
         stacks, new = position_of(old).stacks, old.copy()
         cells = stacks.keys() | self._stacks.keys()
         differing = sum(1 << at for at in cells if {*stacks.get(at, ())} != {*self._stacks.get(at, ())})
-        new.phase, new.hands, new.asked = CLEARING, (), ()
-        handled = LEAST_HANDLED * is_expected
+        new.phase, new.hands, new.asked, new.allowance = CLEARING, (), (), _ALLOWANCE
+        handled = _LEAST_HANDLED * is_expected
         new.interruption = Interruption(None, b"", differing, _mask(stacks), is_expected, 0, handled)
         return new
 
@@ -79,23 +81,21 @@ class FreeClearing:
             new.pay(*min((timing[step.gap_bin],), paused, key=sum))
             for part in step.parts if step.kind == SCAN else (step,):
                 self._explain(new, part)
-        elif step.kind == STORED:
-            new.pay(costs.crossed)
         elif step.kind == END or (step.kind == SILENCE and step.gap >= LONG_SILENCE_MS):
             is_bare = not (memory.standing if self._is_touch else step.filled)
-            if not memory.has_paused and not (is_bare and memory.tidied >= LEAST_HANDLED):
-                new.pay(*(costs.left_half_cleared,) * (1 + (memory.tidied < LEAST_HANDLED)))
+            if not memory.has_paused and not (is_bare and memory.tidied >= _LEAST_HANDLED):
+                new.pay(*(costs.left_half_cleared,) * (1 + (memory.tidied < _LEAST_HANDLED)))
             new.interruption = memory._replace(has_paused=True)
         self._go_on(new, step, out)
 
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd = costs.tidied_oddly
+        odd, is_passing = costs.tidied_oddly, step.glided and (step.glides or not self.start_cells & bit)
         if step.noisy & bit:
             cost: Cost = costs.flicker
-        elif step.kind == BLIP or (step.glides and step.glided):
-            cost = costs.off_trail
+        elif step.kind == BLIP or is_passing:
+            cost = costs.crossed
         elif step.kind == LIFT:
             cost = one_of(chosen, step.filled.bit_count() + 1)
         elif step.kind == LAND:
@@ -109,17 +109,23 @@ class FreeClearing:
         elif (memory.standing | memory.untouched) & bit:
             cost = one_of(chosen, (memory.standing | memory.untouched).bit_count())
         elif len(position_of(new).stacks.get(step.cell, ())) > 1 or len(self._stacks.get(step.cell, ())) > 1:
-            cost = one_of(chosen, 2)
+            cost = one_of(chosen, 2 if memory.tidied > 1 else 20)
         else:
             cost = one_of(costs.off_trail, len(self._stacks)) if self.start_cells & bit else odd
-        length = self._sensor.touch_length(costs.crossing if step.glided else costs.gripping, step)
+        length = self._sensor.touch_length(costs.crossing if is_passing else costs.gripping, step)
         new.pay(cost, *length)
+        if is_passing:
+            return
         # On pads, a start cell whose piece is taken away has to be touched again.
         emptied = bit & memory.standing & self.start_cells & ~memory.untouched
         new.interruption = memory._replace(
             untouched=memory.untouched & ~bit | emptied,
             standing=memory.standing & ~bit,
-            tidied=memory.tidied + bool(step.kind == LIFT or memory.standing & bit),
+            tidied=memory.tidied
+            + bool(
+                step.kind == LIFT
+                or (self._is_touch and ((memory.standing | memory.untouched) & bit or memory.tidied > 1))
+            ),
         )
 
     def _go_on(self, new: Hypothesis, step: Step, out: Successors) -> None:
@@ -129,7 +135,7 @@ class FreeClearing:
         is_silence = step.kind == SILENCE
         if not out.allows(new, 0.0):
             return
-        if memory.tidied < LEAST_HANDLED and new.ply.node.action:
+        if memory.tidied < _LEAST_HANDLED and new.ply.node.action:
             out.add(new)
         elif self._is_touch:
             left = (memory.untouched if self._start else memory.standing).bit_count()
@@ -179,7 +185,7 @@ class FreeClearing:
         root = self._rules.start(standing, readings, () if self._start else [*self._rules.sides])
         new, last = old.copy(), old.ply
         began = step.ms if step.changed else step.ms - step.gap
-        new.phase, new.interruption = PLAYING, None
+        new.phase, new.interruption, new.allowance = PLAYING, None, 0.0
         new.ply = Ply(last if last.node.action else last.parent, root, began, began)
         new.ply.ending = Ending((), 0, 0) if new.ply.parent else None
         new.doubts = doubts_before(old.doubts, min(new.ply.index, last.index + 1))

@@ -60,15 +60,17 @@ class FreeCosts:
         """A piece that was only tried on a cell stood there for as long as one that is let go."""
         self.let_go_late = _cost("let_go_late", 0.08)
         """On pads: a piece is put down, and yet the next pad fires as it is let go."""
+        self.hovered = _cost("hovered", 0.05)
+        """On pads: a piece that was slid or counted along then stays in hand through a silence."""
         self.not_lifted = _cost("not_lifted", 0.1, "the piece that was handled last is taken to have moved")
         self.not_lifted_late = _cost("not_lifted_late", 0.005, self.not_lifted.reason)
         """The same after a silence, while some piece is off and might have come back instead."""
         self.removed = _cost("removed", 0.03 if turns else 0.06, "a piece was taken off the board")
-        self.removed_again = _cost("removed_again", 0.6, self.removed.reason)
-        self.held_over = _cost("held_over", 0.005)
+        self.removed_again = _cost("removed_again", 0.3, self.removed.reason)
+        self.held_over = _cost("held_over", 0.001)
         """A piece stays in hand through another's move, and is only then taken off."""
         self.gone_unread = _cost("gone_unread", 0.01)
-        """On pads: a piece was taken off with nothing to show it but one touch."""
+        """A piece is taken off just after it was tried, or on pads with nothing to show it but one touch."""
         self.emptied = _cost("emptied", 0.001)
         """Play takes the last few pieces off the board, one straight after another."""
         self.unstored = _cost("unstored", 0.12)

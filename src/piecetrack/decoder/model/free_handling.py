@@ -125,8 +125,6 @@ class FreeHandling:
                 new.pay(free.went_unseen)
                 moves.let_go(new, hand._replace(piece=other), step)
                 add_doubt(new, 1.0)
-        if len(held) > 1 and not (self._is_touch or step.filled):
-            new.pay(free.emptied)
         out.add(new)
 
     def _lift_again(self, old: Hypothesis, pieces: Iterable[str], step: Step, out: Successors) -> None:
@@ -238,13 +236,15 @@ class FreeHandling:
     def _put_back(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, turned_to: str) -> None:
         costs = self._costs
         new = old.paying(*self._sensor.touch_length(costs.placing, step))
-        if hand.purpose == UNDECIDED and (hand.at == hand.origin or not self._is_touch):
+        if hand.purpose == UNDECIDED and not (self._is_touch and hand.trail):
             new.pay(*(costs.off_trail,) * bool(hand.trail))
             new.pay(*self._or_hesitated((costs.away[step.bin_since(hand.seen)],), step))
             others = (other for other in old.hands if other is not hand and other.purpose == UNDECIDED)
             is_busy = not self._is_touch and any(other.origin != OFF for other in others)
             new.pay(self._moves.adjusting(old, hand), *(costs.two_hands,) * is_busy)
-        elif hand.at == hand.origin:  # a victim returns after a takeback
+        elif (
+            hand.purpose == UNDONE and hand.at == hand.origin and not hand.trail
+        ):  # a victim returns after a takeback
             new.pay(min(costs.tidy[step.gap_bin], self._timing.start(step)))
         else:
             new.pay(*self._timing.travel(hand, step), costs.returned)

@@ -7,11 +7,11 @@ from math import inf
 from piecetrack.core.layout import OFF, PAD
 from piecetrack.core.readings import Sensor
 from piecetrack.decoder.hints import Hints
-from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, Hand, Hypothesis, Successors
+from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, STRAYED, UNDECIDED, Hand, Hypothesis, Successors
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.costs import fitted_costs
 from piecetrack.decoder.model.endings import Endings
-from piecetrack.decoder.model.free_clearing import LEAST_HANDLED, FreeClearing
+from piecetrack.decoder.model.free_clearing import FreeClearing
 from piecetrack.decoder.model.free_costs import FreeCosts
 from piecetrack.decoder.model.free_handling import FreeHandling
 from piecetrack.decoder.model.free_moves import (
@@ -229,16 +229,12 @@ class FreeModel:
                         for key, odds in new.doubts.items()
                         if (*key, odds) != (new.ply.index, None, UNSTORED_ODDS)
                     }
-                elif not self.sensor.sees_position and self._empties_the_board(new):
-                    new.pay(self._free.emptied)
+                for other in old.hands:  # only the last to be put away can be the next victim
+                    if other.purpose == PUT_AWAY:
+                        self._moves.let_go(new, other, step)
                 new.replace_hand(hand, None if hand.origin == OFF else stored)
                 out.add(new)
         out.add(old.paying(costs.idle_pad))
-
-    @staticmethod
-    def _empties_the_board(hypothesis: Hypothesis) -> bool:
-        held = sum(hand.origin != OFF for hand in hypothesis.hands)
-        return held == sum(position_of(hypothesis).counts) and held >= LEAST_HANDLED
 
     def _waited(self, old: Hypothesis, step: Step) -> Hypothesis:
         """Nothing happened for a while, so the pieces in hand are less likely to be making a move."""
@@ -255,6 +251,8 @@ class FreeModel:
                 moves.let_go(new, hand, step)
             elif not hand.resting:
                 is_off = hand.purpose == PUT_AWAY or (is_long and not is_touch)
+                is_hovering = is_touch and hand.at != hand.origin and hand.purpose in (UNDECIDED, STRAYED)
+                new.pay(*(self._free.hovered,) * (is_hovering and not hand.waited))
                 paid = released.paid
                 moves.let_go(released, hand, step)
                 estimate = released.paid - paid

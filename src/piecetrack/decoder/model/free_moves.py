@@ -217,6 +217,13 @@ class FreeMoves:
         last = last_action(old)
         follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
         removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
+        before = old.ply.parent and old.ply.parent.node.action
+        is_last = (
+            sum(position_of(old).counts) == 1 and isinstance(before, FreeAction) and before.kind == "off"
+        )
+        unstored += (free.emptied,) * bool(follows and is_last) + (free.gone_unread,) * (
+            hand.purpose == UNDONE
+        )
         return removed, *unstored, *(free.held_over,) * self._is_held_over(old, hand)
 
     @staticmethod
