@@ -45,6 +45,9 @@ DURATIONS = (0.15, 0.4, 0.8, 1.5, 3.0, 6.0, 15.0, 40.0)
 LONGEST_REST_MS = 750
 """A piece that stays on a cell no longer than this may be sliding."""
 
+GRAZE_MS = 150
+"""A piece sets off the next sensor within this time of its own."""
+
 NUDGE_MS = 300
 """A piece that comes in, and is pushed on to the next cell, gets there within this time."""
 

@@ -36,13 +36,19 @@ class TouchStepBuilder(StepBuilder):
         self._down: dict[int, Step] = {}
         """The touches that have not ended."""
         self._last: Step | None = None
+        self._counting: Step | None = None
         self._contact_ms: float = _USUAL_CONTACT_MS
+
+    @property
+    def _ignored(self) -> int:
+        """The pads whose touches begin nothing. With no rules, no later move would make up for a lost one."""
+        return self.flicker.noisy & (self.flicker.flickering if self.has_no_rules else -1)
 
     def _due(self, edge: Edge) -> int:
         """A long touch is waited for: its length tells a piece that is tried from one that is let go."""
         due, end = edge.ms + self.hold_ms, edge.next
         is_plain = (
-            edge.value == EMPTY or edge.cell >= self._layout.grid_size or self.flicker.noisy >> edge.cell & 1
+            edge.value == EMPTY or edge.cell >= self._layout.grid_size or self._ignored >> edge.cell & 1
         )
         if is_plain or (end and end.ms <= due):
             return due
@@ -53,7 +59,7 @@ class TouchStepBuilder(StepBuilder):
             self._store(edge, steps)
         elif edge.value == EMPTY:
             self._let_go(edge)
-        elif self.flicker.noisy >> edge.cell & 1:
+        elif self._ignored >> edge.cell & 1:
             if self._next_silence is not None and self._last:  # it may end a move that has begun
                 steps.append(step := Step(TOUCH, edge.ms, self, edge))
                 step.contact = len(CONTACTS) // 2
@@ -69,7 +75,7 @@ class TouchStepBuilder(StepBuilder):
             self.last_change_ms = edge.ms
             if self._next_silence is not None:
                 self._next_silence = edge.ms + (_STUCK_MS if self._is_held(edge.ms) else self.silence_ms)
-            if not touch.glides:
+            if not (touch.glides or touch is self._counting):
                 self._contact_ms += (min(edge.ms - touch.ms, 2 * self._contact_ms) - self._contact_ms) / 10
 
     def _is_held(self, ms: int) -> bool:
@@ -100,6 +106,7 @@ class TouchStepBuilder(StepBuilder):
                 self._learn_pace(step.gap)
         if not (step.glides or is_counting):
             self._learn_hurry(edge.ms)
+        self._counting = step if is_counting else None
         self._last = self._down[edge.cell] = step
         self.last_change_ms = edge.ms
         self._next_silence = edge.ms + _STUCK_MS  # until it is let go
@@ -120,7 +127,7 @@ class TouchStepBuilder(StepBuilder):
         return True
 
     def _neighbour_fires(self, touch: Edge, until: int) -> bool:
-        near = self._layout.neighbours[touch.cell] & ~self.flicker.noisy
+        near = self._layout.neighbours[touch.cell] & ~self._ignored
         return any(
             edge.ms <= until and edge.value != EMPTY and near >> edge.cell & 1 and not edge.dropped
             for edge in self._queue

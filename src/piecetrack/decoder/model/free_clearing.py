@@ -61,10 +61,14 @@ class FreeClearing:
 
     def leave(self, old: Hypothesis, step: Step, out: Successors) -> None:
         """The step may be the first of clearing the board."""
-        costs, position = self._costs, position_of(old)
+        costs, position, last = self._costs, position_of(old), old.ply.node.action
         if position.waiting or any(hand.origin != OFF and not hand.waited for hand in old.hands):
             return
         new = old.paying(self._timing.start(step), costs.clearing)
+        was_busy = any(hand.origin != OFF for hand in old.hands) or (last and last.is_aside)
+        new.pay(
+            *(costs.hesitated,) * bool(was_busy and step.gap < LONG_SILENCE_MS)
+        )  # it began then, if at all
         if out.allows(new, 0.0):
             for hand in old.hands:
                 self._moves.let_go(new, hand, step)
@@ -91,7 +95,7 @@ class FreeClearing:
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd, is_passing = costs.tidied_oddly, step.glided and (step.glides or not self.start_cells & bit)
+        odd, is_passing = costs.tidied_oddly, step.glided and step.glides
         if step.noisy & bit:
             cost: Cost = costs.flicker
         elif step.kind == BLIP or is_passing:
@@ -112,8 +116,8 @@ class FreeClearing:
             cost = one_of(chosen, 2 if memory.tidied > 1 else 20)
         else:
             cost = one_of(costs.off_trail, len(self._stacks)) if self.start_cells & bit else odd
-        length = self._sensor.touch_length(costs.crossing if is_passing else costs.gripping, step)
-        new.pay(cost, *length)
+        lengths = (self._sensor.touch_length(table, step) for table in (costs.crossing, costs.gripping))
+        new.pay(cost, *min(lengths, key=sum))
         if is_passing:
             return
         # On pads, a start cell whose piece is taken away has to be touched again.

@@ -92,13 +92,14 @@ class FreeHandling:
     def _pick_up(self, old: Hypothesis, piece: str, step: Step, out: Successors) -> None:
         free, moves, position = self._free, self._moves, position_of(old)
         held = [hand for hand in old.hands if hand.origin != OFF]
-        is_busy = any(hand.at == hand.origin and not hand.passed_over for hand in held)
+        is_busy = any(hand.at == hand.origin and not hand.waited for hand in held)
         is_busy = is_busy or bool(old.ply.undone or position.waiting)
-        new = old.paying(*(self._timing.follow_up(step) if is_busy else (self._timing.start(step),)))
+        start = (self._timing.start(step),)
+        new = old.paying(*(min(self._timing.follow_up(step), start, key=sum) if is_busy else start))
         if self._is_touch:  # any touch may be a lift, so only the last can be of a piece that is still held
             live = [hand for hand in held if hand.purpose != PUT_AWAY]
             done_with = live[: -1 - step.hurried] + [
-                each for each in live[-1 - step.hurried :] if each.waited and each.at != each.origin
+                each for each in live[-1 - step.hurried :] if each.waited
             ]
             done_with = done_with if done_with else held[: 1 - _MAX_HELD]
         else:
@@ -164,8 +165,11 @@ class FreeHandling:
                 paid = costs.crossed, costs.glide[waited], *(costs.grazed,) * (not has_room)
             else:
                 paid = costs.hopped, costs.carry[waited], *(costs.grazed,) * (not has_room)
+                paid += (costs.off_trail,) * (hand.at != hand.origin)
             lingers = min(length(costs.crossing, step), length(costs.trying, step), key=sum)
-            new = old.paying(*paid, *(lingers if step.glides else length(costs.crossing, step)))
+            new = old.paying(
+                *paid, *(lingers if step.glides and step.glided else length(costs.crossing, step))
+            )
             moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True, estimate=estimate)
             new.replace_hand(hand, moved._replace(trail=hand.trail | step.changed))
             out.add(new)

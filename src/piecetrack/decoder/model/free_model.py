@@ -29,6 +29,7 @@ from piecetrack.decoder.ply import Anomaly, Ending, Ply
 from piecetrack.decoder.steps import (
     BLIP,
     END,
+    GRAZE_MS,
     LAND,
     LIFT,
     LONG_SILENCE_MS,
@@ -156,7 +157,12 @@ class FreeModel:
             timing = self._timing.start(step)
             if old.restless & step.changed or old.hands:
                 timing = min(timing, costs.follow[step.gap_bin])
-            new = old.paying(timing, self.sensor.noise(old, step.cell))
+            paid = timing, self.sensor.noise(old, step.cell)
+            previous = old.before.step if old.before else None
+            near = self.layout.neighbours[step.cell] | step.changed
+            if previous and previous.changed & near and step.gap <= GRAZE_MS:
+                paid = costs.glide[step.gap_bin], costs.grazed
+            new = old.paying(*paid)
             new.pay(*self.sensor.touch_length(costs.crossing, step))
             new.restless |= step.changed
             out.add(new)

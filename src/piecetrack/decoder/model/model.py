@@ -27,13 +27,12 @@ from piecetrack.decoder.model.takebacks import Takebacks
 from piecetrack.decoder.model.unread_moves import UnreadMoves
 from piecetrack.decoder.ply import Ply
 from piecetrack.decoder.start_positions import StartPositions, occupied, states_by_kind
-from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, SCAN, SILENCE, STORED, Step
+from piecetrack.decoder.steps import BLIP, END, GRAZE_MS, LAND, LIFT, SCAN, SILENCE, STORED, Step
 from piecetrack.games.protocol import EMPTY, Rules
 
 _SCAN_BEAM = 6
 """The most hypotheses that one becomes, part of the way through a scan."""
 _SCAN_MARGIN = 10.0
-_GRAZE_MS = 150
 
 
 class Model:
@@ -179,7 +178,7 @@ class Model:
         if old.hands or is_empty or not node.movers & step.changed:
             self._landings.place(old, step, out)
         self._lifts.lift(old.paying(costs.gripping[step.contact]), step, out)
-        may_slide = step.glides or step.contact <= 1 or step.gap <= _GRAZE_MS
+        may_slide = step.glides or step.contact <= 1 or step.gap <= GRAZE_MS
         if (may_slide or node.has_entries) and (is_empty or old.handled & step.changed or step.glided):
             self._carrying.cross(old, step, out)
         if old.hands or node.has_entries:
@@ -195,7 +194,7 @@ class Model:
         near = self.layout.neighbours[step.cell] | step.changed
         if self._landings.is_pushed_aside(old, step):
             out.add(old.paying(costs.pushed_aside, costs.follow[step.gap_bin]))
-        elif step.gap <= _GRAZE_MS and previous and previous.changed & near and not old.ply.node.has_entries:
+        elif step.gap <= GRAZE_MS and previous and previous.changed & near and not old.ply.node.has_entries:
             out.add(old.paying(costs.grazed, costs.glide[step.gap_bin]))
         else:
             timing = self._moves.start(step)
