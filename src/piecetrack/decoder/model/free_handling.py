@@ -193,12 +193,20 @@ class FreeHandling:
                 costs.carry[step.bin_since(hand.seen)], free.counted_on if is_counting else free.counted(old)
             )
             new.pay(
-                *(free.counted_past,) * round(away - 1),
+                *self._counting_on(hand, step),
                 *min(length(costs.crossing, step), length(costs.placing, step), key=sum),
             )
             new.habits = new.habits._replace(counted=new.habits.counted + (not is_counting))
             new.replace_hand(hand, moved._replace(purpose=STRAYED))
             out.add(new)
+
+    def _counting_on(self, hand: Hand, step: Step) -> tuple[Cost, ...]:
+        """The cost of a count that leaves cells out, turns back, or breaks its rhythm."""
+        distance, free = self._layout.distance, self._free
+        cells = max(round(distance(hand.at, step.cell)), 1)
+        turns_back = distance(hand.origin, step.cell) < distance(hand.origin, hand.at) - 0.5
+        is_late = hand.purpose == STRAYED and step.gap > cells * (2 * hand.seen.gap + _SLIDE_GAP_MS)
+        return (free.counted_past,) * (min(cells - 1, 3) + 2 * turns_back + is_late)
 
     def _touch_each_other(self, cell: int, step: Step) -> bool:
         return bool(self._layout.neighbours[cell] & step.changed)
@@ -219,6 +227,8 @@ class FreeHandling:
             new = old.paying(*self._or_hesitated(self._timing.travel(hand, step, made_way), step), *misread)
             if hand.trail and self._is_touch and not self._touch_each_other(hand.at, step):
                 new.pay(*(costs.short_trail,) * (hand.at != step.cell))
+            if hand.purpose == STRAYED:
+                new.pay(*self._counting_on(hand, step))
             if not hand.piece:  # it was left from another game
                 new.pay(one_of(self._free.set_up_again, self._layout.grid_size))
                 new.replace_hand(hand)

@@ -98,7 +98,7 @@ class FreeModel:
         clearing.begin(first, step, out)
         if self._start and waiting.interruption:  # pads can't show whether the pieces stand ready
             waiting.interruption = waiting.interruption._replace(standing=left)
-            out.add(waiting.paying(costs.crossed if left else costs.not_set_up))
+            out.add(waiting.paying(costs.not_set_up if left else costs.clearing))
         elif left:
             out.found[0].ghosts = left
         return out.found
@@ -286,7 +286,7 @@ class FreeModel:
                 self._moves.let_go(new, hand, step, is_gone=hand.piece == piece)
         position = position_of(new)
         if position.cells[piece] != OFF and not comes_back:
-            new.ghosts |= self.sensor.sees_position << position.cells[piece]
+            new.ghosts |= 1 << position.cells[piece]  # it may have yet to be lifted
         if position.cells[piece] != OFF or (piece in position.waiting and not comes_back):
             append(new, position.aside(piece, OFF), step.ms, step.ms)
         new.asked = (*(each for each in new.asked if each != piece), *(piece,) * comes_back)

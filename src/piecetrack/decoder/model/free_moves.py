@@ -125,6 +125,7 @@ class FreeMoves:
                 new.hands += (Hand(OFF, step, target, step, 0.0, is_there, purpose=CAPTURED, piece=victim),)
         began = min(hand.lift.ms, lifted.lift.ms) if lifted and not lifted.waited else hand.lift.ms
         done_ms = step.ms if step.cell == target else min(int(hand.seen.ms + step.pace), step.ms)
+        new.ghosts &= 0 if self._is_touch else ~(1 << target)
         append(new, position.move(hand.piece, target, victim, reading), began, done_ms)
         if (
             self._is_touch
