@@ -219,7 +219,9 @@ class FlickerDetector:
         self._repeats = self._repeats + 1 if again else 0
         if self._repeats >= _MAX_TOUCHES or last.ms - self._previous_run_ms > _PADS_QUIET_MS:
             released = next((change.ms for change in self._history[last.cell] if change.ms > last.ms), ms)
-            if again or ms - released > _PADS_QUIET_MS:
+            is_shared = self._layout.cells[last.cell].holds > 1  # pieces come to it one after another
+            by_hand = is_shared and released - last.ms >= _SHORTEST_TAP_MS
+            if (again or ms - released > _PADS_QUIET_MS) and not by_hand:
                 self._add_noise(last.cell, last.ms)
                 self._add_suspicion(last.cell, last.ms, released)
         self._last = touch

@@ -92,7 +92,9 @@ class Interruption(NamedTuple):
     odd: int = 0
     """How many pieces were put where setting up would not put them."""
     tidied: int = 0
-    """How many were put where it would."""
+    """How many were put where it would. With no rules: how many have been handled."""
+    swept: int = 0
+    """With no rules: how many were only brushed."""
 
 
 class Hypothesis:

@@ -20,6 +20,8 @@ _LEAST_HANDLED = 3
 """Fewer pieces that go off or home are part of play."""
 _ALLOWANCE = 4.0
 """Clearing begins like play, so the search follows it this much further."""
+_LEAST_SWEPT = 2
+"""A hand that sweeps the board fires few pads, and each for an instant."""
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
 _NOT_THERE = "the game began with no piece read on these start cells"
@@ -87,7 +89,8 @@ class FreeClearing:
                 self._explain(new, part)
         elif step.kind == END or (step.kind == SILENCE and step.gap >= LONG_SILENCE_MS):
             is_bare = not (memory.standing if self._is_touch else step.filled)
-            if not memory.has_paused and not (is_bare and memory.tidied >= _LEAST_HANDLED):
+            is_done = memory.swept >= _LEAST_SWEPT or (is_bare and memory.tidied >= _LEAST_HANDLED)
+            if not (memory.has_paused or is_done):
                 new.pay(*(costs.left_half_cleared,) * (1 + (memory.tidied < _LEAST_HANDLED)))
             new.interruption = memory._replace(has_paused=True)
         self._go_on(new, step, out)
@@ -125,6 +128,7 @@ class FreeClearing:
         new.interruption = memory._replace(
             untouched=memory.untouched & ~bit | emptied,
             standing=memory.standing & ~bit,
+            swept=memory.swept + bool(self._is_touch and memory.standing & bit and not step.contact),
             tidied=memory.tidied
             + bool(
                 step.kind == LIFT

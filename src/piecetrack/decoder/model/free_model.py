@@ -124,7 +124,8 @@ class FreeModel:
     def closing_cost(self, hypothesis: Hypothesis, step: Step) -> float:
         """About what it would cost if nothing more were read."""
         busy = sum(hand.origin != OFF and not hand.waited for hand in hypothesis.hands)
-        return hypothesis.cost + estimates.WAITED * busy
+        is_clearing = hypothesis.interruption and not hypothesis.interruption.has_paused
+        return hypothesis.cost + estimates.WAITED * (busy + bool(is_clearing))
 
     def shown(self, hypothesis: Hypothesis) -> Ply:
         """Its last ply, once the pieces that have been in hand for long are off the board."""
