@@ -22,6 +22,7 @@ _ALLOWANCE = 4.0
 """Clearing begins like play, so the search follows it this much further."""
 _LEAST_SWEPT = 2
 """A hand that sweeps the board fires few pads, and each for an instant."""
+_SHORT_GAME = 6
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
 _NOT_THERE = "the game began with no piece read on these start cells"
@@ -71,6 +72,7 @@ class FreeClearing:
         new.pay(
             *(costs.hesitated,) * bool(was_busy and step.gap < LONG_SILENCE_MS)
         )  # it began then, if at all
+        new.pay(*(self._free.ended_early,) * (old.ply.moves < _SHORT_GAME))
         if out.allows(new, 0.0):
             for hand in old.hands:
                 self._moves.let_go(new, hand, step)
@@ -98,7 +100,8 @@ class FreeClearing:
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd, is_passing = costs.tidied_oddly, step.glided and step.glides
+        odd = costs.short_trail if step.glided else costs.tidied_oddly
+        is_passing = step.glided and step.glides
         if step.noisy & bit:
             cost: Cost = costs.flicker
         elif step.kind == BLIP or is_passing:

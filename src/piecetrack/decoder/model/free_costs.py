@@ -73,6 +73,8 @@ class FreeCosts:
         """A piece is taken off just after it was tried, or on pads with nothing to show it but one touch."""
         self.emptied = _cost("emptied", 0.001)
         """Play takes the last few pieces off the board, one straight after another."""
+        self.ended_early = _cost("ended_early", 0.1)
+        """The board is cleared after only a few moves."""
         self.unstored = _cost("unstored", 0.12)
         self.returned = _cost("returned", 0.03, "a piece came back onto the board")
         self.sent_back = _cost("sent_back", 0.015, self.returned.reason)

@@ -85,11 +85,13 @@ class FreeHandling:
             out.add(old.paying(self._timing.start(step), self._sensor.noise(old, cell)))
         if pieces and not self._is_touch:
             self._lift_again(old, pieces, step, out)
+        likeliest = max(pieces, key=position_of(old).is_to_move, default=None)
         for piece in pieces:
-            self._pick_up(old, piece, step, out)
+            self._pick_up(old, piece, step, out, may_adjust=piece == likeliest)
         return None
 
-    def _pick_up(self, old: Hypothesis, piece: str, step: Step, out: Successors) -> None:
+    def _pick_up(self, old: Hypothesis, piece: str, step: Step, out: Successors, *, may_adjust: bool) -> None:
+        """It makes no difference which piece of a stack is adjusted, so only one need be thought of so."""
         free, moves, position = self._free, self._moves, position_of(old)
         held = [hand for hand in old.hands if hand.origin != OFF]
         is_busy = any(hand.at == hand.origin and not hand.waited for hand in held)
@@ -107,10 +109,11 @@ class FreeHandling:
         for hand in done_with:
             moves.let_go(new, hand, step)
         hand = Hand(step.cell, step, step.cell, step, 0.0, piece=piece)
-        estimate = min(sum(free.piece(new, position, piece)) + estimates.TARGET, moves.adjusting(new, hand))
+        estimate = sum(free.piece(new, position, piece)) + estimates.TARGET
+        estimate = min(estimate, moves.adjusting(new, hand)) if may_adjust else estimate
         others = [other for other in new.hands if other.origin != OFF and not other.passed_over]
         sides = position.rules.sides
-        if any(
+        if may_adjust and any(
             sides[other.piece] != sides[piece]
             and (position.is_to_move(piece) or position.is_to_move(other.piece))
             for other in others[-1:]
@@ -214,7 +217,10 @@ class FreeHandling:
     def land(self, old: Hypothesis, step: Step, out: Successors) -> None:
         costs, reading = self._costs, self.reading(step, step.value)
         old = old.paying(*(self._free.let_go_late,) * step.glides)
-        made_way = next((hand.seen for hand in old.hands if hand.origin == step.cell), None)
+        lifted = (
+            hand for hand in old.hands if hand.origin == step.cell and not (self._is_touch and hand.waited)
+        )
+        made_way = next((hand.seen for hand in lifted), None)
         for hand in old.hands:
             if hand.resting:
                 continue
@@ -225,8 +231,10 @@ class FreeHandling:
                 self._put_back(old, hand, step, out, reading if misread else "")
                 continue
             new = old.paying(*self._or_hesitated(self._timing.travel(hand, step, made_way), step), *misread)
-            if hand.trail and self._is_touch and not self._touch_each_other(hand.at, step):
-                new.pay(*(costs.short_trail,) * (hand.at != step.cell))
+            if self._is_touch and hand.at == step.cell:
+                new.pay(costs.grazed)
+            elif self._is_touch and hand.trail and not self._touch_each_other(hand.at, step):
+                new.pay(costs.short_trail)
             if hand.purpose == STRAYED:
                 new.pay(*self._counting_on(hand, step))
             if not hand.piece:  # it was left from another game
