@@ -293,6 +293,8 @@ class FreeHandling:
         if undone := moves.take_back(placed, hand, step.cell, step):
             out.add(undone)
             return
+        for swapped in () if doubt else moves.play_before_reply(placed, hand, step.cell, step, out, reading):
+            out.add(swapped)
         for victim, is_pushed in self.victims(old, hand, step.cell):
             if is_pushed and doubt and self._is_touch:
                 continue  # one touch of an occupied cell is only that piece being touched

@@ -22,6 +22,8 @@ GUESS_ODDS = 0.2
 """The odds that something else happened, where a reading is missing and no rule says what it was."""
 UNSTORED_ODDS = 0.1
 """On pads with no turns: the odds that a capture was two adjustments, until its victim is stored."""
+_POLLING_MS = 300
+"""One tag reader may report this much later than another."""
 _MISSED_MOVE = 0.002
 """How often a whole move goes unread. The next one then seems to be out of turn."""
 
@@ -63,6 +65,7 @@ class FreeMoves:
     def __init__(self, costs: Costs, free: FreeCosts, sensor: Sensor, *, has_storage: bool) -> None:
         self._costs, self._free = costs, free
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
+        self._delay_ms = _POLLING_MS * self._has_tags
         self._has_storage = has_storage and not self._has_tags  # a tag shows by itself that it has gone
 
     def play(
@@ -91,7 +94,7 @@ class FreeMoves:
             other
             for other in old.hands
             if other.piece not in (hand.piece, victim, "")
-            and (other.lift.ms <= hand.lift.ms or other.purpose == PUT_AWAY)
+            and (other.lift.ms <= hand.lift.ms + self._delay_ms or other.purpose == PUT_AWAY)
         ]
         held = [other for other in others if self._may_stay_in_hand(other)]
         for kept in ([], held) if held else ([],):
@@ -137,6 +140,37 @@ class FreeMoves:
             new.habits = new.habits._replace(out_of_turn=new.habits.out_of_turn + 1)
             if not self._has_tags or (last.node.action and last.node.action.is_aside):
                 add_doubt(new, min(_MISSED_MOVE * exp(chosen[-1]), GUESS_ODDS))
+
+    def play_before_reply(
+        self, old: Hypothesis, hand: Hand, target: int, step: Step, out: Successors, reading: str
+    ) -> Iterator[Hypothesis]:
+        """The last move was out of turn only because it was read to land just before this one."""
+        ply, reply = old.ply, last_action(old)
+        if not (reply and ply.parent) or reply.is_aside or step.ms - ply.done_ms > step.silence_ms:
+            return
+        new = old.paying(self._costs.early[step.hurried])
+        self._strike_out(new, ply.parent.with_lines_of(ply))
+        before = position_of(new)
+        if before.is_to_move(reply.piece) or not before.is_to_move(hand.piece) or target == reply.origin:
+            return
+        stack = before.stacks.get(target, ())
+        victim = stack[-1] if len(stack) == before.rules.holds[target] else ""
+        new.habits = new.habits._replace(out_of_turn=new.habits.out_of_turn - 1)
+        for played in self.play(new, hand, target, step, out, victim, reading):
+            position = position_of(played)
+            there = position.stacks.get(reply.target, ())
+            taken = reply.victim if reply.victim in there else ""
+            if (
+                position.cells[reply.piece] == reply.origin
+                and len(there) - bool(taken) < position.rules.holds[reply.target]
+            ):
+                append(
+                    played,
+                    position.move(reply.piece, reply.target, taken, reply.reading),
+                    ply.lifted,
+                    step.ms,
+                )
+                yield played
 
     def take_back(self, old: Hypothesis, hand: Hand, target: int, step: Step) -> Hypothesis | None:
         """In a game with turns, a piece that goes back out of turn takes its move back."""
@@ -227,10 +261,9 @@ class FreeMoves:
         )
         return removed, *unstored, *(free.held_over,) * self._is_held_over(old, hand)
 
-    @staticmethod
-    def _is_held_over(old: Hypothesis, hand: Hand) -> bool:
+    def _is_held_over(self, old: Hypothesis, hand: Hand) -> bool:
         last = last_action(old)
-        return bool(last and not last.is_aside and hand.lift.ms < old.ply.lifted)
+        return bool(last and not last.is_aside and hand.lift.ms < old.ply.lifted + self._delay_ms)
 
     def choosing(self, old: Hypothesis, hand: Hand) -> tuple[Cost, ...]:
         """What the choice of this piece has yet to cost. One that has been tried somewhere has paid."""
