@@ -48,6 +48,8 @@ class FreeCosts:
         self.adjusted = _cost("adjusted", 0.1, adjusted)
         self.adjusted_last = _cost("adjusted_last", 0.02, adjusted)
         self.adjusted_again = _cost("adjusted_again", 0.3, adjusted)
+        self.knocked = _cost("knocked", 0.002, "a piece was knocked over")
+        """A falling piece fires the next cell."""
         self.turned_over = _cost("turned_over", 0.02, "a piece was turned over, or swapped for another kind")
         self.pushed_off = _cost("pushed_off", 0.3, "the victim was pushed off its cell")
         self.victim_lifted = _cost("victim_lifted", 0.35)
@@ -76,7 +78,7 @@ class FreeCosts:
         self.ended_early = _cost("ended_early", 0.1)
         """The board is cleared after only a few moves."""
         self.unstored = _cost("unstored", 0.12)
-        self.returned = _cost("returned", 0.03, "a piece came back onto the board")
+        self.returned = _cost("returned", 0.015, "a piece came back onto the board")
         self.sent_back = _cost("sent_back", 0.015, self.returned.reason)
         """A piece that has just been captured or taken off is put on another cell."""
         self.set_up_again = _cost("set_up_again", 0.05)

@@ -12,7 +12,7 @@ from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.costs import fitted_costs
 from piecetrack.decoder.model.endings import Endings
 from piecetrack.decoder.model.free_clearing import FreeClearing
-from piecetrack.decoder.model.free_costs import FreeCosts
+from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.model.free_handling import FreeHandling
 from piecetrack.decoder.model.free_moves import (
     GUESS_ODDS,
@@ -163,7 +163,11 @@ class FreeModel:
             near = self.layout.neighbours[step.cell] | step.changed
             if previous and previous.changed & near and step.gap <= GRAZE_MS:
                 paid = costs.glide[step.gap_bin], costs.grazed
-            new = old.paying(*paid)
+            new, position = old.copy(), position_of(old)
+            knocked = timing, one_of(self._free.knocked, len(position.stacks))
+            if near & position.movers and not step.changed & position.movers and sum(knocked) < sum(paid):
+                paid, new.adjusted_ms = knocked, step.ms
+            new.pay(*paid)
             new.pay(*self.sensor.touch_length(costs.crossing, step))
             new.restless |= step.changed
             out.add(new)

@@ -20,10 +20,12 @@ from piecetrack.games.free import FreeAction, FreeNode, FreePosition
 
 GUESS_ODDS = 0.2
 """The odds that something else happened, where a reading is missing and no rule says what it was."""
-UNSTORED_ODDS = 0.1
+UNSTORED_ODDS = 0.08
 """On pads with no turns: the odds that a capture was two adjustments, until its victim is stored."""
-_POLLING_MS = 300
-"""One tag reader may report this much later than another."""
+_UNKNOWN_CAUSE = 6.5
+"""The cost of a cause that the model lacks. A move whose handling is as odd is as likely wrong."""
+_CROWDED_ODDS = 0.1
+"""The odds of a mistake where hands overlap, and no tag says which piece each holds."""
 _MISSED_MOVE = 0.002
 """How often a whole move goes unread. The next one then seems to be out of turn."""
 
@@ -65,7 +67,8 @@ class FreeMoves:
     def __init__(self, costs: Costs, free: FreeCosts, sensor: Sensor, *, has_storage: bool) -> None:
         self._costs, self._free = costs, free
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
-        self._delay_ms = _POLLING_MS * self._has_tags
+        odd = costs.hopped, costs.short_trail, costs.off_trail, costs.grazed, costs.two_hands, *costs.early
+        self._odd = frozenset((*odd, free.counted_past, free.hovered))
         self._has_storage = has_storage and not self._has_tags  # a tag shows by itself that it has gone
 
     def play(
@@ -94,7 +97,7 @@ class FreeMoves:
             other
             for other in old.hands
             if other.piece not in (hand.piece, victim, "")
-            and (other.lift.ms <= hand.lift.ms + self._delay_ms or other.purpose == PUT_AWAY)
+            and (other.lift.ms <= hand.lift.ms or self._has_tags or other.purpose == PUT_AWAY)
         ]
         held = [other for other in others if self._may_stay_in_hand(other)]
         for kept in ([], held) if held else ([],):
@@ -136,6 +139,18 @@ class FreeMoves:
             and any(each.purpose == CAPTURED for each in new.hands)
         ):
             add_doubt(new, UNSTORED_ODDS)
+        held = [other for other in new.hands if other.origin != OFF]
+        is_early = bool(last.node.action and hand.lift.ms < last.done_ms)
+        if self._has_tags:
+            is_passed = any(other.lift.ms < hand.lift.ms and other.piece for other in held)
+            is_crowded = is_passed or (bool(held or is_early) and not position.is_to_move(hand.piece))
+        else:
+            is_crowded = bool(held or is_early) or (self._is_touch and not (step.gap or step.glided))
+            oddness = sum(cost for cost in new.ply.costs if cost in self._odd)
+            if oddness:
+                add_doubt(new, min(exp(oddness - _UNKNOWN_CAUSE), GUESS_ODDS))
+        if is_crowded:
+            add_doubt(new, _CROWDED_ODDS)
         if not position.is_to_move(hand.piece):
             new.habits = new.habits._replace(out_of_turn=new.habits.out_of_turn + 1)
             if not self._has_tags or (last.node.action and last.node.action.is_aside):
@@ -263,7 +278,11 @@ class FreeMoves:
 
     def _is_held_over(self, old: Hypothesis, hand: Hand) -> bool:
         last = last_action(old)
-        return bool(last and not last.is_aside and hand.lift.ms < old.ply.lifted + self._delay_ms)
+        return bool(
+            last
+            and not last.is_aside
+            and hand.lift.ms < (old.ply.done_ms if self._has_tags else old.ply.lifted)
+        )
 
     def choosing(self, old: Hypothesis, hand: Hand) -> tuple[Cost, ...]:
         """What the choice of this piece has yet to cost. One that has been tried somewhere has paid."""
