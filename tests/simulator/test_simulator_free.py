@@ -15,7 +15,7 @@ from piecetrack.record.setup import Setup, checked_cell, side_of
 from piecetrack.simulator import Script, SimulatedFault, random_script, simulate
 from piecetrack.simulator.free_pieces import FreePieceSet
 from piecetrack.simulator.gestures import Motion
-from piecetrack.simulator.routes import Routes
+from piecetrack.simulator.routes import HandRoutes
 
 EXAMPLES = ROOT / "examples"
 RACE, HEXES = (read_game_file(EXAMPLES / name) for name in ("race.toml", "hex-skirmish.toml"))
@@ -135,11 +135,11 @@ def test_cars_go_one_to_six_cells_on_in_turn_and_often_share_a_cell():
 
 
 def test_a_hand_passes_from_neighbour_to_neighbour():
-    routes, layout = Routes(HEXES.layout), HEXES.layout
+    routes, layout = HandRoutes(HEXES.layout), HEXES.layout
     assert not routes.is_track
     for target in range(1, layout.grid_size):
         assert all(layout.neighbours[a] >> b & 1 for a, b in pairwise(routes.between(0, target)))
-    assert Routes(RACE.layout).between(1, 28) == [1, 0, 29, 28]
+    assert HandRoutes(RACE.layout).between(1, 28) == [1, 0, 29, 28]
 
 
 def test_free_players_do_everything_untidy():

@@ -169,7 +169,7 @@ class Follower(ABC):
     ) -> None:
         """Give the plies what went unexplained before `ms`, but for the kind that will be `found_again`."""
         for gap in game.unexplained:
-            if gap.at_ms < ms and gap.kind != found_again:
+            if gap.at_ms < ms and gap.kind != found_again and (gap.cells or gap.kind != "ambiguous"):
                 ply = next((ply for ply in reversed(plies) if ply.done_ms <= gap.at_ms), plies[0])
                 cells = self._setup.layout.mask_of(gap.cells)
                 ply.anomalies += (Anomaly(gap.at_ms, cells, gap.reason, gap.kind),)

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.stacks import named
-from piecetrack.decoder.announcer import Announced
 from piecetrack.decoder.game_builder import GameBuilder, GameState, with_more_moves_possible
+from piecetrack.decoder.ply import Ply
 from piecetrack.decoder.record_builder import faults
 from piecetrack.games.free import FreeAction, FreePosition
-from piecetrack.games.protocol import is_move
+from piecetrack.games.protocol import Action
 from piecetrack.record.game import SURE, Aside, Game, Unexplained
 
+_MAY_GO_ON = "another piece may have moved or come back since"
+_MAY_HAVE_MOVED = "{} seems to have gone off from {}, but it may have captured or joined another piece"
+_MAY_BE_ANOTHER = "{} seems to have come to {}, but it may have been another piece, or none"
 _FLICKER = "a flicker may have hidden or imitated a move"
 
 
@@ -31,13 +34,13 @@ class FreeGameBuilder(GameBuilder):
                 asides.append(
                     Aside(ply.moves, action.piece, layout.names[action.target] if action.targets else None)
                 )
-        last = _position(entries[-1])
+        last = _position(entries[-1].ply)
         position, stacks = named(last.cells, layout)
-        placed, placed_stacks = named(_position(Announced(ready, self.start, None)).cells, layout)
+        placed, placed_stacks = named(_position(ready).cells, layout)
         unexplained = [entry for _, entry in self._unexplained] + self._doubted_asides(state)
         for cell in cells_in(state.flickering):
             unexplained.append(Unexplained(ready.done_ms, (layout.names[cell],), _FLICKER, kind="flicker"))
-        never_on = [piece for piece, cell in _position(entries[0]).cells.items() if cell == OFF]
+        never_on = [piece for piece, cell in _position(entries[0].ply).cells.items() if cell == OFF]
         off = [piece for piece, cell in last.cells.items() if cell == OFF]
         game = Game(builder.name, with_more_moves_possible(tuple(self._moves), state.may_go_on), position, ())
         return replace(
@@ -58,47 +61,29 @@ class FreeGameBuilder(GameBuilder):
 
     def _doubted_asides(self, state: GameState) -> list[Unexplained]:
         """The doubts that no move can carry: which piece went or came, and whether one moved instead."""
-        announced, names = self._announcer.announced, self._record_builder.layout.names
         odds: dict[int, float] = {}
         for (index, rival), each in state.doubts:
-            if not self.start < index <= state.end or (index < state.end and announced[index].move):
-                continue
-            is_last = announced[min(index, state.end - 1)].ply.moves == len(self._moves)
-            if index == state.end:
-                counts = rival is not None and (
-                    (rival.is_aside and rival.targets) or (is_move(rival) and not self._moves)
-                )
-            else:
-                counts = is_last or (rival is not None and rival.is_aside)
-            if counts:
+            if self.start < index <= state.end and self._has_no_move_for(index, rival, state.end):
                 odds[index] = odds.get(index, 0.0) + each
-        entries = []
-        for index in sorted(index for index, each in odds.items() if 1 / (1 + each) < SURE):
-            ply = announced[min(index, state.end - 1)].ply
-            action = ply.node.action
-            if index == state.end or not isinstance(action, FreeAction):
-                entries.append(
-                    Unexplained(ply.done_ms, (), "a later reading may have been a piece", kind="ambiguous")
-                )
-                continue
-            cell = names[action.origin if action.target == OFF else action.target]
-            what = (
-                f"left {cell}, but it may have captured or joined another piece"
-                if action.target == OFF
-                else f"came to {cell}, but it may have been another piece, or none"
-            )
-            entries.append(
-                Unexplained(
-                    ply.done_ms,
-                    (cell,),
-                    f"{action.piece} seems to have {what.replace('came', 'come')}",
-                    kind="ambiguous",
-                )
-            )
-        return entries
+        return [self._doubt(index, state.end) for index in sorted(odds) if 1 / (1 + odds[index]) < SURE]
+
+    def _has_no_move_for(self, index: int, rival: Action | None, end: int) -> bool:
+        if index == end:  # a piece that may only have been taken off since makes no move wrong
+            return rival is None or (bool(rival.targets) and (rival.is_aside or not self._moves))
+        entry = self._announcer.announced[index]
+        return not entry.move and (entry.ply.moves == len(self._moves) or bool(rival and rival.is_aside))
+
+    def _doubt(self, index: int, end: int) -> Unexplained:
+        ply = self._announcer.announced[min(index, end - 1)].ply
+        action = ply.node.action
+        if index == end or not isinstance(action, FreeAction):
+            return Unexplained(ply.done_ms, (), _MAY_GO_ON, kind="ambiguous")
+        cell = self._record_builder.layout.names[action.origin if action.target == OFF else action.target]
+        reason = (_MAY_HAVE_MOVED if action.target == OFF else _MAY_BE_ANOTHER).format(action.piece, cell)
+        return Unexplained(ply.done_ms, (cell,), reason, kind="ambiguous")
 
 
-def _position(entry: Announced) -> FreePosition:
-    position = entry.ply.node.position
+def _position(ply: Ply) -> FreePosition:
+    position = ply.node.position
     assert isinstance(position, FreePosition)
     return position

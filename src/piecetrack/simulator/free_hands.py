@@ -9,7 +9,7 @@ from piecetrack.core.layout import PAD, Layout, cells_in
 from piecetrack.simulator.gestures import Motion
 from piecetrack.simulator.habits import Habits
 from piecetrack.simulator.hands import SimulatedHands, SimulatedPiece
-from piecetrack.simulator.routes import Routes
+from piecetrack.simulator.routes import HandRoutes
 
 
 class FreeHands(SimulatedHands):
@@ -19,7 +19,7 @@ class FreeHands(SimulatedHands):
         self, layout: Layout, start: Iterable[tuple[int, SimulatedPiece]], habits: Habits, rng: Random
     ) -> None:
         super().__init__(layout, {}, habits, rng)
-        self.routes = Routes(layout)
+        self.routes = HandRoutes(layout)
         self._stacks: defaultdict[int, list[SimulatedPiece]] = defaultdict(list)
         for cell, piece in start:
             self._stand(piece, cell)

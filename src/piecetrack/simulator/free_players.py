@@ -12,7 +12,7 @@ from piecetrack.simulator.between_moves import adjust_piece, knock_over, lift_pi
 from piecetrack.simulator.free_choices import random_move, reachable
 from piecetrack.simulator.free_hands import FreeHands
 from piecetrack.simulator.free_pieces import FreePieceSet
-from piecetrack.simulator.free_position import FreePosition, Step, StepError
+from piecetrack.simulator.free_position import ScriptPosition, ScriptStep, StepError
 from piecetrack.simulator.moves import make_move
 from piecetrack.simulator.players import PlyTiming, Script, overlap_reply
 
@@ -65,7 +65,7 @@ class FreePlayers:
     def play(self, script: Script) -> Game:
         """Play a game from the start, and return its true record."""
         hands, layout = self._hands, self._setup.layout
-        position = placed = FreePosition(self._setup)
+        position = placed = ScriptPosition(self._setup)
         began_ms = hands.now
         hands.pause(1500, 6000)
         moves: list[Move] = []
@@ -111,7 +111,7 @@ class FreePlayers:
             size=(layout.columns, layout.rows),
         )
 
-    def _take_turn(self, position: FreePosition, step: Step, previous: Step | None) -> int:
+    def _take_turn(self, position: ScriptPosition, step: ScriptStep, previous: ScriptStep | None) -> int:
         hands = self._hands
         # The last move is still in another player's hands only if nothing has happened since.
         busy = self._handle_between_moves(position)
@@ -127,13 +127,13 @@ class FreePlayers:
         self.plies.append(PlyTiming(began_ms, done_ms, hands.now, step.target))
         return done_ms
 
-    def _move(self, step: Step, tried: int | None = None) -> int:
+    def _move(self, step: ScriptStep, tried: int | None = None) -> int:
         hands, piece = self._hands, self._pieces[step.piece]
         taken = (hands.reach_for(self._pieces[step.victim]),) if step.victim else ()
         action = Action("", ((hands.reach_for(piece), step.target, piece.kind),), taken)
         return make_move(hands, action, by_way_of=tried)
 
-    def _set_aside(self, step: Step) -> None:
+    def _set_aside(self, step: ScriptStep) -> None:
         hands, piece = self._hands, self._pieces[step.piece]
         hands.think()
         if step.target == OFF:
@@ -143,7 +143,7 @@ class FreePlayers:
             hands.caption(f"brings {_plain(step.piece)} back to {{}}", step.target)
             hands.bring(piece, step.target, by_the_pad=True)
 
-    def _handle_between_moves(self, position: FreePosition) -> bool:
+    def _handle_between_moves(self, position: ScriptPosition) -> bool:
         """Do what the players' habits lead to, which is mostly nothing. Returns whether they did anything."""
         hands, habits, before = self._hands, self._hands.habits, self._hands.now
         sides = position.sides_in_turn()
@@ -178,7 +178,7 @@ class FreePlayers:
         cells = [c for c in reachable(origin, hands.routes, hands.rng) if c != target and hands.has_room(c)]
         return hands.rng.choice(cells) if cells else None
 
-    def _take_back(self, position: FreePosition) -> None:
+    def _take_back(self, position: ScriptPosition) -> None:
         hands, regretted = self._hands, []
         for _ in range(hands.rng.choice((1, 1, 1, 1, 2, 2, 3))):
             step = random_move(position, hands.routes, hands.rng)
@@ -212,13 +212,13 @@ class FreePlayers:
             hands.pause(100, 600)
 
 
-def _are_independent(move: Step, reply: Step) -> bool:
+def _are_independent(move: ScriptStep, reply: ScriptStep) -> bool:
     """Whether another player could begin the reply while the move is being made."""
     apart = {move.origin, move.target}.isdisjoint((reply.origin, reply.target))
     return apart and side_of(move.piece) != side_of(reply.piece)
 
 
-def _text(position: FreePosition, move: Step) -> str:
+def _text(position: ScriptPosition, move: ScriptStep) -> str:
     piece = move.piece if len(position.stacks[move.origin]) > 1 else ""
     return move_text(position.layout, move.origin, move.target, captures=bool(move.victim), piece=piece)
 

@@ -9,7 +9,7 @@ from piecetrack.games.free_notation import move_name
 from piecetrack.record.setup import Setup, side_of
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     """A piece goes from one cell to another. Unless either is `OFF`, that is a move."""
 
     piece: str
@@ -26,7 +26,7 @@ class StepError(ValueError):
     """A step of a script can't be made. The message says why, and has no subject."""
 
 
-class FreePosition:
+class ScriptPosition:
     """Where every piece is, and who moved last. It begins with the pieces that have start cells."""
 
     def __init__(self, setup: Setup) -> None:
@@ -61,7 +61,7 @@ class FreePosition:
         """The pieces of other sides on a cell."""
         return [other for other in self.stacks.get(cell, ()) if side_of(other) != side_of(piece)]
 
-    def after(self, step: Step) -> "FreePosition":
+    def after(self, step: ScriptStep) -> "ScriptPosition":
         changes = ({step.victim: OFF} if step.victim else {}) | {step.piece: step.target}
         after = copy(self)
         after.cells = {piece: cell for piece, cell in self.cells.items() if piece not in changes} | changes
@@ -70,7 +70,7 @@ class FreePosition:
         after.last_moved = step.piece if step.is_move else self.last_moved
         return after
 
-    def name_of(self, step: Step) -> str:
+    def name_of(self, step: ScriptStep) -> str:
         """The step as a script writes it: see "Games with no rules" in docs/simulator.md."""
         if self.waiting:
             return self.layout.names[step.target]
@@ -83,7 +83,7 @@ class FreePosition:
         victim = f",{step.victim}" if step.victim and self.layout.cells[step.target].holds > 1 else ""
         return name + piece + victim
 
-    def step_named(self, name: str) -> Step:
+    def step_named(self, name: str) -> ScriptStep:
         """The reverse of `name_of`. Raises `StepError`."""
         rest, _, victim = name.partition(",")
         cells, _, piece = rest.partition(":")
@@ -106,7 +106,7 @@ class FreePosition:
         origin, target = ways[0]
         if origin == target:
             raise StepError("ends where it starts")
-        step = Step(self._mover(origin, piece), origin, target)
+        step = ScriptStep(self._mover(origin, piece), origin, target)
         return step._replace(victim=self._victim(step, victim))
 
     def _find(self, name: str) -> int | None:
@@ -123,12 +123,12 @@ class FreePosition:
         ends = ((self._find(one), self._find(other)) for one, other in halves)
         return [(one, other) for one, other in ends if one is not None and other is not None]
 
-    def _set_up(self, cell: int) -> Step:
+    def _set_up(self, cell: int) -> ScriptStep:
         if not self.waiting:
             raise StepError("sets up a piece, but none is waiting")
         if not self.has_room(cell):
             raise StepError("sets up a piece on another, where there is no room")
-        return Step(self.waiting[0], OFF, cell)
+        return ScriptStep(self.waiting[0], OFF, cell)
 
     def _pieces_on(self, cell: int) -> tuple[str, ...]:
         return self.off if cell == OFF else self.stacks[cell]
@@ -146,7 +146,7 @@ class FreePosition:
         to_move = self.sides_in_turn()[:1] if self.setup.turns else []
         return ([piece for piece in pieces if side_of(piece) in to_move] or pieces)[-1]
 
-    def _victim(self, step: Step, name: str) -> str | None:
+    def _victim(self, step: ScriptStep, name: str) -> str | None:
         opponents = self.opponents(step.piece, step.target) if step.is_move else []
         if name:
             return _among(tuple(opponents), name, "it can't capture")

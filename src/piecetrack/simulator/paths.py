@@ -75,7 +75,7 @@ def trace_paths(
     return tracer.paths, tracer.offsets
 
 
-class _Lifted(NamedTuple):
+class _LiftedPiece(NamedTuple):
     path: Path
     ms: int
     cell: int
@@ -96,7 +96,7 @@ class _Tracer:
         self._scatter_mm = rng.uniform(2.5, 3.1)
         self._tidiness = rng.uniform(0.1, 0.5)
         self._standing: defaultdict[int, list[Path]] = defaultdict(list)
-        self._lifted: defaultdict[int, list[_Lifted]] = defaultdict(list)
+        self._lifted: defaultdict[int, list[_LiftedPiece]] = defaultdict(list)
 
     def stand(self, cell: int, kind: int) -> None:
         """A piece is there from the start, set up with care."""
@@ -116,7 +116,7 @@ class _Tracer:
             here[0].add(ms, here[0].last.at)
         else:
             path = here.pop(next((i for i, other in enumerate(here) if other.kind == kind), 0))
-            self._lifted[kind].append(_Lifted(path, ms, cell))
+            self._lifted[kind].append(_LiftedPiece(path, ms, cell))
 
     def finish(self) -> None:
         end = max((gesture.ms for gesture in self._gestures), default=0)
@@ -173,7 +173,7 @@ class _Tracer:
         _, _, cell, kind = self._gestures[leaving]
         return self._standing[cell][0] if leaving > arrival else self._lifted[kind][-1].path
 
-    def _arc(self, lifted: _Lifted, cell: int, end: complex) -> float:
+    def _arc(self, lifted: _LiftedPiece, cell: int, end: complex) -> float:
         """How high a piece is carried: higher if it goes further, and well clear of any in its way."""
         start = lifted.path.last.at
         steps = int(2 * abs(end - start) / PITCH_MM)

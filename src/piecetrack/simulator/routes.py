@@ -8,7 +8,7 @@ LONGEST_THROW = 6
 _TRACK_SHARE = 0.7  # of cells with no more than two beside them; the rest are junctions and yards
 
 
-class Routes:
+class HandRoutes:
     """The ways across one board. Named cells that mostly lie in single file are a track."""
 
     def __init__(self, layout: Layout) -> None:

@@ -35,7 +35,7 @@ def followed(
     else:
         new = with_lines(main, [*other_lines(old), *other_lines(game)])
     if kept == len(main.moves) < len(old.moves) and _has_stood(old.moves[kept], ms):
-        new = with_lines(new, [*other_lines(new), PlayedLine(old.moves, "takeback")])
+        new = with_lines(new, [*other_lines(new), PlayedLine(old.moves, "takeback", asides=old.asides)])
     if old.continuation and not (last_seen and last_seen.continuation == old.continuation):
         new = _keeping_continuation(old, new)
     if (new, begun) == (old, stored_game.begun):

@@ -11,13 +11,11 @@ from piecetrack.decoder.hypothesis import CLEARING, PLAYING, Hypothesis, Interru
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.model.free_moves import FreeMoves, position_of
 from piecetrack.decoder.model.sensors import SensorModel
-from piecetrack.decoder.model.timing import Timing
+from piecetrack.decoder.model.timing import HandTiming
 from piecetrack.decoder.ply import Anomaly, Ending, Ply
 from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, LONG_SILENCE_MS, SCAN, SILENCE, Step
 from piecetrack.games.free import FreeRules
 
-_LEAST_HANDLED = 3
-"""Fewer pieces that go off or home are part of play."""
 _ALLOWANCE = 4.0
 """Clearing begins like play, so the search follows it this much further."""
 _LEAST_SWEPT = 2
@@ -49,7 +47,7 @@ class FreeClearing:
         self._stacks = stacks_of(start)
         self.start_cells = _mask(self._stacks)
         self._sensor, self._costs, self._free, self._moves = sensor_model, sensor_model.costs, free, moves
-        self._timing = Timing(self._costs, rules.layout)
+        self._timing = HandTiming(self._costs, rules.layout)
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
 
     def cleared(self, old: Hypothesis, *, is_expected: bool = False) -> Hypothesis:
@@ -58,7 +56,7 @@ class FreeClearing:
         cells = stacks.keys() | self._stacks.keys()
         differing = sum(1 << at for at in cells if {*stacks.get(at, ())} != {*self._stacks.get(at, ())})
         new.phase, new.hands, new.asked, new.allowance = CLEARING, (), (), _ALLOWANCE
-        handled = _LEAST_HANDLED * is_expected
+        handled = len(self._rules.sides) + 3 if is_expected else 0
         new.interruption = Interruption(None, b"", differing, _mask(stacks), is_expected, 0, handled)
         return new
 
@@ -91,9 +89,9 @@ class FreeClearing:
                 self._explain(new, part)
         elif step.kind == END or (step.kind == SILENCE and step.gap >= LONG_SILENCE_MS):
             is_bare = not (memory.standing if self._is_touch else step.filled)
-            is_done = memory.swept >= _LEAST_SWEPT or (is_bare and memory.tidied >= _LEAST_HANDLED)
+            is_done = memory.swept >= _LEAST_SWEPT or (is_bare and not self._is_too_few(old, memory))
             if not (memory.has_paused or is_done):
-                new.pay(*(costs.left_half_cleared,) * (1 + (memory.tidied < _LEAST_HANDLED)))
+                new.pay(*(costs.left_half_cleared,) * (1 + self._is_too_few(old, memory)))
             new.interruption = memory._replace(has_paused=True)
         self._go_on(new, step, out)
 
@@ -146,7 +144,7 @@ class FreeClearing:
         is_silence = step.kind == SILENCE
         if not out.allows(new, 0.0):
             return
-        if memory.tidied < _LEAST_HANDLED and new.ply.node.action:
+        if self._is_too_few(new, memory) and new.ply.node.action:
             out.add(new)
         elif self._is_touch:
             left = (memory.untouched if self._start else memory.standing).bit_count()
@@ -155,6 +153,11 @@ class FreeClearing:
             out.add(new.paying(*(self._costs.crossed,) * (not left)))
         elif not self.begin_if_ready(new, step, out, _MAX_WRONG * is_silence):
             out.add(new)
+
+    @staticmethod
+    def _is_too_few(old: Hypothesis, memory: Interruption) -> bool:
+        """Whether so few pieces have gone off or home that it may be part of play."""
+        return memory.tidied < (3 if old.ply.moves < _SHORT_GAME else 2)
 
     def begin_if_ready(self, old: Hypothesis, step: Step, out: Successors, tolerance: int) -> bool:
         """Begin a game if no more than so many pieces are out of place. Returns whether none is."""

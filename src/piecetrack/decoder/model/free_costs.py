@@ -70,7 +70,7 @@ class FreeCosts:
         self.removed = _cost("removed", 0.03 if turns else 0.06, "a piece was taken off the board")
         self.removed_again = _cost("removed_again", 0.3, self.removed.reason)
         self.held_over = _cost("held_over", 0.001)
-        """A piece stays in hand through another's move, and is only then taken off."""
+        """A piece stays in hand through the whole of another's move."""
         self.gone_unread = _cost("gone_unread", 0.01)
         """A piece is taken off just after it was tried, or on pads with nothing to show it but one touch."""
         self.emptied = _cost("emptied", 0.001)

@@ -28,7 +28,7 @@ from piecetrack.decoder.model.free_moves import (
     standing_on,
 )
 from piecetrack.decoder.model.sensors import SensorModel
-from piecetrack.decoder.model.timing import Timing
+from piecetrack.decoder.model.timing import HandTiming
 from piecetrack.decoder.ply import Anomaly
 from piecetrack.decoder.steps import LONGEST_REST_MS, TOUCH, Step
 from piecetrack.games.free import FreeNode, FreePosition
@@ -59,7 +59,7 @@ class FreeHandling:
         start: Mapping[str, int],
     ) -> None:
         self._sensor, self._costs, self._free, self._moves = sensor_model, sensor_model.costs, free, moves
-        self._timing = Timing(self._costs, layout)
+        self._timing = HandTiming(self._costs, layout)
         self._layout, self._start = layout, start
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
 

@@ -24,7 +24,7 @@ from piecetrack.decoder.model.free_moves import (
     standing_on,
 )
 from piecetrack.decoder.model.sensors import OccupancySensor, SensorModel, TouchSensor
-from piecetrack.decoder.model.timing import Timing
+from piecetrack.decoder.model.timing import HandTiming
 from piecetrack.decoder.ply import Anomaly, Ending, Ply
 from piecetrack.decoder.steps import (
     BLIP,
@@ -75,7 +75,7 @@ class FreeModel:
         self.costs = costs = fitted_costs(kind.family)
         self.sensor: SensorModel = kind(costs, b"", layout.grid_size, hints)
         self.endings: Endings = FreeEndings(self.sensor)
-        self._hints, self._timing = hints, Timing(costs, layout)
+        self._hints, self._timing = hints, HandTiming(costs, layout)
         self._hides_pieces = sensor not in (Sensor.TOUCH, Sensor.TAG)
         """Whether a piece can come to an occupied cell, or leave one, with no reading."""
         self._free = free = FreeCosts(layout, turns=setup.turns)
@@ -219,6 +219,8 @@ class FreeModel:
                 )
                 for moved in self._moves.play(new, hand, cell, step, out, victim):
                     moved.ply.done_ms = max(min(moved.ply.done_ms, step.ms - step.gap // 2), old.ply.done_ms)
+                    if victim and cell != stored:
+                        add_doubt(moved, GUESS_ODDS)
                     yield moved
                 break
 
@@ -271,17 +273,21 @@ class FreeModel:
                     estimate = min(estimate, hand.estimate + estimates.WAITED)
                 waited = hand._replace(estimate=estimate, waited=True, underway=False, passed_over=is_off)
                 new.replace_hand(hand, waited)
-        if self._may_hide_a_move(new) and new.ply.node.action:
-            add_doubt(new, GUESS_ODDS)
+        if self._may_hide_a_move(new) and (new.ply.index + 1, None) not in new.doubts:
+            new.doubts = {**new.doubts, (new.ply.index + 1, None): GUESS_ODDS}
         return new
 
     def _may_hide_a_move(self, hypothesis: Hypothesis) -> bool:
-        """Whether a piece could go from a stack to an occupied cell, with no turn to show that it had."""
-        if self.rules.turns or not (self._hides_pieces and self.rules.has_stacks):
+        """Whether a piece could go from a stack to an occupied cell, which no reading would show."""
+        if not (self._hides_pieces and self.rules.has_stacks):
             return False
-        stacks = position_of(hypothesis).stacks
+        position = position_of(hypothesis)
+        stacks = position.stacks
         roomy = {cell for cell, stack in stacks.items() if len(stack) < self.rules.holds[cell]}
-        return any(len(stack) > 1 and roomy - {cell} for cell, stack in stacks.items())
+        shared = (
+            cell for cell, stack in stacks.items() if len(stack) > 1 and any(map(position.is_to_move, stack))
+        )
+        return any(roomy - {cell} for cell in shared)
 
     def _requested(self, old: Hypothesis, step: Step) -> Hypothesis:
         """The user has said that a piece is off the board, or is about to come back."""

@@ -15,7 +15,7 @@ from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, UNDECIDED, UNDONE,
 from piecetrack.decoder.model.costs import Costs
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.ply import Ply
-from piecetrack.decoder.steps import LONG_SILENCE_MS, Step
+from piecetrack.decoder.steps import Step
 from piecetrack.games.free import FreeAction, FreeNode, FreePosition
 
 GUESS_ODDS = 0.2
@@ -68,7 +68,7 @@ class FreeMoves:
         self._costs, self._free = costs, free
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
         odd = costs.hopped, costs.short_trail, costs.off_trail, costs.grazed, costs.two_hands, *costs.early
-        self._odd = frozenset((*odd, free.counted_past, free.hovered))
+        self._odd = frozenset((*odd, free.hovered))
         self._has_storage = has_storage and not self._has_tags  # a tag shows by itself that it has gone
 
     def play(
@@ -105,6 +105,8 @@ class FreeMoves:
             for other in others:
                 if other not in kept:
                     self.let_go(new, other, step)
+                elif other.waited or (self._has_tags and other.lift.ms < hand.lift.ms - step.pace):
+                    new.pay(free.held_over)
             stack = position_of(new).stacks.get(target, ())
             if len(stack) - bool(victim) < position_of(new).rules.holds[target]:
                 new.pay(going)
@@ -147,6 +149,7 @@ class FreeMoves:
         else:
             is_crowded = bool(held or is_early) or (self._is_touch and not (step.gap or step.glided))
             oddness = sum(cost for cost in new.ply.costs if cost in self._odd)
+            oddness += new.ply.costs.count(free.counted_past) * free.counted_past / 2
             if oddness:
                 add_doubt(new, min(exp(oddness - _UNKNOWN_CAUSE), GUESS_ODDS))
         if is_crowded:
@@ -229,12 +232,6 @@ class FreeMoves:
                 new.replace_hand(hand)
             elif hand.piece and (hand.piece == piece or is_in_the_way):
                 self.let_go(new, hand, step, is_gone=hand.piece == piece or hand.origin == step.cell)
-        recent = (new.ply.back_to(new.ply.index - back) for back in range(3))
-        for ply in recent:
-            action = ply.node.action
-            if isinstance(action, FreeAction) and (action.kind, action.piece) == ("off", piece):
-                is_soon = step.ms - ply.lifted < LONG_SILENCE_MS and piece not in new.asked
-                new.pay(*(self._free.held_over,) * (is_soon and not self._is_touch))
         new.asked = tuple(each for each in new.asked if each != piece)
         append(new, position_of(new).aside(piece, step.cell, reading), step.ms, step.ms)
 

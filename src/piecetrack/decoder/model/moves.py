@@ -21,7 +21,7 @@ from piecetrack.decoder.hypothesis import (
 )
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.sensors import SensorModel
-from piecetrack.decoder.model.timing import Timing
+from piecetrack.decoder.model.timing import HandTiming
 from piecetrack.decoder.ply import Anomaly, Ply
 from piecetrack.decoder.steps import BLIP, END, NUDGE_MS, STORED, Step
 from piecetrack.decoder.trouble import recent_trouble
@@ -38,7 +38,7 @@ _UNKNOWN_CAUSE = 17.0
 _is_trouble = attrgetter("trouble")
 
 
-class Moves(Timing):
+class Moves(HandTiming):
     """Each method returns new hypotheses, except those that say that they change one."""
 
     def __init__(self, sensor: SensorModel, layout: Layout) -> None:

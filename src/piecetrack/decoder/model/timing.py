@@ -7,7 +7,7 @@ from piecetrack.decoder.model.costs import Costs
 from piecetrack.decoder.steps import Step
 
 
-class Timing:
+class HandTiming:
     def __init__(self, costs: Costs, layout: Layout) -> None:
         self._costs = costs
         self._neighbours = layout.neighbours
