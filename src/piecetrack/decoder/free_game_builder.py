@@ -6,7 +6,7 @@ from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.stacks import named
 from piecetrack.decoder.game_builder import GameBuilder, GameState, with_more_moves_possible
 from piecetrack.decoder.ply import Ply
-from piecetrack.decoder.record_builder import faults
+from piecetrack.decoder.record_builder import aside_of, faults
 from piecetrack.games.free import FreeAction, FreePosition
 from piecetrack.games.protocol import Action
 from piecetrack.record.game import SURE, Aside, Game, Unexplained
@@ -24,16 +24,14 @@ class FreeGameBuilder(GameBuilder):
         builder, layout = self._record_builder, self._record_builder.layout
         self._take_plies(int(min(max(self.changed_from, self.start), state.end)), state.end)
         entries = self._announcer.announced[self.start : state.end]
-        ready, asides = entries[0].ply, []
+        ready, asides = entries[0].ply, list[Aside]()
         for entry in entries[1:] if len(entries) > len(self._moves) + 1 else ():
             ply, action = entry.ply, entry.ply.node.action
             assert isinstance(action, FreeAction) and ply.parent
             is_setting_up = action.is_aside and ply.parent.node.awaits_pieces
             ready = ply if is_setting_up else ready
-            if action.is_aside and (not is_setting_up or action.origin == action.target):
-                asides.append(
-                    Aside(ply.moves, action.piece, layout.names[action.target] if action.targets else None)
-                )
+            is_skipped = action.origin == action.target
+            asides += [aside] if (aside := aside_of(ply)) and (is_skipped or not is_setting_up) else []
         last = _position(entries[-1].ply)
         position, stacks = named(last.cells, layout)
         placed, placed_stacks = named(_position(ready).cells, layout)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from piecetrack.core.layout import OFF, Layout, cells_in
 from piecetrack.decoder.ply import Anomaly, Ply
+from piecetrack.games.free import FreeAction, FreeNode
 from piecetrack.games.positions import Node
 from piecetrack.games.protocol import Action, Rules
-from piecetrack.record.game import SURE, Fault, FaultKind, Move, Unexplained
+from piecetrack.record.game import SURE, Aside, Fault, FaultKind, Move, Unexplained
 from piecetrack.record.replay import move_to
 
 _MAX_ALTERNATIVES = 6
@@ -19,6 +20,15 @@ _STORING_MS = 30_000
 def move_from_ply(ply: Ply, at_ms: int) -> Move:
     reasons = tuple(dict.fromkeys(cost.reason for cost in ply.costs if cost.reason)) if ply.costs else ()
     return move_to(ply.node, at_ms, ply.done_ms, reasons)
+
+
+def aside_of(ply: Ply) -> Aside | None:
+    """The aside that this ply is, if it is one."""
+    action, node = ply.node.action, ply.node
+    if not (isinstance(action, FreeAction) and isinstance(node, FreeNode) and action.is_aside):
+        return None
+    cell = None if action.target == OFF else node.position.rules.layout.names[action.target]
+    return Aside(ply.moves, action.piece, cell)
 
 
 def mark_doubts(move: Move, node: Node, rivals: Mapping[Action | None, float]) -> Move:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from piecetrack.decoder.ply import Ply
+from piecetrack.decoder.record_builder import aside_of
 from piecetrack.games.protocol import is_move
 from piecetrack.record.game import Move, Variation
 
@@ -30,14 +31,16 @@ class VariationBuilder:
         branches: dict[int, list[Ply]] = {}
         passed: set[int] = set()
         for last in lines:
-            if plies := self._off_main_line(last, main):
+            plies = self._off_main_line(last, main)
+            if any(is_move(ply.node.action) for ply in plies):
                 branches.setdefault(plies[-1].history, plies)
                 passed.update(ply.history for ply in plies[:-1])
         variations = (
             Variation(
-                plies[0].moves - 1,
+                plies[0].moves - is_move(plies[0].node.action),
                 "after the end" if plies[-1].after_end else "takeback",
-                tuple(map(move_of, plies)),
+                tuple(move_of(ply) for ply in plies if is_move(ply.node.action)),
+                asides=tuple(filter(None, map(aside_of, plies))),
             )
             for history, plies in branches.items()
             if history not in passed
@@ -46,12 +49,12 @@ class VariationBuilder:
         return self._variations
 
     def _off_main_line(self, ply: Ply, main: Sequence[int]) -> list[Ply]:
-        """The legal moves that lead from the main line to this ply."""
+        """The legal moves and the asides that lead from the main line to this ply."""
         plies = []
         while ply.parent and (count := ply.index - self._start) > 0:
             if count < len(main) and main[count] == ply.history:
                 break
-            if is_move(ply.node.action) and not ply.node.after_illegal_move:
+            if ply.node.action and not (ply.node.action.result or ply.node.after_illegal_move):
                 plies.append(ply)
             ply = ply.parent
         self._last_fork = max(self._last_fork, ply.index)

@@ -93,6 +93,8 @@ class FreeClearing:
             if not (memory.has_paused or is_done):
                 new.pay(*(costs.left_half_cleared,) * (1 + self._is_too_few(old, memory)))
             new.interruption = memory._replace(has_paused=True)
+        elif step.kind == SILENCE and memory.tidied < 2 and not memory.has_paused:
+            new.pay(costs.hesitated)  # nobody stops clearing after one piece, but every move ends so
         self._go_on(new, step, out)
 
     def _explain(self, new: Hypothesis, step: Step) -> None:

@@ -58,6 +58,8 @@ class FreeCosts:
         self.counted_on = _cost("counted_on", 0.7)
         self.counted_past = _cost("counted_past", 0.15)
         """One cell of the count is left out."""
+        self.rested = _cost("rested", 0.3)
+        """A piece that is lifted again within an instant of landing was still on its way."""
         self.lingered = _cost("lingered", 1 if turns else 0.15)
         """A piece that was only tried on a cell stood there for as long as one that is let go."""
         self.let_go_late = _cost("let_go_late", 0.08)

@@ -138,8 +138,7 @@ class FreeHandling:
         if not last or last.piece not in pieces or stood > longest:
             return
         new = old.paying(costs.dwell[step.gap_bin], *(free.lingered,) * (stood > step.let_go_ms))
-        rested = free.counted_past if free.may_count else costs.rested
-        new.pay(rested if stood <= LONGEST_REST_MS else costs.tried)
+        new.pay(free.rested if stood <= LONGEST_REST_MS else costs.tried)
         if hand := self._moves.undo_landing(new, step):
             new.replace_hand(hand, hand._replace(estimate=estimates.TARGET))
             out.add(new)

@@ -105,13 +105,20 @@ class FreeMoves:
             for other in others:
                 if other not in kept:
                     self.let_go(new, other, step)
-                elif other.waited or (self._has_tags and other.lift.ms < hand.lift.ms - step.pace):
+                elif self._is_kept_long(old, other, hand):
                     new.pay(free.held_over)
             stack = position_of(new).stacks.get(target, ())
             if len(stack) - bool(victim) < position_of(new).rules.holds[target]:
                 new.pay(going)
                 self._move(new, hand, target, step, victim, reading)
                 yield new
+
+    def _is_kept_long(self, old: Hypothesis, other: Hand, mover: Hand) -> bool:
+        """Whether a piece was in hand well before a move, with no move of its own to make first."""
+        position = position_of(old)
+        if position.rules.turns and position.is_to_move(other.piece) and not position.is_to_move(mover.piece):
+            return False
+        return other.lift.ms < mover.lift.ms - (other.lift.pace if self._has_tags else other.lift.silence_ms)
 
     def _may_stay_in_hand(self, hand: Hand) -> bool:
         is_done_with = hand.purpose in (PUT_AWAY, CAPTURED) or hand.passed_over
@@ -127,7 +134,10 @@ class FreeMoves:
         new.hands = tuple(other for other in new.hands if other.piece != hand.piece and other is not lifted)
         if victim:
             new.pay(free.victim_lifted if lifted else free.pushed_off)
-            new.pay(*(free.held_over,) * bool(lifted and self._is_held_over(new, lifted)))
+            new.pay(
+                *(free.held_over,)
+                * bool(lifted and last.node.action and lifted.lift.ms < last.lifted - step.pace)
+            )
             if not (lifted and lifted.purpose == PUT_AWAY):
                 is_there = self._has_tags and not lifted
                 new.hands += (Hand(OFF, step, target, step, 0.0, is_there, purpose=CAPTURED, piece=victim),)
@@ -145,10 +155,11 @@ class FreeMoves:
         is_early = bool(last.node.action and hand.lift.ms < last.done_ms)
         if self._has_tags:
             is_passed = any(other.lift.ms < hand.lift.ms and other.piece for other in held)
+            is_passed = is_passed or bool(last.node.action and last.lifted > hand.lift.ms)
             is_crowded = is_passed or (bool(held or is_early) and not position.is_to_move(hand.piece))
         else:
             is_crowded = bool(held or is_early) or (self._is_touch and not (step.gap or step.glided))
-            oddness = sum(cost for cost in new.ply.costs if cost in self._odd)
+            oddness: float = sum(cost for cost in new.ply.costs if cost in self._odd)
             oddness += new.ply.costs.count(free.counted_past) * free.counted_past / 2
             if oddness:
                 add_doubt(new, min(exp(oddness - _UNKNOWN_CAUSE), GUESS_ODDS))
