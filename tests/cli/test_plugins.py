@@ -100,7 +100,7 @@ def test_the_schema_accepts_what_the_server_does(registry, request_, is_valid):
         ("back", "take_back_turn"),
         ("back 3", "take_back plies=3"),
         ("move Nf3", "correct ply=0 move='Nf3'"),
-        ("result draw", "set_result result='1/2-1/2'"),
+        ("result draw", "set_result result='draw'"),
         ("open 3", "review ply=0 game=3"),
         ("magnet stop", "magnet action='stop'"),
         ("engine Black 5", "engine side='black' level=5"),

@@ -45,7 +45,7 @@ class FreeFollower(Follower):
         readings = model.clearing.readings(standing, step, model.tag_ids)
         first = self._replayed(game, standing, readings)
         plies = first.ply.line()
-        self._restore_unexplained(plies, game, ms, "flicker")
+        self._restore_unexplained(plies, game, ms + 1, None)
         # Start from what the game expects. Whatever differs is then a scan like any other.
         expected, stacks = list(scan), stacks_of(standing)
         for cell in range(layout.grid_size if model.sensor.sees_position and not over else 0):

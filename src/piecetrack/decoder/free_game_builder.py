@@ -36,7 +36,10 @@ class FreeGameBuilder(GameBuilder):
         position, stacks = named(last.cells, layout)
         placed, placed_stacks = named(_position(ready).cells, layout)
         unexplained = [entry for _, entry in self._unexplained] + self._doubted_asides(state)
-        for cell in cells_in(state.flickering):
+        reported = layout.mask_of(
+            cell for each in unexplained if each.kind == "flicker" for cell in each.cells
+        )
+        for cell in cells_in(state.flickering & ~reported):
             unexplained.append(Unexplained(ready.done_ms, (layout.names[cell],), _FLICKER, kind="flicker"))
         never_on = [piece for piece, cell in _position(entries[0].ply).cells.items() if cell == OFF]
         off = [piece for piece, cell in last.cells.items() if cell == OFF]

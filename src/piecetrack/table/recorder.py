@@ -13,6 +13,7 @@ from piecetrack.core.layout import OFF
 from piecetrack.core.readings import Scan
 from piecetrack.decoder.follower import Follower, request
 from piecetrack.decoder.start_positions import differences
+from piecetrack.games import FREE
 from piecetrack.record.events import (
     Began,
     Disagreed,
@@ -258,7 +259,14 @@ class Recorder:
             ):
                 self._follow(again, ms)
                 return
-        self.restore(stored_game if stored_game.game.result == "*" else self.as_closed(stored_game, ms), ms)
+        if stored_game.game.result != "*":
+            stored_game = self.as_closed(stored_game, ms)
+        if stored_game.setup.game == FREE and stored_game.is_played:  # the log may lack the user's requests
+            self.stop_following(stored_game, ms)
+            plies = len(stored_game.game.moves)
+            self._follow(self._replay(self.history, plies, ms, over=stored_game.closed, whole=True), ms)
+        else:
+            self.restore(stored_game, ms)
 
     def finish_following(self, ms: int) -> None:
         """Record any move that was still to be announced. The follower can't be fed afterwards."""

@@ -52,6 +52,8 @@ class FreeCosts:
         """A falling piece fires the next cell."""
         self.turned_over = _cost("turned_over", 0.02, "a piece was turned over, or swapped for another kind")
         self.pushed_off = _cost("pushed_off", 0.3, "the victim was pushed off its cell")
+        self.pushed_unseen = _cost("pushed_unseen", 1 if turns else 0.15)
+        """Players who have no turns to vouch for a push take care that the board sees their captures."""
         self.victim_lifted = _cost("victim_lifted", 0.35)
         self.may_count = turns or not layout.is_rectangle
         """Whether a move may be counted out, by touching the piece to each cell on its way."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from copy import copy
 
 from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.readings import Sensor
@@ -273,13 +272,14 @@ class FreeHandling:
         new.replace_hand(hand)
         new.adjusted_ms = step.ms
         if turned_to:
-            self._turn_over(new, hand.piece, turned_to)
+            self._turn_over(new, hand.piece, turned_to, step)
         out.add(new)
 
-    def _turn_over(self, new: Hypothesis, piece: str, reading: str) -> None:
+    def _turn_over(self, new: Hypothesis, piece: str, reading: str, step: Step) -> None:
         node, position = new.ply.node, position_of(new).with_reading(piece, reading)
         new.pay(self._free.turned_over)
-        new.ply = copy(new.ply)
+        reason = f"{piece} reads differently, so it may have been swapped for another piece"
+        new.ply = new.ply.with_anomaly(Anomaly(step.ms, step.changed, reason, "stray-piece"))
         new.ply.node = FreeNode(position, node.rotation, node.parent, node.action)
 
     def _carry(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, doubt: float = 0.0) -> None:
@@ -335,7 +335,7 @@ class FreeHandling:
                 out.add(old.paying(start, costs.reseated))
             elif not self._has_tags:
                 new = old.paying(start)
-                self._turn_over(new, there[-1], reading)
+                self._turn_over(new, there[-1], reading, step)
                 out.add(new)
         asked = self._fitting(old, (*old.asked, *position.waiting), reading, only_first=True)
         is_busy = any(hand.origin != OFF and not hand.waited for hand in old.hands) and not self._is_touch

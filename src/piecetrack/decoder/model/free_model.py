@@ -214,12 +214,14 @@ class FreeModel:
                 if victim and position.readings.get(victim) != reading:
                     continue  # the cell would have read another piece
                 found += 1
+                is_guess = bool(victim) and cell != stored
                 new = old.paying(
                     *(self.costs.off_trail,) * bool(hand.trail and not layout.neighbours[cell] >> hand.at & 1)
                 )
+                new.pay(*(self._free.pushed_unseen,) * is_guess)
                 for moved in self._moves.play(new, hand, cell, step, out, victim):
                     moved.ply.done_ms = max(min(moved.ply.done_ms, step.ms - step.gap // 2), old.ply.done_ms)
-                    if victim and cell != stored:
+                    if is_guess:
                         add_doubt(moved, GUESS_ODDS)
                     yield moved
                 break
