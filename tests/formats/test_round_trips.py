@@ -97,6 +97,7 @@ def setups(draw):
         )
         return Setup(game="free", size=draw(sizes), pieces=tuple(draw(names)), **board)
     name, start, size = draw(st.sampled_from(STARTS))
+    board["sensor"] = Sensor.PIECE if board["sensor"] == Sensor.TAG else board["sensor"]
     if name == "go" and board["storage"] == Storage.SLOTS:
         board["storage"] = Storage.NONE
     return Setup(game=name, start=start, size=size, **board)

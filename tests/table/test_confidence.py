@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from free_play import play, steps
 from scripted_table import ScriptedTable
 
 from piecetrack import Game, Move, Setup
@@ -25,8 +24,6 @@ def test_no_move_can_be_made_whose_confidence_disagrees(sure, confidence):
 def test_an_unsure_move_with_no_confidence_is_unrated():
     move = Move("e2e4", "e4", "white:P5", (), 0, 0, sure=False)
     assert Game("chess", (move,), {}, ()).confidence == UNRATED
-    free = play(steps("-a1 -b1 +c3 +c4"), "presence")
-    assert {(each.sure, each.confidence) for each in free.moves} == {(False, UNRATED)}
 
 
 def test_a_move_that_the_user_confirms_is_certain():

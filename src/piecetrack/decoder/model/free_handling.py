@@ -341,7 +341,13 @@ class FreeHandling:
         is_busy = any(hand.origin != OFF and not hand.waited for hand in old.hands) and not self._is_touch
         for piece in asked:
             timing = min(start, costs.tidy[step.gap_bin])
-            self._enter(old.paying(timing, *(costs.two_hands,) * is_busy), piece, free.chosen, step, out)
+            self._enter(
+                old.paying(timing, *(costs.two_hands,) * (is_busy and not old.asked)),
+                piece,
+                free.chosen,
+                step,
+                out,
+            )
         if not asked and out.allows(old, start + free.returned):
             held = {hand.piece for hand in old.hands}
             off = [piece for piece, at in position.cells.items() if at == OFF and piece not in held]

@@ -295,7 +295,10 @@ class FreeModel:
         """The user has said that a piece is off the board, or is about to come back."""
         new, piece, comes_back = old.copy(), step.tag[1:], step.tag[0] == "+"
         for hand in old.hands:
-            if hand.piece == piece or not self.sensor.sees_position:
+            is_done_with = (
+                hand.waited or hand.purpose in (PUT_AWAY, CAPTURED) or not self.sensor.sees_position
+            )
+            if hand.piece == piece or (is_done_with and not hand.resting):
                 self._moves.let_go(new, hand, step, is_gone=hand.piece == piece)
         position = position_of(new)
         if position.cells[piece] != OFF and not comes_back:
