@@ -69,6 +69,7 @@ class Step:
         "contact",
         "due",
         "filled",
+        "flickering",
         "gap",
         "gap_bin",
         "glided",
@@ -122,7 +123,7 @@ class Step:
         """Cells that read a piece. On pads: those that are stuck on."""
         self.worked = source.worked
         """Cells whose sensors are known to have read something."""
-        self.noisy = source.flicker.noisy
+        self.noisy, self.flickering = source.flicker.noisy, source.flicker.flickering
 
     def bin_since(self, earlier: "Step") -> int:
         """The bin of the time from the end of an earlier step to this one."""

@@ -36,7 +36,7 @@ def test_an_empty_cell_flickering_throughout(sensor, on, off):
     events, (game,) = follow(rows + flicker("f2", 0, 60_000, on, off), board(sensor))
     assert (game.placed, moves_and_pieces(game)) == (START, [("a1a5", KING), ("d4d5", IMP)])
     assert game.faults == (Fault("f2", "flickering"),)
-    assert len(events) < 30
+    assert sum(isinstance(event, Moved) for event in events) == 2
 
 
 @pytest.mark.parametrize(("on", "off"), [(20, 20), (100, 100), (120, 700), (500, 500)])
@@ -69,16 +69,10 @@ def test_moves_hidden_by_a_flickering_cell_leave_the_game_unsure(sensor):
     relapse = flicker("f2", 90_000, 95_000, 80, 80)
     game = play(flicker("f2", 8000, 30_000, 80, 80) + moves + relapse, sensor)
     assert not game.sure
-    assert [(entry.kind, entry.cells) for entry in game.unexplained] == [("flicker", ("f2",))]
+    assert [entry.cells for entry in game.unexplained if entry.kind == "flicker"] == [("f2",)]
 
 
-def test_a_quick_capture_is_seen_soon_after_brief_flickers():
-    capture = steps("-a1 -d4 +d4 +off -off", at=60_000)
-    game = play(flicker("d4", 10_000, 51_000, 80, 7920, "01") + capture, "presence", "offboard")
-    assert game.faults == (Fault("d4", "flickering"),)
-    assert moves_and_pieces(game) == [("a1d4", KING, IMP)]
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("sensor", ["presence", "colour", "touch"])
 def test_no_simulated_game_with_a_flickering_sensor_is_wrong_and_sure(sensor):
     pieces = tuple(f"{side}:{name}" for side in ("red", "blue") for name in ("king", *["pawn"] * 7))

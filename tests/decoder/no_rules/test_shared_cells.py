@@ -94,10 +94,10 @@ def test_tags_name_the_piece_whatever_the_turn():
 
 
 def test_tags_that_the_game_file_lacks_are_learned_from_the_turns():
-    rows = tags("go=A1+B2 t2=C3") + steps("go=B2 t2=C3+A1", 20_000) + steps("t2=A1 t7=C3", 30_000)
+    rows = tags("go=A1+B2 t2=C3") + steps("go=B2 t2=C3+A1", 20_000) + steps("-go t1=B2", 30_000)
+    rows += steps("t2=A1 t7=C3", 40_000)
     game = played(replace(TRACK, sensor="tag"), rows)
-    assert moves(game)[:2] == [("go-t2", RED), ("go-t2", BLUE)]
-    assert game.position["t7"] == RED
+    assert moves(game) == [("go-t2", RED), ("go-t2", BLUE), ("go-t1", GREEN), ("t2-t7", RED)] and game.sure
 
 
 @pytest.mark.parametrize(

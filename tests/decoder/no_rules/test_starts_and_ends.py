@@ -111,7 +111,7 @@ def test_clearing_after_new_sets_nothing_up(sensor):
     for row in taps("a3 h8 b1 d4", 30_000) if sensor == "touch" else steps("-a3 -h8 -b1 -d4", 30_000):
         table.feed(*row)
     table.wait(60_000)
-    assert (table.mode, table.game.placed, table.game.moves) == ("waiting", {}, ())
+    assert (table.mode, table.game.placed, table.game.moves) == ("set-up", {}, ())
 
 
 @pytest.mark.slow

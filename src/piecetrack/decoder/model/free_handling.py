@@ -214,7 +214,7 @@ class FreeHandling:
 
     def land(self, old: Hypothesis, step: Step, out: Successors) -> None:
         costs, reading = self._costs, self.reading(step, step.value)
-        old = old.paying(*(self._free.let_go_late,) * step.glides)
+        old = old.paying(*(self._free.let_go_late,) * (step.glides and not position_of(old).waiting))
         lifted = (
             hand for hand in old.hands if hand.origin == step.cell and not (self._is_touch and hand.waited)
         )
@@ -287,7 +287,7 @@ class FreeHandling:
         costs, moves, position = self._costs, self._moves, position_of(old)
         reading = self.reading(step, step.value)
         placed = old.paying(*self._sensor.touch_length(costs.placing, step))
-        if position.waiting and not doubt:
+        if position.waiting and not (doubt or self._is_touch):
             self._enter(placed, hand.piece, self._free.set_up_again, step, out)
         if undone := moves.take_back(placed, hand, step.cell, step):
             out.add(undone)
@@ -379,12 +379,17 @@ class FreeHandling:
         unread = costs.swapped if self._has_tags else costs.untouched if self._is_touch else costs.unlifted
         may_be_unread = out.allows(old, start + unread + estimates.TARGET)
         for origin, stack in position.stacks.items():
-            if origin == step.cell or not (may_be_unread or len(stack) > 1 or (last and last.piece in stack)):
+            is_noisy = step.noisy >> origin & 1
+            if origin == step.cell or not (
+                may_be_unread or is_noisy or len(stack) > 1 or (last and last.piece in stack)
+            ):
                 continue
             there = standing_on(old, origin)
             pieces = self._fitting(old, there, reading)
             if len(there) > 1 and not (self._is_touch or self._has_tags):  # the cell still reads a piece
                 yield from ((piece, (start,), 0.0) for piece in pieces)
+            elif is_noisy:
+                yield from ((piece, (start, costs.flicker), GUESS_ODDS) for piece in pieces)
             else:
                 others += [(self._layout.distance(origin, step.cell), piece) for piece in pieces]
         is_busy = any(hand.purpose in (UNDECIDED, STRAYED) for hand in old.hands)
@@ -407,7 +412,8 @@ class FreeHandling:
         ):
             return
         is_likely = self._start.get(piece) == cell or (there and position.waiting)
-        new = old.paying(one_of(prior, 2 if is_likely else self._layout.grid_size))
+        is_in_a_row = position.waiting and last and last.targets & self._layout.neighbours[cell]
+        new = old.paying(one_of(prior, 2 if is_likely else 8 if is_in_a_row else self._layout.grid_size))
         new.pay(
             *self._sensor.touch_length(self._costs.placing, step) * (prior is not self._free.set_up_again)
         )

@@ -6,6 +6,7 @@ from math import inf
 
 from piecetrack.core.layout import OFF, PAD
 from piecetrack.core.readings import Sensor
+from piecetrack.decoder.doubts import doubts_before
 from piecetrack.decoder.hints import Hints
 from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, STRAYED, UNDECIDED, Hand, Hypothesis, Successors
 from piecetrack.decoder.model import estimates
@@ -20,6 +21,7 @@ from piecetrack.decoder.model.free_moves import (
     FreeMoves,
     add_doubt,
     append,
+    last_action,
     position_of,
     standing_on,
 )
@@ -47,6 +49,8 @@ from piecetrack.record.setup import Setup, side_of
 _MAX_UNSEEN_TARGETS = 8
 _MAX_HIDDEN_MOVES = 2
 _SCAN_BEAM = 8
+_FLICKER_FOUND_MS = 30_000
+"""A flicker is found, and the next step comes, within this time of its start."""
 _STRAY = "a piece stands here that the game does not have there"
 
 
@@ -109,6 +113,8 @@ class FreeModel:
         if old.interruption:
             self.clearing.stay(old, step, out)
             return
+        if step.flickering:
+            self._discount_flicker(old, step)
         current = [old]
         for part in sorted(step.parts, key=lambda part: (part.kind != LIFT, part.cell)):
             within = Successors(out.margin, out.limit)
@@ -134,6 +140,20 @@ class FreeModel:
             if hand.passed_over and hand.origin != OFF:
                 append(shown, position_of(shown).aside(hand.piece, OFF), hand.lift.ms, hand.lift.ms)
         return shown.ply
+
+    def _discount_flicker(self, new: Hypothesis, step: Step) -> None:
+        """Undo what a cell seemed to do before it was found to flicker."""
+        for hand in new.hands:
+            is_unmoved = hand.at == hand.origin and hand.purpose == UNDECIDED
+            if is_unmoved and (step.flickering & ~new.suspect | step.noisy * hand.waited) >> hand.at & 1:
+                new.replace_hand(hand)
+        last, ply = last_action(new), new.ply
+        if last and ply.parent and last.targets & step.flickering & ~new.suspect:
+            is_guess = last.is_aside or (ply.index, None) in new.doubts
+            if is_guess and step.ms - ply.done_ms < _FLICKER_FOUND_MS:
+                new.ply, new.hands = ply.parent, tuple(each for each in new.hands if each.piece != last.piece)
+                new.doubts = doubts_before(new.doubts, ply.index)
+        new.suspect |= step.flickering
 
     def _extend(self, old: Hypothesis, step: Step, out: Successors) -> None:
         for each in chain([old], self._unseen_moves(old, step, out)):
