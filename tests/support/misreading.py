@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from piecetrack.decoder import search
+from piecetrack.decoder.follower import Follower
 
 BEFORE = "e2e4 d7d5 a2a3 f7f5"
 AFTER = "g8f6 b2b3"
@@ -12,7 +13,8 @@ TELLING = {"d5": "f5f4 h2h3", "f5": "d5d4 h2h3"}
 
 def narrow_the_live_search(monkeypatch):
     """It keeps one hypothesis and never goes back, so it stays with its first guess at a victim."""
-    monkeypatch.setattr(search, "LIVE", replace(search.LIVE, beam=1, margin=0.0, work_per_step=0))
+    narrow = replace(search.LIVE, beam=1, margin=0.0, work_per_step=0)
+    monkeypatch.setattr(Follower, "_widths", (narrow, search.WIDE))
 
 
 def other_victim(moves):

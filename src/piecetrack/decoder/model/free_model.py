@@ -181,7 +181,7 @@ class FreeModel:
             paid = timing, self.sensor.noise(old, step.cell)
             previous = old.before.step if old.before else None
             near = self.layout.neighbours[step.cell] | step.changed
-            if previous and previous.changed & near and step.gap <= GRAZE_MS:
+            if previous and previous.changed & near and step.gap <= GRAZE_MS and not position_of(old).waiting:
                 paid = costs.glide[step.gap_bin], costs.grazed
             new, position = old.copy(), position_of(old)
             knocked = timing, one_of(self._free.knocked, len(position.stacks))
