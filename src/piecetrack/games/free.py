@@ -96,6 +96,9 @@ class FreePosition(PositionDefaults):
     def is_to_move(self, piece: str) -> bool:
         return not self.rules.turns or self.rules.sides[piece] == self.turn
 
+    def has_room(self, cell: int) -> bool:
+        return len(self.stacks.get(cell, ())) < self.rules.holds[cell]
+
     def move(self, piece: str, target: int, victim: str = "", reading: str = "") -> FreeAction:
         layout, origin = self.rules.layout, self.cells[piece]
         name, is_one_of_several = move_name(layout, origin, target), len(self.stacks[origin]) > 1

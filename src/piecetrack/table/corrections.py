@@ -57,7 +57,7 @@ def plan_correction(
     earlier = _line_left_before(old, start.game.moves)
     kept = _kept_line(start, old, earlier)
     fixed = {each: move for each, move in enumerate(earlier) if ENTERED_BY_USER in move.reasons}
-    fixed |= {each: old.moves[each] for each in recorder.fixed_plies(stored_game) if each > ply}
+    fixed |= {each: old.moves[each] for each in recorder.replayer.fixed_plies(stored_game) if each > ply}
     replayed, game = None, kept.game
     if not history.rules and recorder.follower and _was_offered(history, ply, move):
         replayed = _decode_around(recorder, start, fixed, ms)
@@ -70,9 +70,9 @@ def plan_correction(
             # The readings of dropped moves would be taken for other moves, which nobody made.
             drops_moves = len(kept.game.moves) < len(old.moves)
             replayed = (
-                recorder.follow_from_now(kept, ms)
+                recorder.replayer.follow_from_now(kept, ms)
                 if drops_moves
-                else recorder.decode_after(kept, ms, overruled=True)
+                else recorder.replayer.decode_after(kept, ms, overruled=True)
             )
         game = replayed.follower.begun_games()[0]
 
@@ -165,11 +165,13 @@ def _decode_around(recorder: Recorder, line: History, fixed: dict[int, Move], ms
         if ply < len(line.game.moves):
             continue
         if ply > len(line.game.moves) and decoded is None:
-            decoded = History(line.setup, recorder.decode_after(line, ms).follower.begun_games()[0], line)
+            decoded = History(
+                line.setup, recorder.replayer.decode_after(line, ms).follower.begun_games()[0], line
+            )
         before = decoded or line
         if ply <= len(before.game.moves) and (again := same_move_in(before, ply, move)):
             line, decoded = with_move(before, ply, again), None
-    return recorder.decode_after(line, ms)
+    return recorder.replayer.decode_after(line, ms)
 
 
 def _fits_better(decoded: Game, kept: Game, old: Game, ply: int) -> bool:

@@ -92,7 +92,7 @@ def _replace_game(state: TableState, new: StoredGame) -> None:
         recorder.amend(new, now)
     elif guidance and guidance.mode is Mode.REVIEW:
         recorder.stop_following(new, now)
-    elif not guidance and (new.closed or recorder.was_played(new.game, now)):
+    elif not guidance and (new.closed or recorder.replayer.was_played(recorder.history, new.game, now)):
         recorder.restore(new, now)
     else:
         guidance = state.leave_play()

@@ -15,7 +15,8 @@ from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import unplayed_game
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.known_tags import tags_of, with_tags
-from piecetrack.table.recorder import BOUNCE_MS, Recorder
+from piecetrack.table.recorder import Recorder
+from piecetrack.table.replayer import BOUNCE_MS
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.tagged_hands import TaggedHands
 

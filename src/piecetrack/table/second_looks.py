@@ -179,7 +179,7 @@ class SecondLooks:
             return game.final and has_same_moves(old.game, game)
         if "GameId" in old.tags or game.rotation != old.game.rotation:
             return False
-        return _keeps(frozenset(self._recorder.fixed_plies(old)), old.game, game)
+        return _keeps(frozenset(self._recorder.replayer.fixed_plies(old)), old.game, game)
 
     def _tell(self, notice: Notice | None) -> None:
         if notice:

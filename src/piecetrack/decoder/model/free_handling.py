@@ -1,4 +1,4 @@
-"""What a lift, a crossing or a landing may mean in a game with no rules, for every kind of sensor."""
+"""What a lift or a landing may mean in a game with no rules, for every kind of sensor."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +18,7 @@ from piecetrack.decoder.hypothesis import (
 )
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
+from piecetrack.decoder.model.free_crossing import FreeCrossing
 from piecetrack.decoder.model.free_moves import (
     GUESS_ODDS,
     FreeMoves,
@@ -39,9 +40,6 @@ _MAX_ALIKE = 4
 _MAX_UNLIFTED = 4
 _SAME_SCAN_MS = 5
 _LONGEST_TRY_MS = 5000
-_SLIDE_GAP_MS = 300
-_LONGEST_COUNT = 3.5
-"""In cells. A count may leave out one or two, as where there is no room."""
 _SET_UP_TOGETHER = "these cells fired in one scan, so which piece is which is a guess"
 
 
@@ -54,12 +52,13 @@ class FreeHandling:
         sensor_model: SensorModel,
         free: FreeCosts,
         moves: FreeMoves,
+        crossing: FreeCrossing,
         layout: Layout,
         start: Mapping[str, int],
     ) -> None:
         self._sensor, self._costs, self._free, self._moves = sensor_model, sensor_model.costs, free, moves
         self._timing = HandTiming(self._costs, layout)
-        self._layout, self._start = layout, start
+        self._crossing, self._layout, self._start = crossing, layout, start
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
 
     def lift(self, old: Hypothesis, step: Step, out: Successors) -> None:
@@ -116,7 +115,7 @@ class FreeHandling:
             sides[other.piece] != sides[piece]
             and (position.is_to_move(piece) or position.is_to_move(other.piece))
             for other in others[-1:]
-            if other.at == other.origin or self._touch_each_other(other.at, step)
+            if other.at == other.origin or self._layout.neighbours[other.at] & step.changed
         ):
             estimate = min(estimate, estimates.OWN_PIECE)  # one may be about to capture the other
         elif any(other.at != other.origin for other in others):
@@ -142,76 +141,6 @@ class FreeHandling:
             new.replace_hand(hand, hand._replace(estimate=estimates.TARGET))
             out.add(new)
 
-    def cross(self, old: Hypothesis, step: Step, out: Successors) -> None:
-        """A piece in hand passes over the step's cell, or touches it without being let go."""
-        costs, length = self._costs, self._sensor.touch_length
-        has_room = len(standing_on(old, step.cell)) < position_of(old).rules.holds[step.cell]
-        for hand in old.hands:
-            if hand.resting or hand.purpose == PUT_AWAY or (hand.at == step.cell and not hand.trail):
-                continue
-            waited, gap = step.bin_since(hand.seen), step.ms - hand.seen.until
-            is_next = self._layout.distance(hand.at, step.cell) < 1.5 or self._touch_each_other(hand.at, step)
-            estimate = hand.estimate
-            if hand.origin != OFF:
-                going = (
-                    estimates.TARGET
-                    if hand.origin == step.cell
-                    else self._free.target(hand.origin, step.cell)
-                )
-                estimate = sum(self._moves.choosing(old, hand)) + going
-                self._touch_down(old, hand, step, out, estimate)
-            if hand.purpose == CAPTURED:
-                paid: tuple[Cost, ...] = costs.pushed_aside if is_next else costs.stray, costs.follow[waited]
-            elif is_next and gap <= _SLIDE_GAP_MS:
-                paid = costs.crossed, costs.glide[waited], *(costs.grazed,) * (not has_room)
-            else:
-                paid = costs.hopped, costs.carry[waited], *(costs.grazed,) * (not has_room)
-                paid += (costs.off_trail,) * (hand.at != hand.origin)
-            lingers = min(length(costs.crossing, step), length(costs.trying, step), key=sum)
-            new = old.paying(
-                *paid, *(lingers if step.glides and step.glided else length(costs.crossing, step))
-            )
-            moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True, estimate=estimate)
-            new.replace_hand(hand, moved._replace(trail=hand.trail | step.changed))
-            out.add(new)
-
-    def _touch_down(self, old: Hypothesis, hand: Hand, step: Step, out: Successors, estimate: float) -> None:
-        """The piece is tried on the step's cell, or touched to it to count a move out."""
-        costs, free, length = self._costs, self._free, self._sensor.touch_length
-        if hand.at == step.cell or hand is not old.hands[-1]:
-            return
-        moved = hand._replace(at=step.cell, seen=step, waited=False, underway=True, estimate=estimate)
-        moved = moved._replace(trail=0 if self._is_touch else step.changed)
-        if hand.origin != step.cell and self._has_room(position_of(old), step.cell):
-            new = old.paying(*self._timing.travel(hand, step), *self._moves.choosing(old, hand))
-            new.pay(costs.tried, free.target(hand.origin, step.cell), *length(costs.trying, step))
-            new.replace_hand(hand, moved._replace(purpose=UNDONE, estimate=estimates.TARGET))
-            out.add(new)
-        away = self._layout.distance(hand.at, step.cell)
-        is_counting = hand.purpose == STRAYED
-        if free.may_count and away < _LONGEST_COUNT and step.ms - hand.seen.until <= step.silence_ms:
-            new = old.paying(
-                costs.carry[step.bin_since(hand.seen)], free.counted_on if is_counting else free.counted(old)
-            )
-            new.pay(
-                *self._counting_on(hand, step),
-                *min(length(costs.crossing, step), length(costs.placing, step), key=sum),
-            )
-            new.habits = new.habits._replace(counted=new.habits.counted + (not is_counting))
-            new.replace_hand(hand, moved._replace(purpose=STRAYED))
-            out.add(new)
-
-    def _counting_on(self, hand: Hand, step: Step) -> tuple[Cost, ...]:
-        """The cost of a count that leaves cells out, turns back, or breaks its rhythm."""
-        distance, free = self._layout.distance, self._free
-        cells = max(round(distance(hand.at, step.cell)), 1)
-        turns_back = distance(hand.origin, step.cell) < distance(hand.origin, hand.at) - 0.5
-        is_late = hand.purpose == STRAYED and step.gap > cells * (2 * hand.seen.gap + _SLIDE_GAP_MS)
-        return (free.counted_past,) * (min(cells - 1, 3) + 2 * turns_back + is_late)
-
-    def _touch_each_other(self, cell: int, step: Step) -> bool:
-        return bool(self._layout.neighbours[cell] & step.changed)
-
     def land(self, old: Hypothesis, step: Step, out: Successors) -> None:
         costs, reading = self._costs, self.reading(step, step.value)
         old = old.paying(*(self._free.let_go_late,) * (step.glides and not position_of(old).waiting))
@@ -231,10 +160,10 @@ class FreeHandling:
             new = old.paying(*self._or_hesitated(self._timing.travel(hand, step, made_way), step), *misread)
             if self._is_touch and hand.at == step.cell:
                 new.pay(costs.grazed)
-            elif self._is_touch and hand.trail and not self._touch_each_other(hand.at, step):
+            elif self._is_touch and hand.trail and not self._layout.neighbours[hand.at] & step.changed:
                 new.pay(costs.short_trail)
             if hand.purpose == STRAYED:
-                new.pay(*self._counting_on(hand, step))
+                new.pay(*self._crossing.counting_on(hand, step))
             if not hand.piece:  # it was left from another game
                 new.pay(one_of(self._free.set_up_again, self._layout.grid_size))
                 new.replace_hand(hand)
@@ -299,7 +228,7 @@ class FreeHandling:
                 continue  # one touch of an occupied cell is only that piece being touched
             new = old.paying(*self._sensor.touch_length(costs.pushing, step)) if is_pushed else placed
             for other in new.hands if not victim else ():
-                if other.origin == step.cell and not self._has_room(position, step.cell):
+                if other.origin == step.cell and not position.has_room(step.cell):
                     new = new.copy()
                     moves.let_go(new, other, step, is_gone=True)
                     break
@@ -311,7 +240,7 @@ class FreeHandling:
     def victims(self, old: Hypothesis, hand: Hand, cell: int) -> Iterator[tuple[str, bool]]:
         """Each piece that a move to this cell may capture, or "" for none, and whether it was pushed off."""
         position = position_of(old)
-        sides, has_room = position.rules.sides, self._has_room(position, cell)
+        sides, has_room = position.rules.sides, position.has_room(cell)
         lifted = [other for other in old.hands if other.origin == cell]
         opposed = [other for other in lifted if sides[other.piece] != sides[hand.piece]]
         is_gone = any(other.purpose == PUT_AWAY or other.passed_over for other in opposed)
@@ -426,10 +355,6 @@ class FreeHandling:
                 Anomaly(step.ms, 1 << last.target | 1 << cell, _SET_UP_TOGETHER, "ambiguous"),
             )
         out.add(new)
-
-    @staticmethod
-    def _has_room(position: FreePosition, cell: int) -> bool:
-        return len(position.stacks.get(cell, ())) < position.rules.holds[cell]
 
     def reading(self, step: Step, value: int) -> str:
         """What tells the step's piece from others: its tag, colour or letter. Empty if nothing does."""

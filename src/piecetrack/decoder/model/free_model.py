@@ -14,6 +14,7 @@ from piecetrack.decoder.model.costs import fitted_costs
 from piecetrack.decoder.model.endings import Endings
 from piecetrack.decoder.model.free_clearing import FreeClearing
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
+from piecetrack.decoder.model.free_crossing import FreeCrossing
 from piecetrack.decoder.model.free_handling import FreeHandling
 from piecetrack.decoder.model.free_moves import (
     GUESS_ODDS,
@@ -87,7 +88,8 @@ class FreeModel:
         self._start = start = {piece: layout.numbers[cell] for piece, cell in setup.start_cells.items()}
         known = zip(setup.pieces, setup.tag_ids if sensor is Sensor.TAG else (), strict=False)
         self.tag_ids = {piece: tag for piece, tag in known if tag}
-        self._handling = FreeHandling(sensor, self.sensor, free, self._moves, layout, start)
+        self._crossing = FreeCrossing(sensor, self.sensor, free, self._moves, layout)
+        self._handling = FreeHandling(sensor, self.sensor, free, self._moves, self._crossing, layout, start)
         self.clearing = FreeClearing(self.rules, start, self.tag_ids, sensor, self.sensor, free, self._moves)
 
     def first_hypotheses(self, step: Step) -> list[Hypothesis]:
@@ -174,7 +176,7 @@ class FreeModel:
         if kind in (LAND, TOUCH):
             handling.land(old, step, out)
         if kind in (BLIP, TOUCH):
-            handling.cross(old, step, out)
+            self._crossing.cross(old, step, out)
             timing = self._timing.start(step)
             if old.restless & step.changed or old.hands:
                 timing = min(timing, costs.follow[step.gap_bin])
