@@ -36,6 +36,7 @@ class FreeGameBuilder(GameBuilder):
         position, stacks = named(last.cells, layout)
         placed, placed_stacks = named(_position(ready).cells, layout)
         unexplained = [entry for _, entry in self._unexplained] + self._doubted_asides(state)
+        unexplained += map(builder.unexplained, state.ending.anomalies)
         reported = layout.mask_of(
             cell for each in unexplained if each.kind == "flicker" for cell in each.cells
         )

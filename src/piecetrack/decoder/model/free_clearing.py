@@ -21,13 +21,24 @@ _ALLOWANCE = 4.0
 _LEAST_SWEPT = 2
 """A hand that sweeps the board fires few pads, and each for an instant."""
 _SHORT_GAME = 6
+_ODD = 4.0
+"""The cost of putting a piece on any other cell than a start cell."""
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
+_MANY_ODD = 3
+_MAY_BE_PLAY = "what followed was taken for clearing the board, but may have been play"
 _NOT_THERE = "the game began with no piece read on these start cells"
 
 
 def _mask(stacks: Mapping[int, object]) -> int:
     return sum(1 << cell for cell in stacks)
+
+
+def ending_of(hypothesis: Hypothesis) -> Ending:
+    """What there is to report if its game ends here. Pieces that go on to other cells may be play."""
+    memory, ply = hypothesis.interruption, hypothesis.ply
+    is_odd = memory and memory.odd >= _MANY_ODD and ply.node.action
+    return Ending((Anomaly(ply.done_ms, 0, _MAY_BE_PLAY, "lost-track"),) * bool(is_odd), 0, 0)
 
 
 class FreeClearing:
@@ -47,6 +58,7 @@ class FreeClearing:
         self._stacks = stacks_of(start)
         self.start_cells = _mask(self._stacks)
         self._sensor, self._costs, self._free, self._moves = sensor_model, sensor_model.costs, free, moves
+        self._odd = one_of(self._costs.tidied_oddly.at(_ODD), rules.layout.grid_size)
         self._timing = HandTiming(self._costs, rules.layout)
         self._is_touch, self._has_tags = sensor is Sensor.TOUCH, sensor is Sensor.TAG
 
@@ -100,7 +112,7 @@ class FreeClearing:
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd = costs.short_trail if step.glided else costs.tidied_oddly
+        odd = costs.short_trail if step.glided else self._odd
         is_passing = step.glided and step.glides
         if step.noisy & bit:
             cost: Cost = costs.flicker
@@ -122,6 +134,9 @@ class FreeClearing:
             cost = one_of(chosen, 2 if memory.tidied > 1 else 20)
         else:
             cost = one_of(costs.off_trail, len(self._stacks)) if self.start_cells & bit else odd
+        previous = new.before.step if new.before else None
+        if step.kind == LAND and previous and previous.cell == step.cell:  # that is only adjusting it
+            cost = max(cost, self._free.adjusted_last)
         lengths = (self._sensor.touch_length(table, step) for table in (costs.crossing, costs.gripping))
         new.pay(cost, *min(lengths, key=sum))
         if is_passing:
@@ -131,6 +146,7 @@ class FreeClearing:
         new.interruption = memory._replace(
             untouched=memory.untouched & ~bit | emptied,
             standing=memory.standing & ~bit,
+            odd=memory.odd + (cost is self._odd),
             swept=memory.swept + bool(self._is_touch and memory.standing & bit and not step.contact),
             tidied=memory.tidied
             + bool(
@@ -203,7 +219,7 @@ class FreeClearing:
         began = step.ms if step.changed else step.ms - step.gap
         new.phase, new.interruption, new.allowance = PLAYING, None, 0.0
         new.ply = Ply(last if last.node.action else last.parent, root, began, began)
-        new.ply.ending = Ending((), 0, 0) if new.ply.parent else None
+        new.ply.ending = ending_of(old) if new.ply.parent else None
         new.doubts = doubts_before(old.doubts, min(new.ply.index, last.index + 1))
         new.ghosts = 0 if self._is_touch else step.filled & ~_mask(root.position.stacks)
         if unread := self.start_cells & ~step.filled * (

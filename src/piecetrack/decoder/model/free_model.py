@@ -12,7 +12,7 @@ from piecetrack.decoder.hypothesis import CAPTURED, PUT_AWAY, STRAYED, UNDECIDED
 from piecetrack.decoder.model import estimates
 from piecetrack.decoder.model.costs import fitted_costs
 from piecetrack.decoder.model.endings import Endings
-from piecetrack.decoder.model.free_clearing import FreeClearing
+from piecetrack.decoder.model.free_clearing import FreeClearing, ending_of
 from piecetrack.decoder.model.free_costs import FreeCosts, one_of
 from piecetrack.decoder.model.free_crossing import FreeCrossing
 from piecetrack.decoder.model.free_handling import FreeHandling
@@ -61,7 +61,7 @@ class FreeEndings(Endings):
         return cells | sum({1 << hand.at for hand in hypothesis.hands if hand.resting})
 
     def ending(self, hypothesis: Hypothesis, step: Step) -> Ending:
-        return Ending((), 0, 0)
+        return ending_of(hypothesis)
 
     @staticmethod
     def failed(hypothesis: Hypothesis, step: Step) -> tuple[int, int]:

@@ -220,7 +220,27 @@ class FreeMoves:
         ply, last = new.ply, last_action(new)
         if not (last and ply.parent) or last.victim or last.target != step.cell:
             return None
-        self._strike_out(new, ply.parent.with_lines_of(ply))
+        earlier = ply.parent
+        while earlier.parent and isinstance(off := earlier.node.action, FreeAction) and off.kind == "off":
+            if last.is_aside or off.origin == OFF or earlier.parent.node.awaits_pieces:
+                break
+            gone = copy(step)  # it may yet be this piece's victim
+            gone.ms = earlier.lifted
+            new.hands += (
+                Hand(
+                    off.origin,
+                    gone,
+                    off.origin,
+                    gone,
+                    0.0,
+                    purpose=PUT_AWAY,
+                    slow=True,
+                    passed_over=True,
+                    piece=off.piece,
+                ),
+            )
+            earlier = earlier.parent
+        self._strike_out(new, earlier.with_lines_of(ply))
         lift = copy(step)
         lift.ms = ply.lifted
         purpose = CAPTURED if last.origin == OFF else UNDONE
@@ -272,6 +292,8 @@ class FreeMoves:
             return self.adjusting(old, hand), costs.only_touched, *(costs.two_hands,) * is_meanwhile
         if self._is_touch and hand.purpose != PUT_AWAY:
             unstored = (free.gone_unread,)
+        if hand.slow:  # it was off once already, and has paid for that
+            return ()
         last = last_action(old)
         follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
         removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
