@@ -129,7 +129,8 @@ class FreeClearing:
                     costs.crossed if self._start.get(owner) == step.cell else max(cost, costs.tidied_wrongly)
                 )
         elif (memory.standing | memory.untouched) & bit:
-            cost = one_of(chosen, (memory.standing | memory.untouched).bit_count())
+            alike = memory.standing if memory.standing & bit else memory.untouched & ~memory.standing
+            cost = one_of(self._free.taken_or_set_up, alike.bit_count())
         elif len(position_of(new).stacks.get(step.cell, ())) > 1 or len(self._stacks.get(step.cell, ())) > 1:
             cost = one_of(chosen, 2 if memory.tidied > 1 else 20)
         else:

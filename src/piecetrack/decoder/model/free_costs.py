@@ -81,6 +81,8 @@ class FreeCosts:
         """Play takes the last few pieces off the board, one straight after another."""
         self.ended_early = _cost("ended_early", 0.1)
         """The board is cleared after only a few moves."""
+        self.taken_or_set_up = _cost("taken_or_set_up", 0.75)
+        """In clearing, a touch mostly does as the last did: it takes a piece away, or sets one up."""
         self.unstored = _cost("unstored", 0.12)
         self.returned = _cost("returned", 0.015, "a piece came back onto the board")
         self.sent_back = _cost("sent_back", 0.015, self.returned.reason)
