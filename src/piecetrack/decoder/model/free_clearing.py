@@ -176,7 +176,8 @@ class FreeClearing:
     @staticmethod
     def _is_too_few(old: Hypothesis, memory: Interruption) -> bool:
         """Whether so few pieces have gone off or home that it may be part of play."""
-        return memory.tidied < (3 if old.ply.moves < _SHORT_GAME else 2)
+        is_short = old.ply.moves < _SHORT_GAME and len(position_of(old).cells) > 2
+        return memory.tidied < (3 if is_short else 2)
 
     def begin_if_ready(self, old: Hypothesis, step: Step, out: Successors, tolerance: int) -> bool:
         """Begin a game if no more than so many pieces are out of place. Returns whether none is."""

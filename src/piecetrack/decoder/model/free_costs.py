@@ -83,6 +83,8 @@ class FreeCosts:
         """The board is cleared after only a few moves."""
         self.taken_or_set_up = _cost("taken_or_set_up", 0.75)
         """In clearing, a touch mostly does as the last did: it takes a piece away, or sets one up."""
+        self.cleared_unread = _cost("cleared_unread", 0.3)
+        """On pads: a piece is set up where the last game left one, which was not read to go."""
         self.unstored = _cost("unstored", 0.12)
         self.returned = _cost("returned", 0.015, "a piece came back onto the board")
         self.sent_back = _cost("sent_back", 0.015, self.returned.reason)

@@ -96,6 +96,8 @@ class FreeHandling:
         is_busy = is_busy or bool(old.ply.undone or position.waiting)
         start = (self._timing.start(step),)
         new = old.paying(*(min(self._timing.follow_up(step), start, key=sum) if is_busy else start))
+        if self._is_touch and position.waiting and position.has_room(step.cell):
+            new.pay(free.set_up_again)  # the piece that is asked for is likelier to be joining it
         if self._is_touch:  # any touch may be a lift, so only the last can be of a piece that is still held
             live = [hand for hand in held if hand.purpose != PUT_AWAY]
             done_with = live[: -1 - step.hurried] + [
@@ -135,6 +137,8 @@ class FreeHandling:
         longest = _LONGEST_TRY_MS if position_of(old).rules.turns else 2 * step.let_go_ms
         if not last or last.piece not in pieces or stood > longest:
             return
+        if not self._has_tags and step.value == EMPTY and len(standing_on(old, step.cell)) > 1:
+            return  # the pieces that it joined would still be read
         new = old.paying(costs.dwell[step.gap_bin], *(free.lingered,) * (stood > step.let_go_ms))
         new.pay(free.rested if stood <= LONGEST_REST_MS else costs.tried)
         if hand := self._moves.undo_landing(new, step):
@@ -343,6 +347,8 @@ class FreeHandling:
         is_likely = self._start.get(piece) == cell or (there and position.waiting)
         is_in_a_row = position.waiting and last and last.targets & self._layout.neighbours[cell]
         new = old.paying(one_of(prior, 2 if is_likely else 8 if is_in_a_row else self._layout.grid_size))
+        if self._is_touch and position.waiting and old.ghosts >> cell & 1:
+            new.pay(self._free.cleared_unread)
         new.pay(
             *self._sensor.touch_length(self._costs.placing, step) * (prior is not self._free.set_up_again)
         )

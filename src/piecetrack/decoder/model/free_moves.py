@@ -298,9 +298,8 @@ class FreeMoves:
         follows = last and last.kind == "off" and hand.lift.ms - old.ply.lifted < 3 * hand.lift.silence_ms
         removed = one_of(free.removed_again if follows else free.removed, sum(position_of(old).counts))
         before = old.ply.parent and old.ply.parent.node.action
-        is_last = (
-            sum(position_of(old).counts) == 1 and isinstance(before, FreeAction) and before.kind == "off"
-        )
+        is_run = len(position_of(old).cells) == 2 or (isinstance(before, FreeAction) and before.kind == "off")
+        is_last = is_run and sum(position_of(old).counts) == 1
         unstored += (free.emptied,) * bool(follows and is_last) + (free.gone_unread,) * (
             hand.purpose == UNDONE
         )
