@@ -213,12 +213,12 @@ def _close(journal: Journal, stream: TextIO) -> None:
     try:
         journal.close()
     except JournalError as error:
-        from piecetrack.formats.game_records import game_to_text
+        from piecetrack.formats.game_records import stored_game_to_text
 
         stored_games = [stored_game for stored_game in journal.unstored if stored_game.is_played]
         write(
             stream,
-            "".join(game_to_text(stored_game.game, stored_game.tags) for stored_game in stored_games),
+            "".join(map(stored_game_to_text, stored_games)),
         )
         printed = ". What could not be stored has been printed: keep it" if stored_games else ""
         raise JournalError(f"{error}{printed}") from None

@@ -11,7 +11,10 @@ from piecetrack.core.errors import FileError
 from piecetrack.formats.parsed_game import FileGame
 from piecetrack.formats.text import checked_encoding, decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
+from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.game import Game
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.time_control import TAG
 
 _MAX_BYTES = 1 << 24
 _SGF_CHARSET = re.compile(
@@ -45,16 +48,32 @@ def suffix_for(game_name: str) -> str:
     return _SUFFIXES.get(game_name, ".txt")
 
 
-def game_to_text(game: Game, tags: Mapping[str, str] | None = None) -> str:
+def stored_game_to_text(
+    stored_game: StoredGame, tags: Mapping[str, str] | None = None, *, for_lichess: bool = False
+) -> str:
+    """As `game_to_text`, with the game's clock, and with `tags` in place of its own if they are given."""
+    clock, tags = stored_game.clock, dict(stored_game.tags if tags is None else tags)
+    if clock:
+        control = clock.control
+        if written := control.for_lichess if for_lichess else control.pgn:
+            tags[TAG] = written
+        else:
+            tags.pop(TAG, None)
+        if control.has_delay or written != control.pgn:
+            tags["TimeControlText"] = str(control)
+    return game_to_text(stored_game.game, tags, clock)
+
+
+def game_to_text(game: Game, tags: Mapping[str, str] | None = None, clock: ClockRecord | None = None) -> str:
     """The game and the blank line that ends it. `tags` are named as in PGN, whichever the format."""
     if game.game in CHESS:
         from piecetrack.formats.pgn_writer import chess_to_pgn
 
-        return chess_to_pgn(game, tags or {})
+        return chess_to_pgn(game, tags or {}, clock)
     if game.game in DRAUGHTS:
         from piecetrack.formats.pdn_writer import game_to_pdn
 
-        return game_to_pdn(game, tags or {})
+        return game_to_pdn(game, tags or {}, clock)
     if game.game == GO:
         from piecetrack.formats.sgf_writer import game_to_sgf
 

@@ -3,6 +3,8 @@
 from dataclasses import fields
 
 from piecetrack.games import CHESS, FREE
+from piecetrack.record.clock import Clock
+from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.events import Event
 from piecetrack.record.game import Aside, Fault, Game, Move
 from piecetrack.record.stored_game import StoredGame
@@ -98,6 +100,37 @@ def stored_game_to_json(stored_game: StoredGame) -> dict[str, object]:
         "number": stored_game.number,
         "tags": dict(stored_game.tags),
         "follows": stored_game.follows,
+        **({"clock": _record_to_json(stored_game.clock, stored_game.game)} if stored_game.clock else {}),
+    }
+
+
+def clock_to_json(clock: Clock) -> dict[str, object]:
+    """A clock as it stands at its `at_ms`, with all that is needed to let it tick from there."""
+    return {
+        "control": clock.control.tag,
+        "text": str(clock.control),
+        "at_ms": clock.at_ms,
+        "left_ms": dict(zip(clock.sides, clock.left, strict=True)),
+        "running": None if clock.running is None else clock.sides[clock.running],
+        "delay_ms": clock.delay_left,
+        "started": clock.turn is not None,
+        "paused": "paused" in clock.holds,
+        "over": "over" in clock.holds,
+        "flagged": list(clock.flagged),
+        "estimated": [clock.sides[side] for side in sorted(clock.estimated)],
+    }
+
+
+def _record_to_json(record: ClockRecord, game: Game) -> dict[str, object]:
+    clock, times = record.timing(game)
+    return clock_to_json(clock) | {
+        "moves": [{"left_ms": left, "spent_ms": spent} for left, spent in times],
+        "acts": [
+            {"at_ms": act.at_ms, "kind": act.kind}
+            | ({"side": record.sides[act.side]} if act.kind in ("start", "set", "add", "press") else {})
+            | ({"ms": act.ms} if act.kind in ("set", "add") else {})
+            for act in record.acts
+        ],
     }
 
 

@@ -8,6 +8,7 @@ from piecetrack.formats.annotations import board_comments, moves_with_seconds
 from piecetrack.formats.branches import Branch, branches_of, unplaced_lines
 from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.parsed_game import ROSTER
+from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.game import Game
 
 _WIDTH = 79
@@ -22,6 +23,7 @@ def format_movetext(
     end: str,
     *,
     number_replies: bool = True,
+    clock: ClockRecord | None = None,
 ) -> str:
     """The tags and moves of a game, closed by `end` and a blank line.
 
@@ -29,19 +31,31 @@ def format_movetext(
     game's notation. Without `number_replies`, the second side's move has a number only if it is the first.
     """
     lines = [f'[{_tag_name(name)} "{_escaped(value)}"]' for name, value in {**_UNKNOWN, **tags}.items()]
-    words = _words(game, ply, alternatives, number_replies)
+    words = _words(game, ply, alternatives, number_replies, clock)
     return "\n".join([*lines, "", *_wrapped([*words, end]), "", ""])
 
 
-def _words(game: Game, first: int, alternatives: Iterable[list[str]], number_replies: bool) -> Iterator[str]:
+def _time_commands(game: Game, clock: ClockRecord | None) -> list[str]:
+    if clock is None:
+        return [f"[%emt {hours_minutes_seconds(seconds)}]" for _, seconds in moves_with_seconds(game)]
+    return [
+        f"[%clk {hours_minutes_seconds(-(-left // 1000))}] "
+        f"[%emt {hours_minutes_seconds(round(spent / 1000))}]"
+        for left, spent in clock.timing(game).moves[: len(game.moves)]
+    ]
+
+
+def _words(
+    game: Game, first: int, alternatives: Iterable[list[str]], number_replies: bool, clock: ClockRecord | None
+) -> Iterator[str]:
     before, *after = board_comments(game)
     yield from _comments(*before, *unplaced_lines(game))
     branches = branches_of(game)
-    for ply, ((move, seconds), others, comments) in enumerate(
-        zip(moves_with_seconds(game), alternatives, after, strict=True), first
+    for ply, (move, times, others, comments) in enumerate(
+        zip(game.moves, _time_commands(game, clock), alternatives, after, strict=True), first
     ):
         number = f"{_number(ply)} " if number_replies or ply == first or not ply % 2 else ""
-        yield f"{number}{move.text} {{[%emt {hours_minutes_seconds(seconds)}]}}"
+        yield f"{number}{move.text} {{{times}}}"
         if not move.sure:
             yield from _comments(describe_doubt(others))
         if move.promotion_assumed:

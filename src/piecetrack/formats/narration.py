@@ -14,6 +14,7 @@ from piecetrack.record.events import (
     Event,
     FalseStart,
     Faulted,
+    Flagged,
     Lifted,
     Moved,
     Noted,
@@ -85,6 +86,8 @@ def _topic_and_text(event: Event, number: Callable[[int], str], moves: Sequence[
             return "result", "undone: the game goes on" if result == "*" else result + _OUTCOMES.get(
                 result, ""
             )
+        case Flagged(side=side, cleared=cleared):
+            return "clock", f"{side} has time again" if cleared else f"{side} has run out of time"
         case Noted(cells=cells, reason=reason):
             return "no move", f"{' '.join(cells)}: {reason}" if cells else reason
         case Dropped(count=count):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from piecetrack.formats.movetext_writer import format_movetext
 from piecetrack.games import rules_for
 from piecetrack.games.protocol import Position, legal_actions
+from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.game import Game
 
 GAME_TYPES = {"draughts": "20,W,10,10,N2,0", "english-draughts": "21,B,8,8,N1,0"}
@@ -15,7 +16,7 @@ RESULTS = {
 }
 
 
-def game_to_pdn(game: Game, tags: Mapping[str, str]) -> str:
+def game_to_pdn(game: Game, tags: Mapping[str, str], clock: ClockRecord | None = None) -> str:
     rules = rules_for(game.game, game.start)
     header = {"Result": RESULTS[game.game].get(game.result, "*"), "GameType": GAME_TYPES[game.game][:2]}
     if rules.fen:
@@ -25,7 +26,9 @@ def game_to_pdn(game: Game, tags: Mapping[str, str]) -> str:
     first = rules.start.ply if rules.sides[rules.start.turn] == "black" else 0
     alternatives = _alternatives(game, rules.start)
     # The standard ends every game with *, since a result such as 1-1 looks like a move.
-    return format_movetext(game, {**header, **tags}, first, alternatives, "*", number_replies=False)
+    return format_movetext(
+        game, {**header, **tags}, first, alternatives, "*", clock=clock, number_replies=False
+    )
 
 
 def _alternatives(game: Game, position: Position) -> Iterator[list[str]]:

@@ -109,6 +109,15 @@ class Ended:
 
 
 @dataclass(frozen=True, slots=True)
+class Flagged:
+    """A side's time has run out, or (`cleared`) it has time after all. It decides no game."""
+
+    at_ms: int
+    side: str
+    cleared: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Noted:
     """Handling that was no move, and what it was taken for."""
 
@@ -138,6 +147,7 @@ Event = (
     | Disagreed
     | Unseated
     | Ended
+    | Flagged
     | Noted
     | Dropped
 )

@@ -9,6 +9,8 @@ from piecetrack.core.errors import CommandError
 from piecetrack.core.layout import OFF, Layout
 from piecetrack.core.stacks import named
 from piecetrack.games import FREE
+from piecetrack.record.clock import Clock
+from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.entries import placed_cells
 from piecetrack.record.events import Doubted, Ended, Event, Moved, Withdrawn
 from piecetrack.record.game import Game, Move, Unexplained
@@ -56,6 +58,12 @@ class StoredGame:
     deleted: bool = False
     undo: tuple[GameEdit, ...] = ()
     """For each of the user's latest edits, oldest first, the edit that reverses it."""
+    clock: ClockRecord | None = None
+    """A table gives one to the game in progress if it has a `TimeControl` tag."""
+
+    def clock_at(self, ms: int) -> Clock | None:
+        """Its clock at a table's time, or at its last move or act if that is later. It replays the game."""
+        return self.clock.timing(self.game).clock.at(ms) if self.clock else None
 
     @property
     def closed(self) -> bool:
@@ -96,6 +104,7 @@ def without_play(stored_game: StoredGame) -> StoredGame:
         begun=False,
         closed_ms=None,
         confirmed=frozenset(),
+        clock=stored_game.clock and replace(stored_game.clock, acts=()),
     )
 
 

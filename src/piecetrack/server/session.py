@@ -116,6 +116,11 @@ class Session:
         return self._update
 
     @property
+    def now(self) -> int:
+        """The table's time at present, for `update.view.clock.at`."""
+        return self._now()
+
+    @property
     def cells(self) -> set[str]:
         """Those that the board may name. A resumed game may have other slots than a new one."""
         return {*self._table.state.default_setup.layout.names, *self._table.setup.layout.names}

@@ -27,6 +27,7 @@ from piecetrack.table.commands.for_plugins import SetAutomaticTags
 from piecetrack.table.resuming import resume_point, resume_point_version, resumed
 from piecetrack.table.state import LoggedCommand, TableState
 from piecetrack.table.table import Table
+from piecetrack.table.timekeeping import after_downtime
 
 _log = logging.getLogger(__name__)
 
@@ -243,7 +244,10 @@ class Journal:
         state = TableState(setup, saved.next_number, ms, profile, tags)
         if same_board and (is_same_game or (setup == plain and played)):
             try:
-                state = resumed(setup, stored_game, saved.resume_point, ms, profile, tags)
+                timed = after_downtime(stored_game, saved.ms, ms)
+                state = resumed(setup, timed, saved.resume_point, ms, profile, tags)
+                if timed is not stored_game:
+                    state.recorder.unsaved.setdefault(timed.number, timed)
                 state.sensor_state.slot_contents = dict(saved.slot_contents)
             except (IdentityError, SetupError) as error:
                 self.warnings.append(f"game {stored_game.number} is kept, but can't be resumed: {error}")

@@ -11,6 +11,7 @@ from zlib import crc32
 from piecetrack.core.errors import SetupError
 from piecetrack.core.layout import Layout
 from piecetrack.games import FREE, GAMES
+from piecetrack.record.clock_record import ClockAct, ClockRecord
 from piecetrack.record.game import (
     Aside,
     Fault,
@@ -24,6 +25,7 @@ from piecetrack.record.game import (
 from piecetrack.record.results import own_sides, winning_side
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import GameEdit, StoredGame
+from piecetrack.record.time_control import Period, TimeControl
 
 VERSION = 4
 """It goes up whenever an earlier piecetrack would misread a file, or silently drop a part of a game."""
@@ -123,7 +125,16 @@ def to_stored_game(record: Record) -> StoredGame:
         at_ms=record["at_ms"],
         deleted=record.get("deleted", False),
         undo=tuple(map(_to_edit, record.get("undo", ()))),
+        clock=_to_clock(record),
     )
+
+
+def _to_clock(record: Record) -> ClockRecord | None:
+    if not (clock := record.get("clock")):
+        return None
+    control = TimeControl(tuple(Period(*period) for period in clock["periods"]))
+    acts = tuple(ClockAct(*act) for act in record.get("clock_acts", ()))
+    return ClockRecord(control, tuple(clock["sides"]), clock["first"], acts)
 
 
 def _to_variation(
@@ -201,6 +212,7 @@ def setup_record(setup: Setup) -> Record:
 def single_fields(stored_game: StoredGame) -> Record:
     """The fields whose size does not grow as a game goes on."""
     game, setup = stored_game.game, setup_record(stored_game.setup)
+    clock = stored_game.clock
     tag_ids = setup.pop("tag_ids", ())  # apart, so that learning one does not write the cells again
     return {
         "setup": setup,
@@ -221,6 +233,7 @@ def single_fields(stored_game: StoredGame) -> Record:
         "winner": game.winner,
         "final": game.final,
         "deleted": stored_game.deleted,
+        "clock": clock and {"periods": clock.control.periods, "sides": clock.sides, "first": clock.first},
     }
 
 
@@ -237,6 +250,7 @@ def list_fields(stored_game: StoredGame) -> dict[str, Sequence[object]]:
         "missed": game.missed,
         "asides": game.asides,
         "undo": stored_game.undo,
+        "clock_acts": stored_game.clock.acts if stored_game.clock else (),
     }
 
 
@@ -283,4 +297,5 @@ LISTS: dict[str, Callable[[Any], object]] = {
     "missed": str,
     "asides": attrgetter("plies", "piece", "cell"),
     "undo": asdict,
+    "clock_acts": tuple,
 }

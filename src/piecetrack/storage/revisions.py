@@ -41,7 +41,7 @@ def revised(stored: Record, record: Record) -> Record:
     for key, (start, stop, items) in game.pop("spliced", {}).items():
         if key == "variations":
             items = [_whole_variation(stored, *item) for item in items]
-        game[key] = [*stored[key][:start], *items, *stored[key][stop:]]
+        game[key] = [*stored.get(key, ())[:start], *items, *stored.get(key, ())[stop:]]
     return game
 
 

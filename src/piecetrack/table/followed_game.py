@@ -6,6 +6,7 @@ from dataclasses import replace
 from piecetrack.record.game import Game, Move
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import START, StoredGame, has_same_moves, shared_plies
+from piecetrack.record.time_control import TAG
 from piecetrack.record.variations import PlayedLine, main_line, other_lines, succeeding, with_lines
 
 _ESTABLISHED_MS = 30_000
@@ -14,7 +15,10 @@ _LASTING_TAGS = ("Event", "Site")
 
 def lasting_tags(stored_game: StoredGame) -> dict[str, str]:
     """The tags that hold for the next game too. The players may well have changed."""
-    lasting = () if "GameId" in stored_game.tags else _LASTING_TAGS  # an online game's site is its own
+    lasting: tuple[str, ...] = (
+        () if "GameId" in stored_game.tags else _LASTING_TAGS
+    )  # an online game's site is its own
+    lasting += (TAG,) if stored_game.clock else ()
     return {name: value for name, value in stored_game.tags.items() if name in lasting}
 
 

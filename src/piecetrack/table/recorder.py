@@ -34,6 +34,7 @@ from piecetrack.record.stored_game import (
     unplayed_game,
     without_play,
 )
+from piecetrack.record.time_control import TAG
 from piecetrack.table.followed_game import (
     followed,
     is_concluded_again,
@@ -45,6 +46,7 @@ from piecetrack.table.follower_start import FollowerStart, Following, Replay, as
 from piecetrack.table.profile import BoardProfile
 from piecetrack.table.reading_log import ReadingLog
 from piecetrack.table.replayer import Replayer
+from piecetrack.table.timekeeping import kept_in_step
 
 _ESTABLISHED_PLIES = 10
 """After this many plies a game was no false start, so the one before it is no longer followed."""
@@ -83,6 +85,8 @@ class Recorder:
         """On pads: the cells where the last game with no rules left its pieces."""
         self._withdrawn = 0
         """How many moves had been withdrawn from the first game before this follower began."""
+        self.time_control: str | None = None
+        """The tag of the games to come: empty for no clock, and None for that of the game before."""
 
     @property
     def stored_game(self) -> StoredGame:
@@ -108,6 +112,11 @@ class Recorder:
     @property
     def due(self) -> float:
         return self.follower.due if self.follower else inf
+
+    def next_tags(self, last: StoredGame) -> dict[str, str]:
+        """The tags with which the game after this one begins."""
+        tags = lasting_tags(last) | ({} if self.time_control is None else {TAG: self.time_control})
+        return {name: value for name, value in tags.items() if value}
 
     def feed(self, ms: int, cell: int, state: str) -> None:
         if self.follower:
@@ -315,7 +324,7 @@ class Recorder:
             else:
                 last = stored_games[-1]
                 stored_game = StoredGame(
-                    last.number + 1, first.setup, unplayed_game(first.setup, ms), lasting_tags(last)
+                    last.number + 1, first.setup, unplayed_game(first.setup, ms), self.next_tags(last)
                 )
             if self.follower_start and self.follower_start.is_second_look:
                 game = replace(game, moves=as_announced(game, stored_game.game))
@@ -345,7 +354,8 @@ class Recorder:
                 continue
             self.profile.note_dead(before.game, stored_game, self._assumed_dead(stored_games[:index]))
             at_ms = before.at_ms if stored_game.game is before.game else ms
-            self.unsaved[stored_game.number] = stored_games[index] = replace(stored_game, at_ms=at_ms)
+            timed = kept_in_step(before, stored_game, ms)
+            self.unsaved[stored_game.number] = stored_games[index] = replace(timed, at_ms=at_ms)
             self.version += index < len(stored_games) - 1  # a resume point holds the earlier games
             if index >= min(len(old), len(stored_games)) - 1:  # events concern only the game in progress
                 self.events += [Began(ms)] * (stored_game.begun and not before.begun)

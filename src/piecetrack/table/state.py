@@ -13,7 +13,6 @@ from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import START, StoredGame, unplayed_game
 from piecetrack.table import physical_position, slots, view_builder
 from piecetrack.table.expected import CopyStatus, Expected
-from piecetrack.table.followed_game import lasting_tags
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import GuidedHands
 from piecetrack.table.known_tags import KnownTags, tags_of, with_tags
@@ -25,6 +24,7 @@ from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
 from piecetrack.table.tagged_hands import TaggedHands
+from piecetrack.table.timekeeping import FlagWatch, going_on_from
 from piecetrack.table.view import Notice, View
 
 _SCAN_MS = 100
@@ -70,6 +70,7 @@ class TableState:
         """None once the board's first scan is over."""
         self.notices: list[Notice] = []
         """What the latest second looks have found, oldest first."""
+        self.flag_watch = FlagWatch()
         self._settled_ms: float = inf
         self._view: View | None = None
         self.ready_ms: float = inf
@@ -87,7 +88,7 @@ class TableState:
         """`advance` has nothing to do until after this time."""
         guide = self.guidance.guide.hands.due if self.guidance else inf
         scan = self.first_scan.due if self.first_scan else inf
-        return min(self.recorder.due, guide, scan, self._settled_ms, self.ready_ms)
+        return min(self.recorder.due, guide, scan, self._settled_ms, self.ready_ms, self.flag_watch.due)
 
     @property
     def view(self) -> View:
@@ -103,6 +104,8 @@ class TableState:
                 self._view = view_builder.in_play(
                     self.recorder, self.sensor_state, self.now, expected if awaited else None
                 )
+            self._check_flags()
+            self._view.clock = self.flag_watch.clock and self.flag_watch.clock.at(self.now)
             self._view.settled = self.is_settled
             notices = (each.as_of(self.recorder.held_game(each.game)) for each in self.notices)
             self._view.notices = [*filter(None, notices)]
@@ -154,6 +157,7 @@ class TableState:
         if changed:
             slots.remember(self.sensor_state, self.recorder, self.guidance)
             self._view = None
+        self._check_flags()
         events, self.recorder.events = self.recorder.events, []
         return events
 
@@ -232,7 +236,7 @@ class TableState:
         """Begin another game. The last one is kept, unless nothing has happened in it."""
         last = self.recorder.stored_game
         played = last.is_played
-        tags = lasting_tags(last) if played else dict(last.tags)
+        tags = self.recorder.next_tags(last) if played else dict(last.tags)
         if follows:
             tags = {
                 name: value for name, value in follows.tags.items() if name not in ("Date", "Time", "GameId")
@@ -244,6 +248,7 @@ class TableState:
             stored_game = replace(stored_game, confirmed=frozenset({max(len(game.moves) - 1, START)}))
         if follows and follows.number and follows.number != stored_game.number:
             stored_game = replace(stored_game, follows=follows.number)
+        stored_game = going_on_from(stored_game, last if follows is last else None, self.now)
         self.sensor_state, self.ready_ms = self.sensor_state.on(setup.layout), inf
         self.recorder.open(stored_game, self.now, self.sensor_state.scan)
 
@@ -313,6 +318,9 @@ class TableState:
         """Guide the pieces to the game in progress, knowing only where these stand."""
         hands = physical_position.hands_from(self.recorder, self.sensor_state, known, self.now)
         self.guide_to_game(self.leave_play(hands), mode)
+
+    def _check_flags(self) -> None:
+        self.recorder.events += self.flag_watch.check(self.recorder.stored_game, self.now)
 
     def _keep_tags_of_placed_pieces(self) -> None:
         """With no start cells, the game itself has asked for each piece by name."""

@@ -5,10 +5,12 @@ from math import inf
 
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.readings import Light
+from piecetrack.record.clock import Clock
 from piecetrack.record.events import Event
 from piecetrack.record.game import Game, Move
 from piecetrack.record.setup import Setup, checked_cell
 from piecetrack.table import edits
+from piecetrack.table.commands.clock import SetClock
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 from piecetrack.table.commands.games import SetResult, SetTags, TakePosition
@@ -71,6 +73,12 @@ class Table:
     @property
     def questions(self) -> Sequence[Question]:
         return self.state.view.questions
+
+    @property
+    def times(self) -> Clock | None:
+        """The game's clock at `now`, if it has one."""
+        clock = self.state.view.clock
+        return clock and clock.at(self.now)
 
     def feed(self, ms: int, cell: str, state: str) -> list[Event]:
         """Take one reading."""
@@ -144,6 +152,20 @@ class Table:
     def set_result(self, result: str) -> list[Event]:
         """End the game with a score, `draw` or the winning side, or with `*` open it again."""
         return self._execute(SetResult, result=result)
+
+    def clock(
+        self,
+        control: str | None = None,
+        *,
+        side: str | None = None,
+        seconds: int | None = None,
+        add_seconds: int | None = None,
+        action: str | None = None,
+    ) -> list[Event]:
+        """Give a time control or `off`, set or add to a side's time, or `start`, `pause` or `resume`."""
+        return self._execute(
+            SetClock, control=control, side=side, seconds=seconds, add_seconds=add_seconds, action=action
+        )
 
     def take_position(self, fen: str | None = None, turn: str | None = None) -> list[Event]:
         """The board is right: keep the game so far, and go on from what stands there as a new one."""

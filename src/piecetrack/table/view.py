@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from piecetrack.core.readings import Light
+from piecetrack.record.clock import Clock
 from piecetrack.record.game import Move
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame, shared_plies
@@ -114,6 +115,8 @@ class View:
     """The first is the one asked for."""
     progress: tuple[int, int] | None = None
     lit: dict[str, Light] = field(default_factory=dict)
+    clock: Clock | None = None
+    """That of the game in progress, when this view was made. Its `at` gives it at a later time."""
 
     @property
     def sides(self) -> tuple[str, ...]:

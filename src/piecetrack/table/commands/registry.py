@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.table.commands import editing, games, moves, review, sensors, setting_up
+from piecetrack.table.commands import clock, editing, games, moves, review, sensors, setting_up
 from piecetrack.table.commands.command import Command, Syntax, TableCommand
 from piecetrack.table.view import View
 
@@ -22,6 +22,7 @@ TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
     games.TakePosition,
     games.SetTags,
     games.SetResult,
+    clock.SetClock,
     editing.EditGame,
     editing.UndoEdit,
     moves.ShowMove,
