@@ -168,6 +168,9 @@ class Session:
         if self._update:
             listener.on_update(self._present())
 
+    def remove_listener(self, listener: Listener) -> None:
+        self._listeners.remove(listener)
+
     async def add_plugin(self, plugin: Plugin) -> None:
         """Start a plug-in. It is stopped when the session ends."""
         if await self._plugins.start(plugin):

@@ -2,13 +2,14 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -51,7 +52,7 @@ class _OneAtATime:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         peer = tuple(scope["client"] or ())
-        is_stream = scope["type"] == "websocket" or scope["path"] == EVENTS_PATH
+        is_stream = scope["type"] == "websocket" or scope["path"].endswith(EVENTS_PATH)
         with self._connections.in_use(peer, "stream" if is_stream else "request"):
             async with self._turn:
                 await asyncio.sleep(0)
@@ -63,16 +64,36 @@ async def serve_page(
     session: Session, live_state: LiveState, listener: socket.socket, secret: str | None, names: Iterable[str]
 ) -> AsyncIterator[None]:
     """Serve a session's page within the block. `names` are further host names that it answers to."""
+    routes = Routes(session, live_state, secret).all()
+    session.add_listener(live_state)
+    rendering = asyncio.create_task(live_state.run())
+    try:
+        async with serve_routes(routes, listener, names, session.notify, shared=secret is not None):
+            yield
+    finally:
+        rendering.cancel()
+
+
+@asynccontextmanager
+async def serve_routes(
+    routes: Sequence[BaseRoute],
+    listener: socket.socket,
+    names: Iterable[str],
+    warn: Callable[[str], None],
+    *,
+    shared: bool,
+) -> AsyncIterator[None]:
+    """Serve within the block. Unless it is `shared`, it answers only to loopback addresses and `names`."""
     app = Starlette(
-        routes=Routes(session, live_state, secret).all(),
+        routes=routes,
         exception_handlers=dict.fromkeys((HTTPException, PiecetrackError, Exception), error_response),
     )
     most = affordable_connections(MOST_CONNECTIONS)
     warning = f"The page has {most} connections, which is its limit: idle ones are closed to let others in"
-    connections = Connections(listener, most, _IDLE_SECONDS, partial(session.notify, warning))
+    connections = Connections(listener, most, _IDLE_SECONDS, partial(warn, warning))
     server = _EmbeddedServer(
         uvicorn.Config(
-            _OneAtATime(SameSiteGuard(app, names, shared=secret is not None), connections),
+            _OneAtATime(SameSiteGuard(app, names, shared=shared), connections),
             http="h11",
             ws="websockets-sansio",
             ws_max_size=1024,
@@ -85,12 +106,10 @@ async def serve_page(
             limit_concurrency=2 * MOST_CONNECTIONS,  # reached only by requests whose senders have gone
         )
     )
-    session.add_listener(live_state)
-    rendering, serving = asyncio.create_task(live_state.run()), asyncio.create_task(server.serve([]))
+    serving = asyncio.create_task(server.serve([]))
     try:
         async with connections.accepting(partial(H11Protocol, server.config, server.server_state, {})):
             yield
     finally:
-        rendering.cancel()
         server.stop_requested.set()
         await asyncio.wait([serving], timeout=_CLOSE_SECONDS)

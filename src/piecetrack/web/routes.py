@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from functools import cache
 from pathlib import Path
@@ -38,7 +38,7 @@ _log = logging.getLogger(__name__)
 LARGEST_REQUEST = 1 << 20
 MOST_SPECTATORS = 500
 _REQUEST_SECONDS = 20
-_MOST_THREADS = 2
+MOST_THREADS = 2
 """More would take the interpreter away from the board."""
 _MOST_DIGITS = 18
 
@@ -57,19 +57,23 @@ _HEADERS = {
 class Routes:
     """The routes of one session's page. With a `secret`, commands must carry it."""
 
-    def __init__(self, session: Session, live_state: LiveState, secret: str | None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        live_state: LiveState,
+        secret: str | None,
+        threads: asyncio.Semaphore | None = None,
+    ) -> None:
         self._session = session
         self._store = session.store
         self._live_state = live_state
         self._secret = secret
         self._summaries = state_json.SummaryRenderer()
-        self._threads = asyncio.Semaphore(_MOST_THREADS)
+        self._threads = threads or asyncio.Semaphore(MOST_THREADS)
 
     def all(self) -> list[BaseRoute]:
         gets: dict[str, Callable[[Request], Awaitable[Response]]] = {
-            "/": self._file,
-            "/page/{name}": self._file,
-            "/pieces/{side}-{kind}.svg": self._drawing,
+            "/": page_file,
             "/picture": self._picture,
             "/game.pgn": self._pgn,
             "/shown.pgn": self._pgn,
@@ -87,6 +91,7 @@ class Routes:
         }
         events = EventStream(self._session.events, _HEADERS)
         return [
+            *page_routes(),
             *(Route(path, answer) for path, answer in gets.items()),
             Route("/api/command", self._command, methods=["POST"]),
             Route("/api/file-games", self._file_games, methods=["POST"]),
@@ -95,29 +100,13 @@ class Routes:
             WebSocketRoute(EVENTS_PATH, events),
         ]
 
-    async def _file(self, request: Request) -> Response:
-        path = _files().get(request.path_params.get("name", "index.html"))
-        if path is None:
-            raise HTTPException(404)
-        return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=_HEADERS)
-
-    async def _drawing(self, request: Request) -> Response:
-        import chess.svg
-
-        side, kind = request.path_params["side"], request.path_params["kind"]
-        if side not in chess.COLOR_NAMES or kind not in chess.PIECE_NAMES:
-            raise HTTPException(404)
-        drawing = chess.svg.piece(chess.Piece(chess.PIECE_NAMES.index(kind), side == "white"))
-        return Response(drawing, media_type=_TYPES[".svg"], headers={"Cache-Control": "max-age=86400"})
-
     async def _picture(self, request: Request) -> Response:
         return await self._in_thread(picture_response, self._live_state.running)
 
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
         text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
-        kind = "application/x-chess-pgn" if stored_game.game.game in CHESS else "text/plain"
-        return Response(text, media_type=f"{kind}; charset=utf-8", headers=_HEADERS)
+        return pgn_response(text, stored_game.game.game)
 
     async def _game(self, request: Request) -> Response:
         return as_json(state_json.record(await self._stored_game(request)))
@@ -130,7 +119,7 @@ class Routes:
             found = self._store.summaries(find, deleted=deleted, limit=limit, before=before)
             return self._summaries.render(found)
 
-        return _json_text(await self._in_thread(listed))
+        return json_text(await self._in_thread(listed))
 
     async def _score(self, request: Request) -> Response:
         """A game with the plan of its own board, which need not be the live one."""
@@ -143,7 +132,7 @@ class Routes:
             plan = board_layout(history, self._live_state.slots if same_board else {}, picture)
             return whole({**ScoreRenderer().render(stored_game, history), "plan": encode(plan)})
 
-        return _json_text(await self._in_thread(rendered))
+        return json_text(await self._in_thread(rendered))
 
     async def _choices(self, request: Request) -> Response:
         stored_game, ply = await self._stored_game(request), _path_number(request, "ply")
@@ -166,7 +155,7 @@ class Routes:
         return as_json([{"move": move.move, "text": move.text} for move in moves])
 
     async def _state(self, request: Request) -> Response:
-        return _json_text(self._live_state.state())
+        return json_text(self._live_state.state())
 
     async def _profile(self, request: Request) -> Response:
         return as_json(state_json.heat_map(self._session.profile(), self._session.update.stored_game.setup))
@@ -177,19 +166,8 @@ class Routes:
     async def _access(self, request: Request) -> Response:
         return as_json({"commands": may_command(request.headers, self._secret)})
 
-    async def _posted(self, request: Request) -> object:
-        """The JSON of a request from somebody who may give commands."""
-        if not may_command(request.headers, self._secret):
-            raise HTTPException(403, "commands need the secret in the link that piecetrack printed")
-        if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-            raise HTTPException(415, "send application/json")
-        try:
-            return json.loads(await _body(request))
-        except (ValueError, RecursionError):
-            raise HTTPException(400, "that is not JSON") from None
-
     async def _file_games(self, request: Request) -> Response:
-        if not isinstance(arguments := await self._posted(request), dict):
+        if not isinstance(arguments := await posted_json(request, self._secret), dict):
             raise HTTPException(400, "send an object")
         try:
             return as_json(await self._in_thread(ListFile.validated(arguments, strict=True).listing))
@@ -197,7 +175,7 @@ class Routes:
             raise HTTPException(400, str(error)) from None
 
     async def _command(self, request: Request) -> Response:
-        command = await self._posted(request)
+        command = await posted_json(request, self._secret)
         try:
             await self._session.execute(self._session.commands.parse_json(command))
         except PiecetrackError as error:
@@ -205,30 +183,15 @@ class Routes:
         return as_json({})
 
     async def _live(self, socket: WebSocket) -> None:
-        if self._live_state.spectators >= MOST_SPECTATORS:
-            await socket.close(1013)
-            return
-        await socket.accept()
-        sending = asyncio.create_task(self._send_states(socket))
-        try:
-            while (await socket.receive())["type"] != "websocket.disconnect":
-                pass  # messages from spectators are ignored
-        finally:
-            sending.cancel()
-
-    async def _send_states(self, socket: WebSocket) -> None:
-        increments = socket.query_params.get("increments") == "1"
-        with suppress(WebSocketDisconnect, RuntimeError):
-            async with aclosing(self._live_state.states(increments=increments)) as states:
-                async for text in states:
-                    await socket.send_text(text)
+        states = self._live_state.states(increments=socket.query_params.get("increments") == "1")
+        await send_stream(socket, states, self._live_state.spectators)
 
     async def _in_thread(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         async with self._threads:
             return await run_in_threadpool(work, *arguments)
 
     async def _stored_game(self, request: Request) -> StoredGame:
-        if request.url.path == "/shown.pgn":
+        if request.url.path.endswith("/shown.pgn"):
             return self._session.update.view.stored_game
         if "number" not in request.path_params:
             return self._session.update.stored_game
@@ -238,11 +201,71 @@ class Routes:
             raise HTTPException(404, str(error)) from None
 
 
+def page_routes() -> list[BaseRoute]:
+    """The files that pages are made of. They say nothing of any game."""
+    return [Route("/page/{name}", page_file), Route("/pieces/{side}-{kind}.svg", _drawing)]
+
+
+async def page_file(request: Request, name: str = "index.html") -> Response:
+    path = _files().get(request.path_params.get("name", name))
+    if path is None:
+        raise HTTPException(404)
+    return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=_HEADERS)
+
+
+async def _drawing(request: Request) -> Response:
+    import chess.svg
+
+    side, kind = request.path_params["side"], request.path_params["kind"]
+    if side not in chess.COLOR_NAMES or kind not in chess.PIECE_NAMES:
+        raise HTTPException(404)
+    drawing = chess.svg.piece(chess.Piece(chess.PIECE_NAMES.index(kind), side == "white"))
+    return Response(drawing, media_type=_TYPES[".svg"], headers={"Cache-Control": "max-age=86400"})
+
+
+async def posted_json(request: Request, secret: str | None) -> object:
+    """The JSON of a request from somebody who may give commands."""
+    if not may_command(request.headers, secret):
+        raise HTTPException(403, "commands need the secret in the link that piecetrack printed")
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, "send application/json")
+    try:
+        return json.loads(await _body(request))
+    except (ValueError, RecursionError):
+        raise HTTPException(400, "that is not JSON") from None
+
+
+async def send_stream(socket: WebSocket, texts: AsyncGenerator[str], spectators: int) -> None:
+    """Send each text until the spectator leaves, unless there are too many `spectators` already."""
+
+    async def send_all() -> None:
+        with suppress(WebSocketDisconnect, RuntimeError):
+            async with aclosing(texts):
+                async for text in texts:
+                    await socket.send_text(text)
+
+    if spectators >= MOST_SPECTATORS:
+        await socket.close(1013)
+        return
+    await socket.accept()
+    sending = asyncio.create_task(send_all())
+    try:
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass  # messages from spectators are ignored
+    finally:
+        sending.cancel()
+
+
+def pgn_response(text: str, game_name: str) -> Response:
+    kind = "application/x-chess-pgn" if game_name in CHESS else "text/plain"
+    return Response(text, media_type=f"{kind}; charset=utf-8", headers=_HEADERS)
+
+
 def as_json(value: object, status: int = 200) -> Response:
-    return _json_text(json.dumps(value), status)
+    return json_text(json.dumps(value), status)
 
 
-def _json_text(text: str, status: int = 200) -> Response:
+def json_text(text: str, status: int = 200) -> Response:
     return Response(text, status, _HEADERS, "application/json")
 
 

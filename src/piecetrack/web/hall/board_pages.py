@@ -1,0 +1,65 @@
+"""`/boards/NAME/...`: the page and the routes that `run` has, for each board of a hall."""
+
+import asyncio
+from collections import Counter
+
+from starlette.exceptions import HTTPException
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
+
+from piecetrack.core.text import excerpt
+from piecetrack.server.hall.hall import Hall
+from piecetrack.server.session import Session
+from piecetrack.web.routes import MOST_THREADS, Routes
+from piecetrack.web.updates import LiveState
+
+_MOST_UNUSED = 8
+"""So many pages are kept after their last request, since making one takes a few milliseconds."""
+
+
+class _Page:
+    def __init__(self, session: Session, secret: str | None, threads: asyncio.Semaphore) -> None:
+        self._session = session
+        self._live_state = LiveState(session, {}, show_handling=False, running=session.default_setup)
+        self.router = Router(Routes(session, self._live_state, secret, threads).all())
+        session.add_listener(self._live_state)
+        self._rendering = asyncio.create_task(self._live_state.run())
+
+    def close(self) -> None:
+        self._rendering.cancel()
+        self._session.remove_listener(self._live_state)
+
+
+class BoardPages:
+    """An ASGI application, to be mounted on a path with `{board}`. A page exists only while it is used."""
+
+    def __init__(self, hall: Hall, secret: str | None) -> None:
+        self._hall, self._secret = hall, secret
+        self._threads = asyncio.Semaphore(MOST_THREADS)
+        self._pages: dict[str, _Page] = {}
+        """The one used last is last."""
+        self._users: Counter[str] = Counter()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        given = scope["path_params"]["board"]
+        board = self._hall.boards.get(given) or next(
+            (each for name, each in self._hall.boards.items() if name.lower() == given.lower()), None
+        )
+        if board is None and scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+            return
+        if board is None:
+            raise HTTPException(404, f"there is no board {excerpt(given)}")
+        page = self._pages.pop(board.name, None) or _Page(board.session, self._secret, self._threads)
+        self._pages[board.name] = page
+        self._users[board.name] += 1
+        try:
+            await page.router(scope, receive, send)
+        finally:
+            self._users[board.name] -= 1
+            for name in [each for each in self._pages if not self._users[each]][:-_MOST_UNUSED]:
+                self._pages.pop(name).close()
+
+    def close(self) -> None:
+        while self._pages:
+            self._pages.popitem()[1].close()
