@@ -102,7 +102,8 @@ class FlickerDetector:
         self._touch = sensor == Sensor.TOUCH
         self._debouncer = Debouncer(bytes([EMPTY]) * len(layout.names))
         self._pending: deque[Edge] = self._debouncer.queue
-        self._history: defaultdict[int, deque[Edge]] = defaultdict(lambda: deque(maxlen=_FAST_CHANGES))
+        self._history: defaultdict[int, list[Edge]] = defaultdict(list)
+        """Each cell's last changes. A deque would take five times the memory."""
         self._noise: defaultdict[int, _Score] = defaultdict(_Score)
         self._suspicion: defaultdict[int, _Score] = defaultdict(_Score)
         self._reports: list[FlickerReport] = []
@@ -167,6 +168,7 @@ class FlickerDetector:
         history = self._history[cell]
         previous = history[-1] if history else None
         history.append(change)
+        del history[:-_FAST_CHANGES]
         if self.noisy:
             self.expire_noise(ms)
         if not self._touch:

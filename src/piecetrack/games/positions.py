@@ -1,6 +1,7 @@
 """The tree of positions that the decoder's hypotheses share, so that each is worked out only once."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from weakref import ref
 
 from piecetrack.core.layout import OFF, Layout, cells_in
@@ -8,6 +9,11 @@ from piecetrack.core.pieces import PieceMap, Shift
 from piecetrack.games.defaults import board_after
 from piecetrack.games.protocol import PASS, Action, Position, Rules
 from piecetrack.games.rotation import Rotation, TurnedPosition
+
+_PLIES_PER_PIECE_MAP = 16
+"""A map of the pieces is the largest part of a node, so of older nodes only one in so many keeps its own."""
+
+_rotation = lru_cache(maxsize=64)(Rotation)
 
 
 class Node:
@@ -20,6 +26,7 @@ class Node:
         "__weakref__",
         "_actions",
         "_children",
+        "_depth",
         "_entries",
         "_pieces",
         "_result",
@@ -66,7 +73,8 @@ class Node:
         self.key: Hashable = (board, position.turn, rotation, self.shown_result)
         """Equal for nodes with the same board, side to move, rotation and shown result."""
         self._actions: dict[int, Sequence[Action]] = {}
-        self._entries: dict[int, Sequence[Action]] = {}
+        self._entries: dict[int, Sequence[Action]] | None = None
+        self._depth: int = parent._depth + 1 if parent else 0
         self._side_names: Sequence[str] = parent._side_names if parent else ()
         # Weak, so that a branch is freed with the last hypothesis that uses it.
         self._children: dict[Action, ref[Node]] = {}
@@ -84,7 +92,7 @@ class Node:
 
     def entries(self, targets: int) -> list[Action]:
         """As `Position.entries`, but worked out cell by cell, since a large board has too many in all."""
-        known = self._entries
+        known = self._entries = self._entries or {}
         actions: list[Action] = []
         for cell in cells_in(0 if self.shown_result else targets):
             if cell not in known:
@@ -161,15 +169,18 @@ class Node:
         """Which piece is where. The map is shared, so must not be changed."""
         moves = []
         node = self
-        while node._pieces is None and node.parent and node.action:  # a game is too long to recurse over
+        # A game is too long to recurse over.
+        while (pieces := node._pieces) is None and node.parent and node.action:
             moves.append((node, node.action))
             node = node.parent
-        pieces = node._pieces
         assert pieces is not None
         for node, action in reversed(moves):
             assert node.parent
-            pieces = node._pieces = pieces.copy()
+            pieces = pieces.copy()
             pieces.apply(shifts_of(action, pieces, self._side_names[node.parent.position.turn]))
+            node._pieces = pieces
+            if (older := node.parent.parent) and older._depth % _PLIES_PER_PIECE_MAP:
+                older._pieces = None
         return pieces
 
     @property
@@ -211,7 +222,7 @@ def start_nodes(rules: Rules, layout: Layout) -> list[Node]:
     nodes: list[Node] = []
     for quarters, cells in enumerate(layout.rotations):
         if cells:
-            rotation = Rotation(quarters, cells)
+            rotation = _rotation(quarters, tuple(cells))
             board = bytes(rules.board[rotation.into_game[cell]] for cell in range(layout.grid_size))
             if any(node.board == board for node in nodes):
                 continue
