@@ -1,4 +1,4 @@
-"""Does a table's second looks on a worker thread."""
+"""Does the second looks of tables on a worker thread."""
 
 import asyncio
 import logging
@@ -9,11 +9,41 @@ from piecetrack.table.state import TableState
 
 _log = logging.getLogger(__name__)
 
+_TURN_SECONDS = 1.0
+
+
+class SharedLookWorker:
+    """Lets the looks of many tables take turns, so that together they use one thread for half of the time.
+
+    A turn is long enough for most looks, since each one that is begun holds a second copy of its game.
+    """
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+
+    async def take_turn(self, look: SecondLookJob, is_wanted: Callable[[SecondLookJob], bool]) -> bool:
+        """Wait for the looks that came first, and work on this one for a while. Returns whether it's done."""
+        now = asyncio.get_running_loop().time
+        async with self._turn:
+            is_done, end = False, now() + _TURN_SECONDS
+            while not is_done and is_wanted(look) and (began := now()) < end:
+                is_done = await asyncio.to_thread(look.work)
+                # While the thread works, the loop waits for the interpreter's lock at every system call.
+                await asyncio.sleep(now() - began)
+            return is_done
+
 
 class SecondLookRunner:
     """At most one look runs at a time. `wake` is called when it is done, and `poll` should then be."""
 
-    def __init__(self, state: TableState, wake: Callable[[], None], notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        state: TableState,
+        wake: Callable[[], None],
+        notify: Callable[[str], None],
+        worker: SharedLookWorker | None = None,
+    ) -> None:
+        self._worker = worker
         self._looks = SecondLooks(state)
         self._wake, self._notify = wake, notify
         self._task: asyncio.Task[SecondLookJob | None] | None = None
@@ -50,7 +80,8 @@ class SecondLookRunner:
 
     async def _work(self, look: SecondLookJob) -> SecondLookJob | None:
         _log.debug("a second look at %d readings", len(look.following.reading_log.rows))
-        while self._looks.is_wanted(look):
-            if await asyncio.to_thread(look.work):
+        worker, is_wanted = self._worker, self._looks.is_wanted
+        while is_wanted(look):
+            if await (worker.take_turn(look, is_wanted) if worker else asyncio.to_thread(look.work)):
                 return look
         return None

@@ -27,7 +27,7 @@ from piecetrack.server.event_feed import EventFeed
 from piecetrack.server.first_frame import lifted_cell
 from piecetrack.server.lifts import LiftWatcher
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
-from piecetrack.server.second_look_runner import SecondLookRunner
+from piecetrack.server.second_look_runner import SecondLookRunner, SharedLookWorker
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
 from piecetrack.storage.game_store import GameStore
@@ -66,7 +66,13 @@ class Session:
     Every method must be called on its loop. `clock` gives seconds, on the scale of `CellStates.arrived`.
     """
 
-    def __init__(self, journal: Journal, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        clock: Callable[[], float] = time.monotonic,
+        *,
+        look_worker: SharedLookWorker | None = None,
+    ) -> None:
         self.store = GameStore(journal.folder)
         self.commands = CommandRegistry()
         self._journal = journal
@@ -93,7 +99,7 @@ class Session:
         self._unwritten = 0
         """How many readings the journal has collected, but not written."""
         self._wake = asyncio.Event()
-        self.second_looks = SecondLookRunner(self._table.state, self._wake.set, self.notify)
+        self.second_looks = SecondLookRunner(self._table.state, self._wake.set, self.notify, look_worker)
         self._warnings = len(journal.warnings)
         """How many of the journal's warnings are known to the user."""
         self._stopping = False
