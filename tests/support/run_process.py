@@ -17,10 +17,13 @@ class RunProcess:
     """`lines` is what it has printed, on either stream. With `typing`, it has a standard input."""
 
     def __init__(self, port, folder, *flags, typing=False, before=None):
+        self._start(folder, ["run", "--port", port, "--listen", "off", *flags], typing, before)
+
+    def _start(self, folder, arguments, typing, before):
         self.folder = folder
         self.lines = []
         self.process = subprocess.Popen(
-            [*COMMAND, "run", "--port", port, "--data", str(folder), "--listen", "off", *flags],
+            [*COMMAND, arguments[0], "--data", str(folder), *arguments[1:]],
             stdin=subprocess.PIPE if typing else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

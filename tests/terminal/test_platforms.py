@@ -59,14 +59,14 @@ def test_output_that_goes_to_a_file_on_windows_is_utf8(monkeypatch, platform, wr
 
 
 def test_ctrl_c_and_ctrl_break_stop_a_run_on_windows_even_if_pressed_twice(monkeypatch):
-    run, handlers = import_module("piecetrack.cli.run"), {}
+    run, handlers = import_module("piecetrack.cli.signals"), {}
 
     async def press():
         with monkeypatch.context() as patch:
             patch.setattr(sys, "platform", "win32")
             patch.setattr(signal, "SIGBREAK", 21, raising=False)
             patch.setattr(signal, "signal", handlers.__setitem__)
-            run._on_stop_signals((stopped := asyncio.Event()).set)
+            run.on_stop_signals((stopped := asyncio.Event()).set)
         handlers[21]()
         await stopped.wait()
 

@@ -14,7 +14,20 @@ from piecetrack.terminal.messages import print_error
 
 _log = logging.getLogger(__name__)
 
-_COMMANDS = ("calibrate", "decode", "demo", "doctor", "edit", "explain", "games", "route", "run", "simulate")
+_COMMANDS = (
+    "calibrate",
+    "decode",
+    "demo",
+    "doctor",
+    "edit",
+    "explain",
+    "games",
+    "hall",
+    "keys",
+    "route",
+    "run",
+    "simulate",
+)
 
 # What a shell reports for SIGINT and SIGPIPE, so that 1 keeps meaning a file at fault.
 _INTERRUPTED = 130

@@ -33,31 +33,36 @@ class Page:
         self._link = ""
 
     def __enter__(self) -> Self:
-        self._listener = open_listener(self._address)
+        self.listener = open_listener(self._address)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._listener.close()
+        self.listener.close()
 
     @asynccontextmanager
     async def serve(
         self, session: Session, folder: Path, slots: Mapping[str, tuple[float, float]], *, virtual: bool
     ) -> AsyncIterator[str]:
         """Serve the page within the block. Yields the sentence that gives the user its address."""
+        secret, names = self.access(folder)
+        live_state = LiveState(session, slots, show_handling=virtual, running=session.default_setup)
+        async with serve_page(session, live_state, self.listener, secret, names):
+            yield f"The page is at {self._link}" + (
+                " (others can watch, without the secret)" if secret else ""
+            )
+
+    def access(self, folder: Path) -> tuple[str | None, list[str]]:
+        """The secret that commands need, if others can reach the page, and the names that they may use."""
         # Another name means a proxy or a tunnel, which lets others reach even a loopback address.
-        secret = load_secret(folder) if is_shared(self._listener) or self._allowed_hosts else None
+        secret = load_secret(folder) if is_shared(self.listener) or self._allowed_hosts else None
         hide_in_logs(secret)
         url, names = (
-            page_url(self._listener),
+            page_url(self.listener),
             filter(None, (*self._allowed_hosts, *(self._address or ())[:1])),
         )
         _log.info("serving the page at %s", url)
         self._link = f"{url}#secret={secret}" if secret else url
-        live_state = LiveState(session, slots, show_handling=virtual, running=session.default_setup)
-        async with serve_page(session, live_state, self._listener, secret, names):
-            yield f"The page is at {self._link}" + (
-                " (others can watch, without the secret)" if secret else ""
-            )
+        return secret, list(names)
 
     def open_in_browser(self) -> None:
         """Not on Linux with no display, where a text browser would take over the terminal."""

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO, Unpack
@@ -19,6 +19,7 @@ from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
 from piecetrack.cli.logs import is_logging_to_terminal
 from piecetrack.cli.plugins import start_plugins
+from piecetrack.cli.signals import on_stop_signals
 from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
@@ -122,7 +123,7 @@ async def _follow(
     open_page: bool,
 ) -> None:
     session, virtual, connector = Session(journal), flags["port"] == "virtual", None
-    _on_stop_signals(session.stop)
+    on_stop_signals(session.stop)
     async with AsyncExitStack() as stack:
         if page:
             stack.enter_context(page)
@@ -190,23 +191,6 @@ def _greeting(journal: Journal) -> str:
         f"Game {stored_game.number} goes on after {len(stored_game.game.moves)} plies. " if resumed else ""
     )
     return f"{going_on}Games are kept in {journal.folder}. Type help for the commands."
-
-
-def _on_stop_signals(stop: Callable[[], None]) -> None:
-    loop = asyncio.get_running_loop()
-    if sys.platform == "win32":
-
-        def on_signal(*_: object) -> None:
-            if not loop.is_closed():  # a second Ctrl-C may come while the journal is being closed
-                loop.call_soon_threadsafe(stop)
-
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK):
-            signal.signal(number, on_signal)
-    else:
-        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-        for number in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):
-            loop.add_signal_handler(number, stop)
-        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in a shell's background, reading must not halt us
 
 
 def _close(journal: Journal, stream: TextIO) -> None:

@@ -13,8 +13,10 @@ from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.outbox import Display
 from piecetrack.hardware.protocols.base import Message
 from piecetrack.hardware.protocols.registry import protocol_class
-from piecetrack.hardware.pump import Deliver, Pump, WhyWait
+from piecetrack.hardware.pump import Deliver, OnHeard, Pump, WhyWait
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
+from piecetrack.hardware.transports.base import Transport
+from piecetrack.hardware.transports.incoming import IncomingPort
 from piecetrack.hardware.transports.registry import find_port, transport_class
 from piecetrack.hardware.transports.threads import run_in_thread
 
@@ -28,7 +30,7 @@ class Connection:
     """A board, connected while in an `async with` block. With no `port`, it is the one USB serial port.
 
     `deliver` is called on the loop, once for each read that gives something. `cells` and `on_message` are
-    as for `BoardDriver`, and `why_wait` as for `Pump`.
+    as for `BoardDriver`, and `why_wait` and `on_heard` as for `Pump`.
 
     Entering raises `PortError` if the board can't be reached, unless `wait` is true. A board that is lost
     later is always waited for.
@@ -36,7 +38,7 @@ class Connection:
 
     def __init__(
         self,
-        port: str | None,
+        port: str | IncomingPort | None,
         board: Board,
         cells: Collection[str],
         deliver: Deliver,
@@ -44,8 +46,9 @@ class Connection:
         wait: bool = False,
         on_message: Callable[[Message], None] | None = None,
         why_wait: WhyWait = lambda: None,
+        on_heard: OnHeard | None = None,
     ) -> None:
-        self.port = port or ""
+        self.port = port.name if isinstance(port, IncomingPort) else port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
         self._named_port = port
         self._board = board
@@ -54,6 +57,7 @@ class Connection:
         self._wait = wait
         self._on_message = on_message
         self._why_wait = why_wait
+        self._on_heard = on_heard
         self._display = Display(board)
         self._pump: Pump | None = None
         self._skipped_earlier = 0
@@ -104,6 +108,8 @@ class Connection:
             if pump.driver.has_message:
                 self._retry_seconds = _FIRST_RETRY_SECONDS
             await self._disconnect()
+            if isinstance(self._named_port, IncomingPort):
+                self._retry_seconds = _FIRST_RETRY_SECONDS  # the board chooses when to try again
             await self._wait_to_retry()
 
     async def _connect_when_possible(self) -> Pump:
@@ -123,23 +129,28 @@ class Connection:
         await asyncio.sleep(self._retry_seconds)
         self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
 
-    async def _connect(self) -> Pump:
+    async def _open(self) -> tuple[str, Transport]:
+        if isinstance(self._named_port, IncomingPort):
+            return self.port, await self._named_port.accept()
         port = self._named_port or await run_in_thread(find_port)
         board = self._board
         usual = protocol_class(board.wire).port_settings
         baud = usual.baud if board.baud is None else board.baud
         settings = replace(usual, baud=baud, gpio=board.gpio, mpr121=board.mpr121)
         _log.debug("opening %r with %s", port, settings)
-        transport = await transport_class(port).open(port, settings)
+        return port, await transport_class(port).open(port, settings)
+
+    async def _connect(self) -> Pump:
+        port, transport = await self._open()
         driver = BoardDriver(
             port,
-            transport.adapt_board(board),
+            transport.adapt_board(self._board),
             self._cells,
             time.monotonic(),
             display=self._display,
             on_message=self._on_message,
         )
-        self.port, self._pump = port, Pump(transport, driver, self._report, self._why_wait)
+        self.port, self._pump = port, Pump(transport, driver, self._report, self._why_wait, self._on_heard)
         return self._pump
 
     async def _disconnect(self) -> None:

@@ -15,8 +15,18 @@ _REST_SECONDS = 0.01
 """After a large read, the loop is left to its other work for this long."""
 _WAIT_SECONDS = 0.1
 
+# For a board that is one of many on its loop.
+_SHARED_IDLE_READ_SECONDS = 5.0
+_TURN_BYTES = 512
+_REST_PER_TURN = 3
+"""A board with more to say than fits in a turn then rests for this many times as long as the turn took."""
+_LONGEST_REST_SECONDS = 0.5
+QUIET_SECONDS = 20.0
+"""A board that has been quiet for this long is asked for a scan, to learn whether it is still there."""
+
 Deliver = Callable[[Sequence[CellStates | ConnectionStatus]], None]
 WhyWait = Callable[[], str | None]
+OnHeard = Callable[[float], None]
 
 
 class Pump:
@@ -25,15 +35,27 @@ class Pump:
     It reads in the loop's own callbacks, which costs less than waking a task for each read. Nothing is
     queued here: while `why_wait` gives a reason, or the board sends more than can be handled, its bytes are
     left in the port.
+
+    With `on_heard`, the board is one of many. It is then read in short turns, and asked for a scan when it is
+    quiet. `on_heard` is given the time of each read that finds something.
     """
 
     def __init__(
-        self, transport: Transport, driver: BoardDriver, deliver: Deliver, why_wait: WhyWait = lambda: None
+        self,
+        transport: Transport,
+        driver: BoardDriver,
+        deliver: Deliver,
+        why_wait: WhyWait = lambda: None,
+        on_heard: OnHeard | None = None,
     ) -> None:
         self.transport = transport
         self.driver = driver
         self._deliver = deliver
         self._why_wait = why_wait
+        self._on_heard = on_heard
+        self._unread = b""
+        """What a read gave beyond one turn."""
+        self._ask_at = time.monotonic() + QUIET_SECONDS
         self._is_waiting = self._is_resting = False
         self._loop = asyncio.get_running_loop()
         self._failure: asyncio.Future[Exception] = self._loop.create_future()
@@ -64,7 +86,7 @@ class Pump:
                 self._rest(_WAIT_SECONDS)
                 return
             before = time.monotonic()
-            data = self.transport.read()
+            data = self._take_turn(self._on_heard, before) if self._on_heard else self.transport.read()
             # An empty read proves silence only up to the moment at which it began.
             now = time.monotonic() if data else before
             if updates := self.driver.feed(data, now):
@@ -72,10 +94,24 @@ class Pump:
             self.flush()
             if len(data) >= _LARGE_READ_BYTES:
                 self._rest(_REST_SECONDS)
+            elif self._on_heard and len(data) == _TURN_BYTES:
+                self._rest(min(_REST_PER_TURN * (time.monotonic() - before), _LONGEST_REST_SECONDS))
             else:
-                self._set_timer(min(self.driver.due, now + _IDLE_READ_SECONDS))
+                idle = _SHARED_IDLE_READ_SECONDS if self._on_heard else _IDLE_READ_SECONDS
+                self._set_timer(min(self.driver.due, now + idle))
         except Exception as error:
             self._failure.set_result(error)
+
+    def _take_turn(self, on_heard: OnHeard, now: float) -> bytes:
+        data = self._unread or self.transport.read()
+        if data:
+            on_heard(now)
+        elif now >= self._ask_at:
+            self.driver.outbox.request_scan()
+        if data or now >= self._ask_at:
+            self._ask_at = now + QUIET_SECONDS
+        self._unread = data[_TURN_BYTES:]
+        return data[:_TURN_BYTES]
 
     def _must_wait(self) -> bool:
         """The board counts as lost meanwhile, since what does not fit in its port may be."""

@@ -26,7 +26,9 @@ def parse_address(text: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
-def open_listener(address: tuple[str, int] | None) -> socket.socket:
+def open_listener(
+    address: tuple[str, int] | None, failure: str = "the page can't be served", flag: str = "--listen"
+) -> socket.socket:
     """Open the listening socket. With no address, try the usual port, and then any free one."""
     if address is None:
         with suppress(OSError):
@@ -39,8 +41,8 @@ def open_listener(address: tuple[str, int] | None) -> socket.socket:
     except (OSError, UnicodeError) as error:
         number = getattr(error, "errno", None)
         cause = os.strerror(number) if number and number > 0 else "this machine has no such name"
-        cure = ": choose another port with --listen" if number in (errno.EADDRINUSE, errno.EACCES) else ""
-        raise ListenError(f"the page can't be served on {host}:{port}: {cause}{cure}") from None
+        cure = f": choose another port with {flag}" if number in (errno.EADDRINUSE, errno.EACCES) else ""
+        raise ListenError(f"{failure} on {host}:{port}: {cause}{cure}") from None
 
 
 def is_shared(listener: socket.socket) -> bool:

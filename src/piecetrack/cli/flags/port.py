@@ -17,10 +17,9 @@ from piecetrack.hardware.protocols.registry import PROTOCOLS
 from piecetrack.record.setup import Setup
 
 
-class PortFlags(TypedDict):
-    """The values of the flags that `port_flags` adds."""
+class BoardFlags(TypedDict):
+    """The values of the flags that `board_flags` adds."""
 
-    port: str | None
     board: str | None
     wire: str | None
     baud: int | None
@@ -29,14 +28,24 @@ class PortFlags(TypedDict):
     size: str | None
 
 
+class PortFlags(BoardFlags):
+    """The values of the flags that `port_flags` adds."""
+
+    port: str | None
+
+
 def port_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """A decorator that adds the flags to a command."""
+    """A decorator that adds `--port` and the board's flags to a command."""
+    return click.option(
+        "--port",
+        metavar="PORT",
+        help="A serial port, socket://HOST:PORT, gpio or mpr121. By default, the one plausible port.",
+    )(board_flags(command))
+
+
+def board_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """A decorator that adds the flags that say what a board is like."""
     options = [
-        click.option(
-            "--port",
-            metavar="PORT",
-            help="A serial port, socket://HOST:PORT, gpio or mpr121. By default, the one plausible port.",
-        ),
         click.option("--board", metavar="FILE", help="The board file. The flags below override it."),
         click.option(
             "--wire", type=click.Choice(list(PROTOCOLS), case_sensitive=False), help="What the board sends."
@@ -51,7 +60,7 @@ def port_flags(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def board_and_setup(flags: PortFlags, game: GameFlags) -> tuple[Board, Setup]:
+def board_and_setup(flags: BoardFlags, game: GameFlags) -> tuple[Board, Setup]:
     """The board and what is played on it, each fitted to the other."""
     from_file = setup_from_file(game["game"]) if flags["board"] is not None else None
     board = board_from(flags, from_file.layout if from_file else None)
@@ -75,7 +84,7 @@ def board_for_game(flags: PortFlags, game: str | None) -> Board:
     return board_and_setup(flags, GameFlags(game=game, start=None, pieces=None))[0]
 
 
-def board_from(flags: PortFlags, layout: Layout | None = None) -> Board:
+def board_from(flags: BoardFlags, layout: Layout | None = None) -> Board:
     """The board file's board, or the default one, with the other flags applied."""
     try:
         size = None if flags["size"] is None else parse_size(flags["size"])

@@ -52,6 +52,9 @@ class TcpTransport(DescriptorTransport):
         raise PortError(f"{self._name} closed the connection")
 
     async def close(self) -> None:
+        self._close_socket()
+
+    def _close_socket(self) -> None:
         with suppress(OSError):
             self._socket.recv(1 << 16)  # with input unread, closing would abort, and lose the last line sent
         with suppress(OSError):

@@ -6,8 +6,10 @@ from typing import Self
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.pump import OnHeard
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.stale_tags import StaleTags
+from piecetrack.hardware.transports.incoming import IncomingPort
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 
@@ -18,15 +20,24 @@ class BoardConnector(Listener):
     """Links a board to a session. Entering opens the port, so that a wrong one fails early.
 
     Readings are held back until `release`. A start that fails before then has changed no game.
+    `on_heard` is as for `Pump`.
     """
 
-    def __init__(self, session: Session, port: str | None, board: Board, *, wait: bool) -> None:
+    def __init__(
+        self,
+        session: Session,
+        port: str | IncomingPort | None,
+        board: Board,
+        *,
+        wait: bool,
+        on_heard: OnHeard | None = None,
+    ) -> None:
         self._session = session
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
         self._held_count = 0
         self._stale_tags: StaleTags | None = None
         self._connection = Connection(
-            port, board, session.cells, self._deliver, wait=wait, why_wait=self._why_wait
+            port, board, session.cells, self._deliver, wait=wait, why_wait=self._why_wait, on_heard=on_heard
         )
 
     async def __aenter__(self) -> Self:

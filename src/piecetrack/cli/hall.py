@@ -1,0 +1,73 @@
+"""`piecetrack hall`: follow every board of a club night or a tournament."""
+
+import asyncio
+import gc
+import sys
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
+from typing import Unpack
+
+import click
+
+from piecetrack.cli.flags.game import game_flags
+from piecetrack.cli.flags.hall_boards import HallBoardFlags, hall_board_flags
+from piecetrack.cli.hall_boards import HallBoards, HallOutput
+from piecetrack.cli.page import Page
+from piecetrack.cli.signals import on_stop_signals
+from piecetrack.server.hall.rounds import Rounds
+from piecetrack.storage.reader import default_folder
+from piecetrack.web.address import page_url
+from piecetrack.web.hall.app import serve_hall
+
+
+class _Flags(HallBoardFlags):
+    """The flags of `hall`."""
+
+    data: str | None
+    listen: str | None
+    allow_host: tuple[str, ...]
+
+
+@click.command()
+@click.option("--data", metavar="DIR", help="Where the hall is kept. By default, hall in your data folder.")
+@click.option("--listen", metavar="HOST:PORT", help="Where to serve the pages. By default 127.0.0.1:8064.")
+@click.option(
+    "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers may reach it by."
+)
+@hall_board_flags
+@game_flags
+def hall(**flags: Unpack[_Flags]) -> None:
+    """Follow every board of a club night or a tournament, and record their games.
+
+    It needs no terminal. Started again with the same flags, it resumes every board.
+    """
+    with closing(HallOutput()) as output:
+        asyncio.run(_serve(flags, output))
+
+
+async def _serve(flags: _Flags, output: HallOutput) -> None:
+    stopped = asyncio.Event()
+    on_stop_signals(stopped.set)
+    folder = default_folder() / "hall" if flags["data"] is None else Path(flags["data"])
+    page = Page(flags["listen"], flags["allow_host"])
+    boards = HallBoards(flags, output)
+    sys.setswitchinterval(0.001)  # or the loop may wait 5 ms at a time while a worker thread opens a board
+    async with AsyncExitStack() as stack:
+        stack.enter_context(page)
+        hall = await stack.enter_async_context(boards.hall(folder))
+        # What must see every move starts here, before the boards.
+        await stack.enter_async_context(Rounds(hall))
+        await stack.enter_async_context(boards.connected(hall))
+        waits = asyncio.create_task(hall.resumed()), asyncio.create_task(stopped.wait())
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        if stopped.is_set():
+            return
+        # What shows or exports games starts here, so that none is ever missing.
+        secret, names = page.access(folder)
+        await stack.enter_async_context(serve_hall(hall, page.listener, secret, names))
+        url = page_url(page.listener)
+        output.say(f"Spectators watch at {url}")
+        output.say(f"The arbiter's desk is at {url}desk" + (f"#secret={secret}" if secret else ""))
+        output.say(f"The hall is ready. Games are kept in {folder}.")
+        gc.freeze()  # or each full collection walks every imported module, while a move waits
+        await stopped.wait()
