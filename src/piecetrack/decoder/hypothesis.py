@@ -95,6 +95,8 @@ class Interruption(NamedTuple):
     """How many were put where it would. With no rules: how many have been handled."""
     swept: int = 0
     """With no rules: how many were only brushed."""
+    is_on_its_way: bool = False
+    """With no rules, on pads: the last touch was of a piece that had yet to reach a start cell."""
 
 
 class Hypothesis:

@@ -13,7 +13,7 @@ from piecetrack.decoder.model.free_moves import FreeMoves, position_of
 from piecetrack.decoder.model.sensors import SensorModel
 from piecetrack.decoder.model.timing import HandTiming
 from piecetrack.decoder.ply import Anomaly, Ending, Ply
-from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, LONG_SILENCE_MS, SCAN, SILENCE, Step
+from piecetrack.decoder.steps import BLIP, END, LAND, LIFT, LONG_SILENCE_MS, SCAN, SILENCE, TOUCH, Step
 from piecetrack.games.free import FreeRules
 
 _ALLOWANCE = 4.0
@@ -23,6 +23,7 @@ _LEAST_SWEPT = 2
 _SHORT_GAME = 6
 _ODD = 4.0
 """The cost of putting a piece on any other cell than a start cell."""
+_NEAR_CELLS = 2.5
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
 _MANY_ODD = 3
@@ -79,9 +80,9 @@ class FreeClearing:
             return
         new = old.paying(self._timing.start(step), costs.clearing)
         was_busy = any(hand.origin != OFF for hand in old.hands) or (last and last.is_aside)
-        new.pay(
-            *(costs.hesitated,) * bool(was_busy and step.gap < LONG_SILENCE_MS)
-        )  # it began then, if at all
+        went_home = last and last.targets & self.start_cells and step.gap < step.silence_ms
+        if went_home or (was_busy and step.gap < LONG_SILENCE_MS):  # it began then, if at all
+            new.pay(costs.hesitated)
         new.pay(*(self._free.ended_early,) * (old.ply.moves < _SHORT_GAME))
         if out.allows(new, 0.0):
             for hand in old.hands:
@@ -93,6 +94,9 @@ class FreeClearing:
     def stay(self, old: Hypothesis, step: Step, out: Successors) -> None:
         costs, new, memory = self._costs, old.copy(), old.interruption
         assert memory
+        if memory.is_on_its_way and not self._follows_on(new, step):
+            new.pay(self._odd)
+            new.interruption = memory = memory._replace(odd=memory.odd + 1, is_on_its_way=False)
         if step.changed:
             paused = self._timing.start(step), costs.paused_again if memory.has_paused else costs.paused
             timing = costs.glide if step.glided else costs.tidy
@@ -109,11 +113,25 @@ class FreeClearing:
             new.pay(costs.hesitated)  # nobody stops clearing after one piece, but every move ends so
         self._go_on(new, step, out)
 
+    def _follows_on(self, old: Hypothesis, step: Step) -> bool:
+        """On pads: whether the piece of the last touch may have been slid or counted on to this one."""
+        last = old.before.step if old.before else None
+        if not (last and step.kind == last.kind == TOUCH) or step.gap > step.silence_ms / 2:
+            return False
+        is_near = 0 < self._rules.layout.distance(last.cell, step.cell) < _NEAR_CELLS
+        return bool(self.start_cells & step.changed) or (is_near and (step.glided or self._free.may_count))
+
+    def _is_passing(self, old: Hypothesis, step: Step) -> bool:
+        assert old.interruption
+        may_stop = (
+            self.start_cells | old.interruption.standing * (not old.interruption.is_on_its_way)
+        ) & step.changed
+        return (step.glided and step.glides) or (self._follows_on(old, step) and not may_stop)
+
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd = costs.short_trail if step.glided else self._odd
-        is_passing = step.glided and step.glides
+        odd, is_passing = self._odd, self._is_passing(new, step)
         if step.noisy & bit:
             cost: Cost = costs.flicker
         elif step.kind == BLIP or is_passing:
@@ -141,12 +159,14 @@ class FreeClearing:
         lengths = (self._sensor.touch_length(table, step) for table in (costs.crossing, costs.gripping))
         new.pay(cost, *min(lengths, key=sum))
         if is_passing:
+            new.interruption = memory._replace(is_on_its_way=True)
             return
         # On pads, a start cell whose piece is taken away has to be touched again.
         emptied = bit & memory.standing & self.start_cells & ~memory.untouched
         new.interruption = memory._replace(
             untouched=memory.untouched & ~bit | emptied,
             standing=memory.standing & ~bit,
+            is_on_its_way=False,
             odd=memory.odd + (cost is self._odd),
             swept=memory.swept + bool(self._is_touch and memory.standing & bit and not step.contact),
             tidied=memory.tidied

@@ -195,12 +195,13 @@ class FreeHandling:
             others = (other for other in old.hands if other is not hand and other.purpose == UNDECIDED)
             is_busy = not self._is_touch and any(other.origin != OFF for other in others)
             new.pay(self._moves.adjusting(old, hand), *(costs.two_hands,) * is_busy)
-        elif (
-            hand.purpose == UNDONE and hand.at == hand.origin and not hand.trail
-        ):  # a victim returns after a takeback
+        elif hand.purpose == UNDONE and hand.at == hand.origin and not hand.trail:
+            # A victim returns after a takeback.
             new.pay(min(costs.tidy[step.gap_bin], self._timing.start(step)))
         else:
             new.pay(*self._timing.travel(hand, step), costs.returned)
+            is_far = self._is_touch and not self._layout.neighbours[hand.at] & step.changed
+            new.pay(*(costs.short_trail,) * (is_far and hand.purpose != UNDONE))
             new.pay(*self._moves.choosing(old, hand), *(costs.tried,) * (hand.purpose != UNDONE))
         new.replace_hand(hand)
         new.adjusted_ms = step.ms
