@@ -46,7 +46,7 @@ _Result = TypeVar("_Result")
 
 _PAGE = Path(__file__).parent / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_HEADERS = {
+HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -89,7 +89,7 @@ class Routes:
             "/api/state": self._state,
             "/api/access": self._access,
         }
-        events = EventStream(self._session.events, _HEADERS)
+        events = EventStream(self._session.events, HEADERS)
         return [
             *page_routes(),
             *(Route(path, answer) for path, answer in gets.items()),
@@ -106,14 +106,14 @@ class Routes:
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
         text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
-        return pgn_response(text, stored_game.game.game)
+        return Response(text, 200, HEADERS, record_type(stored_game.game.game))
 
     async def _game(self, request: Request) -> Response:
         return as_json(state_json.record(await self._stored_game(request)))
 
     async def _games(self, request: Request) -> Response:
         find, deleted = request.query_params.get("find", ""), _query_switch(request, "deleted")
-        limit, before = _query_number(request, "limit"), _query_number(request, "before")
+        limit, before = query_number(request, "limit"), query_number(request, "before")
 
         def listed() -> str:
             found = self._store.summaries(find, deleted=deleted, limit=limit, before=before)
@@ -210,7 +210,7 @@ async def page_file(request: Request, name: str = "index.html") -> Response:
     path = _files().get(request.path_params.get("name", name))
     if path is None:
         raise HTTPException(404)
-    return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=_HEADERS)
+    return Response(path.read_bytes(), media_type=_TYPES[path.suffix], headers=HEADERS)
 
 
 async def _drawing(request: Request) -> Response:
@@ -256,9 +256,8 @@ async def send_stream(socket: WebSocket, texts: AsyncGenerator[str], spectators:
         sending.cancel()
 
 
-def pgn_response(text: str, game_name: str) -> Response:
-    kind = "application/x-chess-pgn" if game_name in CHESS else "text/plain"
-    return Response(text, media_type=f"{kind}; charset=utf-8", headers=_HEADERS)
+def record_type(game_name: str) -> str:
+    return f"{'application/x-chess-pgn' if game_name in CHESS else 'text/plain'}; charset=utf-8"
 
 
 def as_json(value: object, status: int = 200) -> Response:
@@ -266,7 +265,7 @@ def as_json(value: object, status: int = 200) -> Response:
 
 
 def json_text(text: str, status: int = 200) -> Response:
-    return Response(text, status, _HEADERS, "application/json")
+    return Response(text, status, HEADERS, "application/json")
 
 
 def _path_number(request: Request, name: str) -> int:
@@ -277,7 +276,7 @@ def _path_number(request: Request, name: str) -> int:
     return int(text)
 
 
-def _query_number(request: Request, name: str) -> int | None:
+def query_number(request: Request, name: str) -> int | None:
     text = request.query_params.get(name)
     if text is not None and not (text.isdecimal() and len(text) < 10):
         raise HTTPException(400, f"{name} must be a whole number, not {excerpt(text)}")

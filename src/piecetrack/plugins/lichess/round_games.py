@@ -96,7 +96,7 @@ class RoundGames:
         changed = [each for each in games if each.number not in cache or cache[each.number][0] is not each]
         if changed:
             cache |= await asyncio.to_thread(
-                lambda: {each.number: (each, _pgn(each, ids[each.number])) for each in changed}
+                lambda: {each.number: (each, broadcast_pgn(each, ids[each.number])) for each in changed}
             )
         return "".join(cache[each.number][1] for each in games)
 
@@ -117,7 +117,7 @@ class RoundGames:
         return games
 
 
-def _pgn(stored_game: StoredGame, game_id: str) -> str:
+def broadcast_pgn(stored_game: StoredGame, game_id: str) -> str:
     if stored_game.deleted:  # Lichess matches games by their order too, so an empty one keeps its place
         stored_game = without_play(stored_game)
     players = {side: _player_name(side, stored_game.tags.get(side, "")) for side in ("White", "Black")}

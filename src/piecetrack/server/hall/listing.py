@@ -3,75 +3,87 @@
 A hall has one listing of the present. With a delay it has a second, which follows that one.
 """
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from piecetrack.core.layout import OFF
-from piecetrack.record.history import History
+from piecetrack.formats.pairings import Forfeit
+from piecetrack.record.clock import Clock
 from piecetrack.record.stored_game import StoredGame
 
+UNPAIRED = 0
+"""The round of a hall that has no pairings."""
 
-@dataclass(frozen=True, slots=True, eq=False)
+
+class Key(NamedTuple):
+    """A game of a round by its `RoundGame.key`, or with no round a board by its name."""
+
+    round: int | None
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A board with its game, or a game of a round, at one moment."""
 
-    name: str
-    """The board's name, or an id that the game keeps throughout its round."""
+    key: Key
     number: int | None
+    round: int
+    board: str | None
     stored_game: StoredGame
-    round: str | None = None
-    """None for a board."""
+    forfeit: Forfeit | None = None
     connected: bool = False
+    """This and what follows are given only for a board."""
     diagram: str = ""
-    """For a board: what `diagram_of` gives."""
-
-
-Key = tuple[str | None, str]
-"""An entry's `round` and `name`."""
+    clock: Clock | None = None
+    seconds: float = 0
+    """When the clock stood so, by `time.monotonic`."""
 
 
 class Listing:
-    """The boards and the rounds. Each watcher is told the key of an entry that has changed or gone."""
+    """Each watcher is given the key of an entry that has changed or gone, or None for a new current round."""
 
-    def __init__(self) -> None:
-        self.watchers: list[Callable[[Key], None]] = []
-        self._entries: dict[str | None, dict[str, Entry]] = {}
+    def __init__(self, delay: float = 0) -> None:
+        self.delay = delay
+        self.current = UNPAIRED
+        self.watchers: list[Callable[[Key | None], None]] = []
+        self._entries: dict[int | None, dict[str, Entry]] = {}
+
+    @property
+    def rounds(self) -> list[int]:
+        return sorted(each for each, entries in self._entries.items() if each is not None and entries)
+
+    def all(self) -> list[Entry]:
+        return [entry for entries in self._entries.values() for entry in entries.values()]
 
     def get(self, key: Key) -> Entry | None:
-        return self._entries.get(key[0], {}).get(key[1])
+        return self._entries.get(key.round, {}).get(key.name)
 
-    def in_order(self, round_name: str | None) -> list[Entry]:
+    def in_order(self, round: int | None) -> list[Entry]:
         """A round's games, or with None the boards. Those with no number come last."""
-        entries = self._entries.get(round_name, {}).values()
-        return sorted(entries, key=lambda each: (each.number is None, each.number, each.name))
+        entries = self._entries.get(round, {}).values()
+        return sorted(entries, key=lambda each: (each.number is None, each.number, each.key.name))
 
     def put(self, key: Key, entry: Entry | None) -> None:
-        entries = self._entries.setdefault(key[0], {})
+        entries = self._entries.setdefault(key.round, {})
         if entry:
-            entries[key[1]] = entry
+            entries[key.name] = entry
         else:
-            entries.pop(key[1], None)
+            entries.pop(key.name, None)
+        self._tell(key)
+
+    def set_current(self, round: int) -> None:
+        if round != self.current:
+            self.current = round
+            self._tell(None)
+
+    def _tell(self, key: Key | None) -> None:
         for watcher in self.watchers:
             watcher(key)
 
 
-def diagram_of(history: History) -> str:
-    """A JSON object with the `pieces` by their labels, and the `last` move's `cells`.
+class Listings(NamedTuple):
+    """What the arbiter sees, and what everybody else does. With no delay they are the same."""
 
-    It is text because a delay keeps thousands.
-    """
-    names, moves = history.setup.layout.names, history.game.moves
-    cells, kinds = history.last
-    pieces: dict[str, list[str]] = {}
-    for piece, cell in cells.items():
-        if cell != OFF:
-            pieces.setdefault(history.label(piece, kinds.get(piece)), []).append(names[cell])
-    ply = len(moves) - 1
-    carries = history.carries(ply, moves[ply].move) if moves else ()
-    diagram = {
-        "pieces": pieces,
-        "last": f"{history.move_number(ply)} {moves[ply].text}" if moves else None,
-        "cells": [names[cell] for carry in carries for cell in carry if cell != OFF],
-    }
-    return json.dumps(diagram, separators=(",", ":"))
+    present: Listing
+    public: Listing

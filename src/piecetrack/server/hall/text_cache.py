@@ -19,10 +19,9 @@ class TextCache:
         self._turn = asyncio.Lock()
 
     def text(self, entry: Entry) -> str:
-        key = entry.round, entry.name
-        known = self._texts.get(key)
+        known = self._texts.get(entry.key)
         if known is None or known[0] is not entry:
-            known = self._texts[key] = entry, self._write(entry)
+            known = self._texts[entry.key] = entry, self._write(entry)
         return known[1]
 
     async def chunks(self, entries: Iterable[Entry], between: str = "") -> AsyncIterator[str]:

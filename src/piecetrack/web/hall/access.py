@@ -16,15 +16,17 @@ def is_arbiter(connection: HTTPConnection, secret: str | None) -> bool:
 
 
 class ArbiterOnly:
-    """ASGI middleware that refuses whoever lacks the secret."""
+    """ASGI middleware that lets only the arbiter reach `app`. Anybody else is refused, or gets `others`."""
 
-    def __init__(self, app: ASGIApp, secret: str | None, why: str = "this is for the arbiter") -> None:
-        self._app, self._secret, self._why = app, secret, why
+    def __init__(self, app: ASGIApp, secret: str | None, others: ASGIApp | None = None) -> None:
+        self._app, self._secret, self._others = app, secret, others or refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if is_arbiter(HTTPConnection(scope), self._secret):
-            await self._app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
-        else:
-            raise HTTPException(403, f"{self._why}: it needs the secret in the link that piecetrack printed")
+        app = self._app if is_arbiter(HTTPConnection(scope), self._secret) else self._others
+        await app(scope, receive, send)
+
+
+async def refuse(scope: Scope, _: Receive, send: Send) -> None:
+    if scope["type"] != "websocket":
+        raise HTTPException(403, "this needs the secret in the arbiter's link, which piecetrack printed")
+    await send({"type": "websocket.close", "code": 1008})

@@ -6,20 +6,16 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import partial
 
-from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
-from starlette.routing import BaseRoute, Mount, Route, Router, WebSocketRoute
-from starlette.websockets import WebSocket
+from starlette.routing import BaseRoute, Mount, Route, Router
+from starlette.types import ASGIApp
 
 from piecetrack.server.hall.hall import Hall
-from piecetrack.server.hall.present import Present
-from piecetrack.server.hall.text_cache import TextCache
+from piecetrack.server.hall.listing import Listings
 from piecetrack.web.app import serve_routes
-from piecetrack.web.hall.access import ArbiterOnly, is_arbiter
+from piecetrack.web.hall.access import ArbiterOnly, refuse
 from piecetrack.web.hall.board_pages import BoardPages
-from piecetrack.web.hall.texts import board_json
-from piecetrack.web.hall.wall import Wall
-from piecetrack.web.routes import as_json, page_file, page_routes, send_stream
+from piecetrack.web.hall.listing_routes import ListingRoutes
+from piecetrack.web.routes import page_file, page_routes
 
 _log = logging.getLogger(__name__)
 
@@ -27,40 +23,27 @@ _log = logging.getLogger(__name__)
 @asynccontextmanager
 async def serve_hall(
     hall: Hall,
+    listings: Listings,
     listener: socket.socket,
     secret: str | None,
     names: Iterable[str] = (),
     desk_routes: Sequence[BaseRoute] = (),
 ) -> AsyncIterator[None]:
     """Serve within the block. `desk_routes` go under `/api/desk`, where only the arbiter reaches them."""
-    hall.add_listener(present := Present())
-    wall, texts = Wall(present.listing), TextCache(board_json)
-
-    async def boards(_: Request) -> Response:
-        async def body() -> AsyncIterator[str]:
-            yield "["
-            async for chunk in texts.chunks(present.listing.in_order(None), ","):
-                yield chunk
-            yield "]"
-
-        return StreamingResponse(body(), media_type="application/json")
-
-    async def access(request: Request) -> Response:
-        return as_json({"commands": is_arbiter(request, secret)})
-
-    async def live(connection: WebSocket) -> None:
-        await send_stream(connection, wall.messages(), wall.spectators)
-
+    assert secret or not listings.public.delay, "with no secret, everybody would see the present"
+    listed = ListingRoutes(listings, secret, hall.setup.game)
     with closing(BoardPages(hall, secret)) as pages:
+        board: ASGIApp = pages
+        if listings.public.delay:  # spectators never reach a session, so no route of one can tell them more
+            delayed = Router([Route("/", page_file), *page_routes(), *listed.of_board()], default=refuse)
+            board = ArbiterOnly(pages, secret, others=delayed)
         routes = [
             *page_routes(),
+            *listed.of_hall(),
             Route("/", partial(page_file, name="wall.html")),
             Route("/desk", partial(page_file, name="desk.html")),
-            Route("/api/access", access),
-            Route("/api/boards", boards),
-            WebSocketRoute("/api/wall", live),
             Mount("/api/desk", ArbiterOnly(Router(desk_routes), secret)),
-            Mount("/boards/{board}", pages),
+            Mount("/boards/{board}", board),
         ]
         async with serve_routes(routes, listener, names, _log.warning, shared=secret is not None):
             yield

@@ -1,9 +1,16 @@
 """The wall's stream. Each change is made into text once, and a slow spectator skips to the latest."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 
+from piecetrack.formats.jsonl import clock_to_json
+from piecetrack.record.history import History
+from piecetrack.record.results import player_tag, winner_of
+from piecetrack.record.setup import Setup
+from piecetrack.record.stored_game import unplayed_game
 from piecetrack.server.hall.listing import Entry, Key, Listing
+from piecetrack.web.board_layout import board_layout
 from piecetrack.web.parts import encode
 
 _GATHER_SECONDS = 0.02
@@ -17,9 +24,11 @@ class Wall:
     def __init__(self, listing: Listing) -> None:
         self.spectators = 0
         self._listing = listing
-        self._stale = {entry.name for entry in listing.in_order(None)}
+        self._stale = {entry.key.name for entry in listing.in_order(None)}
         self._tiles: dict[str, tuple[int, str]] = {}
         """Each board's text, and the version in which it last changed. The latest is last."""
+        self._plans: dict[tuple[object, ...], tuple[int, int, str]] = {}
+        """For each kind of board: its index, the version that brought it, and its drawing."""
         self._version = 0
         self._messages: dict[int, str] = {}
         """What brings a spectator from a version to the latest."""
@@ -40,20 +49,25 @@ class Wall:
                     await self._fresh.wait()
                 if sent not in self._messages:
                     self._messages[sent] = self._message(sent)
-                text, sent = self._messages[sent], self._version
+                # Only the first message gives the time, as the others are shared.
+                text = self._messages[sent] if sent >= 0 else self._greeting() + self._messages[sent][1:]
+                sent = self._version
                 yield text
         finally:
             self.spectators -= 1
 
-    def _on_change(self, key: Key) -> None:
-        if key[0] is None:
-            self._stale.add(key[1])
+    def _greeting(self) -> str:
+        return f'{{"now_ms":{round(1000 * time.monotonic())},"delay":{self._listing.delay},'
+
+    def _on_change(self, key: Key | None) -> None:
+        if key and key.round is None:
+            self._stale.add(key.name)
             if self.spectators and not self._timer:
                 self._timer = asyncio.get_running_loop().call_at(self._next_send, self._render)
 
     def _render(self) -> None:
         stale, self._stale, self._timer = self._stale, set(), None
-        tiles = {name: _tile(entry) for name in stale if (entry := self._listing.get((None, name)))}
+        tiles = {name: self._tile(entry) for name in stale if (entry := self._listing.get(Key(None, name)))}
         changed = {name: text for name, text in tiles.items() if text != self._tiles.get(name, (0, ""))[1]}
         if not changed:
             return
@@ -73,16 +87,32 @@ class Wall:
             if version <= sent:
                 break
             texts.append(text)
-        return f'{{"boards":[{",".join(texts)}]}}'
+        plans = (f'"{index}":{text}' for index, version, text in self._plans.values() if version > sent)
+        return f'{{"plans":{{{",".join(plans)}}},"boards":[{",".join(texts)}]}}'
 
+    def _plan(self, setup: Setup) -> int:
+        kind = setup.game, setup.layout, setup.sides
+        if kind not in self._plans:
+            plan = board_layout(History(setup, unplayed_game(setup, 0)), {})
+            text = encode({**plan, "game": setup.game, "sides": setup.sides})
+            self._plans[kind] = len(self._plans), self._version + 1, text
+        return self._plans[kind][0]
 
-def _tile(entry: Entry) -> str:
-    game = entry.stored_game.game
-    values = {
-        "name": entry.name,
-        "number": entry.number,
-        "connected": entry.connected,
-        "plies": len(game.moves) + len(game.continuation),
-        "result": game.result,
-    }
-    return f"{encode(values)[:-1]},{entry.diagram[1:]}"
+    def _tile(self, entry: Entry) -> str:
+        setup, game, tags = entry.stored_game.setup, entry.stored_game.game, entry.stored_game.tags
+        at_ms = round(1000 * (entry.seconds + self._listing.delay))
+        values = {
+            "name": entry.key.name,
+            "number": entry.number,
+            "round": entry.round or None,
+            "connected": entry.connected,
+            "plan": self._plan(setup),
+            "players": [tags.get(player_tag(side), "") for side in setup.sides],
+            "plies": len(game.moves) + len(game.continuation),
+            "result": game.result,
+            "winner": winner_of(game, setup.sides),
+            "forfeit": entry.forfeit,
+            "illegal": bool(game.continuation),
+            "clock": entry.clock and clock_to_json(entry.clock) | {"at_ms": at_ms},
+        }
+        return f"{encode(values)[:-1]},{entry.diagram[1:]}"
