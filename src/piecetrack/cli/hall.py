@@ -11,7 +11,9 @@ import click
 
 from piecetrack.cli.flags.game import game_flags
 from piecetrack.cli.flags.hall_boards import HallBoardFlags, hall_board_flags
+from piecetrack.cli.flags.spectators import SpectatorFlags, spectator_flags
 from piecetrack.cli.hall_boards import HallBoards, HallOutput
+from piecetrack.cli.hall_spectators import Spectators
 from piecetrack.cli.page import Page
 from piecetrack.cli.signals import on_stop_signals
 from piecetrack.server.hall.rounds import Rounds
@@ -20,7 +22,7 @@ from piecetrack.web.address import page_url
 from piecetrack.web.hall.app import serve_hall
 
 
-class _Flags(HallBoardFlags):
+class _Flags(HallBoardFlags, SpectatorFlags):
     """The flags of `hall`."""
 
     data: str | None
@@ -35,6 +37,7 @@ class _Flags(HallBoardFlags):
     "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers may reach it by."
 )
 @hall_board_flags
+@spectator_flags
 @game_flags
 def hall(**flags: Unpack[_Flags]) -> None:
     """Follow every board of a club night or a tournament, and record their games.
@@ -51,20 +54,22 @@ async def _serve(flags: _Flags, output: HallOutput) -> None:
     folder = default_folder() / "hall" if flags["data"] is None else Path(flags["data"])
     page = Page(flags["listen"], flags["allow_host"])
     boards = HallBoards(flags, output)
+    spectators = Spectators(flags, output.say)
     sys.setswitchinterval(0.001)  # or the loop may wait 5 ms at a time while a worker thread opens a board
     async with AsyncExitStack() as stack:
         stack.enter_context(page)
         hall = await stack.enter_async_context(boards.hall(folder))
         # What must see every move starts here, before the boards.
-        await stack.enter_async_context(Rounds(hall))
+        rounds = await stack.enter_async_context(Rounds(hall))
         await stack.enter_async_context(boards.connected(hall))
         waits = asyncio.create_task(hall.resumed()), asyncio.create_task(stopped.wait())
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         if stopped.is_set():
             return
         # What shows or exports games starts here, so that none is ever missing.
-        secret, names = page.access(folder)
-        await stack.enter_async_context(serve_hall(hall, page.listener, secret, names))
+        listings = await stack.enter_async_context(spectators.listed(hall, rounds))
+        secret, names = page.access(folder, guarded=bool(flags["delay"]))
+        await stack.enter_async_context(serve_hall(hall, listings, page.listener, secret, names))
         url = page_url(page.listener)
         output.say(f"Spectators watch at {url}")
         output.say(f"The arbiter's desk is at {url}desk" + (f"#secret={secret}" if secret else ""))

@@ -51,10 +51,13 @@ class Page:
                 " (others can watch, without the secret)" if secret else ""
             )
 
-    def access(self, folder: Path) -> tuple[str | None, list[str]]:
-        """The secret that commands need, if others can reach the page, and the names that they may use."""
+    def access(self, folder: Path, *, guarded: bool = False) -> tuple[str | None, list[str]]:
+        """The secret that commands need, if others can reach the page, and the names that they may use.
+
+        A `guarded` page has a secret on loopback too.
+        """
         # Another name means a proxy or a tunnel, which lets others reach even a loopback address.
-        secret = load_secret(folder) if is_shared(self.listener) or self._allowed_hosts else None
+        secret = load_secret(folder) if guarded or is_shared(self.listener) or self._allowed_hosts else None
         hide_in_logs(secret)
         url, names = (
             page_url(self.listener),

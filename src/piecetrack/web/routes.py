@@ -106,7 +106,7 @@ class Routes:
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
         text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
-        return Response(text, 200, HEADERS, record_type(stored_game.game.game))
+        return pgn_response(text, stored_game.game.game)
 
     async def _game(self, request: Request) -> Response:
         return as_json(state_json.record(await self._stored_game(request)))
@@ -258,6 +258,10 @@ async def send_stream(socket: WebSocket, texts: AsyncGenerator[str], spectators:
 
 def record_type(game_name: str) -> str:
     return f"{'application/x-chess-pgn' if game_name in CHESS else 'text/plain'}; charset=utf-8"
+
+
+def pgn_response(text: str, game_name: str) -> Response:
+    return Response(text, 200, HEADERS, record_type(game_name))
 
 
 def as_json(value: object, status: int = 200) -> Response:

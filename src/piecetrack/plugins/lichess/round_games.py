@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 
 from piecetrack.core.errors import CommandError
-from piecetrack.formats.game_records import game_to_pgn
+from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.games import CHESS
 from piecetrack.plugins.lichess.round_ids import RoundIdFile
 from piecetrack.record.stored_game import StoredGame, without_play
@@ -123,7 +123,9 @@ def broadcast_pgn(stored_game: StoredGame, game_id: str) -> str:
     players = {side: _player_name(side, stored_game.tags.get(side, "")) for side in ("White", "Black")}
     # A site of its own keeps it from being taken for another board's game with the same opening.
     tags = {"Site": f"piecetrack {game_id}", **stored_game.tags, **players, "GameId": game_id}
-    return game_to_pgn(replace(stored_game.game, variations=()), tags)
+    return stored_game_to_text(
+        replace(stored_game, game=replace(stored_game.game, variations=())), tags, for_lichess=True
+    )
 
 
 def _player_name(side: str, name: str) -> str:

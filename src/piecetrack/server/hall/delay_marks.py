@@ -37,7 +37,7 @@ class Progress(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A change to a listing. With no `name`, the `round` became current. With no `progress`, an entry went."""
+    """A change to a listing. With no `name`, `round` became current. With no `progress`, an entry went."""
 
     epoch_seconds: float
     round: int | None

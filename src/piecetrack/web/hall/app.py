@@ -6,12 +6,15 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, closing
 from functools import partial
 
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.types import ASGIApp
 
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.listing import Listings
 from piecetrack.web.app import serve_routes
+from piecetrack.web.board_picture import picture_response
 from piecetrack.web.hall.access import ArbiterOnly, refuse
 from piecetrack.web.hall.board_pages import BoardPages
 from piecetrack.web.hall.listing_routes import ListingRoutes
@@ -32,11 +35,16 @@ async def serve_hall(
     """Serve within the block. `desk_routes` go under `/api/desk`, where only the arbiter reaches them."""
     assert secret or not listings.public.delay, "with no secret, everybody would see the present"
     listed = ListingRoutes(listings, secret, hall.setup.game)
+
+    def picture(_: Request) -> Response:
+        """The game file's, which shows no play."""
+        return picture_response(hall.setup)
+
     with closing(BoardPages(hall, secret)) as pages:
         board: ASGIApp = pages
         if listings.public.delay:  # spectators never reach a session, so no route of one can tell them more
-            delayed = Router([Route("/", page_file), *page_routes(), *listed.of_board()], default=refuse)
-            board = ArbiterOnly(pages, secret, others=delayed)
+            files = [Route("/", page_file), Route("/picture", picture), *page_routes()]
+            board = ArbiterOnly(pages, secret, others=Router([*files, *listed.of_board()], default=refuse))
         routes = [
             *page_routes(),
             *listed.of_hall(),

@@ -4,6 +4,9 @@ import { remembered } from "./dom.js";
 
 const LONGEST_RETRY_MS = 3000;
 
+/** In a hall, a board's page and routes are under its name. */
+export const BASE = /^\/boards\/[^/]+/.exec(location.pathname)?.[0] ?? "";
+
 let accepted = null; // for a browser whose storage is switched off
 let offered = null;
 let queue = Promise.resolve();
@@ -24,7 +27,7 @@ export async function request(path, body, secret = storedSecret()) {
   const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
   let response;
   try {
-    response = await fetch(path, { ...options, headers: { ...headers, "Content-Type": "application/json" } });
+    response = await fetch(BASE + path, { ...options, headers: { ...headers, "Content-Type": "application/json" } });
   } catch {
     throw new Error("The table can't be reached.");
   }
@@ -45,13 +48,25 @@ export const answered = () => queue;
 
 async function access() {
   const works = async (secret) => (await request("/api/access", null, secret)).commands;
-  const commands = await works(storedSecret());
-  if (!offered) return { commands };
+  const { commands, delay } = await request("/api/access");
+  if (!offered) return { commands, delayed: Boolean(delay) };
   const secret = offered;
   const right = await works(secret);
   offered = null;
   if (right && !commands) accepted = remembered("secret", secret);
-  return { commands: commands || right, wrongSecret: !right };
+  return { commands: commands || right, wrongSecret: !right, delayed: Boolean(delay) && !right };
+}
+
+/** A link can't carry the secret, without which a hall's delay would hold the file back. */
+async function downloadWithSecret(event) {
+  const link = event.target.closest("a[download]");
+  if (!link || !storedSecret()) return;
+  event.preventDefault();
+  const response = await fetch(link.href, { headers: { Authorization: `Bearer ${storedSecret()}` } });
+  if (!response.ok) return;
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: link.download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** A part with an increment applied. Items that did not change stay the same objects, so they are not drawn again. */
@@ -64,8 +79,11 @@ function incremented(part, { values, lists }) {
 export function connect(onUpdate) {
   let delay = 200;
   const checkAccess = () => access().then(onUpdate, () => {});
-  const open = () => {
-    const socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}/api/live?increments=1`);
+  const open = async () => {
+    // A hall with a delay shows this page only to the arbiter. Others get the board as the wall has it.
+    if (BASE && (await access().catch(() => ({}))).delayed) return location.replace(`/?board=${BASE.split("/")[2]}`);
+    const secret = BASE && storedSecret() ? `&secret=${storedSecret()}` : "";
+    const socket = new WebSocket(`${location.protocol.replace("http", "ws")}//${location.host}${BASE}/api/live?increments=1${secret}`);
     const received = {};
     socket.onopen = () => {
       delay = 200;
@@ -87,6 +105,7 @@ export function connect(onUpdate) {
     takeSecret();
     checkAccess();
   });
+  if (BASE) addEventListener("click", downloadWithSecret);
   takeSecret();
   open();
 }

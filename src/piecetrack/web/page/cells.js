@@ -71,7 +71,7 @@ export function drawPicture({ picture, flipped }) {
   const { x, y, width, height } = picture;
   const transform = flipped ? `rotate(180 ${x + width / 2} ${y + height / 2})` : null;
   const onload = ({ target }) => target.classList.add("loaded");
-  return [svg("image", { class: "picture", onload, href: "/picture", ...picture, transform, preserveAspectRatio: "none" })];
+  return [svg("image", { class: "picture", onload, href: "picture", ...picture, transform, preserveAspectRatio: "none" })];
 }
 
 /** A dot for a sensor. Tags are too long to show, so it gives their number, and the legend has the ids. */

@@ -188,7 +188,7 @@ function drawOptions({ sensors }, score) {
   fill($("journey"), names, () => [html("option", { value: "" }, "no piece"), ...names.map((name) => html("option", {}, name))]);
   $("journey").value = page.chosen ?? "";
   setTextOrHide($("journey-text"), page.chosen && journeyOf(score, page.chosen).text);
-  Object.assign($("download"), { href: localView?.stored ? `/games/${score.number}.pgn` : "/shown.pgn", download: `game${score.suffix}` });
+  Object.assign($("download"), { href: localView?.stored ? `games/${score.number}.pgn` : "shown.pgn", download: `game${score.suffix}` });
   setText($("download"), score.suffix.slice(1).toUpperCase());
   const faults = Object.entries(sensors.faults).map(([cell, kind]) => `${cell} seems ${kind}`);
   const health = faults.length ? faults.join(", ") : "No sensor is under suspicion";
