@@ -127,7 +127,7 @@ class Delay:
             mark, apply = Mark(epoch_seconds, current, None, None), partial(self.listing.set_current, current)
         else:
             entry = self._present.get(key)
-            mark = Mark(epoch_seconds, *key, entry and progress_of(entry))
+            mark = Mark(epoch_seconds, *key, progress_of(entry) if entry else None)
             apply = partial(self.listing.put, key, entry)
             if entry and self.listing.get(key) is None:
                 self._hold_place(entry)

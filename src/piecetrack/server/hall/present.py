@@ -26,6 +26,10 @@ class Present(HallListener, RoundsListener):
     def on_board_update(self, board: HallBoard, update: Update) -> None:
         self._list_board(board)
 
+    def on_board_failure(self, name: str, cause: str) -> None:
+        if board := self._hall.boards.get(name):
+            self._list_board(board)
+
     def on_round_game(self, game: RoundGame) -> None:
         self._list_game(game)
         if board := self._hall.boards.get(game.board or ""):
@@ -68,7 +72,7 @@ class Present(HallListener, RoundsListener):
             name,
             shown,
             game.pairing.forfeit if game and game.pairing else None,
-            update.connection.connected,
+            update.connection.connected and name not in self._hall.failures,
         )
         old = self.listing.get(entry.key)
         if old and replace(old, diagram="", clock=None, seconds=0) == entry:

@@ -16,7 +16,7 @@ from piecetrack.server.hall.listing import Listings
 from piecetrack.web.app import serve_routes
 from piecetrack.web.board_picture import picture_response
 from piecetrack.web.hall.access import ArbiterOnly, refuse
-from piecetrack.web.hall.board_pages import BoardPages
+from piecetrack.web.hall.board_pages import BoardPages, board_named
 from piecetrack.web.hall.listing_routes import ListingRoutes
 from piecetrack.web.routes import page_file, page_routes
 
@@ -34,11 +34,11 @@ async def serve_hall(
 ) -> AsyncIterator[None]:
     """Serve within the block. `desk_routes` go under `/api/desk`, where only the arbiter reaches them."""
     assert secret or not listings.public.delay, "with no secret, everybody would see the present"
-    listed = ListingRoutes(listings, secret, hall.setup.game)
+    listed = ListingRoutes(listings, secret, hall)
 
-    def picture(_: Request) -> Response:
+    def picture(request: Request) -> Response:
         """The game file's, which shows no play."""
-        return picture_response(hall.setup)
+        return picture_response(board_named(hall, request.path_params["board"]).session.default_setup)
 
     with closing(BoardPages(hall, secret)) as pages:
         board: ASGIApp = pages

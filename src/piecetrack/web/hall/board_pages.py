@@ -8,8 +8,9 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
 from piecetrack.core.text import excerpt
-from piecetrack.server.hall.hall import Hall
+from piecetrack.server.hall.hall import Hall, HallBoard
 from piecetrack.server.session import Session
+from piecetrack.web.hall.access import refuse
 from piecetrack.web.routes import MOST_THREADS, Routes
 from piecetrack.web.updates import LiveState
 
@@ -36,30 +37,37 @@ class BoardPages:
     def __init__(self, hall: Hall, secret: str | None) -> None:
         self._hall, self._secret = hall, secret
         self._threads = asyncio.Semaphore(MOST_THREADS)
-        self._pages: dict[str, _Page] = {}
+        self._pages: dict[HallBoard, _Page] = {}
         """The one used last is last."""
-        self._users: Counter[str] = Counter()
+        self._users: Counter[HallBoard] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        given = scope["path_params"]["board"]
-        board = self._hall.boards.get(given) or next(
-            (each for name, each in self._hall.boards.items() if name.lower() == given.lower()), None
-        )
-        if board is None and scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+        try:
+            board = board_named(self._hall, scope["path_params"]["board"])
+        except HTTPException:
+            if scope["type"] != "websocket":
+                raise
+            await refuse(scope, receive, send)
             return
-        if board is None:
-            raise HTTPException(404, f"there is no board {excerpt(given)}")
-        page = self._pages.pop(board.name, None) or _Page(board.session, self._secret, self._threads)
-        self._pages[board.name] = page
-        self._users[board.name] += 1
+        page = self._pages.pop(board, None) or _Page(board.session, self._secret, self._threads)
+        self._pages[board] = page
+        self._users[board] += 1
         try:
             await page.router(scope, receive, send)
         finally:
-            self._users[board.name] -= 1
-            for name in [each for each in self._pages if not self._users[each]][:-_MOST_UNUSED]:
-                self._pages.pop(name).close()
+            self._users[board] -= 1
+            for unused in [each for each in self._pages if not self._users[each]][:-_MOST_UNUSED]:
+                self._pages.pop(unused).close()
+                del self._users[unused]
 
     def close(self) -> None:
         while self._pages:
             self._pages.popitem()[1].close()
+
+
+def board_named(hall: Hall, given: str) -> HallBoard:
+    """In any letter case. Asking never opens a board."""
+    alike = (board for name, board in hall.boards.items() if name.lower() == given.lower())
+    if board := hall.boards.get(given) or next(alike, None):
+        return board
+    raise HTTPException(404, f"there is no board {excerpt(given)}")

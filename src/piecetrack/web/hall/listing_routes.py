@@ -10,10 +10,12 @@ from starlette.websockets import WebSocket
 
 from piecetrack.core.text import excerpt
 from piecetrack.server.hall.exports import game_text
+from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.listing import Entry, Key, Listing, Listings
 from piecetrack.server.hall.text_cache import TextCache
 from piecetrack.web import state_json
 from piecetrack.web.hall.access import is_arbiter
+from piecetrack.web.hall.board_pages import board_named
 from piecetrack.web.hall.wall import Wall
 from piecetrack.web.parts import encode
 from piecetrack.web.routes import HEADERS, as_json, query_number, record_type, send_stream
@@ -30,10 +32,10 @@ class _Texts:
 
 
 class ListingRoutes:
-    """`game_name` is the hall's usual game."""
+    """They take only the boards' names and its usual game from `hall`."""
 
-    def __init__(self, listings: Listings, secret: str | None, game_name: str) -> None:
-        self._secret, self._type = secret, record_type(game_name)
+    def __init__(self, listings: Listings, secret: str | None, hall: Hall) -> None:
+        self._hall, self._secret, self._type = hall, secret, record_type(hall.setup.game)
         self._public = _Texts(listings.public)
         self._present = self._public if listings.present is listings.public else _Texts(listings.present)
 
@@ -89,7 +91,7 @@ class ListingRoutes:
         return Response(self._for(request).games.text(self._board(request)), 200, HEADERS, self._type)
 
     def _board(self, request: Request) -> Entry:
-        name = request.path_params["board"]
+        name = board_named(self._hall, request.path_params["board"]).name
         if entry := self._for(request).listing.get(Key(None, name)):
             return entry
         raise HTTPException(404, f"there is no board {excerpt(name)}")
