@@ -250,7 +250,7 @@ def test_stopping_gives_up_on_a_silent_server(lichess, broadcast, tmp_path):
 
 
 def test_a_bug_in_a_push_is_logged_and_play_is_still_recorded(broadcast, monkeypatch, caplog):
-    monkeypatch.setattr("piecetrack.plugins.lichess.round_games.game_to_pgn", lambda *_: 1 / 0)
+    monkeypatch.setattr("piecetrack.plugins.lichess.round_games.stored_game_to_text", lambda *_, **__: 1 / 0)
     with broadcast() as table:
         table.carry("e2e4")
         table.wait_for_message("The broadcast failed (ZeroDivisionError) and is off")
