@@ -8,14 +8,14 @@ from paths import SAMPLES
 
 from piecetrack.server.hall.delay import Delay
 from piecetrack.server.hall.delay_marks import marks_from_bytes
-from piecetrack.server.hall.listing import Key, Listing
+from piecetrack.server.hall.listing import HallListing, Key
 
 
 class Delayed:
     """A listing that is held back by 100 seconds."""
 
     def __init__(self):
-        self.now, self.present = 0, Listing()
+        self.now, self.present = 0, HallListing()
         self.present.current = 1
         self.start()
 

@@ -6,12 +6,12 @@ import json
 from listings import KING_LEAPS, put
 
 from piecetrack.server.hall.exports import ExportFolder
-from piecetrack.server.hall.listing import Listing
+from piecetrack.server.hall.listing import HallListing
 from piecetrack.web.hall.wall import Wall
 
 
 def test_each_round_has_one_file_and_a_failed_write_is_made_again(tmp_path):
-    listing, warnings = Listing(), []
+    listing, warnings = HallListing(), []
     folder = ExportFolder(listing, tmp_path, "chess", warnings.append)
     put(listing, "a", "d4", number=10)
     put(listing, "b", "e4 e5", number=9, continuation=KING_LEAPS, result="0-1")
@@ -35,7 +35,7 @@ def test_each_round_has_one_file_and_a_failed_write_is_made_again(tmp_path):
 
 def test_spectators_share_messages_and_a_slow_one_gets_only_the_latest():
     async def check():
-        listing = Listing()
+        listing = HallListing()
         for name in "abc":
             put(listing, name, is_board=True)
         wall = Wall(listing)

@@ -7,7 +7,7 @@ from piecetrack.record.edits import from_moves
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.diagram import diagram_of
-from piecetrack.server.hall.listing import Entry, Key
+from piecetrack.server.hall.listing import Key, ListedGame
 
 KING_LEAPS = (
     Move("e1e3", "Ke3", "white:K", (), 0, 0, legal=False),
@@ -27,7 +27,7 @@ def put(listing, name, moves="", *, round=1, number=1, is_board=False, forfeit=N
     stored_game = StoredGame(1, Setup(), game, tags)
     diagram = diagram_of(history_of(None, stored_game)) if is_board else ""
     key = Key(None if is_board else round, name)
-    listing.put(key, Entry(key, number, round, name, stored_game, forfeit, diagram=diagram))
+    listing.put(key, ListedGame(key, number, round, name, stored_game, forfeit, diagram=diagram))
 
 
 def texts(listing, round):

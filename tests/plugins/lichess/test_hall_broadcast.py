@@ -12,14 +12,14 @@ from paths import SAMPLES
 
 from piecetrack import PiecetrackError
 from piecetrack.plugins.lichess.hall_broadcast import HallBroadcast
-from piecetrack.server.hall.listing import Listing
+from piecetrack.server.hall.listing import HallListing
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def listing():
-    listing = Listing()
+    listing = HallListing()
     listing.current = 1
     return listing
 

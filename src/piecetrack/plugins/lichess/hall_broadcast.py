@@ -17,7 +17,7 @@ from piecetrack.plugins.lichess.pusher import Push, Pusher
 from piecetrack.plugins.lichess.round_games import MOST_GAMES, broadcast_pgn
 from piecetrack.plugins.lichess.timing import Timing
 from piecetrack.plugins.lichess.validation import checked_id, token_from_environment
-from piecetrack.server.hall.listing import UNPAIRED, Entry, Key, Listing
+from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.text_cache import TextCache
 
 FILE_NAME = "broadcasts.json"
@@ -44,7 +44,7 @@ class HallBroadcast:
         self._unbroadcast: int | None = None
 
     @asynccontextmanager
-    async def pushing(self, listing: Listing, folder: Path) -> AsyncIterator[None]:
+    async def pushing(self, listing: HallListing, folder: Path) -> AsyncIterator[None]:
         """Push within the block, and once more at its end."""
         self._listing, self._path = listing, folder / FILE_NAME
         self._saved = await asyncio.to_thread(_read_rounds, self._path)
@@ -93,7 +93,7 @@ class HallBroadcast:
 
 
 class _RoundPusher(Pusher):
-    def __init__(self, broadcast: HallBroadcast, listing: Listing, round_id: str) -> None:
+    def __init__(self, broadcast: HallBroadcast, listing: HallListing, round_id: str) -> None:
         super().__init__(broadcast.client, round_id, broadcast.notify)
         self._hall, self._listing = broadcast, listing
         self._texts = TextCache(self._pgn)
@@ -121,7 +121,7 @@ class _RoundPusher(Pusher):
     async def _before_push(self) -> list[str]:
         return await self._hall.save()
 
-    def _pgn(self, entry: Entry) -> str:
+    def _pgn(self, entry: ListedGame) -> str:
         stored_game = entry.stored_game
         which = stored_game.number if entry.round == UNPAIRED else ""  # a board's next game is a new one
         game_id = hashlib.sha256(f"{self._round_id} {entry.key.name} {which}".encode()).hexdigest()[:8]

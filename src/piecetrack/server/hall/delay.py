@@ -23,7 +23,7 @@ from piecetrack.server.hall.delay_marks import (
     players_of,
     progress_of,
 )
-from piecetrack.server.hall.listing import UNPAIRED, Entry, Key, Listing
+from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.present import Present
 
 _log = logging.getLogger(__name__)
@@ -51,14 +51,14 @@ class Delay:
 
     def __init__(
         self,
-        present: Listing,
+        present: HallListing,
         seconds: float,
         history_of: HistoryOf,
         marks: Sequence[Mark],
         clock: Callable[[], float],
         epoch: float,
     ) -> None:
-        self.listing = Listing(seconds)
+        self.listing = HallListing(seconds)
         self.is_saved = True
         self._present, self._history_of, self._clock, self._epoch = present, history_of, clock, epoch
         self._waiting: deque[_Change] = deque()
@@ -105,7 +105,7 @@ class Delay:
             self._on_change(key)
 
     def _restore(
-        self, key: Key, mark: Mark, seconds: float, entry: Entry | None, played: Entry | None
+        self, key: Key, mark: Mark, seconds: float, entry: ListedGame | None, played: ListedGame | None
     ) -> None:
         """`entry` is the key's at the restart. `played` has the mark's players, if a board has moved on."""
         if entry is None or mark.progress is None:
@@ -134,7 +134,7 @@ class Delay:
         self._waiting.append(_Change(now, key, json.dumps(mark), apply))
         self.is_saved = False
 
-    def _hold_place(self, entry: Entry) -> None:
+    def _hold_place(self, entry: ListedGame) -> None:
         """A new board or game is listed at once, with no play. A later round's names would tell results."""
         is_known = entry.round <= self.listing.current
         if is_known or entry.key.round is None:
@@ -146,7 +146,7 @@ def _first(pair: tuple[float, Mark]) -> float:
 
 
 @asynccontextmanager
-async def delayed(present: Present, seconds: float, folder: Path) -> AsyncIterator[Listing]:
+async def delayed(present: Present, seconds: float, folder: Path) -> AsyncIterator[HallListing]:
     """The listing as it was so many seconds ago, within the block. Its marks are kept in `folder`."""
     path, marks = folder / FILE_NAME, []
     try:

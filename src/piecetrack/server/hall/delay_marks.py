@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame, unplayed_game
 from piecetrack.server.hall.diagram import diagram_of
-from piecetrack.server.hall.listing import Entry, Key
+from piecetrack.server.hall.listing import Key, ListedGame
 
 VERSION = 1
 _OUTCOME_TAGS = {"Result", "Termination", "PlyCount"}
@@ -62,12 +62,12 @@ def marks_from_bytes(data: bytes) -> list[Mark]:
     return TypeAdapter(list[Mark]).validate_python(stored.get("marks"))
 
 
-def players_of(entry: Entry) -> int:
+def players_of(entry: ListedGame) -> int:
     tags = entry.stored_game.tags
     return _checksum([str(entry.round), tags.get("White", ""), tags.get("Black", "")])
 
 
-def progress_of(entry: Entry) -> Progress:
+def progress_of(entry: ListedGame) -> Progress:
     game, record = entry.stored_game.game, entry.stored_game.clock
     return Progress(
         players_of(entry),
@@ -81,7 +81,7 @@ def progress_of(entry: Entry) -> Progress:
     )
 
 
-def before_play(entry: Entry, *, with_tags: bool) -> Entry:
+def before_play(entry: ListedGame, *, with_tags: bool) -> ListedGame:
     """The entry with nothing that its game has brought."""
     stored_game = entry.stored_game
     setup = stored_game.setup
@@ -91,7 +91,7 @@ def before_play(entry: Entry, *, with_tags: bool) -> Entry:
     return replace(entry, stored_game=blank, forfeit=None, diagram=diagram, clock=None)
 
 
-def cut_back(entry: Entry, progress: Progress, history_of: HistoryOf) -> Entry | None:
+def cut_back(entry: ListedGame, progress: Progress, history_of: HistoryOf) -> ListedGame | None:
     """The entry as it was at a mark, or None if its game no longer begins as it did then."""
     stored_game, game = entry.stored_game, entry.stored_game.game
     moves, later = game.moves[: progress.plies], game.continuation[: progress.later_plies]

@@ -8,14 +8,14 @@ from pathlib import Path
 from piecetrack.core.errors import FileError
 from piecetrack.formats.files import replace_file
 from piecetrack.formats.game_records import stored_game_to_text, suffix_for
-from piecetrack.server.hall.listing import UNPAIRED, Entry, Key, Listing
+from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.text_cache import TextCache
 
 _PAUSE_SECONDS = 1.0
 """Lichess's Broadcaster looks no more often than this."""
 
 
-def game_text(entry: Entry) -> str:
+def game_text(entry: ListedGame) -> str:
     stored_game = entry.stored_game
     board = {} if entry.number is None else {"Board": str(entry.number)}
     return stored_game_to_text(stored_game, {**board, **stored_game.tags})
@@ -27,7 +27,9 @@ class ExportFolder:
     With one file, a reader never sees a round half changed, and no file is left over to double a game.
     """
 
-    def __init__(self, listing: Listing, folder: Path, game_name: str, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, listing: HallListing, folder: Path, game_name: str, warn: Callable[[str], None]
+    ) -> None:
         self._listing, self._folder, self._warn = listing, folder, warn
         self._file_name = f"games{suffix_for(game_name)}"
         self._texts = TextCache(game_text)

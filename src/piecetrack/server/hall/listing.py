@@ -1,4 +1,4 @@
-"""All that spectators may learn of a hall. Every public route and export is made from a `Listing` alone.
+"""All that spectators may learn of a hall. Every public route and export is made from a `HallListing` alone.
 
 A hall has one listing of the present. With a delay it has a second, which follows that one.
 """
@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListedGame:
     """A board with its game, or a game of a round, at one moment."""
 
     key: Key
@@ -40,31 +40,31 @@ class Entry:
     """When the clock stood so, by `time.monotonic`."""
 
 
-class Listing:
+class HallListing:
     """Each watcher is given the key of an entry that has changed or gone, or None for a new current round."""
 
     def __init__(self, delay: float = 0) -> None:
         self.delay = delay
         self.current = UNPAIRED
         self.watchers: list[Callable[[Key | None], None]] = []
-        self._entries: dict[int | None, dict[str, Entry]] = {}
+        self._entries: dict[int | None, dict[str, ListedGame]] = {}
 
     @property
     def rounds(self) -> list[int]:
         return sorted(each for each, entries in self._entries.items() if each is not None and entries)
 
-    def all(self) -> list[Entry]:
+    def all(self) -> list[ListedGame]:
         return [entry for entries in self._entries.values() for entry in entries.values()]
 
-    def get(self, key: Key) -> Entry | None:
+    def get(self, key: Key) -> ListedGame | None:
         return self._entries.get(key.round, {}).get(key.name)
 
-    def in_order(self, round: int | None) -> list[Entry]:
+    def in_order(self, round: int | None) -> list[ListedGame]:
         """A round's games, or with None the boards. Those with no number come last."""
         entries = self._entries.get(round, {}).values()
         return sorted(entries, key=lambda each: (each.number is None, each.number, each.key.name))
 
-    def put(self, key: Key, entry: Entry | None) -> None:
+    def put(self, key: Key, entry: ListedGame | None) -> None:
         entries = self._entries.setdefault(key.round, {})
         if entry:
             entries[key.name] = entry
@@ -85,5 +85,5 @@ class Listing:
 class Listings(NamedTuple):
     """What the arbiter sees, and what everybody else does. With no delay they are the same."""
 
-    present: Listing
-    public: Listing
+    present: HallListing
+    public: HallListing

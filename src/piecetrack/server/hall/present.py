@@ -7,7 +7,7 @@ from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.diagram import diagram_of
 from piecetrack.server.hall.hall import Hall, HallBoard, HallListener
-from piecetrack.server.hall.listing import UNPAIRED, Entry, Key, Listing
+from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.rounds import Rounds
 from piecetrack.server.hall.rounds_view import RoundGame, RoundsListener
 from piecetrack.server.update import Update
@@ -17,7 +17,7 @@ class Present(HallListener, RoundsListener):
     """It adds itself to the listeners of both. An entry is replaced only if it has changed."""
 
     def __init__(self, hall: Hall, rounds: Rounds) -> None:
-        self.listing = Listing()
+        self.listing = HallListing()
         self._hall, self._rounds = hall, rounds
         self.on_rounds_changed()
         hall.add_listener(self)
@@ -57,7 +57,7 @@ class Present(HallListener, RoundsListener):
     def _list_game(self, game: RoundGame) -> Key:
         key = Key(round := game.round or UNPAIRED, game.key)
         forfeit = game.pairing.forfeit if game.pairing else None
-        entry = Entry(key, game.number, round, game.board, game.shown, forfeit)
+        entry = ListedGame(key, game.number, round, game.board, game.shown, forfeit)
         if entry != self.listing.get(key):
             self.listing.put(key, entry)
         return key
@@ -65,7 +65,7 @@ class Present(HallListener, RoundsListener):
     def _list_board(self, board: HallBoard) -> None:
         name, update, game = board.name, board.session.update, self._rounds.game_at(board.name)
         shown = game.shown if game else update.stored_game
-        entry = Entry(
+        entry = ListedGame(
             Key(None, name),
             self._rounds.number_of(name),
             (game and game.round) or UNPAIRED,

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
 
-from piecetrack.server.hall.listing import Entry, Key
+from piecetrack.server.hall.listing import Key, ListedGame
 
 _SLICE_SECONDS = 0.002
 _CHUNK_CHARACTERS = 1 << 17
@@ -13,18 +13,18 @@ _CHUNK_CHARACTERS = 1 << 17
 class TextCache:
     """Keeps the text of each entry until it changes."""
 
-    def __init__(self, write: Callable[[Entry], str]) -> None:
+    def __init__(self, write: Callable[[ListedGame], str]) -> None:
         self._write = write
-        self._texts: dict[Key, tuple[Entry, str]] = {}
+        self._texts: dict[Key, tuple[ListedGame, str]] = {}
         self._turn = asyncio.Lock()
 
-    def text(self, entry: Entry) -> str:
+    def text(self, entry: ListedGame) -> str:
         known = self._texts.get(entry.key)
         if known is None or known[0] is not entry:
             known = self._texts[entry.key] = entry, self._write(entry)
         return known[1]
 
-    async def chunks(self, entries: Iterable[Entry], between: str = "") -> AsyncIterator[str]:
+    async def chunks(self, entries: Iterable[ListedGame], between: str = "") -> AsyncIterator[str]:
         """The texts, joined. However many ask, one short slice runs on each turn of the loop."""
         waiting, lead = list(entries)[::-1], ""
         while waiting:

@@ -18,7 +18,7 @@ _MOST_UNUSED = 8
 """So many pages are kept after their last request, since making one takes a few milliseconds."""
 
 
-class _Page:
+class _BoardPage:
     def __init__(self, session: Session, secret: str | None, threads: asyncio.Semaphore) -> None:
         self._session = session
         self._live_state = LiveState(session, {}, show_handling=False, running=session.default_setup)
@@ -37,7 +37,7 @@ class BoardPages:
     def __init__(self, hall: Hall, secret: str | None) -> None:
         self._hall, self._secret = hall, secret
         self._threads = asyncio.Semaphore(MOST_THREADS)
-        self._pages: dict[HallBoard, _Page] = {}
+        self._pages: dict[HallBoard, _BoardPage] = {}
         """The one used last is last."""
         self._users: Counter[HallBoard] = Counter()
 
@@ -49,7 +49,7 @@ class BoardPages:
                 raise
             await refuse(scope, receive, send)
             return
-        page = self._pages.pop(board, None) or _Page(board.session, self._secret, self._threads)
+        page = self._pages.pop(board, None) or _BoardPage(board.session, self._secret, self._threads)
         self._pages[board] = page
         self._users[board] += 1
         try:

@@ -11,7 +11,7 @@ from starlette.websockets import WebSocket
 from piecetrack.core.text import excerpt
 from piecetrack.server.hall.exports import game_text
 from piecetrack.server.hall.hall import Hall
-from piecetrack.server.hall.listing import Entry, Key, Listing, Listings
+from piecetrack.server.hall.listing import HallListing, Key, ListedGame, Listings
 from piecetrack.server.hall.text_cache import TextCache
 from piecetrack.web import state_json
 from piecetrack.web.hall.access import is_arbiter
@@ -24,7 +24,7 @@ from piecetrack.web.routes import HEADERS, as_json, query_number, record_type, s
 class _Texts:
     """A listing, and what has been made from it."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: HallListing) -> None:
         self.listing = listing
         self.wall = Wall(listing)
         self.boards = TextCache(_board_json)
@@ -90,13 +90,13 @@ class ListingRoutes:
     async def _pgn(self, request: Request) -> Response:
         return Response(self._for(request).games.text(self._board(request)), 200, HEADERS, self._type)
 
-    def _board(self, request: Request) -> Entry:
+    def _board(self, request: Request) -> ListedGame:
         name = board_named(self._hall, request.path_params["board"]).name
         if entry := self._for(request).listing.get(Key(None, name)):
             return entry
         raise HTTPException(404, f"there is no board {excerpt(name)}")
 
 
-def _board_json(entry: Entry) -> str:
+def _board_json(entry: ListedGame) -> str:
     game = state_json.record(entry.stored_game)
     return encode({"name": entry.board, "number": entry.number, "connected": entry.connected, "game": game})

@@ -9,7 +9,7 @@ from piecetrack.record.history import History
 from piecetrack.record.results import player_tag, winner_of
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import unplayed_game
-from piecetrack.server.hall.listing import Entry, Key, Listing
+from piecetrack.server.hall.listing import HallListing, Key, ListedGame
 from piecetrack.web.board_layout import board_layout
 from piecetrack.web.parts import encode
 
@@ -21,7 +21,7 @@ _SECONDS_PER_SPECTATOR = 0.0003
 class Wall:
     """The boards of a listing, as messages. With no spectator it does no work."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: HallListing) -> None:
         self.spectators = 0
         self._listing = listing
         self._stale = {entry.key.name for entry in listing.in_order(None)}
@@ -98,7 +98,7 @@ class Wall:
             self._plans[kind] = len(self._plans), self._version + 1, text
         return self._plans[kind][0]
 
-    def _tile(self, entry: Entry) -> str:
+    def _tile(self, entry: ListedGame) -> str:
         setup, game, tags = entry.stored_game.setup, entry.stored_game.game, entry.stored_game.tags
         at_ms = round(1000 * (entry.seconds + self._listing.delay))
         values = {
