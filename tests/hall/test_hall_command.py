@@ -1,8 +1,11 @@
 """`piecetrack hall` as a service."""
 
+import subprocess
+
 import pytest
+from fake_boards import START, PtyBoard
 from hall_process import HallProcess
-from run_process import stored_moves
+from run_process import COMMAND, stored_moves
 
 pytestmark = pytest.mark.slow
 
@@ -16,3 +19,46 @@ def test_each_board_has_its_own_game_and_a_signal_stops_the_hall_cleanly(tmp_pat
         assert hall.stop() == 0
     assert stored_moves(tmp_path / "boards/a1") == ["e2e4 d7d5 e4d5"]
     assert stored_moves(tmp_path / "boards/a2") == ["g1f3"]
+
+
+def test_a_killed_hall_loses_no_announced_move_and_catches_up(tmp_path):
+    with HallProcess(tmp_path) as hall, hall.dial("b1") as first, hall.dial("b2") as second:
+        first.play("e4 e5 Nf3")
+        second.play("d4 d5")
+        first.wait_for("Nf3")
+        second.wait_for("d5")
+        hall.kill()
+    first.play("Nc6 Bb5")
+    (tmp_path / "boards/b3").write_text("a file in place of a folder")
+    with HallProcess(tmp_path) as hall, first, second:
+        games = {name: len(board["game"]["moves"]) for name, board in hall.boards().items()}
+        assert games == {"b1": 3, "b2": 2}
+        hall.wait_for("board b3 is not being recorded")
+        first.dial(hall.boards_address)
+        second.dial(hall.boards_address)
+        second.play("c4")
+        hall.wait_for_moves("b1", "e4 e5 Nf3 Nc6 Bb5")
+        hall.wait_for_moves("b2", "d4 d5 c4")
+
+
+def test_a_local_port_has_its_own_board_file_and_a_second_hall_is_kept_out(tmp_path):
+    (wiring := tmp_path / "board.toml").write_text("version = 1\n")
+    folder = tmp_path / "hall"
+    with PtyBoard(tmp_path, scan=START) as board:
+        ports = (
+            "--port",
+            f"usb1={board.port},board={wiring},baud=9600",
+            "--port",
+            f"usb2={tmp_path / 'absent'}",
+        )
+        with HallProcess(folder, *ports) as hall, hall.dial("USB1") as impostor:
+            board.wait_for("?")
+            hall.wait_for_connection("usb1")
+            board.send("e2,0\ne4,1\n")
+            hall.wait_for_moves("usb1", "e4")
+            hall.wait_for_connection("usb2", False)
+            impostor.wait_for("refused: usb1 is on a port")
+            flags = "--data", folder, "--listen", "127.0.0.1:0", "--boards", "127.0.0.1:0"
+            second = subprocess.run([*COMMAND, "hall", *flags], capture_output=True, text=True, timeout=60)
+            assert second.returncode == 1
+            assert "another piecetrack is recording" in second.stderr

@@ -10,6 +10,7 @@ import re
 import select
 import socket
 import threading
+import time
 import urllib.request
 from contextlib import suppress
 
@@ -58,8 +59,29 @@ class HallProcess(RunProcess):
             text = reply.read().decode()
             return json.loads(text) if "json" in reply.headers["content-type"] else text
 
+    def boards(self):
+        """What `/api/boards` says, by name."""
+        return {board["name"]: board for board in self.get("/api/boards")}
+
+    def wait_for_moves(self, name, moves):
+        """Wait until a board's game has exactly these moves, in SAN."""
+
+        def found():
+            board = self.boards().get(name)
+            return board and " ".join(move["text"] for move in board["game"]["moves"])
+
+        _poll(lambda: found() == moves, lambda: f"{name} has {found()!r}: {self.lines}")
+
+    def wait_for_connection(self, name, connected=True):
+        _poll(lambda: self.boards().get(name, {}).get("connected") is connected, lambda: self.lines)
+
     def _printed(self, pattern):
         return wait_until(lambda: re.search(pattern, "\n".join(self.lines)), lambda: self.lines)[1]
+
+
+def _poll(condition, describe):
+    """Like `wait_until`, for a condition that costs the hall a request."""
+    wait_until(lambda: condition() or time.sleep(0.05), describe)
 
 
 class ChessBoard:

@@ -15,8 +15,8 @@ REQUIRED = "PIECETRACK_REQUIRE_PROGRAMS"
 
 
 def need_program(name: str, package: str) -> str:
-    """The program's path. Debian keeps chess engines in /usr/games, which is often off the PATH."""
-    return shutil.which(name) or shutil.which(name, path="/usr/games") or _lacking(name, package)
+    """The program's path. Debian keeps engines in /usr/games and servers in /usr/sbin, off the PATH."""
+    return shutil.which(name) or shutil.which(name, path="/usr/games:/usr/sbin") or _lacking(name, package)
 
 
 def need_file(path: str, package: str) -> Path:

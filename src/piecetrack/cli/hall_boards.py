@@ -1,16 +1,21 @@
 """The boards of `hall`: checking their flags, connecting them, and printing what becomes of them."""
 
+import os
 import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from piecetrack.cli.flags.hall_boards import HallBoardFlags, local_ports, name_patterns, usual_board
+from piecetrack.cli.logs import hide_in_logs
+from piecetrack.core.errors import PiecetrackError
 from piecetrack.core.text import printable
+from piecetrack.plugins.port.broker import Broker, parse_broker
 from piecetrack.plugins.port.dial_in import MOST_UNNAMED, DialIn
 from piecetrack.plugins.port.hall_ports import HallPorts
 from piecetrack.server.hall.hall import Hall, HallBoard, HallListener
@@ -68,6 +73,7 @@ class HallBoards:
             self._address = None if flags["boards"] is None else parse_address(flags["boards"])
         except ValueError as error:
             raise click.BadParameter(str(error), param_hint="--boards") from None
+        self._broker = None if flags["mqtt"] is None else _broker(flags["mqtt"])
 
     def hall(self, folder: Path) -> Hall:
         """The hall, still to be entered. This raises the limit on open files to suit it."""
@@ -97,13 +103,33 @@ class HallBoards:
                     f"Boards dial in at {address}"
                     + (" (each with its key: see `piecetrack keys`)" if keys else "")
                 )
+            if self._broker:
+                from piecetrack.plugins.port.mqtt import MqttBoards
+
+                await stack.enter_async_context(MqttBoards(ports, self._broker, self._report_broker))
             yield
+
+    def _report_broker(self, is_connected: bool, text: str) -> None:
+        (self._output.say if is_connected else self._output.warn)(text)
 
     def _listen(self) -> socket.socket | None:
         if self._address:
             return open_listener(self._address, "boards can't dial in", "--boards")
-        if self._flags["mqtt"] is not None or self._local:
+        if self._broker or self._local:
             return None
         with suppress(ListenError):
             return open_listener(("127.0.0.1", _USUAL_PORT))
         return open_listener(("127.0.0.1", 0))
+
+
+def _broker(url: str) -> Broker:
+    try:
+        broker = parse_broker(url, os.environ)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--mqtt") from None
+    hide_in_logs(broker.password)
+    if not find_spec("aiomqtt"):
+        raise PiecetrackError("aiomqtt is not installed: run `pip install '.[mqtt]'` in piecetrack's folder")
+    if sys.platform == "win32":  # aiomqtt needs a loop that can watch a socket
+        raise PiecetrackError("--mqtt does not work on Windows: have the boards dial in with --boards")
+    return broker

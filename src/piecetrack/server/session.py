@@ -332,6 +332,11 @@ class Session:
                 await self.second_looks.wait(_LAST_LOOK_SECONDS)
                 self._poll_second_looks()
                 await self._store_and_publish()
+        except Exception:
+            lost = ConnectionStatus(False, "recording has failed")
+            self._update = last = replace(self._present(), connection=lost)
+            self._send(lambda listener: listener.on_update(last))
+            raise
         finally:
             self.second_looks.cancel()
             self.events.end()

@@ -26,6 +26,10 @@ class IncomingTransport(Transport):
     async def open(cls, port: str, settings: PortSettings) -> NoReturn:
         raise PortError(f"only the board can connect to {port}")
 
+    @property
+    def has_ended(self) -> bool:
+        return self._reads_left is not None
+
     def end(self, why: str) -> None:
         """Have `read` raise `PortError` once it has given what has already arrived."""
         if self._reads_left is None:

@@ -38,6 +38,8 @@ class DialIn:
         """The task that awaits each hello, oldest first, and the host that it awaits it from."""
         self._sockets: dict[asyncio.Task[None], socket.socket] = {}
         """Those that have not been handed to a board."""
+        self._hosts: dict[str, str] = {}
+        """Where each board last dialled from."""
 
     async def __aenter__(self) -> Self:
         self._listener.setblocking(False)
@@ -92,6 +94,11 @@ class DialIn:
         except (OSError, EOFError):
             _log.debug("a connection from %s ended before its hello", host)
         else:
+            if (earlier := self._hosts.get(port.name, host)) != host and self._ports.is_connected(port.name):
+                self._ports.warn_once(
+                    f"{name} at {host} has replaced {name} at {earlier}: do two boards share a name?"
+                )
+            self._hosts[port.name] = host
             task = asyncio.current_task()
             assert task
             port.offer(DialledTransport(port.name, self._sockets.pop(task), rest))

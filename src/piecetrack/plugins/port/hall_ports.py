@@ -10,7 +10,7 @@ from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.transports.incoming import IncomingPort
 from piecetrack.plugins.port.connector import BoardConnector
-from piecetrack.server.hall.hall import RETRY_SECONDS, Hall, check_board_name
+from piecetrack.server.hall.hall import BOARD_NAME, RETRY_SECONDS, Hall, check_board_name
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class HallPorts:
         self._warn = warn
         self._warned: set[str] = set()
         self._local = {hall.admit(name): each for name, each in (local or {}).items()}
-        self._only = [pattern.lower() for pattern in only]
+        self._only = only
         self._incoming: dict[str, IncomingPort] = {}
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -62,7 +62,24 @@ class HallPorts:
 
     def takes(self, name: str) -> bool:
         """Whether a board of this name is for this hall."""
-        return not self._only or any(fnmatchcase(name.lower(), pattern) for pattern in self._only)
+        return not self._only or any(fnmatchcase(name.lower(), pattern.lower()) for pattern in self._only)
+
+    def absent_names(self) -> list[str]:
+        """The boards that may connect by themselves, and are known to the hall, but are not connected."""
+        names = [*self.hall.names, *self._unseen_names()]
+        return [
+            name
+            for name in names
+            if name not in self._local and self.takes(name) and not self.is_connected(name)
+        ]
+
+    def is_connected(self, name: str) -> bool:
+        board = self.hall.boards.get(name)
+        return board is not None and board.session.update.connection.connected
+
+    def _unseen_names(self) -> list[str]:
+        seen = {name.lower() for name in self.hall.names}
+        return [each for each in self._only if BOARD_NAME.fullmatch(each) and each.lower() not in seen]
 
     def port_for(self, name: str) -> IncomingPort:
         """Where a board's connections go. A new name opens a board. `CommandError` says why it may not."""
