@@ -12,9 +12,10 @@ from piecetrack.core.errors import FileError, JournalError
 from piecetrack.core.text import excerpt, printable
 from piecetrack.formats.descriptions import describe_sides, describe_win
 from piecetrack.formats.game_list import ListedGame, described, numbered
-from piecetrack.formats.game_records import game_to_text, read_games
+from piecetrack.formats.game_records import read_games, stored_game_to_text
 from piecetrack.formats.headers import header_lines
 from piecetrack.formats.jsonl import stored_game_to_json
+from piecetrack.formats.presses import Press, press_line
 from piecetrack.games import FREE
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.game_store import GameStore
@@ -114,7 +115,7 @@ def _chosen(store: GameStore, numbers: Sequence[int], find: str, deleted: bool) 
 def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> None:
     game = stored_game.game
     if output_format != "jsonl":
-        sys.stdout.write(game_to_text(game, stored_game.tags))
+        sys.stdout.write(stored_game_to_text(stored_game))
     elif (
         game.moves
         or game.continuation
@@ -188,4 +189,7 @@ def _print_trace(store: GameStore, chosen: list[GameSummary]) -> None:
     sys.stdout.writelines(header_lines(stored_game.setup))
     print("ms,cell,state")
     for item in store.readings_and_commands(stored_game):
-        print(f"# at {item}" if isinstance(item, str) else "{},{},{}".format(*item))
+        if isinstance(item, Press):
+            print(press_line(item))
+        else:
+            print(f"# at {item}" if isinstance(item, str) else "{},{},{}".format(*item))

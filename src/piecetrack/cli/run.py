@@ -14,6 +14,7 @@ import click
 
 from piecetrack.cli.control import ControlSocket, turn_to_open
 from piecetrack.cli.event_printer import printing_events
+from piecetrack.cli.flags.clock import time_control_flag
 from piecetrack.cli.flags.game import GameFlags, game_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
@@ -24,9 +25,11 @@ from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
 from piecetrack.plugins.port.connector import BoardConnector
+from piecetrack.record.time_control import TimeControl
 from piecetrack.server.session import Session
 from piecetrack.storage.journal import Journal
 from piecetrack.storage.reader import default_folder
+from piecetrack.table.commands.clock import time_games
 from piecetrack.terminal.console import Console
 from piecetrack.terminal.messages import warn
 from piecetrack.terminal.output import Output, write
@@ -45,6 +48,7 @@ class _Flags(PortFlags, PluginFlags):
 @port_flags
 @click.option("--data", metavar="DIR", help="Where games are kept. By default, your data folder.")
 @game_flags
+@time_control_flag
 @click.option("--wait", is_flag=True, help="If the board is not there yet, wait for it.")
 @click.option("--plain", is_flag=True, help="Print a line for each event, even on a terminal.")
 @click.option(
@@ -63,6 +67,7 @@ def run(
     game: str | None,
     start: str | None,
     pieces: str | None,
+    time_control: TimeControl | None,
     wait: bool,
     plain: bool,
     events: bool,
@@ -95,6 +100,8 @@ def run(
             control = stack.enter_context(ControlSocket(folder))
         for warning in journal.warnings:
             warn(warning)
+        if time_control and not time_games(journal.table.state, time_control):
+            warn("the game in progress keeps the clock that it had; --time-control holds from the next one")
         asyncio.run(
             _follow(
                 journal,
@@ -131,7 +138,7 @@ async def _follow(
             connector = await stack.enter_async_context(
                 BoardConnector(session, flags["port"], board, wait=wait)
             )
-        terminal = stack.enter_context(closing(_terminal(plain, events)))
+        terminal = stack.enter_context(closing(_terminal(session, plain, events)))
         session.add_listener(terminal)
         if events:
             printing = printing_events(session.events, lambda text: terminal.reply([f"warning: {text}"]))
@@ -170,7 +177,7 @@ async def _unless_stopped(session: Session, work: Coroutine[object, object, None
         raise outcome
 
 
-def _terminal(plain: bool, events: bool) -> Terminal:
+def _terminal(session: Session, plain: bool, events: bool) -> Terminal:
     has_screen = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     if plain or events or not has_screen or is_logging_to_terminal():
         return PlainTerminal(Output(), beside_events=events)
@@ -178,7 +185,7 @@ def _terminal(plain: bool, events: bool) -> Terminal:
 
     if not obeys_escape_codes():
         return PlainTerminal(Output())
-    screen = ScreenTerminal(Output())
+    screen = ScreenTerminal(Output(), lambda: session.now)
     if sys.platform != "win32":
         asyncio.get_running_loop().add_signal_handler(signal.SIGWINCH, screen.redraw)
     return screen

@@ -100,8 +100,13 @@ def stored_game_to_json(stored_game: StoredGame) -> dict[str, object]:
         "number": stored_game.number,
         "tags": dict(stored_game.tags),
         "follows": stored_game.follows,
-        **({"clock": _record_to_json(stored_game.clock, stored_game.game)} if stored_game.clock else {}),
+        **clock_fields(stored_game),
     }
+
+
+def clock_fields(stored_game: StoredGame) -> dict[str, object]:
+    """The key `clock`, or for a game with no clock nothing."""
+    return {"clock": _record_to_json(stored_game.clock, stored_game.game)} if stored_game.clock else {}
 
 
 def clock_to_json(clock: Clock) -> dict[str, object]:

@@ -19,6 +19,7 @@ from piecetrack.formats.headers import (
     is_comment,
     is_game_file,
 )
+from piecetrack.formats.presses import Press, parse_press
 from piecetrack.formats.rows import (
     MAX_DIGITS,
     USUAL_COLUMNS,
@@ -102,6 +103,8 @@ class Trace:
         self.path = path
         self.warnings: list[str] = []
         """What was skipped or may be missing. The list is complete once all readings have been read."""
+        self.presses: list[Press] = []
+        """The presses of a clock's buttons, likewise."""
         status = os.fstat(stream.fileno())
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         """In bytes; None for a pipe."""
@@ -143,7 +146,7 @@ class Trace:
             if self._headers.read(number, line):
                 has_headers = True
             elif is_comment(line):
-                continue
+                self._note_press(line)
             elif columns:
                 try:
                     check_time_unit(columns, line)
@@ -175,6 +178,10 @@ class Trace:
             raise FileError(self.path, titles[0], "not a trace: expected rows of ms,cell,state")
         raise FileError(self.path, None, "the file is empty: expected rows of ms,cell,state")
 
+    def _note_press(self, comment: str) -> None:
+        if press := parse_press(comment):
+            self.presses.append(press)
+
     def _read_rows(self, columns: Columns, lines: Iterator[tuple[int, str]]) -> Iterator[Reading]:
         parser = RowParser(self.setup, columns)
         delimiter = columns.delimiter
@@ -197,6 +204,7 @@ class Trace:
                 continue
             elif is_comment(line):
                 self._headers.read(number, line)
+                self._note_press(line)
                 continue
             elif source.unterminated and parser.is_cut(line, now):
                 self._warn(number, f"the last row is cut off, and was dropped: {excerpt(line)}")

@@ -12,12 +12,13 @@ from collections.abc import Callable, Collection, Hashable
 
 from piecetrack.core.readings import Sensor
 from piecetrack.core.text import excerpt
+from piecetrack.formats.presses import Press
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.channel_map import ChannelMap, Mismatch, MismatchError
 from piecetrack.hardware.flood import FloodWatch
 from piecetrack.hardware.opening_burst import OpeningBurst
 from piecetrack.hardware.outbox import Display, Outbox
-from piecetrack.hardware.protocols.base import ChannelState, Comment, Message, Scan
+from piecetrack.hardware.protocols.base import ChannelState, ClockLine, Comment, Message, Scan
 from piecetrack.hardware.protocols.registry import protocol_class
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 
@@ -124,6 +125,11 @@ class BoardDriver:
                 self._on_message(message)
             if isinstance(message, Comment):
                 updates += self._take_comment(message.text, now)
+            elif isinstance(message, Press):
+                updates.append(CellStates({}, now, message.ms, pressed=message.side))
+            elif isinstance(message, ClockLine):
+                self.display.has_clock_line = True
+                updates += self._warn_once("clock line", f"{self._name} has a line for the clock")
             else:
                 updates += self._take_reading(message, now)
             if not self.has_message:  # until now it may have been in its bootloader, and lost what was sent

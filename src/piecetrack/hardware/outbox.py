@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.protocols.base import WireProtocol
+from piecetrack.record.clock import Clock, clock_line
 
 
 class Display:
@@ -14,6 +15,9 @@ class Display:
         self.leds: str | None = None
         """One character for each LED. Like `text`, it is None until there is something to send."""
         self.text: str | None = None
+        self.clock: str | None = None
+        """The second line. It is set only if the board has said that it `has_clock_line`."""
+        self.has_clock_line = False
         self.columns = board.lcd_columns
         self._cells = [cell and cell.casefold() for cell in board.led_order]
 
@@ -24,6 +28,10 @@ class Display:
 
     def darken(self) -> None:
         self.leds = self.leds and "0" * len(self.leds)
+        self.clock = self.clock and ""
+
+    def show_clock(self, clock: Clock | None) -> None:
+        self.clock = clock_line(clock, self.columns) if clock else ""
 
 
 class Outbox:
@@ -36,7 +44,7 @@ class Outbox:
     def __init__(self, protocol: WireProtocol, display: Display) -> None:
         self._protocol = protocol
         self._display = display
-        self._encoded: tuple[str | None, str | None] = None, None
+        self._encoded: tuple[str | None, ...] = ()
         self._newest: dict[str, bytes] = {}
         self._waiting: dict[str, bytes] = {}
         self._unfinished = b""
@@ -46,7 +54,7 @@ class Outbox:
 
     def resend_display(self) -> None:
         """Send the lights and the text again, even if they have not changed."""
-        self._encoded = None, None
+        self._encoded = ()
         self._newest.clear()
 
     def flush(self, write: Callable[[bytes], int]) -> None:
@@ -59,13 +67,15 @@ class Outbox:
                 return
 
     def _queue_display(self) -> None:
-        leds, text = wanted = self._display.leds, self._display.text
+        leds, text, clock = wanted = self._display.leds, self._display.text, self._display.clock
         if wanted != self._encoded:
             self._encoded = wanted
             if leds is not None:
                 self._queue_if_changed("leds", self._protocol.encode_leds(leds))
             if text is not None:
                 self._queue_if_changed("text", self._protocol.encode_text(text, self._display.columns))
+            if clock is not None:
+                self._queue_if_changed("clock", self._protocol.encode_clock(clock))
 
     def _queue_if_changed(self, kind: str, data: bytes) -> None:
         if data != self._newest.get(kind):

@@ -22,6 +22,8 @@ class CellStates(NamedTuple):
     """Whether it covers every sensor that the board has."""
     only_on_change: bool = False
     """Whether the board is silent until something changes, so that even its first scan may follow a lift."""
+    pressed: str | None = None
+    """The side that pressed its button on the clock. There are then no states."""
 
 
 class ConnectionStatus(NamedTuple):

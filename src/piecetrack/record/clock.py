@@ -106,5 +106,15 @@ def clock_text(ms: int) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
+def clock_line(clock: Clock, columns: int) -> str:
+    """For a narrow display: two sides' times with `<` or `>` towards the running one, or else just one's."""
+    times = [*map(clock_text, clock.left)]
+    if len(times) == 2 and (room := columns - len("".join(times))) > 0:
+        mark = "=" if "paused" in clock.holds else {0: "<", 1: ">", None: ""}[clock.running]
+        return mark.center(room).join(times)
+    side = clock.turn or 0
+    return f"{clock.sides[side][: max(columns - len(times[side]) - 1, 0)]} {times[side]}".lstrip()[:columns]
+
+
 def _with(values: tuple[int, ...], index: int, value: int) -> tuple[int, ...]:
     return (*values[:index], value, *values[index + 1 :])

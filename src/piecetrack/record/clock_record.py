@@ -11,13 +11,16 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from piecetrack.games import FREE
 from piecetrack.record.clock import Clock
 from piecetrack.record.game import Game
-from piecetrack.record.setup import side_of
+from piecetrack.record.setup import Setup, side_of
 from piecetrack.record.time_control import TimeControl
 
 _EARLY_PRESS_MS = 2000
 """A press may come so long before the sensors see its move's piece land."""
+_SPARE_PRESSES = 200
+"""How many more acts than twice its plies a game may have before presses are dropped."""
 
 ActKind = Literal["start", "pause", "resume", "set", "add", "press", "end", "reopen", "off", "on"]
 """The arbiter's five, a player's button, the result and its undoing, and piecetrack's own stop and start."""
@@ -60,8 +63,26 @@ class ClockRecord:
     """The side that moves first."""
     acts: tuple[ClockAct, ...] = ()
 
+    @classmethod
+    def for_setup(cls, control: TimeControl, setup: Setup) -> "ClockRecord":
+        return cls(control, setup.sides, 0 if setup.game == FREE else setup.rules.start.turn)
+
     def with_acts(self, *acts: ClockAct) -> "ClockRecord":
         return replace(self, acts=tuple(sorted((*self.acts, *acts), key=itemgetter(0))))
+
+    def with_press(self, side: str, ms: int, game: Game) -> "ClockRecord":
+        """Unchanged for an unknown side, a button that bounces, or one that is pressed without end."""
+        number, plies = self.number_of(side), len(game.moves) + len(game.continuation)
+        is_repeat = bool(self.acts) and self.acts[-1][1:3] == ("press", number)
+        if number is None or is_repeat or len(self.acts) > 2 * plies + _SPARE_PRESSES:
+            return self
+        return self.with_acts(ClockAct(ms, "press", number))
+
+    def number_of(self, side: str) -> int | None:
+        """The index of a side, given its name in any letter case, or its number from 1."""
+        by_number = {str(number + 1): number for number in range(len(self.sides))}
+        by_name = {name.casefold(): number for number, name in enumerate(self.sides)}
+        return (by_number | by_name).get(side.casefold())
 
     def shifted(self, ms: int) -> "ClockRecord":
         """For a game whose moves' times are all made so much later, as on another table."""

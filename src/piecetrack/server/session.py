@@ -298,6 +298,9 @@ class Session:
         table = self._table
         ms = self._clock.stamp(cells.arrived, cells.board_ms, table.now)
         self._events += table.wait(ms)
+        if cells.pressed:
+            self._events += table.press(ms, cells.pressed)
+            return
         if self.events.readers:
             self._lifts.before_reading(self._events)
         states = {cell: state for cell, state in cells.states.items() if cell in table.setup.layout.numbers}

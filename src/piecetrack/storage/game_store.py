@@ -7,6 +7,7 @@ from pathlib import Path
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.readings import Reading
+from piecetrack.formats.presses import Press
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.index import GameIndex, IndexEntry
 from piecetrack.storage.journal_file import CUT_OFF, file_order
@@ -81,7 +82,7 @@ class GameStore:
         """The game with the highest number, whether or not it has a move."""
         return next(self.each_game(sorted(self._refreshed()[1])[-1:]), None)
 
-    def readings_and_commands(self, stored_game: StoredGame) -> Iterator[Reading | str]:
+    def readings_and_commands(self, stored_game: StoredGame) -> Iterator[Reading | Press | str]:
         """A scan of the board as the game began, then its own readings, and its commands in words."""
         summaries, holders = self._refreshed()
         later = [each.number for each in summaries if each.number > stored_game.number and not each.follows]

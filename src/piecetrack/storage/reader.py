@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from piecetrack.core.readings import Reading
+from piecetrack.formats.presses import Press
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.journal_file import CUT_OFF, JournalFile, file_names
 from piecetrack.storage.records import Record
@@ -125,7 +126,7 @@ class JournalReader:
 
     def readings_and_commands(
         self, stored_game: StoredGame, until: float, names: Sequence[str]
-    ) -> Iterator[Reading | str]:
+    ) -> Iterator[Reading | Press | str]:
         """A scan of the board as the game began, then its readings, and its commands in words.
 
         `names` are the files that hold the game, oldest first.
@@ -136,11 +137,12 @@ class JournalReader:
         for record in self._records_of_play(stored_game.number, names):
             if cells is None:
                 cells, since = dict(record.get("cells", {})), max(since, record.get("since", 0))
-            commands = [
-                (ms, f"{ms} {name} {json.dumps(given)}") for ms, name, given in record.get("told", ())
+            commands: list[tuple[int, Reading | Press | str]] = [
+                (ms, Press(given["side"], ms) if name == "press" else f"{ms} {name} {json.dumps(given)}")
+                for ms, name, given in record.get("told", ())
             ]
             read = [(row[0], Reading(*row)) for row in record.get("read", ())]
-            for ms, item in sorted(read + commands, key=lambda pair: pair[0]):
+            for ms, item in sorted([*read, *commands], key=lambda pair: pair[0]):
                 if ms <= since and isinstance(item, Reading):
                     cells[item.cell] = item.state
                 elif since < ms <= until:

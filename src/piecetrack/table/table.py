@@ -10,7 +10,7 @@ from piecetrack.record.events import Event
 from piecetrack.record.game import Game, Move
 from piecetrack.record.setup import Setup, checked_cell
 from piecetrack.table import edits
-from piecetrack.table.commands.clock import SetClock
+from piecetrack.table.commands.clock import PressButton, SetClock
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame, UndoEdit
 from piecetrack.table.commands.games import SetResult, SetTags, TakePosition
@@ -94,6 +94,11 @@ class Table:
         self.state.scan(numbered)
         return self.state.take_events(changed=True)
 
+    def press(self, ms: int, side: str) -> list[Event]:
+        """Take a press of a clock's button, by the side that has just moved."""
+        self._advance(ms)
+        return self._execute(PressButton, side=side)
+
     def wait(self, ms: int) -> list[Event]:
         """Say that nothing else was read before `ms`."""
         return self.state.take_events(changed=self._advance(ms))
@@ -160,11 +165,18 @@ class Table:
         side: str | None = None,
         seconds: int | None = None,
         add_seconds: int | None = None,
+        time: str | None = None,
         action: str | None = None,
     ) -> list[Event]:
         """Give a time control or `off`, set or add to a side's time, or `start`, `pause` or `resume`."""
         return self._execute(
-            SetClock, control=control, side=side, seconds=seconds, add_seconds=add_seconds, action=action
+            SetClock,
+            control=control,
+            side=side,
+            seconds=seconds,
+            add_seconds=add_seconds,
+            time=time,
+            action=action,
         )
 
     def take_position(self, fen: str | None = None, turn: str | None = None) -> list[Event]:

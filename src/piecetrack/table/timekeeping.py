@@ -4,7 +4,6 @@ from dataclasses import replace
 from math import inf
 
 from piecetrack.core.errors import CommandError
-from piecetrack.games import FREE
 from piecetrack.record.clock import Clock
 from piecetrack.record.clock_record import ClockAct, ClockRecord
 from piecetrack.record.events import Event, Flagged
@@ -22,9 +21,8 @@ def with_clock_of_tag(stored_game: StoredGame) -> StoredGame:
         return stored_game
     if control is None:
         return replace(stored_game, clock=None)
-    first = 0 if setup.game == FREE else setup.rules.start.turn
-    acts = record.acts if record else ()
-    return replace(stored_game, clock=ClockRecord(control, setup.sides, first, acts))
+    record = replace(record, control=control) if record else ClockRecord.for_setup(control, setup)
+    return replace(stored_game, clock=record)
 
 
 def kept_in_step(before: StoredGame, after: StoredGame, ms: int) -> StoredGame:

@@ -2,6 +2,7 @@
 
 import sys
 from collections import deque
+from collections.abc import Callable
 from io import StringIO
 from shutil import get_terminal_size
 
@@ -16,7 +17,9 @@ from piecetrack.formats.descriptions import (
     describe_outcome,
     describe_unexplained,
 )
+from piecetrack.record.clock import Clock, clock_text
 from piecetrack.record.entries import entries
+from piecetrack.server.clock_ticker import ClockTicker
 from piecetrack.server.update import Update
 from piecetrack.table.commands.review import variation_on_show
 from piecetrack.table.view import View
@@ -41,7 +44,10 @@ def obeys_escape_codes() -> bool:
 class ScreenTerminal(Terminal):
     """Draws the board, the moves and the prompt on the terminal's alternate screen."""
 
-    def __init__(self, output: Output) -> None:
+    def __init__(self, output: Output, now: Callable[[], int] | None = None) -> None:
+        """`now` gives the table's time. Without it, the clock does not tick."""
+        self._ticker = now and ClockTicker(now, self._show_clock)
+        self._clock: Clock | None = None
         self._output = output
         self._update: Update | None = None
         self._log: deque[Text] = deque(maxlen=_LOG_LINES)
@@ -59,6 +65,13 @@ class ScreenTerminal(Terminal):
             self._log.append(_line(f"{topic:9}  {text}", _TOPICS.get(topic, "dim")))
         if news and len(self._reply) > 1:
             self._reply = []
+        if self._ticker:
+            self._ticker.follow(update)
+        else:
+            self._show_clock(update.view.clock)
+
+    def _show_clock(self, clock: Clock | None) -> None:
+        self._clock = clock
         self.redraw()
 
     def show_address(self, line: str) -> None:
@@ -76,6 +89,8 @@ class ScreenTerminal(Terminal):
             self._output.submit(self._draw)
 
     def close(self) -> None:
+        if self._ticker:
+            self._ticker.stop()
         self._output.submit(lambda: write(sys.stdout, "\x1b[?1049l"))
         self._output.close()
 
@@ -99,7 +114,7 @@ class ScreenTerminal(Terminal):
             write(sys.stdout, f"{picture}\x1b[{room + 1};1H\x1b[J> ")
 
     def _picture(self, update: Update, columns: int, rows: int) -> RenderableType:
-        view = update.view
+        view, clock = update.view, self._clock
         if len(self._reply) > 1:
             return Group(*self._reply, "", _line(view.prompt, "bold"))
         stored_game, connection = view.stored_game, update.connection
@@ -109,7 +124,7 @@ class ScreenTerminal(Terminal):
         panes = Table.grid(padding=(0, 3))
         beside = _MOVE_COLUMNS if stored_game.setup.layout.is_rectangle else _NAMED_MOVE_COLUMNS
         board = BoardPicture(
-            view, max(columns - beside, columns // 2), max(rows - _OTHER_LINES, _FEWEST_LINES)
+            view, max(columns - beside, columns // 2), max(rows - _OTHER_LINES - bool(clock), _FEWEST_LINES)
         )
         panes.add_column(no_wrap=True)
         panes.add_row(board.text, _moves(view, max(board.text.plain.count("\n") + 1, _FEWEST_LINES)))
@@ -121,6 +136,7 @@ class ScreenTerminal(Terminal):
         alarms = [update.storage_error, None if connection.connected else connection.message]
         return Group(
             _line(f"{title}  {players}{result}  [{view.mode}]", "bold"),
+            *([_clock_line(clock)] if clock else ()),
             panes,
             *(_line(note, "dim") for note in board.notes()),
             *_variations(view),
@@ -137,6 +153,19 @@ class ScreenTerminal(Terminal):
 
 def _line(text: str, style: str) -> Text:
     return Text(printable(text), style, no_wrap=True, overflow="ellipsis")
+
+
+def _clock_line(clock: Clock) -> Text:
+    line = Text(no_wrap=True, overflow="ellipsis")
+    for number, (side, left) in enumerate(zip(clock.sides, clock.left, strict=True)):
+        style = "bold red" if not left else "reverse" if number == clock.running else ""
+        line.append(f"{printable(side)} {clock_text(left)}", style).append("  ")
+    notes = [
+        str(clock.control),
+        *["paused"] * ("paused" in clock.holds),
+        *["estimated"] * bool(clock.estimated),
+    ]
+    return line.append("; ".join(notes), "dim")
 
 
 def _variations(view: View) -> list[Text]:

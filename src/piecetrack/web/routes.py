@@ -18,7 +18,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.game_records import game_to_text
+from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.games import CHESS
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
@@ -105,7 +105,7 @@ class Routes:
 
     async def _pgn(self, request: Request) -> Response:
         stored_game = await self._stored_game(request)
-        text = await self._in_thread(game_to_text, stored_game.game, stored_game.tags)
+        text = await self._in_thread(stored_game_to_text, stored_game)
         return pgn_response(text, stored_game.game.game)
 
     async def _game(self, request: Request) -> Response:

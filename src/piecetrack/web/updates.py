@@ -5,6 +5,7 @@ import logging
 from collections import deque
 from collections.abc import AsyncGenerator, Mapping
 
+from piecetrack.formats.jsonl import clock_to_json
 from piecetrack.formats.narration import describe
 from piecetrack.record.events import Disagreed, Lifted, Noted
 from piecetrack.record.results import own_sides
@@ -87,7 +88,7 @@ class LiveState(Listener):
     async def states(self, *, increments: bool = False) -> AsyncGenerator[str]:
         """The whole state, and from then on the parts that have changed: whole, or as `increments`."""
         sent = None
-        if not self.spectators:
+        if not self.spectators or self._session.update.view.clock:  # its times are those of the last render
             self.render()
         self.spectators += 1
         try:
@@ -118,6 +119,7 @@ class LiveState(Listener):
             parts["score"] = self._score.render(view.stored_game, history)
         parts["earlier_changes"] = encode(self._earlier_changes)
         parts["profile_changes"] = encode(self._session.profile_version)
+        parts["clock"] = encode(view.clock and clock_to_json(view.clock.at(self._session.now)))
         parts["scene"] = state_json.scene(update)
         parts |= encode_values(
             {"sensors": state_json.sensors(update), **self._session.plugin_status(), "log": list(self._log)}

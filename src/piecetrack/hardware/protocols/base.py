@@ -2,9 +2,11 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from piecetrack.core.readings import Sensor
+from piecetrack.formats.presses import Press
 from piecetrack.hardware.port_settings import PortSettings
 
 
@@ -29,7 +31,12 @@ class Comment(NamedTuple):
     text: str
 
 
-Message = ChannelState | Scan | Comment
+@dataclass(frozen=True)
+class ClockLine:
+    """The board has a second line on its display, and wants the game's clock there."""
+
+
+Message = ChannelState | Scan | Comment | Press | ClockLine
 
 
 class Vocabulary(NamedTuple):
@@ -96,4 +103,8 @@ class WireProtocol(ABC):
 
     def encode_text(self, text: str, columns: int) -> bytes:
         """The bytes that put `text` on a display that is `columns` wide."""
+        return b""
+
+    def encode_clock(self, text: str) -> bytes:
+        """The bytes that put `text` on the display's second line, once the board has sent `ClockLine`."""
         return b""

@@ -7,8 +7,10 @@ import re
 import unicodedata
 from codecs import BOM_UTF8
 
+from piecetrack.formats.presses import Press, parse_press
 from piecetrack.hardware.protocols.base import (
     ChannelState,
+    ClockLine,
     Comment,
     Message,
     Scan,
@@ -32,6 +34,7 @@ _ONE_STATE = re.compile(_STATE, re.IGNORECASE)
 _TAGS = re.compile(rb"[\w\t :+-]+")
 _LONGEST_TAG = 32
 _HEADER_ROW = re.compile(rb"ms\s*,\s*cell\s*,\s*state", re.IGNORECASE)
+_CLOCK_LINE = re.compile(rb"lines\s*=\s*2", re.IGNORECASE)
 _NOISE = re.compile(rb"[^\t -~]")
 _SHORTEST_SCAN_IN_NOISE = 16
 
@@ -100,6 +103,9 @@ class LineProtocol(WireProtocol):
     def encode_text(self, text: str, columns: int) -> bytes:
         return b"T,%s\n" % _to_ascii(text)[:columns].encode()
 
+    def encode_clock(self, text: str) -> bytes:
+        return b"C,%s\n" % _to_ascii(text).encode()
+
     def _extend_line(self, part: bytes) -> None:
         length = self._length + len(part)
         self.skipped += length // MAX_LINE - self._length // MAX_LINE  # noise may never end a line
@@ -143,7 +149,7 @@ class LineProtocol(WireProtocol):
         if not (words.has_named_cells or words.has_tags):
             return _parse(text)
         message = _parse(text)
-        if isinstance(message, Comment):
+        if isinstance(message, Comment | Press | ClockLine):
             return message
         if isinstance(message, Scan):
             # `3,0110` is a clock and a scan if it has a scan's length, and else may be a channel and a tag.
@@ -178,6 +184,10 @@ def _parse(text: bytes) -> Message | None:
         clock, number, name, state = match.groups()
         channel = int(number) if number else "".join(name.decode().split())
         return ChannelState(channel, state.decode(), int(clock) if clock else None)
+    if press := parse_press(text.decode(errors="replace")):
+        return press
+    if _CLOCK_LINE.fullmatch(text):
+        return ClockLine()
     if text.startswith(b"#"):
         try:
             return Comment(text[1:].decode().strip())

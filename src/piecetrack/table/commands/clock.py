@@ -9,7 +9,7 @@ from piecetrack.core.text import excerpt
 from piecetrack.record.clock_record import ClockAct, ClockRecord
 from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.record.time_control import LONGEST_SECONDS, TAG, parse_typed
+from piecetrack.record.time_control import LONGEST_SECONDS, TAG, TimeControl, parse_typed
 from piecetrack.table.commands.command import Syntax, TableCommand
 from piecetrack.table.state import TableState
 from piecetrack.table.timekeeping import with_acts, with_clock_of_tag
@@ -32,9 +32,7 @@ def parse_time(text: str) -> int:
 
 def _typed_time(words: str, _: View) -> "SetClock":
     side, time = [*words.split(None, 1), ""][:2]
-    if time.startswith(("+", "-")):
-        return SetClock(side=side, add_seconds=parse_time(time))
-    return SetClock(side=side, seconds=parse_time(time))
+    return SetClock(side=side, time=time)
 
 
 class SetClock(TableCommand):
@@ -66,14 +64,16 @@ class SetClock(TableCommand):
     side: str | None = None
     seconds: int | None = None
     add_seconds: int | None = None
+    time: str | None = None
+    """Either of those as a person types it: `4:30`, or with a sign `+2min`."""
     action: Literal["start", "pause", "resume"] | None = None
 
     def apply(self, state: TableState) -> None:
         recorder = state.recorder
         stored_game = recorder.stored_game
-        is_act = (self.seconds, self.add_seconds, self.action) != (None, None, None)
+        is_act = any(each is not None for each in (self.seconds, self.add_seconds, self.time, self.action))
         if self.control is None and not is_act:
-            raise CommandError("clock needs a control, seconds, add_seconds or an action")
+            raise CommandError("clock needs a control, a time or an action")
         if "GameId" in stored_game.tags and not stored_game.closed:
             raise CommandError("an online game has the server's clocks")
         tag = None
@@ -94,15 +94,19 @@ class SetClock(TableCommand):
             raise CommandError("the game is over: open it again with the result * first")
         if record is None or clock is None:
             raise CommandError("the game has no clock: give it a time control first, such as 90+30")
-        acts = []
-        if self.seconds is not None:
-            acts.append(ClockAct(ms, "set", side_number(record, self.side), _checked_ms(self.seconds, 0)))
-        if self.add_seconds is not None:
-            added = _checked_ms(self.add_seconds, -LONGEST_SECONDS)
-            acts.append(ClockAct(ms, "add", side_number(record, self.side), added))
+        acts, seconds, add_seconds = [], self.seconds, self.add_seconds
+        if self.time is not None and self.time.lstrip().startswith(("+", "-")):
+            add_seconds = parse_time(self.time)
+        elif self.time is not None:
+            seconds = parse_time(self.time)
+        if seconds is not None:
+            acts.append(ClockAct(ms, "set", _side_number(record, self.side), _checked_ms(seconds, 0)))
+        if add_seconds is not None:
+            added = _checked_ms(add_seconds, -LONGEST_SECONDS)
+            acts.append(ClockAct(ms, "add", _side_number(record, self.side), added))
         if self.action == "start":
             side = (
-                record.movers(stored_game.game)[-1] if self.side is None else side_number(record, self.side)
+                record.movers(stored_game.game)[-1] if self.side is None else _side_number(record, self.side)
             )
             acts.append(ClockAct(ms, "start", side))
         elif self.action == "pause" and clock.turn is None:
@@ -112,11 +116,36 @@ class SetClock(TableCommand):
         return acts
 
 
-def side_number(record: ClockRecord, side: str | None) -> int:
-    names = [name.casefold() for name in record.sides]
-    if side is None or side.casefold() not in names:
+class PressButton(TableCommand):
+    """A board reports that a side has pressed its button. One that can mean nothing is ignored."""
+
+    name = "press"
+
+    side: str
+
+    def apply(self, state: TableState) -> None:
+        stored_game = state.recorder.stored_game
+        if stored_game.clock and stored_game.begun and stored_game.game.result == "*":
+            record = stored_game.clock.with_press(self.side, state.now, stored_game.game)
+            if record is not stored_game.clock:
+                state.recorder.amend(replace(stored_game, clock=record), state.now)
+
+
+def time_games(state: TableState, control: TimeControl) -> bool:
+    """Give a control to every game that has not begun. Returns false if one in play has another, or none."""
+    recorder = state.recorder
+    recorder.time_control, current = control.tag, recorder.stored_game
+    if not (current.is_played or "GameId" in current.tags):
+        recorder.amend(replace(current, tags={**current.tags, TAG: control.tag}), state.now)
+        recorder.events = state.take_events(changed=True)  # they are still to be announced
+        return True
+    return current.game.result != "*" or bool(current.clock and current.clock.control == control)
+
+
+def _side_number(record: ClockRecord, side: str | None) -> int:
+    if side is None or (number := record.number_of(side)) is None:
         raise CommandError(f"the side is one of {', '.join(record.sides)}")
-    return names.index(side.casefold())
+    return number
 
 
 def _checked_ms(seconds: int, least: int) -> int:

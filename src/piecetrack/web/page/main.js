@@ -2,6 +2,7 @@
 
 import { command, connect } from "./api.js";
 import { Board } from "./board.js";
+import { drawClock, openClock } from "./clock.js";
 import { drawPlugins, openOpponent } from "./plugins.js";
 import { openNewGame } from "./dialogs.js";
 import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
@@ -168,6 +169,7 @@ function draw() {
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
   drawPlugins(page);
+  drawClock(page);
   drawScore(page);
   for (const [name, id] of Object.entries(SWITCHES)) $(id).setAttribute("aria-pressed", settings[name]);
   drawOptions(state, page.line);
@@ -261,6 +263,7 @@ $("magnet").onchange = async ({ target }) => {
     toast(error.message);
   });
 };
+$("open-clock").onclick = () => openClock(page);
 $("open-games").onclick = () => openGames(page);
 $("open-profile").onclick = openProfile;
 $("journey").onchange = () => choosePiece({ name: $("journey").value });
