@@ -258,3 +258,10 @@ def test_a_missing_program_is_a_skip_locally_and_a_failure_in_ci(monkeypatch, ne
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="package its-package") as raised:
         need("no-such-thing", "its-package")
     assert raised.type is outcome
+
+
+def test_a_sketch_with_an_lcd_asks_for_the_clock_and_shows_it(wire_up):
+    uno = wire_up("matrix", DISPLAYS)
+    assert "lines=2" in str(uno.exchange(ms=BOOT_MS))
+    uno.exchange(b"T,1. e4\nC,5:02    >   4:59\n", ms=500)
+    assert (uno.lcd, uno.second_line) == ("1. e4", "5:02    >   4:59")

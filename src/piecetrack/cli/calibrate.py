@@ -24,7 +24,7 @@ from piecetrack.hardware.calibration.saved_answers import load_answers, save_ans
 from piecetrack.hardware.calibration.wizard import Calibration
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.driver import FIRST_READING_SECONDS
-from piecetrack.hardware.protocols.base import ChannelState, Comment, Message, Scan
+from piecetrack.hardware.protocols.base import ChannelState, Message, Scan
 from piecetrack.hardware.protocols.registry import PROTOCOLS
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
 from piecetrack.hardware.transports.registry import transport_class
@@ -89,7 +89,7 @@ async def _calibrate(
     inbox: _Inbox = asyncio.Queue()
 
     def on_message(message: Message) -> None:
-        if not isinstance(message, Comment):
+        if isinstance(message, ChannelState | Scan):
             inbox.put_nowait(message)
 
     def on_updates(updates: Sequence[CellStates | ConnectionStatus]) -> None:

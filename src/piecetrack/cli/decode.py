@@ -64,7 +64,7 @@ def decode(
         if not games:
             warn(f"{path}: no game found; `piecetrack explain` shows how the readings were taken")
         for game, later in zip_longest(games, games[1:]):
-            clock = time_control and _clock_of(game, later, trace, time_control)
+            clock = _clock_of(game, later, trace, time_control) if time_control else None
             stored_game = StoredGame(0, trace.setup, game, {"Trace": path}, clock=clock)
             print(_formatted(stored_game, path, output_format), end="", flush=True)
             for unexplained in game.unexplained:

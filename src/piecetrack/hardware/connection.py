@@ -19,6 +19,7 @@ from piecetrack.hardware.transports.base import Transport
 from piecetrack.hardware.transports.incoming import IncomingPort
 from piecetrack.hardware.transports.registry import find_port, transport_class
 from piecetrack.hardware.transports.threads import run_in_thread
+from piecetrack.record.clock import Clock
 
 _log = logging.getLogger(__name__)
 
@@ -86,6 +87,15 @@ class Connection:
     def show(self, lights: Mapping[str, Light], text: str) -> None:
         """Light these cells and no others, and display `text`. Call it on the loop; it never blocks."""
         self._display.show(lights, text)
+        self._flush()
+
+    @property
+    def has_clock_line(self) -> bool:
+        return self._display.has_clock_line
+
+    def show_clock(self, clock: Clock | None) -> None:
+        """Put a game's clock on the display's second line."""
+        self._display.show_clock(clock)
         self._flush()
 
     def show_leds(self, leds: str | None, text: str) -> None:

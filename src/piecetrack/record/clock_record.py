@@ -23,7 +23,7 @@ _SPARE_PRESSES = 200
 """How many more acts than twice its plies a game may have before presses are dropped."""
 
 ActKind = Literal["start", "pause", "resume", "set", "add", "press", "end", "reopen", "off", "on"]
-"""The arbiter's five, a player's button, the result and its undoing, and piecetrack's own stop and start."""
+"""The arbiter's five, a player's button, the result and its undoing, and the two ends of an unseen time."""
 
 _HOLDS = {"pause": "paused", "end": "over", "off": "off"}
 _RELEASES = {"resume": "paused", "start": "paused", "reopen": "over", "on": "off"}

@@ -290,6 +290,8 @@ class Session:
                 self._connection = status
                 self._connection_reports.append(status)
                 self._table.state.may_have_missed_readings |= not status.connected
+                if not status.connected and self._table.state.unseen_since is None:
+                    self._table.state.unseen_since = self._now()
             for states in spread_backlog([each for each in alike if isinstance(each, CellStates)]):
                 self._feed(states)
         self._wake.set()

@@ -174,6 +174,7 @@ class Journal:
             return
         try:
             self._must_sync = True
+            self._note_thinking_time()
             if self._writers or self.table.state.recorder.last_played:  # their files must still be there
                 self._sync_by = time.monotonic()
             try:
@@ -187,6 +188,13 @@ class Journal:
             for writer in self._writers:
                 writer.close()
             self._data_folder.release()
+
+    def _note_thinking_time(self) -> None:
+        """Have the table's time stored if a clock runs, since the downtime counts from the last record."""
+        state = self.table.state
+        stored_game, clock = state.recorder.stored_game, state.flag_watch.clock
+        if clock and clock.running is not None and not self.is_editing:
+            state.recorder.unsaved.setdefault(stored_game.number, stored_game)
 
     def _take_file_warnings(self) -> None:
         for file in self._profile_file, self._tag_file:

@@ -52,7 +52,7 @@ def resumed(
         for cell, reading in enumerate(point.state):
             state.sensor_state.read(0, cell, reading)
         state.first_scan = None
-    state.may_have_missed_readings = True
+    state.may_have_missed_readings, state.unseen_since = True, ms
     state.recorder = recorder = Recorder(stored_game, point.reading_log, profile)
     recorder.stored_games[:0] = point.earlier
     recorder.previous, recorder.strict = point.previous, point.strict

@@ -24,7 +24,7 @@ from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
 from piecetrack.table.tagged_hands import TaggedHands
-from piecetrack.table.timekeeping import FlagWatch, going_on_from
+from piecetrack.table.timekeeping import FlagWatch, after_downtime, going_on_from
 from piecetrack.table.view import Notice, View
 
 _SCAN_MS = 100
@@ -64,6 +64,8 @@ class TableState:
         """Whether the magnet is moving pieces, so that the readings are not caused by hands."""
         self.may_have_missed_readings = False
         """Whether readings may have been missed since the last whole scan."""
+        self.unseen_since: int | None = None
+        """When the board was lost, until its next reading."""
         self.log: list[Reading | LoggedCommand] | None = None
         """What has come in since a journal last emptied it."""
         self.first_scan = None if default_setup.sensor == Sensor.TOUCH else FirstScan(default_setup, _SCAN_MS)
@@ -184,6 +186,7 @@ class TableState:
     def read(self, cell: int, state: str) -> None:
         """Take one reading, at the time `now`."""
         sensor_state, ms = self.sensor_state, self.now
+        self.unseen_since = None
         if self.first_scan and self._joins_first_scan(self.first_scan, cell, state):
             return
         if sensor_state.readings[cell] == state:
@@ -207,6 +210,11 @@ class TableState:
             self.may_have_missed_readings,
             False,
         )
+        since, self.unseen_since = self.unseen_since, None
+        if since is not None and changed and not first:  # nothing says whose time that was
+            current = self.recorder.stored_game
+            if (timed := after_downtime(current, since, self.now)) is not current:
+                self.recorder.amend(timed, self.now)
         if missed and changed and not first:
             before, self.sensor_state = self.sensor_state, self.sensor_state.on(self.sensor_state.layout)
             for cell, state in changed:

@@ -45,7 +45,7 @@ def with_acts(stored_game: StoredGame, *acts: ClockAct) -> StoredGame:
 
 
 def after_downtime(stored_game: StoredGame, stopped_ms: int, ms: int) -> StoredGame:
-    """The game after a time in which nothing was recording, which is charged to nobody."""
+    """The game after a time in which the board was not followed, which is charged to nobody."""
     clock = stored_game.clock_at(stopped_ms)
     if clock is None or clock.running is None:
         return stored_game

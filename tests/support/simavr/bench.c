@@ -5,7 +5,7 @@
  *   set CHANNEL 0|1   open or close a switch, or release or touch a pad
  *   plug PART 0|1     remove or fit leds, lcd, multiplexer or chip0..chip5; a part loses its state
  *   until US          run until that many microseconds after boot
- *   displays          print "=", the 64 LEDs, and the LCD's first line
+ *   displays          print "=", the 64 LEDs, and the LCD's two lines
  */
 
 #include "bench.h"

@@ -147,6 +147,6 @@ void i2c_print_displays(void) {
   putchar('=');
   for (int led = 0; led < 64; led++)
     putchar(leds.oscillating && leds.on && leds.memory[led / 8 * 2] >> led % 8 & 1 ? '1' : '0');
-  printf("%.16s\n", lcd.on ? lcd.memory : "");
+  printf("%-16.16s%.16s\n", lcd.on ? lcd.memory : "", lcd.on ? lcd.memory + 0x40 : "");
   fflush(stdout);
 }

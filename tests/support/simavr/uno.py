@@ -21,7 +21,7 @@ class Uno:
         self.port = os.ttyname(host_end)
         self.ms = 0.0
         self.lit: set[int] = set()
-        self.lcd = ""
+        self.lcd = self.second_line = ""
         self._bench = bench
         self._host_end = host_end
 
@@ -41,7 +41,7 @@ class Uno:
         displays = next((line[1:] for line in self._bench.stdout if line.startswith("=")), None)
         assert displays is not None, "the bench has stopped"
         self.lit = {led for led in range(64) if displays[led] == "1"}
-        self.lcd = displays[64:].rstrip()
+        self.lcd, self.second_line = displays[64:80].rstrip(), displays[80:].rstrip()
 
     def send(self, sent: bytes) -> None:
         os.write(self._host_end, sent)

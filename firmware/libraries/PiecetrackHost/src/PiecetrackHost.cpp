@@ -9,7 +9,7 @@ namespace host {
 
 // ---- From the host
 
-static char lights[SQUARES], lcdText[LCD_COLUMNS];  // as last received, padded with zero bytes
+static char lights[SQUARES], lcdText[2 * LCD_COLUMNS];  // as last received, padded with zero bytes
 static bool lightsChanged = true, wholeScanDue = true;
 
 void readSerial() {
@@ -24,7 +24,8 @@ void readSerial() {
     line[length] = '\0';
     length = 0;
     if (!strcmp(line, "?")) wholeScanDue = true;
-    if (!strncmp(line, "T,", 2)) strncpy(lcdText, line + 2, sizeof lcdText);
+    if (!strncmp(line, "T,", 2)) strncpy(lcdText, line + 2, LCD_COLUMNS);
+    if (!strncmp(line, "C,", 2)) strncpy(lcdText + LCD_COLUMNS, line + 2, LCD_COLUMNS);
     if (!strncmp(line, "L,", 2)) {
       strncpy(lights, line + 2, sizeof lights);
       lightsChanged = true;
@@ -79,6 +80,7 @@ static void drawLights() {
 // Bits for the PCF8574's pins. P0 is low for a command and high for a character; P4 to P7 carry the data.
 const uint8_t LCD_COMMAND = 0x00, LCD_CHARACTER = 0x01, LCD_ENABLE = 0x04, LCD_BACKLIGHT = 0x08;
 const uint8_t LCD_SET_CURSOR = 0x80;  // a command, whose low bits are the column
+const uint8_t LCD_SECOND_LINE = 0x40;
 
 static void writeLcdNibble(uint8_t nibble, uint8_t kind) {
   uint8_t pins = nibble << 4 | kind | LCD_BACKLIGHT;
@@ -93,12 +95,12 @@ static void writeLcdByte(uint8_t value, uint8_t kind) {
 
 // Draws one changed character in each scan, because a whole line would leave the sensors unread for 15 ms.
 static void drawText() {
-  static char drawn[LCD_COLUMNS];
-  for (uint8_t column = 0; column < LCD_COLUMNS; column++) {
-    if (drawn[column] == lcdText[column]) continue;
-    drawn[column] = lcdText[column];
-    writeLcdByte(LCD_SET_CURSOR | column, LCD_COMMAND);
-    writeLcdByte(drawn[column] ? drawn[column] : ' ', LCD_CHARACTER);
+  static char drawn[sizeof lcdText];
+  for (uint8_t at = 0; at < sizeof lcdText; at++) {
+    if (drawn[at] == lcdText[at]) continue;
+    drawn[at] = lcdText[at];
+    writeLcdByte(LCD_SET_CURSOR | (at < LCD_COLUMNS ? 0 : LCD_SECOND_LINE) | at % LCD_COLUMNS, LCD_COMMAND);
+    writeLcdByte(drawn[at] ? drawn[at] : ' ', LCD_CHARACTER);
     return;
   }
 }
@@ -150,6 +152,8 @@ void begin(const char *greeting) {
   Wire.begin();
   Wire.setWireTimeout(3000, true);  // a jammed bus must not hang the board
   startDisplays();
+  const uint8_t idle = LCD_BACKLIGHT;
+  if (i2cWrite(LCD_ADDRESS, &idle, 1)) send("lines=2\n");  // an LCD has answered, so ask for the game's clock
 }
 
 void setReading(uint8_t channel, bool state) {

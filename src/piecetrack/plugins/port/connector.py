@@ -10,6 +10,7 @@ from piecetrack.hardware.pump import OnHeard
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.stale_tags import StaleTags
 from piecetrack.hardware.transports.incoming import IncomingPort
+from piecetrack.server.clock_ticker import ClockTicker
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
 
@@ -39,6 +40,7 @@ class BoardConnector(Listener):
         self._connection = Connection(
             port, board, session.cells, self._deliver, wait=wait, why_wait=self._why_wait, on_heard=on_heard
         )
+        self._ticker = ClockTicker(lambda: session.now, self._connection.show_clock)
 
     async def __aenter__(self) -> Self:
         await self._connection.__aenter__()
@@ -46,6 +48,7 @@ class BoardConnector(Listener):
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._ticker.stop()
         await self._connection.__aexit__()
 
     @property
@@ -64,6 +67,8 @@ class BoardConnector(Listener):
 
     def on_update(self, update: Update) -> None:
         self._connection.show(update.view.lights, update.view.display)
+        if self._connection.has_clock_line:
+            self._ticker.follow(update)
 
     def _why_wait(self) -> str | None:
         if self._held is None:

@@ -56,7 +56,7 @@ function tick() {
     if (!left) notes.push(`${capitalised(side)} is out of time.`);
   }
   if (clock.paused) notes.push("Paused.");
-  if (clock.estimated.length && !clock.over) notes.push("After a restart, check these against the players' clock.");
+  if (clock.estimated.length && !clock.over) notes.push("Some play went unseen: check these times.");
   setTextOrHide($("clock-note"), notes.join(" "));
 }
 
