@@ -19,7 +19,7 @@ from scripted_board import random_game
 
 from piecetrack import Journal, Setup
 from piecetrack.hardware.board import reading_order
-from piecetrack.server.clock import Clock
+from piecetrack.server.clock import TableTime
 from piecetrack.simulator import Script, simulate
 
 pytestmark = pytest.mark.slow
@@ -246,7 +246,7 @@ def test_the_terminal_shows_the_board_and_takes_commands(pty_board, tmp_path):
     ],
 )
 def test_one_steady_time_from_two_clocks(arrivals, times):
-    clock = Clock(0, 0.0)
+    clock = TableTime(0, 0.0)
     assert [clock.stamp(arrived, board_ms, 0) for arrived, board_ms in arrivals] == times
 
 

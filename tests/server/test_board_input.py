@@ -16,7 +16,7 @@ from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.plugins.port import connector as connect
 from piecetrack.server import session as session_module
-from piecetrack.server.clock import Clock
+from piecetrack.server.clock import TableTime
 from piecetrack.server.session import Session
 
 CELLS = Setup().layout.names
@@ -79,7 +79,7 @@ def test_a_lasting_flood_is_reported_once_and_passed_on_whole(seconds, warnings)
 
 
 def test_time_passes_although_the_boards_clock_stands_still():
-    clock = Clock(0, 0)
+    clock = TableTime(0, 0)
     assert [clock.stamp(n / 2, 7, 0) for n in range(6)] == [0, 0, 0, 500, 1000, 1500]
 
 

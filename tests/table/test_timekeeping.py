@@ -1,6 +1,7 @@
 """The clock at a table: its tag, its flag, the result, restarts and exports."""
 
 import json
+import shutil
 
 import chess.pgn
 import pytest
@@ -8,7 +9,7 @@ from click.testing import CliRunner
 from journals import games
 from scripted_table import ScriptedTable
 
-from piecetrack import CommandError, Flagged, game_to_pgn
+from piecetrack import CommandError, Flagged, Journal, game_to_pgn
 from piecetrack.cli import main
 from piecetrack.formats.game_records import stored_game_to_text
 
@@ -146,3 +147,11 @@ def test_presses_are_exported_in_a_trace_and_give_the_same_times(tmp_path):
     assert last.emt() > 7
     assert last.clock() == pytest.approx(182 - last.emt(), abs=1)
     assert '[TimeControl "3+0"]' in stored_game_to_text(stored(board), for_lichess=True)
+
+
+def test_a_flag_that_was_announced_outlasts_a_crash(tmp_path):
+    board = timed("1+0", folder=tmp_path / "data")
+    board.wait(70_000)
+    assert flags(board) == [("white", False)]
+    with board.journal, Journal(shutil.copytree(board.folder, tmp_path / "copy")) as journal:
+        assert journal.table.times.flagged == ("white",)

@@ -132,7 +132,11 @@ def _record_to_json(record: ClockRecord, game: Game) -> dict[str, object]:
         "moves": [{"left_ms": left, "spent_ms": spent} for left, spent in times],
         "acts": [
             {"at_ms": act.at_ms, "kind": act.kind}
-            | ({"side": record.sides[act.side]} if act.kind in ("start", "set", "add", "press") else {})
+            | (
+                {"side": record.sides[act.side]}
+                if act.kind in ("start", "set", "add", "press", "flag")
+                else {}
+            )
             | ({"ms": act.ms} if act.kind in ("set", "add") else {})
             for act in record.acts
         ],

@@ -22,8 +22,8 @@ _EARLY_PRESS_MS = 2000
 _SPARE_PRESSES = 200
 """How many more acts than twice its plies a game may have before presses are dropped."""
 
-ActKind = Literal["start", "pause", "resume", "set", "add", "press", "end", "reopen", "off", "on"]
-"""The arbiter's five, a player's button, the result and its undoing, and the two ends of an unseen time."""
+ActKind = Literal["start", "pause", "resume", "set", "add", "press", "flag", "end", "reopen", "off", "on"]
+"""The arbiter's five, a button, a reported flag, the result and its undoing, and an unseen time's ends."""
 
 _HOLDS = {"pause": "paused", "end": "over", "off": "off"}
 _RELEASES = {"resume": "paused", "start": "paused", "reopen": "over", "on": "off"}
@@ -46,7 +46,7 @@ class MoveTime(NamedTuple):
     spent: int
 
 
-class Timing(NamedTuple):
+class TimedGame(NamedTuple):
     """The clock after the last move or act, and the time of each move, with those of the continuation."""
 
     clock: Clock
@@ -97,9 +97,9 @@ class ClockRecord:
             movers.append((movers[-1] + 1) % len(self.sides))
         return movers
 
-    def timing(self, game: Game) -> Timing:
+    def timing(self, game: Game) -> TimedGame:
         landings = accumulate((move.done_ms for move in game.moves + game.continuation), max)
-        replay = _Replay(self)
+        replay = _ClockReplay(self)
         moves = zip(landings, self.movers(game), strict=False)
         entries: Iterable[tuple[int, int] | ClockAct] = merge(moves, self.acts, key=itemgetter(0))
         for entry in entries:
@@ -108,10 +108,12 @@ class ClockRecord:
             else:
                 replay.move(*entry)
         clock = replay.clock
-        return Timing(clock if game.result == "*" else clock.held("over", clock.at_ms), tuple(replay.times))
+        return TimedGame(
+            clock if game.result == "*" else clock.held("over", clock.at_ms), tuple(replay.times)
+        )
 
 
-class _Replay:
+class _ClockReplay:
     """Moves end turns until the first press of a button, and from then on only presses do."""
 
     def __init__(self, record: ClockRecord) -> None:

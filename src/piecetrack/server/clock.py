@@ -27,7 +27,7 @@ def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
     return [each._replace(board_ms=n * _HANDLING_MS) for n, each in enumerate(batch)]
 
 
-class Clock:
+class TableTime:
     """Times readings by the board's clock, so that a stalled link does not change their spacing.
 
     Whenever it restarts, wraps, stands still or makes no sense, the host's clock bridges the gap.

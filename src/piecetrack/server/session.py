@@ -22,7 +22,7 @@ from piecetrack.record.game import Move
 from piecetrack.record.results import own_sides
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.server.clock import Clock, spread_backlog
+from piecetrack.server.clock import TableTime, spread_backlog
 from piecetrack.server.event_feed import EventFeed
 from piecetrack.server.first_frame import lifted_cell
 from piecetrack.server.lifts import LiftWatcher
@@ -78,7 +78,7 @@ class Session:
         self._journal = journal
         self._table = journal.table
         self._seconds = clock
-        self._clock = Clock(self._table.now, clock())
+        self._clock = TableTime(self._table.now, clock())
         self._plugins = PluginHost(self.notify)
         self.events = EventFeed()
         self._lifts = LiftWatcher(self._table.state)

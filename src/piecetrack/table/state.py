@@ -24,7 +24,7 @@ from piecetrack.table.recorder import Recorder
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.shown_game import show_latest_version
 from piecetrack.table.tagged_hands import TaggedHands
-from piecetrack.table.timekeeping import FlagWatch, after_downtime, going_on_from
+from piecetrack.table.timekeeping import FlagWatch, after_downtime, going_on_from, with_flags_noted
 from piecetrack.table.view import Notice, View
 
 _SCAN_MS = 100
@@ -150,6 +150,7 @@ class TableState:
             self.end_guidance_if_done()
 
     def take_events(self, *, changed: bool) -> list[Event]:
+        self._check_flags()
         if changed and self.guidance:
             show_latest_version(self.guidance, self.recorder)
         if changed and any(isinstance(event, Began) for event in self.recorder.events):
@@ -159,7 +160,6 @@ class TableState:
         if changed:
             slots.remember(self.sensor_state, self.recorder, self.guidance)
             self._view = None
-        self._check_flags()
         events, self.recorder.events = self.recorder.events, []
         return events
 
@@ -328,7 +328,10 @@ class TableState:
         self.guide_to_game(self.leave_play(hands), mode)
 
     def _check_flags(self) -> None:
-        self.recorder.events += self.flag_watch.check(self.recorder.stored_game, self.now)
+        recorder = self.recorder
+        if events := self.flag_watch.check(recorder.stored_game, self.now):
+            recorder.events += events
+            recorder.amend(with_flags_noted(recorder.stored_game, events), self.now)
 
     def _keep_tags_of_placed_pieces(self) -> None:
         """With no start cells, the game itself has asked for each piece by name."""

@@ -1,12 +1,13 @@
 """Keeps the clock of a table's game in step with its tag and its result, and watches for a flag."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
 from piecetrack.core.errors import CommandError
 from piecetrack.record.clock import Clock
 from piecetrack.record.clock_record import ClockAct, ClockRecord
-from piecetrack.record.events import Event, Flagged
+from piecetrack.record.events import Flagged
 from piecetrack.record.stored_game import StoredGame, has_same_moves
 from piecetrack.record.time_control import TAG, TimeControl, parse_tag
 
@@ -42,6 +43,13 @@ def kept_in_step(before: StoredGame, after: StoredGame, ms: int) -> StoredGame:
 def with_acts(stored_game: StoredGame, *acts: ClockAct) -> StoredGame:
     record = stored_game.clock
     return replace(stored_game, clock=record.with_acts(*acts)) if record else stored_game
+
+
+def with_flags_noted(stored_game: StoredGame, events: Sequence[Flagged]) -> StoredGame:
+    """The acts change no time. They have the time up to a flag stored, so that a crash can't undo it."""
+    sides = stored_game.clock.sides if stored_game.clock else ()
+    fallen = (ClockAct(each.at_ms, "flag", sides.index(each.side)) for each in events if not each.cleared)
+    return with_acts(stored_game, *fallen)
 
 
 def after_downtime(stored_game: StoredGame, stopped_ms: int, ms: int) -> StoredGame:
@@ -84,7 +92,7 @@ class FlagWatch:
         self._timed: StoredGame | None = None
         self._flagged: tuple[str, ...] = ()
 
-    def check(self, stored_game: StoredGame, ms: int) -> list[Event]:
+    def check(self, stored_game: StoredGame, ms: int) -> list[Flagged]:
         last, self._timed = self._timed, stored_game
         if last is None or last.number != stored_game.number:
             self._flagged = ()
