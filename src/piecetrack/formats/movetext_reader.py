@@ -128,14 +128,24 @@ def movetext_games(
 
     `results` is a pattern for the results that chess lacks, and `move` one for moves that may hold spaces.
     """
-    tokens = re.compile(_TOKEN.replace("RESULTS", results).replace("MOVE", move), re.VERBOSE | re.MULTILINE)
-    for game in _games(path, text, tokens):
+    for game in _games(path, text, _tokens(results, move), ("event",)):
         has_moves = bool(game.fault) or game.has_moves()
         if has_moves or game.tags.keys() - {"result"}:
             yield FileGame(game.roster(), game.tag("result"), has_moves, partial(read, path, game))
 
 
-def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[MovetextGame]:
+def tagged_games(path: str, text: str) -> Iterator[MovetextGame]:
+    """Each game that has a tag or a fault, in a text whose games may consist of nothing but tags."""
+    games = _games(path, text, _tokens(_NEVER, _NEVER), ("event", "round", "board", "white", "black"))
+    return (game for game in games if game.fault or game.tags.keys() - {"result"})
+
+
+def _tokens(results: str, move: str) -> re.Pattern[str]:
+    return re.compile(_TOKEN.replace("RESULTS", results).replace("MOVE", move), re.VERBOSE | re.MULTILINE)
+
+
+def _games(path: str, text: str, tokens: re.Pattern[str], single: tuple[str, ...]) -> Iterator[MovetextGame]:
+    """A game has each of the `single` tags once, so a second begins the next game."""
     game = MovetextGame()
     variations: list[int] = []
     line, counted, after_number = 1, 0, False
@@ -168,7 +178,7 @@ def _games(path: str, text: str, tokens: re.Pattern[str]) -> Iterator[MovetextGa
                 game.numbered |= after_number
         elif kind == "tag":
             name = token["name"].lower()
-            if game.words or variations or (name == "event" and name in game.tags):
+            if game.words or variations or (name in single and name in game.tags):
                 yield end_game()
             game.tags[name] = line, (token["value"] or token["loose"] or "").strip()
         elif kind == "comment":
