@@ -196,7 +196,7 @@ def review(state: TableState, ply: int, stored_game: StoredGame, variation: int 
     if not same_game:  # it may have been played with other sensors
         if state.carrying:
             raise CommandError("the magnet is moving pieces: wait for it, or stop it")
-        stored_game = replace(stored_game, setup=_on_this_board(theirs, ours))
+        stored_game = replace(stored_game, setup=on_this_board(theirs, ours))
     history = History(stored_game.setup, stored_game.game, state.view.history if same_game else None)
     if variation is not None:
         history = line_history(history, line)
@@ -227,7 +227,7 @@ def check_same_board(ours: Layout, theirs: Layout) -> None:
             raise CommandError(f"that game needs another board, with a cell {cell.name}{room}")
 
 
-def _on_this_board(theirs: Setup, ours: Setup) -> Setup:
+def on_this_board(theirs: Setup, ours: Setup) -> Setup:
     """Another game's setup, with this board's sensors and cells, and the tags that its pieces have now."""
     setup = replace(theirs, sensor=ours.sensor, storage=ours.storage)
     if ours.cells:
@@ -260,10 +260,14 @@ def branch(state: TableState, guidance: Guidance) -> None:
 
 def choose_rotation(state: TableState, guidance: Guidance, setup: Setup) -> None:
     """Keep the board's rotation, unless this game's start looks the same that way as upright."""
-    ways = (
-        ()
-        if setup.game == FREE
-        else (root.rotation.degrees for root in start_nodes(setup.rules, setup.layout))
-    )
     degrees = state.recorder.stored_game.game.rotation
-    guidance.rotation = state.sensor_state.rotation(degrees if degrees in ways else 0)
+    guidance.rotation = state.sensor_state.rotation(degrees if degrees in rotations_of(setup) else 0)
+
+
+def rotations_of(setup: Setup) -> list[int]:
+    """In degrees: the ways in which this game can lie on the board."""
+    return (
+        []
+        if setup.game == FREE
+        else [root.rotation.degrees for root in start_nodes(setup.rules, setup.layout)]
+    )
