@@ -27,6 +27,7 @@ class _Flags(HallBoardFlags, SpectatorFlags):
 
     data: str | None
     listen: str | None
+    pairings: Path | None
     allow_host: tuple[str, ...]
 
 
@@ -35,6 +36,9 @@ class _Flags(HallBoardFlags, SpectatorFlags):
 @click.option("--listen", metavar="HOST:PORT", help="Where to serve the pages. By default 127.0.0.1:8064.")
 @click.option(
     "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers may reach it by."
+)
+@click.option(
+    "--pairings", metavar="FILE", type=Path, help="Pairings as PGN, TRF or lines such as 1 Ana - Ben."
 )
 @hall_board_flags
 @spectator_flags
@@ -60,13 +64,15 @@ async def _serve(flags: _Flags, output: HallOutput) -> None:
         stack.enter_context(page)
         hall = await stack.enter_async_context(boards.hall(folder))
         # What must see every move starts here, before the boards.
-        rounds = await stack.enter_async_context(Rounds(hall))
         await stack.enter_async_context(boards.connected(hall))
         waits = asyncio.create_task(hall.resumed()), asyncio.create_task(stopped.wait())
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         if stopped.is_set():
             return
         # What shows or exports games starts here, so that none is ever missing.
+        rounds = await stack.enter_async_context(Rounds(hall, flags["pairings"]))
+        for warning in rounds.warnings:
+            output.say(warning)
         listings = await stack.enter_async_context(spectators.listed(hall, rounds))
         secret, names = page.access(folder, guarded=bool(flags["delay"]))
         await stack.enter_async_context(serve_hall(hall, listings, page.listener, secret, names))

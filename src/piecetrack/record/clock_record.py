@@ -99,7 +99,9 @@ class ClockRecord:
 
     def timing(self, game: Game) -> TimedGame:
         landings = accumulate((move.done_ms for move in game.moves + game.continuation), max)
-        replay = _ClockReplay(self)
+        # A game that has come from another table may have begun before this one's time 0.
+        firsts = (*(move.done_ms for move in game.moves[:1]), *(act.at_ms for act in self.acts[:1]))
+        replay = _ClockReplay(self, min(0, game.began_ms, *firsts))
         moves = zip(landings, self.movers(game), strict=False)
         entries: Iterable[tuple[int, int] | ClockAct] = merge(moves, self.acts, key=itemgetter(0))
         for entry in entries:
@@ -116,8 +118,8 @@ class ClockRecord:
 class _ClockReplay:
     """Moves end turns until the first press of a button, and from then on only presses do."""
 
-    def __init__(self, record: ClockRecord) -> None:
-        self.clock = Clock.ready(record.control, record.sides)
+    def __init__(self, record: ClockRecord, ms: int) -> None:
+        self.clock = Clock.ready(record.control, record.sides)._replace(at_ms=ms)
         self.times: list[MoveTime] = []
         self._has_buttons = False
         self._unpressed: dict[int, int] = {}

@@ -65,7 +65,7 @@ def going_on_from(stored_game: StoredGame, earlier: StoredGame | None, ms: int) 
     stored_game = with_clock_of_tag(stored_game)
     record, moves = stored_game.clock, stored_game.game.moves
     if record and moves:
-        return with_acts(stored_game, ClockAct(-1, "off"), ClockAct(ms, "on"))
+        return with_acts(stored_game, ClockAct(min(moves[0].done_ms, 0) - 1, "off"), ClockAct(ms, "on"))
     clock = earlier.clock_at(ms) if earlier else None
     if not (record and clock) or clock.turn is None or "over" in clock.holds:
         return stored_game

@@ -35,7 +35,7 @@ _SAVE_SECONDS = 2.0
 
 
 class Rounds(HallListener):
-    """Use it in an `async with` block inside the hall's. It adds itself to the hall's listeners."""
+    """Use it in an `async with` block, once the hall has resumed. It adds itself to its listeners."""
 
     def __init__(self, hall: Hall, pairings: Path | None = None) -> None:
         """Entering imports the file `pairings`, unless it is as it was last time."""
@@ -125,6 +125,8 @@ class Rounds(HallListener):
         name, games = board.name, self._games
         is_new = name not in games.on_board
         self.number_of(name)
+        if is_new and self._schedule.linked(name):  # it could not be opened at the start
+            self._start(self._resume_late(board))
         is_same = games.on_board.get(name) is update.stored_game and not update.earlier_games
         changed = games.observe(name, update.stored_game, update.last_played, update.earlier_games)
         listed = [games.listed(entry) for entry in changed]
@@ -174,6 +176,10 @@ class Rounds(HallListener):
         except PiecetrackError as error:
             self.warnings.append(f"the earlier games of {name} can't be listed: {error}")
         self._games.observe(name, session.update.stored_game, session.update.last_played, earlier)
+
+    async def _resume_late(self, board: HallBoard) -> None:
+        await self._resume(board)
+        self._refresh()
 
     async def _import_file(self, path: Path) -> None:
         """A hall that has pairings must come up again, even if its file is gone or half written."""

@@ -66,7 +66,7 @@ def import_rounds(
     start: bool = True,
     unless: int | None = None,
 ) -> int:
-    """Returns the round to play by these pairings. With `start`, a later round starts, `unless` it is that."""
+    """Returns the round to play by these pairings. With `start` it starts, if later and not `unless`."""
     schedule = games.schedule
     numbered = with_round_numbers(schedule, rounds, number)
     to_play = round_to_play(numbered) if number is None else number
@@ -244,7 +244,7 @@ def _set_forfeit(games: RoundGames, entry: Entry, command: commands.SetForfeit) 
     if command.result and entry.link:
         if games.is_established(entry.link):
             raise CommandError(
-                f"board {entry.pairing.board} has a game: give that its result, or say that it is not the pairing's"
+                f"board {entry.pairing.board} has a game: give that its result, or choose no game"
             )
         games.schedule.link(entry, None)
     entry.pairing = replace(entry.pairing, forfeit=command.result)

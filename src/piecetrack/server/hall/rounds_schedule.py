@@ -76,7 +76,7 @@ class Schedule:
     """Each board's number. A spare has None."""
     marks: dict[str, Mark] = field(default_factory=dict)
     written: dict[str, dict[int, dict[str, str]]] = field(default_factory=dict)
-    """For each board and game: the tags last given to it. Only changes follow, so a board's own edits stay."""
+    """For each board and game: the tags last given to it. Only changes follow, so its own edits stay."""
     file_digest: str | None = None
     """Of what `--pairings` last gave."""
     file_round: int | None = None

@@ -64,7 +64,8 @@ def _rotation_as_it_stands(state: TableState, history: History) -> int | None:
     sensors, board = state.sensor_state, history.nodes[-1].board
     states, blind = physical_position.piece_states_of(history), physical_position.blind_cells(state.recorder)
     for degrees in sorted(edits.rotations_of(history.setup), key=lambda each: each != history.game.rotation):
-        expected = bytes(board[cell] for cell in sensors.rotation(degrees).into_game[: len(sensors.grid)])
+        into = sensors.rotation(degrees).into_game
+        expected = bytes(board[into[cell]] for cell in range(len(sensors.grid)))
         if not differences(expected.translate(states), sensors.grid) & ~blind:
             return degrees
     return None
