@@ -62,7 +62,8 @@ def _player(path: str, number: int, line: str) -> _Player:
     match = _PLAYER.fullmatch(line.ljust(_FIRST_ROUND)) or _PLAYER.fullmatch(padded.ljust(_FIRST_ROUND))
     if not (match and match[1].strip().isdecimal() and match[3].strip()):
         raise FileError(path, number, "the columns of this player are not where TRF has them")
-    rounds, rest = [], match[6]
+    rounds: list[_Turnout] = []
+    rest = match[6]
     for start in range(0, len(rest), _ROUND_WIDTH):
         text = rest[start : start + _ROUND_WIDTH]
         found = _ROUND.fullmatch(text.lower().ljust(_ROUND_WIDTH))

@@ -150,7 +150,9 @@ def test_a_game_moves_whole_and_a_kill_loses_nothing(tmp_path, monkeypatch, stan
             async with opened(each) as (hall, rounds):
                 assert listed(rounds)[0] == ("Ana", "e4 e5 Nf3" + " Nc6" * (each is folder))
                 playing = [
-                    name for name, one in hall.boards.items() if one.session.update.stored_game.game.moves
+                    name
+                    for name, one in hall.boards.items()
+                    if "Round" in one.session.update.stored_game.tags
                 ]
                 assert playing == [rounds.games()[0].board]
 
