@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -19,6 +20,8 @@ from piecetrack.plugins.lichess.timing import Timing
 from piecetrack.plugins.lichess.validation import checked_id, token_from_environment
 from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.text_cache import TextCache
+
+_log = logging.getLogger(__name__)
 
 FILE_NAME = "broadcasts.json"
 _VERSION = 1
@@ -53,7 +56,7 @@ class HallBroadcast:
         listing.watchers.append(self._take_current)
         pushers = [_RoundPusher(self, listing, round_id) for round_id in self._given]
         await self.client.open()
-        tasks = [asyncio.create_task(pusher.run()) for pusher in pushers]
+        tasks = [asyncio.create_task(self._run(pusher)) for pusher in pushers]
         try:
             yield
         finally:
@@ -62,6 +65,13 @@ class HallBroadcast:
                 task.cancel()
                 pusher.report_if_behind()
             await self.client.close()
+
+    async def _run(self, pusher: Pusher) -> None:
+        try:
+            await pusher.run()
+        except Exception as error:
+            _log.exception("a broadcast failed")
+            self.notify(f"A broadcast has stopped ({type(error).__name__}): --log FILE says more")
 
     async def save(self) -> list[str]:
         """Returns the error, if there is one."""

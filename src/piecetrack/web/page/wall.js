@@ -24,7 +24,7 @@ let page = 0;
 let turnedAt = performance.now();
 let frame = null;
 
-const textSize = (tile) => Math.max(12, Math.min(tile / 14, 30));
+const textSize = (tile) => Math.max(12, Math.min(tile / 16, 30));
 
 /** The most boards that are no smaller than `smallest`, spread evenly over the pages, and then as large as they fit. */
 function arrange(count, lines) {
@@ -36,7 +36,7 @@ function arrange(count, lines) {
   const largest = (shown) => {
     const sizes = Array.from({ length: Math.min(shown, 60) }, (_, n) => {
       const room = height / Math.ceil(shown / (n + 1)) - GAP;
-      const tall = room - lines * LINE * textSize(room / (1 + (lines * LINE) / 14));
+      const tall = room - lines * LINE * textSize(room / (1 + (lines * LINE) / 16));
       return { columns: n + 1, tile: Math.floor(Math.min(width / (n + 1) - GAP, tall)), each: shown };
     });
     return sizes.reduce((best, size) => (size.tile > best.tile ? size : best));
