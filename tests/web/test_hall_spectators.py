@@ -128,3 +128,22 @@ def test_moves_arrive_after_the_delay_and_stay_after_a_restart(tmp_path):
     (tmp_path / "delay.json").write_text(json.dumps(marks))
     with HallProcess(tmp_path, "--delay", "600") as hall:
         assert moves(hall.get("/api/boards")[0]["game"]) == "e4 e5"
+
+
+def test_a_round_is_exported_from_before_its_first_move(tmp_path):
+    pairings = tmp_path / "pairings.pgn"
+    pairs = [("Ana", "Bo"), ("Cy", "Di"), ("Ed", "")]
+    pairings.write_text(
+        "".join(
+            f'[Round "2.{n}"]\n[White "{w}"]\n[Black "{b}"]\n\n*\n\n' for n, (w, b) in enumerate(pairs, 1)
+        )
+    )
+    flags = "--pairings", str(pairings), "--pgn-folder", str(tmp_path / "out"), "--delay", "0.2"
+    with HallProcess(tmp_path / "hall", *flags) as hall, hall.dial("b2") as board:
+        assert re.findall(r'White "(\w+)', hall.get("/round.pgn")) == ["Ana", "Cy"]
+        board.play("e4")
+        text = wait_until(lambda: "1. e4" in (text := hall.get("/round.pgn?round=2")) and text)
+        assert text.index("Cy") < text.index("1. e4")
+        assert hall.get("/api/boards")[0]["game"]["tags"]["White"] == "Cy"
+        hall.stop()
+        assert "1. e4" in (tmp_path / "out/round-2/games.pgn").read_text()
