@@ -1,6 +1,7 @@
 // The game's clock. The server sends it only when something happens, and it ticks here.
 
 import { command } from "./api.js";
+import { clockText, timeLeft } from "./clock_time.js";
 import { open } from "./dialogs.js";
 import { $, fill, html, setText, setTextOrHide } from "./dom.js";
 import { capitalised } from "./score.js";
@@ -8,20 +9,6 @@ import { capitalised } from "./score.js";
 const TICK_MS = 200;
 /** The last clock that was sent, when it came, and when the connection was lost since. */
 let shown = { clock: null };
-
-/** A side's milliseconds, so long after the clock was sent. */
-export function timeLeft(clock, side, passed) {
-  const used = clock.running === side ? Math.max(0, passed - clock.delay_ms) : 0;
-  return Math.max(0, clock.left_ms[side] - used);
-}
-
-/** Rounded up, so that only a fallen flag shows 0:00. */
-export function clockText(ms) {
-  const seconds = Math.ceil(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  const two = (number) => String(number).padStart(2, "0");
-  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes % 60)}`}:${two(seconds % 60)}`;
-}
 
 const actionFor = (clock) => (!clock.started ? "start" : clock.paused ? "resume" : "pause");
 

@@ -1,6 +1,7 @@
 // One board of the wall: its players, clocks, position, last move and result.
 
 import { drawCells, outline } from "./cells.js";
+import { clockText, timeLeft } from "./clock_time.js";
 import { coloursOf } from "./colours.js";
 import { fill, html, setText, svg } from "./dom.js";
 import { shapes, stacksOf } from "./figures.js";
@@ -8,14 +9,6 @@ import { Geometry } from "./geometry.js";
 
 const RESULTS = { "1-0": "1–0", "0-1": "0–1", "1/2-1/2": "½–½" };
 const FORFEITS = { "1-0": "+/−", "0-1": "−/+", "0-0": "−/−" };
-
-/** Rounded up, so that only a fallen flag shows 0:00. */
-function timeText(ms) {
-  const seconds = Math.ceil(ms / 1000);
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const two = (value) => String(value).padStart(2, "0");
-  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
-}
 
 export class Tile {
   constructor(name, plan) {
@@ -60,8 +53,8 @@ export class Tile {
     const { clock } = this.board;
     for (const { side, time } of this.sides) {
       const running = clock?.running === side;
-      const left = clock && Math.max(clock.left_ms[side] - (running ? Math.max(now - clock.at_ms - clock.delay_ms, 0) : 0), 0);
-      setText(time, clock ? timeText(left) : "");
+      const left = clock && timeLeft(clock, side, now - clock.at_ms);
+      setText(time, clock ? clockText(left) : "");
       time.classList.toggle("running", running);
       time.classList.toggle("flagged", left === 0);
     }
