@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from heapq import merge
 from itertools import zip_longest
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
@@ -22,16 +23,29 @@ from piecetrack.terminal.narrator import Narrator
 @click.command()
 @click.option("--terminal", is_flag=True, help="Watch one game being decoded here, with no page.")
 @click.option("--listen", metavar="HOST:PORT", help="Where to serve the page.")
+@click.option(
+    "--hall",
+    type=click.IntRange(1, 200),
+    metavar="BOARDS",
+    help="Play a round on so many simulated boards, to try the desk and the wall.",
+)
 @click.pass_context
-def demo(context: click.Context, terminal: bool, listen: str | None) -> None:
+def demo(context: click.Context, terminal: bool, listen: str | None, hall: int | None = None) -> None:
     """Try everything on a virtual board, in the browser. Its games are not kept."""
+    if terminal and hall:
+        raise click.UsageError("a hall is shown in the browser: give --hall or --terminal")
     if terminal:
         _in_the_terminal()
         return
-    from piecetrack.cli.run import run
-
     with TemporaryDirectory(prefix="piecetrack-demo-") as folder:
         print("This is a demo: its folder of games is deleted when it ends.")
+        if hall:
+            from piecetrack.cli.demo_hall import play_round
+
+            play_round(hall, Path(folder), listen)
+            return
+        from piecetrack.cli.run import run
+
         context.invoke(run, port="virtual", data=folder, listen=listen, open_page=True, plain=True)
 
 

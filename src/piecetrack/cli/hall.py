@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import sys
+from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 from typing import Unpack
@@ -20,6 +21,10 @@ from piecetrack.server.hall.rounds import Rounds
 from piecetrack.storage.reader import default_folder
 from piecetrack.web.address import page_url
 from piecetrack.web.hall.app import serve_hall
+
+_COLLECTION_THRESHOLDS = 2000, 10, 250
+"""A full collection stops a large hall for seconds, and games leave no cycles. So one comes only after five
+million more objects have been made than freed, which is more than a round of 1,000 boards needs."""
 
 
 class _Flags(HallBoardFlags, SpectatorFlags):
@@ -49,10 +54,13 @@ def hall(**flags: Unpack[_Flags]) -> None:
     It needs no terminal. Started again with the same flags, it resumes every board.
     """
     with closing(HallOutput()) as output:
-        asyncio.run(_serve(flags, output))
+        asyncio.run(serve(flags, output))
 
 
-async def _serve(flags: _Flags, output: HallOutput) -> None:
+async def serve(
+    flags: _Flags, output: HallOutput, on_ready: Callable[[Page, HallBoards], None] | None = None
+) -> None:
+    """Run a hall until a signal stops it."""
     stopped = asyncio.Event()
     on_stop_signals(stopped.set)
     folder = default_folder() / "hall" if flags["data"] is None else Path(flags["data"])
@@ -60,6 +68,7 @@ async def _serve(flags: _Flags, output: HallOutput) -> None:
     boards = HallBoards(flags, output)
     spectators = Spectators(flags, output.say)
     sys.setswitchinterval(0.001)  # or the loop may wait 5 ms at a time while a worker thread opens a board
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     async with AsyncExitStack() as stack:
         stack.enter_context(page)
         hall = await stack.enter_async_context(boards.hall(folder))
@@ -81,4 +90,6 @@ async def _serve(flags: _Flags, output: HallOutput) -> None:
         output.say(f"The arbiter's desk is at {url}desk" + (f"#secret={secret}" if secret else ""))
         output.say(f"The hall is ready. Games are kept in {folder}.")
         gc.freeze()  # or each full collection walks every imported module, while a move waits
+        if on_ready:
+            on_ready(page, boards)
         await stopped.wait()

@@ -69,6 +69,8 @@ class HallBoards:
         self._board, self._setup = usual_board(flags)
         self._local, self._setups = local_ports(flags)
         self._only = name_patterns(flags)
+        self.dial_in_port = 0
+        """Where boards dial in, once they can."""
         try:
             self._address = None if flags["boards"] is None else parse_address(flags["boards"])
         except ValueError as error:
@@ -98,6 +100,7 @@ class HallBoards:
             await stack.enter_async_context(ports)
             if listener:
                 await stack.enter_async_context(DialIn(ports, listener, keys))
+                self.dial_in_port = listener.getsockname()[1]
                 address = page_url(listener).removeprefix("http://").rstrip("/")
                 say(
                     f"Boards dial in at {address}"

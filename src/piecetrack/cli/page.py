@@ -67,9 +67,10 @@ class Page:
         self._link = f"{url}#secret={secret}" if secret else url
         return secret, list(names)
 
-    def open_in_browser(self) -> None:
+    def open_in_browser(self, path: str = "") -> None:
         """Not on Linux with no display, where a text browser would take over the terminal."""
         if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
             import webbrowser
 
-            threading.Thread(target=webbrowser.open, args=[self._link], daemon=True).start()
+            url, mark, secret = self._link.partition("#")
+            threading.Thread(target=webbrowser.open, args=[url + path + mark + secret], daemon=True).start()
