@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from piecetrack.core.text import listed
+from piecetrack.record.clock import Clock
 from piecetrack.record.history import History
 from piecetrack.record.results import DRAW, player_tag
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import rulings
 from piecetrack.server.hall.desk.queue import DISMISS, Choice, Item, Kind
+from piecetrack.server.update import Update
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
 from piecetrack.table.commands.editing import EditGame
@@ -23,6 +25,8 @@ from piecetrack.table.view import View
 DOUBT_SECONDS = 3
 ILLEGAL_SECONDS = 3
 DIFFERS_SECONDS = 15
+LOST_SECONDS = 10
+QUIET_SECONDS = 20 * 60
 _MOST_SQUARES = 4
 
 
@@ -42,18 +46,26 @@ class _IllegalMove(NamedTuple):
     reason: str
 
 
-def game_items(stored_game: StoredGame, history: History, *, is_in_progress: bool) -> Iterator[Item]:
-    """Its doubtful move, and its draw or result. It is in progress until its board begins another."""
+def history_of(stored_game: StoredGame, view: View) -> History:
+    """The view's own, unless that shows another game."""
+    shown = view.history
+    return shown if shown.game is stored_game.game else History(stored_game.setup, stored_game.game, shown)
+
+
+def game_items(stored_game: StoredGame, history: History | None) -> Iterator[Item]:
+    """Its doubtful move, and its draw or result. Only a board's game in progress comes with its `history`."""
     if stored_game.deleted or not stored_game.is_played:
         return
-    # An answer may change the later moves, so one question is asked at a time.
-    for question in questions(history)[:1]:
+    game, asked = stored_game.game, []
+    if any(not move.sure or move.promotion_assumed for move in game.moves):
+        asked = questions(history or History(stored_game.setup, game))
+    for question in asked[:1]:  # an answer may change the later moves, so they are asked one at a time
         number, ply, recorded = stored_game.number, question.ply, stored_game.game.moves[question.ply].move
         answers = (
             Choice(
                 text,
                 Answer(move=move, ply=ply, seen_game=number)
-                if is_in_progress
+                if history
                 else EditGame(game=number, ply=ply, move=move, replaces=recorded),
                 is_suggested=move == recorded,
             )
@@ -63,7 +75,7 @@ def game_items(stored_game: StoredGame, history: History, *, is_in_progress: boo
         yield Item(Kind.DOUBT, key, "Doubtful move", question.text, (*answers, DISMISS), number, wait=DOUBT_SECONDS)
     if stored_game.game.result != "*":
         yield _result_item(stored_game, history)
-    elif not is_in_progress:
+    elif not history:
         detail = "The pieces were set up again, and no result was shown."
         choices = (*rulings.result_choices(stored_game), DISMISS)
         yield Item(Kind.RESULT, "no result", "How did it end?", detail, choices, stored_game.number)
@@ -85,38 +97,67 @@ def result_key(result: str) -> str:
     return f"result {result}"
 
 
-def _result_item(stored_game: StoredGame, history: History) -> Item:
-    result, ending = rulings.result_of(stored_game), rulings.ending(history)
-    plies = len(stored_game.game.moves)
-    after = f" after {_ply_text(history, plies - 1)}" if plies else ""
+def _result_item(stored_game: StoredGame, history: History | None) -> Item:
+    result, ending = rulings.result_of(stored_game), history and rulings.ending(history)
+    detail = "The pieces have been set up again since."
+    if history:
+        plies = len(stored_game.game.moves)
+        after = f" after {_ply_text(history, plies - 1)}" if plies else ""
+        detail = f"{ending or 'It was given at the board'}{after}."
     return Item(
         Kind.DRAW if ending and result == DRAW else Kind.RESULT,
         result_key(result),
         f"Confirm {rulings.result_label(result)}",
-        f"{ending or 'It was given at the board'}{after}.",
+        detail,
         (*rulings.result_choices(stored_game, result), DISMISS),
         stored_game.number,
     )
 
 
-def flag_item(side: str, key: str, seconds_left: float, stored_game: StoredGame, history: History) -> Item:
-    """It falls due when the side's time runs out."""
-    result, remark = rulings.loss_for(side, stored_game, history)
-    return Item(
-        Kind.FLAG,
-        key,
-        "Flag",
-        f"{rulings.player(stored_game, side)} is out of time. {remark or 'Check the clock on the table.'}",
-        (*rulings.result_choices(stored_game, result), Choice("Play on")),
-        stored_game.number,
-        wait=seconds_left,
-        is_countdown=True,
-    )
+def adjustments(stored_game: StoredGame) -> int:
+    """How often a time on its clock has been set or added to."""
+    return sum(act.kind in ("set", "add") for act in stored_game.clock.acts) if stored_game.clock else 0
 
 
-def position_item(view: View, offences: Callable[[str], int]) -> Item | None:
-    """How the pieces differ from the game. `offences` counts a side's earlier illegal moves in it."""
+def flag_items(stored_game: StoredGame, history: History, clock: Clock | None) -> Iterator[Item]:
+    """The flags that have fallen, and the next, which is due when the running side's time runs out."""
+    if not clock or not stored_game.clock or stored_game.game.result != "*":
+        return
+    for number, side in enumerate(clock.sides):
+        if clock.left[number] and number != clock.running:
+            continue
+        result, remark = rulings.loss_for(side, stored_game, history)
+        doubt = "The time is an estimate, so check" if number in clock.estimated else "Check"
+        given = sum(act.kind in ("set", "add") and act.side == number for act in stored_game.clock.acts)
+        yield Item(
+            Kind.FLAG,
+            f"flag {side} {given}",
+            "Flag",
+            f"{rulings.player(stored_game, side)} is out of time. {doubt} the players' clock. {remark}".strip(),
+            (*rulings.result_choices(stored_game, result), Choice("Play on")),
+            stored_game.number,
+            wait=((clock.flag_ms or 0) - clock.at_ms) / 1000 if clock.left[number] else 0,
+            is_countdown=True,
+        )
+
+
+def silence_item(update: Update) -> Item | None:
+    """Many boards send only changes, so one that is connected is missed only in play, and after long."""
+    if not update.connection.connected:
+        detail = "Check its power and its connection. It catches up when it is back."
+        return Item(Kind.SILENT, "disconnected", "The board is not connected", detail, wait=LOST_SECONDS)
+    if update.view.mode is not Mode.PLAY or not update.stored_game.game.moves:
+        return None
+    detail = f"It has reported no change for {QUIET_SECONDS // 60} minutes. Is the game still going on?"
+    key = f"quiet {update.stored_game.number} {update.view.plies}"
+    return Item(Kind.SILENT, key, "The board is silent", detail, wait=QUIET_SECONDS, is_countdown=True)
+
+
+def position_item(view: View, offences: Callable[[str], int], *, is_known: bool) -> Item | None:
+    """How the pieces differ from the game, if that `is_known`. `offences` counts a side's earlier ones."""
     stored_game = view.stored_game
+    if not (is_known or stored_game.game.continuation):
+        return None
     if view.mode in (Mode.PLAY, Mode.OVER) and (illegal := _illegal_move(view)):
         return _illegal_item(view, illegal, offences(illegal.side) + 1)
     if not view.fixes or view.mode not in (Mode.WAITING, Mode.PLAY):
@@ -125,10 +166,10 @@ def position_item(view: View, offences: Callable[[str], int]) -> Item | None:
         detail = f"{len(view.fixes)} squares are wrong: {listed([fix.cell for fix in view.fixes])}."
     else:
         detail = "; ".join(fix.text for fix in view.fixes) + "."
-    item = Item(Kind.SET_UP, "set-up", "Wrong set-up", detail, game=stored_game.number, wait=DIFFERS_SECONDS)
+    item = Item(Kind.SET_UP, f"set-up {stored_game.number}", "Wrong set-up", detail, game=stored_game.number, wait=DIFFERS_SECONDS)
     if not stored_game.game.moves:
         return item
-    return replace(item, key=f"differs {view.plies}", title="The board differs from the game")
+    return replace(item, key=f"differs {stored_game.number} {view.plies}", title="The board differs from the game")
 
 
 def _illegal_move(view: View) -> _IllegalMove | None:
@@ -166,7 +207,7 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
             choices.append(Choice(rulings.result_label(result), result=result))
     return Item(
         Kind.ILLEGAL,
-        f"illegal {view.plies} {illegal.move}",
+        f"illegal {number} {view.plies} {illegal.move}",
         f"Illegal move, no. {count} by {player_tag(illegal.side)}",
         detail,
         (*choices, DISMISS),

@@ -24,7 +24,10 @@ class LogEntry(BaseModel, frozen=True):
     board: str | None = None
     number: int | None = None
     """The board's number in the pairings at the time."""
-    game: int | None = None
+    board_game: int | None = None
+    """The game's number on that board."""
+    round_game: str | None = None
+    """The `RoundGame.key`, which a game keeps if it moves to another board."""
     about: str = ""
     decision: str
     topic: str | None = None

@@ -1,0 +1,221 @@
+"""Carries out the arbiter's commands, and logs them."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from piecetrack.core.errors import CommandError
+from piecetrack.core.text import excerpt
+from piecetrack.formats.descriptions import describe_sides
+from piecetrack.record.results import own_sides, parse_outcome, winning_side
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.server.hall.desk import findings, rulings
+from piecetrack.server.hall.desk.commands import AdjustClock, GiveResult, PauseAll, Settle
+from piecetrack.server.hall.desk.log import DeskLog, LogEntry
+from piecetrack.server.hall.desk.queue import DISMISS, Entry, Place, Queue
+from piecetrack.server.hall.desk.watcher import Watcher, game_place, is_under_way
+from piecetrack.server.hall.desk.wording import describe_command
+from piecetrack.server.hall.hall import Hall
+from piecetrack.server.hall.rounds import Rounds
+from piecetrack.server.hall.rounds_commands import PairingCommand, RoundsCommand
+from piecetrack.server.hall.rounds_view import RoundGame
+from piecetrack.server.session import Session, UnstoredError
+from piecetrack.table.commands.clock import SetClock, parse_time
+from piecetrack.table.commands.command import Command
+from piecetrack.table.commands.editing import EditGame
+
+
+class Desk:
+    """Use it in an `async with` block inside those of the hall and its rounds. `clock` gives seconds."""
+
+    def __init__(self, hall: Hall, rounds: Rounds, clock: Callable[[], float] = time.monotonic) -> None:
+        self.hall, self.rounds = hall, rounds
+        self.log = DeskLog(hall.folder)
+        self._clock = clock
+        self._queue = Queue()
+        self._offences: Counter[tuple[object, str]] = Counter()
+        self._one_at_a_time = asyncio.Lock()
+        self._writes: set[asyncio.Task[None]] = set()
+        self.watcher = Watcher(hall, rounds, self._queue, clock, self._count_offences, self._log_release)
+        for entry in self.log.entries:
+            self._apply(entry)
+
+    async def __aenter__(self) -> Self:
+        self.rounds.add_listener(self.watcher)
+        self.hall.add_listener(self.watcher)
+        self.watcher.on_rounds_changed()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.log.write()
+
+    def open_entries(self) -> list[Entry]:
+        return self._queue.open_entries(self._clock())
+
+    def is_confirmed(self, game: RoundGame) -> bool:
+        """Whether the game's result no longer waits for the arbiter."""
+        if not (game.board and game.stored_game):
+            return True
+        key = findings.result_key(rulings.result_of(game.stored_game))
+        return self._queue.is_settled(game_place(game.board, game.stored_game.number), key)
+
+    async def execute(self, command: Command) -> None:
+        """Returns once it is stored and logged. Raises `PiecetrackError` if it is refused."""
+        async with self._one_at_a_time:
+            match command:
+                case Settle():
+                    await self._settle(command)
+                case GiveResult():
+                    await self._give_result(command)
+                case AdjustClock():
+                    await self._adjust_clock(command)
+                case PauseAll():
+                    await self._pause_all("pause" if command.paused else "resume")
+                case RoundsCommand():
+                    await self._change_rounds(command)
+            await self.log.write()
+
+    def note(self, decision: str, game: RoundGame | None = None, board: str | None = None, **fields: Any) -> None:
+        """Add an entry to the log. It reaches the disk soon after."""
+        board = board or (game.board if game else None)
+        if game and game.stored_game:
+            fields.setdefault("board_game", game.stored_game.number)
+        if game and game.pairing:
+            players = " v ".join(describe_sides(game.shown.setup.sides, game.tags))
+            fields = {"about": players, "round_game": game.key} | fields
+        number = game.number if game else self.rounds.number_of(board) if board else None
+        entry = LogEntry(time=datetime.now().astimezone(), board=board, number=number, decision=decision, **fields)
+        self.log.entries.append(entry)
+        self._apply(entry)
+        self._writes.add(writing := asyncio.create_task(self.log.write()))
+        writing.add_done_callback(self._writes.discard)
+
+    def _apply(self, entry: LogEntry) -> None:
+        if entry.board and entry.topic and entry.key:
+            self._queue.settle(Place(entry.board, entry.topic), entry.key)
+        elif entry.board and entry.topic:
+            self._queue.release(Place(entry.board, entry.topic))
+        if entry.offender:
+            self._offences[entry.round_game or (entry.board, entry.board_game), entry.offender] += 1
+
+    def _count_offences(self, game: RoundGame, side: str) -> int:
+        if game.pairing or not game.board:
+            return self._offences[game.key, side]
+        return self._offences[(game.board, self.hall.boards[game.board].session.update.stored_game.number), side]
+
+    def _log_release(self, place: Place) -> None:
+        self.note(f"The board's {place.topic} is in order again", board=place.board, topic=place.topic)
+
+    async def _settle(self, command: Settle) -> None:
+        place = Place(command.board, command.topic)
+        item = self._queue.find(place, command.key, self._clock())
+        choice = item and next((each for each in item.choices if each.label == command.choice), None)
+        if not (item and choice):
+            raise CommandError("that has been settled, or has changed meanwhile")
+        session, game = self.hall.boards[place.board].session, self.watcher.game_of(place)
+        if choice.command:
+            await _execute(session, choice.command)
+        elif choice.result and item.game:
+            stored_game = game.stored_game if game else None
+            seen = stored_game.game.result if stored_game and stored_game.number == item.game else "*"
+            await _execute(session, EditGame(game=item.game, result=choice.result, seen_result=seen))
+        is_confirmation = choice.result and item.key == findings.result_key(choice.result)
+        self.note(
+            f"Confirmed {choice.label}" if is_confirmation else choice.label,
+            game,
+            place.board,
+            board_game=item.game,
+            about=f"{item.title}. {item.detail}",
+            topic=place.topic,
+            key=item.key,
+            offender=None if choice is DISMISS else item.offender,
+        )
+        if choice.result and item.game and not is_confirmation:
+            self._log_result(game, game_place(place.board, item.game), choice.result)
+
+    async def _give_result(self, command: GiveResult) -> None:
+        game, session, stored_game = self._begun_game(command.game)
+        if command.seen_game not in (None, stored_game.number):
+            raise CommandError("that board has gone on to another game meanwhile")
+        outcome = parse_outcome(command.result, stored_game.setup)
+        result = outcome.winner or winning_side(outcome.result, own_sides(stored_game.setup)) or outcome.result
+        if result == rulings.result_of(stored_game) and (result == "*" or self.is_confirmed(game)):
+            return
+        await _execute(session, EditGame(game=stored_game.number, result=result, seen_result=command.seen_result))
+        assert game.board
+        self._log_result(game, game_place(game.board, stored_game.number), result)
+
+    def _log_result(self, game: RoundGame | None, place: Place, result: str) -> None:
+        """The arbiter's own result needs no confirming. A game that is opened again starts afresh."""
+        if result == "*":
+            self.note("Took the result back", game, place.board, topic=place.topic)
+        else:
+            decision = f"Gave the result {rulings.result_label(result)}"
+            self.note(decision, game, place.board, topic=place.topic, key=findings.result_key(result))
+
+    async def _adjust_clock(self, command: AdjustClock) -> None:
+        game = self._game(command.game)
+        session = self.session_playing(game)
+        if session is None:
+            raise CommandError("that game is not in progress on any board")
+        stored_game = session.update.stored_game
+        if command.seen_adjustments not in (None, findings.adjustments(stored_game)):
+            raise CommandError("that clock has been set meanwhile: look at it again")
+        typed = None if command.time is None else command.time.strip()
+        seconds, is_added = None if typed is None else parse_time(typed), (typed or "").startswith(("+", "-"))
+        change = SetClock(
+            side=command.side,
+            seconds=None if is_added else seconds,
+            add_seconds=seconds if is_added else None,
+            action=command.action,
+            seen_game=stored_game.number,
+        )
+        await _execute(session, change)
+        self.note("Clock: " + " ".join(filter(None, (command.action, command.side, typed))), game)
+
+    async def _pause_all(self, action: Literal["pause", "resume"]) -> None:
+        sessions = []
+        for board in self.hall.boards.values():
+            clock = board.session.update.view.clock
+            if clock and (clock.running is not None if action == "pause" else clock.holds == {"paused"}):
+                sessions.append(board.session)
+        changes = (_execute(session, SetClock(action=action)) for session in sessions)
+        errors = [each for each in await asyncio.gather(*changes, return_exceptions=True) if each]
+        if sessions:
+            self.note(f"Clocks: {action} all, on {len(sessions) - len(errors)} of the boards")
+        if errors:
+            raise CommandError(f"{len(errors)} of the clocks could not be changed: {errors[0]}")
+
+    async def _change_rounds(self, command: RoundsCommand) -> None:
+        pairing = command.pairing if isinstance(command, PairingCommand) else None
+        game = next((each for each in self.watcher.games.values() if each.id == pairing), None)
+        await self.rounds.execute(command)
+        self.note(describe_command(command), None if pairing is None else game, getattr(command, "board", None))
+
+    def session_playing(self, game: RoundGame) -> Session | None:
+        """That of the board on which the game is in progress, or is about to begin."""
+        board = self.hall.boards.get(game.board or "")
+        at_board = board and self.rounds.game_at(board.name)
+        is_playing = board and at_board and at_board.key == game.key and is_under_way(game, board.session.update)
+        return board.session if board and is_playing else None
+
+    def _game(self, key: str) -> RoundGame:
+        if key not in self.watcher.games:
+            raise CommandError(f"there is no game {excerpt(key)}")
+        return self.watcher.games[key]
+
+    def _begun_game(self, key: str) -> tuple[RoundGame, Session, StoredGame]:
+        game = self._game(key)
+        if not (game.board and game.stored_game):
+            raise CommandError("that game has not begun: give a forfeit instead")
+        return game, self.hall.boards[game.board].session, game.stored_game
+
+
+async def _execute(session: Session, command: Command) -> None:
+    """A command that the disk refuses has still taken effect, so it is logged. The queue tells of the disk."""
+    with suppress(UnstoredError):
+        await session.execute(command)

@@ -1,0 +1,128 @@
+"""Keeps the queue up to date with a hall, one board at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from piecetrack.record.stored_game import StoredGame
+from piecetrack.server.hall.desk import findings
+from piecetrack.server.hall.desk.queue import Item, Kind, Place, Queue
+from piecetrack.server.hall.hall import Hall, HallBoard, HallListener
+from piecetrack.server.hall.rounds import Rounds
+from piecetrack.server.hall.rounds_view import RoundGame, RoundsListener
+from piecetrack.server.update import Update
+from piecetrack.table.mode import Mode
+
+Row = tuple[Literal["board", "game"], str]
+"""A board by its name, or a game by its key."""
+
+
+def game_place(board: str, number: int) -> Place:
+    return Place(board, f"game {number}")
+
+
+class Watcher(HallListener, RoundsListener):
+    """`offences` counts a side's illegal moves in a game. `on_release` is told when settled trouble ends."""
+
+    def __init__(
+        self,
+        hall: Hall,
+        rounds: Rounds,
+        queue: Queue,
+        clock: Callable[[], float],
+        offences: Callable[[RoundGame, str], int],
+        on_release: Callable[[Place], None],
+    ) -> None:
+        self.games: dict[str, RoundGame] = {}
+        """Those of every round, by their keys."""
+        self.version = 0
+        self.rounds_version = 0
+        """The version in which any row may have changed, or gone."""
+        self.changes: dict[Row, int] = {}
+        """The version in which each row has last changed since."""
+        self._hall, self._rounds, self._queue, self._clock = hall, rounds, queue, clock
+        self._offences, self._on_release = offences, on_release
+        self._examined: dict[str, tuple[Place, StoredGame, bool]] = {}
+        """For each game's key: where its items are, what they were found in, and if that was in progress."""
+        self._keys: dict[Place, str] = {}
+
+    def game_of(self, place: Place) -> RoundGame | None:
+        """The game that an item is about."""
+        key = self._keys.get(place)
+        return self.games.get(key) if key else self._rounds.game_at(place.board)
+
+    def on_rounds_changed(self) -> None:
+        rounds = self._rounds.rounds or [None]
+        games = {game.key: game for number in rounds for game in self._rounds.games(number)}
+        for key in self.games.keys() - games.keys():
+            self._forget(key)
+        self.games = games
+        for game in games.values():
+            self.on_round_game(game)
+        for board in self._hall.boards.values():
+            self._examine_board(board.name, board.session.update, is_heard=False)
+        self.version += 1
+        self.rounds_version, self.changes = self.version, {}
+
+    def on_round_game(self, game: RoundGame) -> None:
+        self.games[game.key] = game
+        self._note_change(("game", game.key))
+        board, stored_game = self._hall.boards.get(game.board or ""), game.stored_game
+        if not board or not stored_game or (game.pairing and game.pairing.forfeit):
+            self._forget(game.key)
+            return
+        place, view = game_place(board.name, stored_game.number), board.session.update.view
+        is_in_progress = stored_game.number == board.session.update.stored_game.number
+        old = self._examined.get(game.key)
+        if old and old[0] == place and old[1] is stored_game and old[2] == is_in_progress:
+            return
+        if old and old[0] != place:
+            self._forget(game.key)
+        self._examined[game.key], self._keys[place] = (place, stored_game, is_in_progress), game.key
+        history = findings.history_of(stored_game, view) if is_in_progress else None
+        items = [*findings.game_items(stored_game, history)]
+        if history:
+            items += findings.flag_items(stored_game, history, view.clock and view.clock.at(board.session.now))
+        self._queue.update(place, items, self._clock())
+
+    def on_board_update(self, board: HallBoard, update: Update) -> None:
+        self._note_change(("board", board.name))
+        if game := self._rounds.game_at(board.name):
+            self.on_round_game(game)
+        self._examine_board(board.name, update, is_heard=True)
+
+    def _examine_board(self, name: str, update: Update, *, is_heard: bool) -> None:
+        error, view, connected = update.storage_error, update.view, update.connection.connected
+        unstored = Item(Kind.UNSTORED, "unstored", "Moves can't be stored", f"{error}.") if error else None
+        self._put(Place(name, "storage"), unstored, has_ended=not error and connected)
+        game = self._rounds.game_at(name)
+        game = game if game and is_under_way(game, update) else None
+        silence = findings.silence_item(update) if game and game.shown.game.result == "*" else None
+        if is_heard or not (silence and silence.is_countdown):
+            self._put(Place(name, "connection"), silence, has_ended=connected and bool(update.connection_reports))
+        # Until a board has reported, its sensors say nothing of where the pieces stand.
+        is_known = connected and (bool(view.sensed) or view.stored_game.begun)
+        position = findings.position_item(view, partial(self._offences, game), is_known=is_known) if game else None
+        agrees = view.mode is Mode.PLAY and view.settled and not view.stored_game.game.continuation
+        self._put(Place(name, "position"), position, has_ended=is_known and agrees and not position)
+
+    def _put(self, place: Place, item: Item | None, *, has_ended: bool) -> None:
+        self._queue.update(place, [item] if item else [], self._clock())
+        if has_ended and self._queue.release(place):
+            self._on_release(place)
+
+    def _forget(self, key: str) -> None:
+        if (old := self._examined.pop(key, None)) and self._keys.get(old[0]) == key:
+            del self._keys[old[0]]
+            self._queue.update(old[0], (), self._clock())
+
+    def _note_change(self, row: Row) -> None:
+        self.version += 1
+        self.changes[row] = self.version
+
+
+def is_under_way(game: RoundGame, update: Update) -> bool:
+    """Whether the board is playing this game, or is to begin it."""
+    if game.pairing and game.pairing.forfeit:
+        return False
+    return game.id is None or game.stored_game is None or game.stored_game.number == update.stored_game.number
