@@ -1,7 +1,7 @@
 """The commands that users may give, found by their JSON name or by their typed keywords."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Iterator
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
@@ -38,6 +38,16 @@ TABLE_COMMANDS: tuple[type[TableCommand], ...] = (
 _KEYWORDS = re.compile(r"[a-z]+(?: [a-z]+\b(?! \|))*")
 
 
+def parse_json(request: object, commands: Mapping[str, type[Command]]) -> Command:
+    """From an object such as `{"command": "take_back", "plies": 2}`."""
+    if not isinstance(request, dict) or not isinstance(name := request.get("command"), str):
+        raise CommandError('send an object with a "command"')
+    if name not in commands:
+        raise CommandError(f"there is no command {excerpt(name)}")
+    arguments = {key: value for key, value in request.items() if key != "command"}
+    return commands[name].validated(arguments, strict=True)
+
+
 class CommandRegistry:
     """The table's commands, and those that are added to them."""
 
@@ -53,13 +63,7 @@ class CommandRegistry:
         self._commands |= {command.name: command for command in commands}
 
     def parse_json(self, request: object) -> Command:
-        """From an object such as `{"command": "take_back", "plies": 2}`."""
-        if not isinstance(request, dict) or not isinstance(name := request.get("command"), str):
-            raise CommandError('send an object with a "command"')
-        if name not in self._commands:
-            raise CommandError(f"there is no command {excerpt(name)}")
-        arguments = {key: value for key, value in request.items() if key != "command"}
-        return self._commands[name].validated(arguments, strict=True)
+        return parse_json(request, self._commands)
 
     def parse_line(self, line: str, view: View) -> Command:
         """From a typed line such as `back 2`. The syntax with the most keywords that match is taken."""

@@ -16,7 +16,7 @@ function shown({ state }) {
 
 export async function showKey(element, name) {
   const { key } = await request(`/api/desk/key?board=${encodeURIComponent(name)}`);
-  setText(element, key ? `@${name} ${key}` : `@${name} (boards need no key here)`);
+  setText(element, `@${name} ${key}`);
 }
 
 export function openGame(desk, key, name) {

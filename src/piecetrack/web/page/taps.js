@@ -32,12 +32,13 @@ async function pauseAfter(tap) {
   document.body.classList.remove("pausing");
 }
 
-export function ignoreSecondTaps() {
+/** `guarded` selects the buttons that must not be tapped twice. */
+export function ignoreSecondTaps(guarded = GUARDED) {
   const listener = (event) => {
     if (isRepeat(event)) {
       event.preventDefault();
       event.stopPropagation();
-    } else if (event.type === "click" && event.target.closest(GUARDED)) {
+    } else if (event.type === "click" && event.target.closest(guarded)) {
       pauseAfter(event);
     }
   };

@@ -10,7 +10,6 @@ from typing import Any, Literal, Self
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
-from piecetrack.formats.descriptions import describe_sides
 from piecetrack.record.results import own_sides, parse_outcome, winning_side
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import findings, rulings
@@ -54,6 +53,7 @@ class Desk:
         await self.log.write()
 
     def open_entries(self) -> list[Entry]:
+        self.watcher.recheck_silence()
         return self._queue.open_entries(self._clock())
 
     def is_confirmed(self, game: RoundGame) -> bool:
@@ -85,12 +85,14 @@ class Desk:
         if game and game.stored_game:
             fields.setdefault("board_game", game.stored_game.number)
         if game and game.pairing:
-            players = " v ".join(describe_sides(game.shown.setup.sides, game.tags))
+            players = f"{game.pairing.white} - {game.pairing.black}"
             fields = {"about": players, "round_game": game.key} | fields
         number = game.number if game else self.rounds.number_of(board) if board else None
         entry = LogEntry(time=datetime.now().astimezone(), board=board, number=number, decision=decision, **fields)
         self.log.entries.append(entry)
         self._apply(entry)
+        if game:
+            self.watcher.note_game(game)
         self._writes.add(writing := asyncio.create_task(self.log.write()))
         writing.add_done_callback(self._writes.discard)
 
@@ -116,13 +118,14 @@ class Desk:
         choice = item and next((each for each in item.choices if each.label == command.choice), None)
         if not (item and choice):
             raise CommandError("that has been settled, or has changed meanwhile")
-        session, game = self.hall.boards[place.board].session, self.watcher.game_of(place)
+        game = self.watcher.game_of(place)
         if choice.command:
-            await _execute(session, choice.command)
+            await _execute(self.hall.boards[place.board].session, choice.command)
         elif choice.result and item.game:
             stored_game = game.stored_game if game else None
             seen = stored_game.game.result if stored_game and stored_game.number == item.game else "*"
-            await _execute(session, EditGame(game=item.game, result=choice.result, seen_result=seen))
+            edit = EditGame(game=item.game, result=choice.result, seen_result=seen)
+            await _execute(self.hall.boards[place.board].session, edit)
         is_confirmation = choice.result and item.key == findings.result_key(choice.result)
         self.note(
             f"Confirmed {choice.label}" if is_confirmation else choice.label,

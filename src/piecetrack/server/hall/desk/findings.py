@@ -26,7 +26,7 @@ DOUBT_SECONDS = 3
 ILLEGAL_SECONDS = 3
 DIFFERS_SECONDS = 15
 LOST_SECONDS = 10
-QUIET_SECONDS = 20 * 60
+QUIET_SECONDS = 10 * 60
 _MOST_SQUARES = 4
 
 
@@ -141,16 +141,16 @@ def flag_items(stored_game: StoredGame, history: History, clock: Clock | None) -
         )
 
 
-def silence_item(update: Update) -> Item | None:
-    """Many boards send only changes, so one that is connected is missed only in play, and after long."""
+def silence_item(update: Update, unheard_seconds: float) -> Item | None:
+    """Some boards send only changes, so one that is connected is missed only in play, and after long."""
     if not update.connection.connected:
         detail = "Check its power and its connection. It catches up when it is back."
         return Item(Kind.SILENT, "disconnected", "The board is not connected", detail, wait=LOST_SECONDS)
     if update.view.mode is not Mode.PLAY or not update.stored_game.game.moves:
         return None
-    detail = f"It has reported no change for {QUIET_SECONDS // 60} minutes. Is the game still going on?"
+    detail = f"Nothing has been heard from it for {QUIET_SECONDS // 60} minutes. Is the game still going on?"
     key = f"quiet {update.stored_game.number} {update.view.plies}"
-    return Item(Kind.SILENT, key, "The board is silent", detail, wait=QUIET_SECONDS, is_countdown=True)
+    return Item(Kind.SILENT, key, "The board is silent", detail, wait=QUIET_SECONDS - unheard_seconds, is_countdown=True)
 
 
 def position_item(view: View, offences: Callable[[str], int], *, is_known: bool) -> Item | None:

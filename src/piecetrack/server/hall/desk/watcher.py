@@ -49,7 +49,9 @@ class Watcher(HallListener, RoundsListener):
     def game_of(self, place: Place) -> RoundGame | None:
         """The game that an item is about."""
         key = self._keys.get(place)
-        return self.games.get(key) if key else self._rounds.game_at(place.board)
+        if key:
+            return self.games.get(key)
+        return self._rounds.game_at(place.board) if place.board in self._hall.boards else None
 
     def on_rounds_changed(self) -> None:
         rounds = self._rounds.rounds or [None]
@@ -60,7 +62,8 @@ class Watcher(HallListener, RoundsListener):
         for game in games.values():
             self.on_round_game(game)
         for board in self._hall.boards.values():
-            self._examine_board(board.name, board.session.update, is_heard=False)
+            self._examine_board(board)
+            self._examine_connection(board, has_ended=False)
         self.version += 1
         self.rounds_version, self.changes = self.version, {}
 
@@ -89,17 +92,41 @@ class Watcher(HallListener, RoundsListener):
         self._note_change(("board", board.name))
         if game := self._rounds.game_at(board.name):
             self.on_round_game(game)
-        self._examine_board(board.name, update, is_heard=True)
+        self._examine_board(board)
+        is_back = update.connection.connected and bool(update.connection_reports)
+        self._examine_connection(board, has_ended=is_back)
 
-    def _examine_board(self, name: str, update: Update, *, is_heard: bool) -> None:
+    def on_board_failure(self, name: str, cause: str) -> None:
+        item = Item(Kind.UNSTORED, "failed", "The board is not being recorded", f"{cause}.")
+        self._put(Place(name, "storage"), item, has_ended=False)
+        if name in self._hall.boards:
+            self._note_change(("board", name))
+
+    def recheck_silence(self) -> None:
+        """A board that answers, but with nothing new, sends no update. So look again at those that are due."""
+        for place, item, _ in self._queue.open_entries(self._clock()):
+            if item.kind is Kind.SILENT:
+                self._examine_connection(self._hall.boards[place.board], has_ended=False)
+
+    def _game_under_way(self, board: HallBoard) -> RoundGame | None:
+        game = self._rounds.game_at(board.name)
+        return game if game and is_under_way(game, board.session.update) else None
+
+    def _examine_connection(self, board: HallBoard, *, has_ended: bool) -> None:
+        game, silence = self._game_under_way(board), None
+        if game and game.shown.game.result == "*":
+            unheard = 0 if board.last_heard is None else self._clock() - board.last_heard
+            silence = findings.silence_item(board.session.update, unheard)
+        self._put(Place(board.name, "connection"), silence, has_ended=has_ended)
+
+    def _examine_board(self, board: HallBoard) -> None:
+        name, update = board.name, board.session.update
+        if name in self._hall.failures:
+            return
         error, view, connected = update.storage_error, update.view, update.connection.connected
         unstored = Item(Kind.UNSTORED, "unstored", "Moves can't be stored", f"{error}.") if error else None
         self._put(Place(name, "storage"), unstored, has_ended=not error and connected)
-        game = self._rounds.game_at(name)
-        game = game if game and is_under_way(game, update) else None
-        silence = findings.silence_item(update) if game and game.shown.game.result == "*" else None
-        if is_heard or not (silence and silence.is_countdown):
-            self._put(Place(name, "connection"), silence, has_ended=connected and bool(update.connection_reports))
+        game = self._game_under_way(board)
         # Until a board has reported, its sensors say nothing of where the pieces stand.
         is_known = connected and (bool(view.sensed) or view.stored_game.begun)
         position = findings.position_item(view, partial(self._offences, game), is_known=is_known) if game else None
@@ -115,6 +142,11 @@ class Watcher(HallListener, RoundsListener):
         if (old := self._examined.pop(key, None)) and self._keys.get(old[0]) == key:
             del self._keys[old[0]]
             self._queue.update(old[0], (), self._clock())
+
+    def note_game(self, game: RoundGame) -> None:
+        """Something that the arbiter has decided changes how it is shown."""
+        if game.key in self.games:
+            self._note_change(("game", game.key))
 
     def _note_change(self, row: Row) -> None:
         self.version += 1

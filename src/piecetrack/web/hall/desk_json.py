@@ -1,0 +1,142 @@
+"""The desk as JSON for its page, which may change with the page. Only what has changed is sent."""
+
+import secrets
+
+from piecetrack.formats.pairings import Pairing
+from piecetrack.record.results import player_tag
+from piecetrack.server.hall.desk import findings, rulings
+from piecetrack.server.hall.desk.desk import Desk
+from piecetrack.server.hall.desk.queue import Entry
+from piecetrack.server.hall.hall import HallBoard
+from piecetrack.server.hall.rounds_view import RoundGame
+from piecetrack.table.mode import Mode
+
+_MOST_ITEMS = 50
+_LOGGED = {"time", "number", "board", "decision", "about"}
+_MOST_LOGGED = 2000
+"""So many of the log's latest entries are sent to a page that opens."""
+
+Json = dict[str, object]
+
+
+class DeskState:
+    """Each answer has a `cursor`, which the page gives back to get what has changed since."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._run = secrets.token_hex(4)
+
+    def since(self, cursor: str) -> Json:
+        desk, watcher, rounds = self._desk, self._desk.watcher, self._desk.rounds
+        entries, log = desk.open_entries(), desk.log.entries
+        version, logged = self._parse(cursor)
+        state: Json = {}
+        if whole := version < watcher.rounds_version:
+            games, boards = list(watcher.games.values()), list(desk.hall.boards.values())
+            state = {"byes": [bye.white or bye.black for bye in rounds.byes()]}
+        else:
+            rows = [row for row, changed in watcher.changes.items() if changed > version]
+            games = [watcher.games[key] for kind, key in rows if kind == "game"]
+            boards = [desk.hall.boards[name] for kind, name in rows if kind == "board"]
+        listed = (game for game in games if not whole or game.round == rounds.current or self._is_open(game))
+        return state | {
+            "cursor": f"{self._run}.{watcher.version}.{len(log)}",
+            "whole": whole,
+            "round": rounds.current,
+            "rounds": rounds.rounds,
+            "time_control": rounds.time_control(),
+            "waiting": len(entries),
+            "queue": [self._item(entry) for entry in entries[:_MOST_ITEMS]],
+            "games": [self._game(game) for game in listed],
+            "boards": [self._board(board) for board in boards],
+            "log_start": logged,
+            "log": [each.model_dump(mode="json", include=_LOGGED) for each in log[logged:][-_MOST_LOGGED:]],
+            "log_error": desk.log.error,
+        }
+
+    def _parse(self, cursor: str) -> tuple[int, int]:
+        """The version, and the length of the log. A cursor from before a restart counts for nothing."""
+        try:
+            run, version, logged = cursor.split(".")
+            return (int(version), int(logged)) if run == self._run else (-1, 0)
+        except ValueError:
+            return -1, 0
+
+    def _is_open(self, game: RoundGame) -> bool:
+        return game.stored_game is not None and not self._desk.is_confirmed(game)
+
+    def _item(self, entry: Entry) -> Json:
+        place, item, _ = entry
+        game = self._desk.watcher.game_of(place)
+        return {
+            **place._asdict(),
+            "key": item.key,
+            "kind": item.kind,
+            "title": item.title,
+            "detail": item.detail,
+            "number": game.number if game else self._desk.rounds.number_of(place.board),
+            "game": game and game.key,
+            "players": _players(game) if game else [],
+            "choices": [{"label": each.label, "suggested": each.is_suggested} for each in item.choices],
+        }
+
+    def _game(self, game: RoundGame) -> Json:
+        session = self._desk.session_playing(game)
+        clock = session and session.update.view.clock and session.update.view.clock.at(session.now)
+        return {
+            "key": game.key,
+            "id": game.id,
+            "round": game.round,
+            "number": game.number,
+            "board": game.board,
+            "board_game": game.stored_game and game.stored_game.number,
+            "begun": game.stored_game is not None,
+            "open": self._is_open(game),
+            "players": _players(game),
+            "result": rulings.result_of(game.shown),
+            "results": [(each.result, each.label) for each in rulings.result_choices(game.shown)],
+            "forfeit": game.pairing and game.pairing.forfeit,
+            "state": self._progress(game, session.update.view.mode if session else None),
+            "clock": session
+            and clock
+            and {
+                "sides": clock.sides,
+                "left": clock.left,
+                "running": clock.running,
+                "delay": clock.delay_left,
+                "paused": "paused" in clock.holds,
+                "adjustments": findings.adjustments(session.update.stored_game),
+            },
+        }
+
+    def _progress(self, game: RoundGame, mode: Mode | None) -> str:
+        if game.pairing and game.pairing.forfeit:
+            return "forfeit" if game.pairing.forfeit != "0-0" else "neither came"
+        if game.stored_game is None:
+            return {Mode.PLAY: "ready", None: ""}.get(mode, "setting up")
+        played = game.stored_game.game
+        if played.result != "*":
+            return "finished" if self._desk.is_confirmed(game) else "to confirm"
+        if mode is not Mode.PLAY:
+            return "no result" if mode is None else "the pieces are being put right"
+        moves = played.moves + played.continuation
+        return f"ply {len(moves)}, {moves[-1].text}" if moves else "ready"
+
+    def _board(self, board: HallBoard) -> Json:
+        update = board.session.update
+        return {
+            "name": board.name,
+            "number": self._desk.rounds.number_of(board.name),
+            "connected": update.connection.connected and board.name not in self._desk.hall.failures,
+            "prompt": update.view.prompt if update.connection.connected else update.connection.message,
+        }
+
+
+def pairing_json(pairing: Pairing) -> Json:
+    return {"number": pairing.board, "white": pairing.white, "black": pairing.black, "forfeit": pairing.forfeit}
+
+
+def _players(game: RoundGame) -> list[str]:
+    tags = ("White", "Black") if game.pairing else map(player_tag, game.shown.setup.sides)
+    names = [game.tags.get(tag, "").strip("?") for tag in tags]
+    return names if any(names) else []
