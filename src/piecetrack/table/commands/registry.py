@@ -1,7 +1,7 @@
 """The commands that users may give, found by their JSON name or by their typed keywords."""
 
 import re
-from collections.abc import Iterable, Mapping, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt

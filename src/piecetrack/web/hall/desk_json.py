@@ -133,7 +133,12 @@ class DeskState:
 
 
 def pairing_json(pairing: Pairing) -> Json:
-    return {"number": pairing.board, "white": pairing.white, "black": pairing.black, "forfeit": pairing.forfeit}
+    return {
+        "number": pairing.board,
+        "white": pairing.white,
+        "black": pairing.black,
+        "forfeit": pairing.forfeit,
+    }
 
 
 def _players(game: RoundGame) -> list[str]:

@@ -70,7 +70,9 @@ class DeskRoutes:
     async def _export(self, request: Request) -> Response:
         """A round as it stands, whatever the spectators' delay."""
         games = [game.shown for game in self._desk.rounds.games(query_number(request, "round"))]
-        text = await asyncio.to_thread(lambda: "\n".join(game_to_text(each.game, each.tags) for each in games))
+        text = await asyncio.to_thread(
+            lambda: "\n".join(game_to_text(each.game, each.tags) for each in games)
+        )
         return pgn_response(text, self._desk.hall.setup.game)
 
     async def _preview(self, request: Request) -> Response:
@@ -80,13 +82,19 @@ class DeskRoutes:
         try:
             given = _Preview.validated(arguments, strict=True)
             text = await asyncio.to_thread(given.content)
-            found = await asyncio.to_thread(parse_pairings, "the text" if given.base64 is None else "the file", text)
+            found = await asyncio.to_thread(
+                parse_pairings, "the text" if given.base64 is None else "the file", text
+            )
         except PiecetrackError as error:
             raise HTTPException(400, str(error)) from None
         known = self._desk.rounds.rounds
         unnamed = (given.round or max(known, default=0) + 1) if None in found else None
         rounds = [
-            {"round": number or unnamed, "exists": (number or unnamed) in known, "pairings": [*map(pairing_json, each)]}
+            {
+                "round": number or unnamed,
+                "exists": (number or unnamed) in known,
+                "pairings": [*map(pairing_json, each)],
+            }
             for number, each in reversed(found.items())
         ]
         return as_json({"text": text, "round": unnamed, "rounds": rounds})

@@ -1,6 +1,6 @@
 // The arbiter's desk. It asks each second for what has changed, so a phone that wakes up needs nothing more.
 
-import { arbitersLink, mayCommand, request, send } from "./api.js";
+import { arbitersLink, command, mayCommand, request } from "./api.js";
 import { drawBoards } from "./desk_boards.js";
 import { lines, numberBadge, quiet } from "./desk_dom.js";
 import { drawGameDialog, openGame, setUpGameDialog } from "./desk_game.js";
@@ -24,8 +24,8 @@ const desk = {
   open: (key, name) => openGame(desk, desk.state.games.has(key) ? key : null, name),
 
   /** Resolves to whether the command was accepted, once the desk shows what it did. */
-  async send(command, given) {
-    const accepted = await send("/api/desk/command", { command, ...given }).then(() => true, desk.refuse);
+  async send(name, given) {
+    const accepted = await command(name, given, "/api/desk/command").then(() => true, desk.refuse);
     if (accepted) desk.refuse({ message: "" });
     await refresh();
     return accepted;

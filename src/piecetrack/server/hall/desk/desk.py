@@ -79,7 +79,9 @@ class Desk:
                     await self._change_rounds(command)
             await self.log.write()
 
-    def note(self, decision: str, game: RoundGame | None = None, board: str | None = None, **fields: Any) -> None:
+    def note(
+        self, decision: str, game: RoundGame | None = None, board: str | None = None, **fields: Any
+    ) -> None:
         """Add an entry to the log. It reaches the disk soon after."""
         board = board or (game.board if game else None)
         if game and game.stored_game:
@@ -88,7 +90,9 @@ class Desk:
             players = f"{game.pairing.white} - {game.pairing.black}"
             fields = {"about": players, "round_game": game.key} | fields
         number = game.number if game else self.rounds.number_of(board) if board else None
-        entry = LogEntry(time=datetime.now().astimezone(), board=board, number=number, decision=decision, **fields)
+        entry = LogEntry(
+            time=datetime.now().astimezone(), board=board, number=number, decision=decision, **fields
+        )
         self.log.entries.append(entry)
         self._apply(entry)
         if game:
@@ -107,7 +111,9 @@ class Desk:
     def _count_offences(self, game: RoundGame, side: str) -> int:
         if game.pairing or not game.board:
             return self._offences[game.key, side]
-        return self._offences[(game.board, self.hall.boards[game.board].session.update.stored_game.number), side]
+        return self._offences[
+            (game.board, self.hall.boards[game.board].session.update.stored_game.number), side
+        ]
 
     def _log_release(self, place: Place) -> None:
         self.note(f"The board's {place.topic} is in order again", board=place.board, topic=place.topic)
@@ -145,10 +151,14 @@ class Desk:
         if command.seen_game not in (None, stored_game.number):
             raise CommandError("that board has gone on to another game meanwhile")
         outcome = parse_outcome(command.result, stored_game.setup)
-        result = outcome.winner or winning_side(outcome.result, own_sides(stored_game.setup)) or outcome.result
+        result = (
+            outcome.winner or winning_side(outcome.result, own_sides(stored_game.setup)) or outcome.result
+        )
         if result == rulings.result_of(stored_game) and (result == "*" or self.is_confirmed(game)):
             return
-        await _execute(session, EditGame(game=stored_game.number, result=result, seen_result=command.seen_result))
+        await _execute(
+            session, EditGame(game=stored_game.number, result=result, seen_result=command.seen_result)
+        )
         assert game.board
         self._log_result(game, game_place(game.board, stored_game.number), result)
 
@@ -197,13 +207,17 @@ class Desk:
         pairing = command.pairing if isinstance(command, PairingCommand) else None
         game = next((each for each in self.watcher.games.values() if each.id == pairing), None)
         await self.rounds.execute(command)
-        self.note(describe_command(command), None if pairing is None else game, getattr(command, "board", None))
+        self.note(
+            describe_command(command), None if pairing is None else game, getattr(command, "board", None)
+        )
 
     def session_playing(self, game: RoundGame) -> Session | None:
         """That of the board on which the game is in progress, or is about to begin."""
         board = self.hall.boards.get(game.board or "")
         at_board = board and self.rounds.game_at(board.name)
-        is_playing = board and at_board and at_board.key == game.key and is_under_way(game, board.session.update)
+        is_playing = (
+            board and at_board and at_board.key == game.key and is_under_way(game, board.session.update)
+        )
         return board.session if board and is_playing else None
 
     def _game(self, key: str) -> RoundGame:
@@ -219,6 +233,6 @@ class Desk:
 
 
 async def _execute(session: Session, command: Command) -> None:
-    """A command that the disk refuses has still taken effect, so it is logged. The queue tells of the disk."""
+    """A command that the disk refuses has still taken effect, so it is logged. The queue shows why."""
     with suppress(UnstoredError):
         await session.execute(command)

@@ -37,7 +37,9 @@ class RestorePosition(TableCommand):
     public = False
 
     def apply(self, state: TableState) -> None:
-        edits.rewrite(state, len(state.recorder.stored_game.game.moves), why="The arbiter restores the position")
+        edits.rewrite(
+            state, len(state.recorder.stored_game.game.moves), why="The arbiter restores the position"
+        )
 
 
 class _IllegalMove(NamedTuple):
@@ -72,7 +74,9 @@ def game_items(stored_game: StoredGame, history: History | None) -> Iterator[Ite
             for move, text in question.choices.items()
         )
         key = f"doubt {ply} {' '.join(sorted(question.choices))}"
-        yield Item(Kind.DOUBT, key, "Doubtful move", question.text, (*answers, DISMISS), number, wait=DOUBT_SECONDS)
+        yield Item(
+            Kind.DOUBT, key, "Doubtful move", question.text, (*answers, DISMISS), number, wait=DOUBT_SECONDS
+        )
     if stored_game.game.result != "*":
         yield _result_item(stored_game, history)
     elif not history:
@@ -127,13 +131,14 @@ def flag_items(stored_game: StoredGame, history: History, clock: Clock | None) -
         if clock.left[number] and number != clock.running:
             continue
         result, remark = rulings.loss_for(side, stored_game, history)
+        name = rulings.player(stored_game, side)
         doubt = "The time is an estimate, so check" if number in clock.estimated else "Check"
         given = sum(act.kind in ("set", "add") and act.side == number for act in stored_game.clock.acts)
         yield Item(
             Kind.FLAG,
             f"flag {side} {given}",
             "Flag",
-            f"{rulings.player(stored_game, side)} is out of time. {doubt} the players' clock. {remark}".strip(),
+            f"{name} is out of time. {doubt} the players' clock. {remark}".strip(),
             (*rulings.result_choices(stored_game, result), Choice("Play on")),
             stored_game.number,
             wait=((clock.flag_ms or 0) - clock.at_ms) / 1000 if clock.left[number] else 0,
@@ -150,7 +155,14 @@ def silence_item(update: Update, unheard_seconds: float) -> Item | None:
         return None
     detail = f"Nothing has been heard from it for {QUIET_SECONDS // 60} minutes. Is the game still going on?"
     key = f"quiet {update.stored_game.number} {update.view.plies}"
-    return Item(Kind.SILENT, key, "The board is silent", detail, wait=QUIET_SECONDS - unheard_seconds, is_countdown=True)
+    return Item(
+        Kind.SILENT,
+        key,
+        "The board is silent",
+        detail,
+        wait=QUIET_SECONDS - unheard_seconds,
+        is_countdown=True,
+    )
 
 
 def position_item(view: View, offences: Callable[[str], int], *, is_known: bool) -> Item | None:
@@ -166,10 +178,19 @@ def position_item(view: View, offences: Callable[[str], int], *, is_known: bool)
         detail = f"{len(view.fixes)} squares are wrong: {listed([fix.cell for fix in view.fixes])}."
     else:
         detail = "; ".join(fix.text for fix in view.fixes) + "."
-    item = Item(Kind.SET_UP, f"set-up {stored_game.number}", "Wrong set-up", detail, game=stored_game.number, wait=DIFFERS_SECONDS)
+    item = Item(
+        Kind.SET_UP,
+        f"set-up {stored_game.number}",
+        "Wrong set-up",
+        detail,
+        game=stored_game.number,
+        wait=DIFFERS_SECONDS,
+    )
     if not stored_game.game.moves:
         return item
-    return replace(item, key=f"differs {stored_game.number} {view.plies}", title="The board differs from the game")
+    return replace(
+        item, key=f"differs {stored_game.number} {view.plies}", title="The board differs from the game"
+    )
 
 
 def _illegal_move(view: View) -> _IllegalMove | None:
@@ -184,9 +205,15 @@ def _illegal_move(view: View) -> _IllegalMove | None:
     if len(view.fixes) != 2:
         return None
     origin, target = sorted(view.fixes, key=lambda fix: fix.cell in view.sensed or fix.piece is None)
-    if origin.piece is None or origin.cell in view.sensed or (target.piece and target.cell not in view.sensed):
+    if (
+        origin.piece is None
+        or origin.cell in view.sensed
+        or (target.piece and target.cell not in view.sensed)
+    ):
         return None
-    actions = history.nodes[-1].position.illegal_actions(layout.numbers[origin.cell], layout.numbers[target.cell])
+    actions = history.nodes[-1].position.illegal_actions(
+        layout.numbers[origin.cell], layout.numbers[target.cell]
+    )
     found = (_IllegalMove(each.name, origin.piece.partition(":")[0], each.why_illegal) for each in actions)
     return next(found, None)
 
@@ -200,7 +227,9 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
         detail += " One move has followed." if later == 1 else f" {later} moves have followed."
     choices = [Choice("Let it stand")]
     if view.mode is Mode.PLAY:
-        choices.insert(0, Choice("Restore the position", RestorePosition(seen_game=number, seen_plies=view.plies)))
+        choices.insert(
+            0, Choice("Restore the position", RestorePosition(seen_game=number, seen_plies=view.plies))
+        )
         result, remark = rulings.loss_for(illegal.side, stored_game, view.history)
         if count > 1 and result:
             detail += f" A second illegal move loses. {remark}".rstrip()

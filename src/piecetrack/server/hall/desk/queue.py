@@ -30,7 +30,7 @@ _URGENCY = {kind: place for place, kind in enumerate(Kind)}
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """One way to settle an item. Its label names it, so a tap can't mean another than the one that was seen."""
+    """One way to settle an item. A tap names it by its label, so it means what was seen."""
 
     label: str
     command: Command | None = None

@@ -85,7 +85,9 @@ class Watcher(HallListener, RoundsListener):
         history = findings.history_of(stored_game, view) if is_in_progress else None
         items = [*findings.game_items(stored_game, history)]
         if history:
-            items += findings.flag_items(stored_game, history, view.clock and view.clock.at(board.session.now))
+            items += findings.flag_items(
+                stored_game, history, view.clock and view.clock.at(board.session.now)
+            )
         self._queue.update(place, items, self._clock())
 
     def on_board_update(self, board: HallBoard, update: Update) -> None:
@@ -103,7 +105,7 @@ class Watcher(HallListener, RoundsListener):
             self._note_change(("board", name))
 
     def recheck_silence(self) -> None:
-        """A board that answers, but with nothing new, sends no update. So look again at those that are due."""
+        """A board that answers, but with nothing new, sends no update. So look again when it is due."""
         for place, item, _ in self._queue.open_entries(self._clock()):
             if item.kind is Kind.SILENT:
                 self._examine_connection(self._hall.boards[place.board], has_ended=False)
@@ -129,7 +131,9 @@ class Watcher(HallListener, RoundsListener):
         game = self._game_under_way(board)
         # Until a board has reported, its sensors say nothing of where the pieces stand.
         is_known = connected and (bool(view.sensed) or view.stored_game.begun)
-        position = findings.position_item(view, partial(self._offences, game), is_known=is_known) if game else None
+        position = (
+            findings.position_item(view, partial(self._offences, game), is_known=is_known) if game else None
+        )
         agrees = view.mode is Mode.PLAY and view.settled and not view.stored_game.game.continuation
         self._put(Place(name, "position"), position, has_ended=is_known and agrees and not position)
 
