@@ -19,7 +19,7 @@ from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
 from piecetrack.server.hall.rounds_commands import ImportPairings, SetForfeit, SetTimeControl
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "hall" / "desk-version-1.jsonl"
+SAMPLE = Path(__file__).parents[1] / "samples" / "desk-version-1.jsonl"
 FOOLS_MATE = "f2f3 e7e5 g2g4 d8h4"
 SHUFFLE = "g1f3 g8f6 f3g1 f6g8 "
 
