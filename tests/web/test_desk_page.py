@@ -150,7 +150,7 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
 
         show(desk, "round")
         with desk.page.expect_download() as download:
-            desk.press("Export round 1")
+            desk.page.get_by_role("link", name="Export round 1").click()
         pgn = io.StringIO(download.value.path().read_text(encoding="utf-8"))
         games = list(iter(lambda: chess.pgn.read_game(pgn), None))
         assert [game.headers["Result"] for game in games] == [

@@ -1,6 +1,6 @@
 // The arbiter's desk. It asks each second for what has changed, so a phone that wakes up needs nothing more.
 
-import { arbitersLink, command, mayCommand, request } from "./api.js";
+import { command, mayCommand, request } from "./api.js";
 import { drawBoards } from "./desk_boards.js";
 import { lines, numberBadge, quiet } from "./desk_dom.js";
 import { drawGameDialog, openGame, setUpGameDialog } from "./desk_game.js";
@@ -20,7 +20,6 @@ let allowed = false;
 
 const desk = {
   state: null,
-  arbitersLink,
   open: (key, name) => openGame(desk, desk.state.games.has(key) ? key : null, name),
 
   /** Resolves to whether the command was accepted, once the desk shows what it did. */

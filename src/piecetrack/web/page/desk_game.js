@@ -85,7 +85,7 @@ function drawBoard(desk, game, { name, number }) {
   arrange($("move-form").elements.to, ["", ...spares], (spare) => html("option", { value: spare }, spare || (spares.length ? "a spare board…" : "a spare, once one connects")));
   $("move-form").hidden = !game;
   offer($("seat-form").elements.number, number);
-  $("board-page").href = desk.arbitersLink(`/boards/${name}/`);
+  $("board-page").href = `/boards/${name}/`;
   if (subject.keyOf !== name) {
     subject.keyOf = name;
     setText($("board-key"), "");

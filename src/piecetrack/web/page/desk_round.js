@@ -1,6 +1,6 @@
 // The round: its pairings, its clocks and its exports.
 
-import { download, request } from "./api.js";
+import { downloadWithSecret, request } from "./api.js";
 import { offer, onSubmit, quiet } from "./desk_dom.js";
 import { showKey } from "./desk_game.js";
 import { $, fill, html, setText, setTextOrHide } from "./dom.js";
@@ -25,8 +25,8 @@ export function drawRound(desk) {
   $("next-round").onclick = () => (!round || !unfinished || confirm(question)) && desk.send("start_round", { round: next });
   offer($("control-form").elements.control, time_control);
   const exportButton = (number) => {
-    const onclick = () => download(`/api/desk/round.pgn${number ? `?round=${number}` : ""}`, `round-${number ?? "games"}.pgn`).catch(desk.refuse);
-    return html("button", { onclick }, number ? `Export round ${number}` : "Export the games");
+    const href = `/api/desk/round.pgn${number ? `?round=${number}` : ""}`;
+    return html("a", { class: "button", href, download: `round-${number ?? "games"}.pgn` }, number ? `Export round ${number}` : "Export the games");
   };
   fill($("exports"), [round, rounds], () => (round ? rounds.filter((each) => each <= round) : [null]).map(exportButton));
 }
@@ -68,6 +68,7 @@ async function preview(event) {
 
 export function setUpRound(desk) {
   $("open-import").onclick = () => $("import-dialog").showModal();
+  $("exports").onclick = downloadWithSecret;
   form.addEventListener("input", preview);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

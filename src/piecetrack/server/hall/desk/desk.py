@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal, Self
 
 from piecetrack.core.errors import CommandError
@@ -205,11 +206,16 @@ class Desk:
 
     async def _change_rounds(self, command: RoundsCommand) -> None:
         pairing = command.pairing if isinstance(command, PairingCommand) else None
-        game = next((each for each in self.watcher.games.values() if each.id == pairing), None)
-        await self.rounds.execute(command)
-        self.note(
-            describe_command(command), None if pairing is None else game, getattr(command, "board", None)
+        game = next(
+            (each for each in self.watcher.games.values() if pairing is not None and each.id == pairing), None
         )
+        note = partial(self.note, describe_command(command), game, getattr(command, "board", None))
+        try:
+            await self.rounds.execute(command)
+        except UnstoredError:  # it has taken effect all the same
+            note()
+            raise
+        note()
 
     def session_playing(self, game: RoundGame) -> Session | None:
         """That of the board on which the game is in progress, or is about to begin."""
