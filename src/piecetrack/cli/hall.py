@@ -17,10 +17,12 @@ from piecetrack.cli.hall_boards import HallBoards, HallOutput
 from piecetrack.cli.hall_spectators import Spectators
 from piecetrack.cli.page import Page
 from piecetrack.cli.signals import on_stop_signals
+from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.rounds import Rounds
 from piecetrack.storage.reader import default_folder
 from piecetrack.web.address import page_url
 from piecetrack.web.hall.app import serve_hall
+from piecetrack.web.hall.desk_routes import DeskRoutes
 
 _COLLECTION_THRESHOLDS = 2000, 10, 250
 """A full collection stops a large hall for seconds, and games leave no cycles. So one comes only after five
@@ -84,7 +86,8 @@ async def serve(
             output.say(warning)
         listings = await stack.enter_async_context(spectators.listed(hall, rounds))
         secret, names = page.access(folder, guarded=bool(flags["delay"]))
-        await stack.enter_async_context(serve_hall(hall, listings, page.listener, secret, names))
+        desk = DeskRoutes(await stack.enter_async_context(Desk(hall, rounds)))
+        await stack.enter_async_context(serve_hall(hall, listings, page.listener, secret, names, desk.all()))
         url = page_url(page.listener)
         output.say(f"Spectators watch at {url}")
         output.say(f"The arbiter's desk is at {url}desk" + (f"#secret={secret}" if secret else ""))

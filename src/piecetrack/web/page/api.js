@@ -37,8 +37,8 @@ export async function request(path, body, secret = storedSecret()) {
 }
 
 /** Commands go one at a time, since a lift must arrive before its drop. */
-export function command(name, given = {}) {
-  const done = queue.then(() => request("/api/command", { command: name, ...given }));
+export function command(name, given = {}, path = "/api/command") {
+  const done = queue.then(() => request(path, { command: name, ...given }));
   queue = done.catch(() => {});
   return done;
 }
@@ -57,8 +57,14 @@ async function access() {
   return { commands: commands || right, wrongSecret: !right, delayed: Boolean(delay) && !right };
 }
 
+/** For a page that does not `connect`: whether its link's secret, or the stored one, allows commands. */
+export async function mayCommand() {
+  takeSecret();
+  return (await access()).commands;
+}
+
 /** A link can't carry the secret, without which a hall's delay would hold the file back. */
-async function downloadWithSecret(event) {
+export async function downloadWithSecret(event) {
   const link = event.target.closest("a[download]");
   if (!link || !storedSecret()) return;
   event.preventDefault();

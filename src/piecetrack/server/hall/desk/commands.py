@@ -47,4 +47,4 @@ class PauseAll(Command):
     paused: bool
 
 
-DESK_COMMANDS = (Settle, GiveResult, AdjustClock, PauseAll)
+DESK_COMMANDS: tuple[type[Command], ...] = (Settle, GiveResult, AdjustClock, PauseAll)

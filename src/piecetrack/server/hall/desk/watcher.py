@@ -1,6 +1,6 @@
 """Keeps the queue up to date with a hall, one board at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
@@ -54,7 +54,7 @@ class Watcher(HallListener, RoundsListener):
         return self._rounds.game_at(place.board) if place.board in self._hall.boards else None
 
     def on_rounds_changed(self) -> None:
-        rounds = self._rounds.rounds or [None]
+        rounds: Sequence[int | None] = self._rounds.rounds if self._rounds.current else [None]
         games = {game.key: game for number in rounds for game in self._rounds.games(number)}
         for key in self.games.keys() - games.keys():
             self._forget(key)
