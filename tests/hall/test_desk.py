@@ -159,6 +159,7 @@ async def test_a_restored_position_is_played_on_and_the_same_move_again_is_a_sec
 @in_room("4k3/8/8/8/8/8/P7/R3K3 w - - 0 1")
 async def test_a_flag_against_a_bare_king_suggests_a_draw_and_imposes_nothing(room):
     await room.desk.execute(SetTimeControl(time_control="5+0"))
+    await room.desk.rounds.settle()
     await room.play("a2a3 e8e7")
     assert room.items() == []
     (item,) = room.items(after=400)
@@ -219,6 +220,7 @@ async def test_a_lost_board_that_was_dismissed_returns_only_if_it_is_lost_again(
 @in_room()
 async def test_a_board_that_answers_is_not_silent_however_long_the_player_thinks(room):
     await room.play("e2e4")
+    room.hall.boards["board1"].hear(time.monotonic())
     assert room.items(after=700)[0].title == "The board is silent"
     room.hall.boards["board1"].hear(time.monotonic() + room.skipped)
     assert room.items() == []

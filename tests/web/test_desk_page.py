@@ -190,6 +190,7 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         expect(desk.page.locator("#board-key")).to_have_text(re.compile(r"@board1 \w{20}"))
         desk.page.get_by_label("Move the game to").select_option("spare")
         desk.press("Move")
+        expect(desk.page.locator("#game-dialog .refusal")).to_be_empty()
         expect(desk.page.locator("#game-state")).to_contain_text("spare")
         spare.play("e4 e5")
         expect(desk.page.locator("#game-state")).to_contain_text("White to move")

@@ -4,6 +4,7 @@ import secrets
 
 from piecetrack.formats.pairings import Pairing
 from piecetrack.record.results import player_tag
+from piecetrack.record.time_control import parse_tag
 from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.desk.queue import Entry
@@ -44,7 +45,7 @@ class DeskState:
             "whole": whole,
             "round": rounds.current,
             "rounds": rounds.rounds,
-            "time_control": rounds.time_control(),
+            "time_control": str(parse_tag(rounds.time_control()) or ""),
             "waiting": len(entries),
             "queue": [self._item(entry) for entry in entries[:_MOST_ITEMS]],
             "games": [self._game(game) for game in listed],

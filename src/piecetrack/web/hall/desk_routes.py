@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from piecetrack.core.errors import CommandError, PiecetrackError
-from piecetrack.formats.game_records import game_to_text
+from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.formats.pairings_reader import parse_pairings
 from piecetrack.formats.text import decode
 from piecetrack.server.hall.desk.commands import DESK_COMMANDS
@@ -71,7 +71,7 @@ class DeskRoutes:
         """A round as it stands, whatever the spectators' delay."""
         games = [game.shown for game in self._desk.rounds.games(query_number(request, "round"))]
         text = await asyncio.to_thread(
-            lambda: "\n".join(game_to_text(each.game, each.tags) for each in games)
+            lambda: "\n".join(stored_game_to_text(each, each.tags) for each in games)
         )
         return pgn_response(text, self._desk.hall.setup.game)
 

@@ -1,7 +1,7 @@
 // The round: its pairings, its clocks and its exports.
 
 import { downloadWithSecret, request } from "./api.js";
-import { offer, onSubmit, quiet } from "./desk_dom.js";
+import { onSubmit, quiet } from "./desk_dom.js";
 import { showKey } from "./desk_game.js";
 import { $, fill, html, setText, setTextOrHide } from "./dom.js";
 
@@ -23,7 +23,7 @@ export function drawRound(desk) {
   setTextOrHide($("next-round"), next && `Start round ${next}`);
   const question = `Round ${round} still has games with no result, which go on. Start round ${next}?`;
   $("next-round").onclick = () => (!round || !unfinished || confirm(question)) && desk.send("start_round", { round: next });
-  offer($("control-form").elements.control, time_control);
+  setText($("control"), time_control ? `This round: ${time_control}.` : "Each game has the time control of its pairing, if any.");
   const exportButton = (number) => {
     const href = `/api/desk/round.pgn${number ? `?round=${number}` : ""}`;
     return html("a", { class: "button", href, download: `round-${number ?? "games"}.pgn` }, number ? `Export round ${number}` : "Export the games");
@@ -79,7 +79,7 @@ export function setUpRound(desk) {
     drawPreview(null);
     $("import-dialog").close();
   });
-  onSubmit($("control-form"), ({ control }) => desk.send("set_time_control", { time_control: control.value }));
+  onSubmit($("control-form"), ({ control }) => desk.send("set_time_control", { time_control: control.value.trim().toLowerCase() === "off" ? "" : control.value }));
   onSubmit($("key-form"), ({ board }) => showKey($("any-key"), board.value.trim()).then(() => ($("any-key").hidden = false), desk.refuse));
   $("pause-all").onclick = () => confirm("Pause the clock of every game?") && desk.send("pause_all", { paused: true });
   $("resume-all").onclick = () => desk.send("pause_all", { paused: false });

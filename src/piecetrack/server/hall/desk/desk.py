@@ -13,6 +13,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.record.results import own_sides, parse_outcome, winning_side
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.record.time_control import parse_typed
 from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.commands import AdjustClock, GiveResult, PauseAll, Settle
 from piecetrack.server.hall.desk.log import DeskLog, LogEntry
@@ -21,7 +22,7 @@ from piecetrack.server.hall.desk.watcher import Watcher, game_place, is_under_wa
 from piecetrack.server.hall.desk.wording import describe_command
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
-from piecetrack.server.hall.rounds_commands import PairingCommand, RoundsCommand
+from piecetrack.server.hall.rounds_commands import PairingCommand, RoundsCommand, SetTimeControl
 from piecetrack.server.hall.rounds_view import RoundGame
 from piecetrack.server.session import Session, UnstoredError
 from piecetrack.table.commands.clock import SetClock, parse_time
@@ -205,6 +206,8 @@ class Desk:
             raise CommandError(f"{len(errors)} of the clocks could not be changed: {errors[0]}")
 
     async def _change_rounds(self, command: RoundsCommand) -> None:
+        if isinstance(command, SetTimeControl) and command.time_control.strip():  # as a person types it
+            command = command.model_copy(update={"time_control": parse_typed(command.time_control).tag})
         pairing = command.pairing if isinstance(command, PairingCommand) else None
         game = next(
             (each for each in self.watcher.games.values() if pairing is not None and each.id == pairing), None

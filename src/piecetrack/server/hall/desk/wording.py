@@ -1,5 +1,6 @@
 """How the log words a command about rounds."""
 
+from piecetrack.record.time_control import parse_tag
 from piecetrack.server.hall import rounds_commands as commands
 
 
@@ -11,7 +12,7 @@ def describe_command(command: commands.RoundsCommand) -> str:
         case commands.StartRound(round=number):
             return f"Started round {number}"
         case commands.SetTimeControl(time_control=control):
-            return f"Set the time control to {control or 'none'}"
+            return f"Set the time control to {parse_tag(control) or 'none'}"
         case commands.NumberBoard(number=number):
             return "Made it a spare" if number is None else f"Seated it at number {number}"
         case commands.AddPairing(white=white, black=black):
