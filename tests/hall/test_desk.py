@@ -144,13 +144,13 @@ async def test_an_illegal_move_that_stands_is_one_item_and_the_game_still_gets_i
 @in_room()
 async def test_a_restored_position_is_played_on_and_the_same_move_again_is_a_second_offence(room):
     await room.play("e2e4 e7e5 c1f4 d7d6")
-    assert room.items()[0].title == "Illegal move, no. 1 by White"
+    assert room.items()[0].title == "White's first illegal move"
     await room.desk.execute(room.tap("Restore the position"))
     await room.play("d6d7 f4c1")
     await room.restart()
     assert room.items() == []
     await room.play("c1f4")
-    assert room.items()[0].title == "Illegal move, no. 2 by White"
+    assert room.items()[0].title == "White's second illegal move"
     assert room.game.result == "*"
     await room.desk.execute(room.tap("0-1"))
     assert (room.game.result, room.items()) == ("0-1", [])
@@ -230,7 +230,7 @@ async def test_a_board_that_answers_is_not_silent_however_long_the_player_thinks
 async def test_a_wrong_set_up_names_its_squares_and_a_failed_board_comes_first(room):
     room.board.lift("b8")
     await room.play("")
-    assert room.items()[0].detail == "the black knight belongs on b8."
+    assert room.items()[0].detail == "To put right: the black knight belongs on b8."
     room.desk.watcher.on_board_failure("board2", "the disk is full")
     assert [item.kind for item in room.items()] == ["unstored", "set-up"]
     await room.desk.execute(room.tap("Dismiss"))

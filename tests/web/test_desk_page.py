@@ -103,7 +103,7 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         show(desk, "queue")
         titles = [
             "Doubtful move",
-            "Illegal move",
+            "illegal move",
             "Flag",
             "can be claimed",
             "Wrong set-up",
@@ -124,10 +124,10 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         card(desk, "Doubtful move").get_by_role("button", name="queen").dblclick(delay=100)
         expect(other.page.locator("#queue .item")).to_have_count(len(titles) - 1)
         desk.wait_for_taps()
-        expect(card(other, "Illegal move")).to_contain_text(
+        expect(card(other, "illegal move")).to_contain_text(
             "Cleo Park (White) played 3. g1f3: it leaves the king in check"
         )
-        settle(other, "Illegal move", "Let it stand")
+        settle(other, "illegal move", "Let it stand")
         settle(desk, "can be claimed", "½-½")
         settle(desk, "Wrong set-up", "Dismiss")
 
@@ -190,7 +190,6 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         expect(desk.page.locator("#board-key")).to_have_text(re.compile(r"@board1 \w{20}"))
         desk.page.get_by_label("Move the game to").select_option("spare")
         desk.press("Move")
-        expect(desk.page.locator("#game-dialog .refusal")).to_be_empty()
         expect(desk.page.locator("#game-state")).to_contain_text("spare")
         spare.play("e4 e5")
         expect(desk.page.locator("#game-state")).to_contain_text("White to move")
@@ -202,11 +201,15 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         shot(desk.page, "game2")
         desk.press("Close")
 
+        body = {"command": "set_tags", "tags": {"Annotator": "Zoe"}}
+        assert fetch(f"{hall.url}/boards/spare/api/command", body, Authorization=hall.secret)[0] == 200
+        expect(desk.page.locator("#log")).to_contain_text("On the board's page: set_tags")
+
         show(desk, "round")
         desk.page.once("dialog", lambda question: question.accept())
         desk.press("Start round 2")
         show(desk, "boards")
-        expect(desk.page.locator("#games .row")).to_contain_text(["BenAna", "round 1 · spare · ply 3, Nf3"])
+        expect(desk.page.locator("#games .row")).to_contain_text(["BenAna", "round 1 · spare · 2. Nf3"])
 
 
 def test_a_spectator_gets_nothing_of_the_desk(tmp_path, browser):

@@ -10,6 +10,7 @@ from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.desk.queue import Entry
 from piecetrack.server.hall.hall import HallBoard
 from piecetrack.server.hall.rounds_view import RoundGame
+from piecetrack.server.update import Update
 from piecetrack.table.mode import Mode
 
 _MOST_ITEMS = 50
@@ -97,7 +98,7 @@ class DeskState:
             "result": rulings.result_of(game.shown),
             "results": [(each.result, each.label) for each in rulings.result_choices(game.shown)],
             "forfeit": game.pairing and game.pairing.forfeit,
-            "state": self._progress(game, session.update.view.mode if session else None),
+            "state": self._progress(game, session.update if session else None),
             "clock": session
             and clock
             and {
@@ -110,18 +111,21 @@ class DeskState:
             },
         }
 
-    def _progress(self, game: RoundGame, mode: Mode | None) -> str:
+    def _progress(self, game: RoundGame, update: Update | None) -> str:
+        """With the `update` of its board, if it is in progress there."""
         if game.pairing and game.pairing.forfeit:
             return "forfeit" if game.pairing.forfeit != "0-0" else "neither came"
         if game.stored_game is None:
-            return {Mode.PLAY: "ready", None: ""}.get(mode, "setting up")
+            if not (update and update.connection.connected):
+                return ""
+            return "ready" if update.view.mode is Mode.PLAY and not update.view.fixes else "setting up"
         played = game.stored_game.game
         if played.result != "*":
             return "finished" if self._desk.is_confirmed(game) else "to confirm"
-        if mode is not Mode.PLAY:
-            return "no result" if mode is None else "the pieces are being put right"
+        if not update or update.view.mode is not Mode.PLAY:
+            return "no result" if not update else "the pieces are being put right"
         moves = played.moves + played.continuation
-        return f"ply {len(moves)}, {moves[-1].text}" if moves else "ready"
+        return f"{update.view.history.move_number(len(moves) - 1)} {moves[-1].text}" if moves else "ready"
 
     def _board(self, board: HallBoard) -> Json:
         update = board.session.update

@@ -71,7 +71,7 @@ class DeskRoutes:
         """A round as it stands, whatever the spectators' delay."""
         games = [game.shown for game in self._desk.rounds.games(query_number(request, "round"))]
         text = await asyncio.to_thread(
-            lambda: "\n".join(stored_game_to_text(each, each.tags) for each in games)
+            lambda: "\n".join(stored_game_to_text(each) for each in games)
         )
         return pgn_response(text, self._desk.hall.setup.game)
 

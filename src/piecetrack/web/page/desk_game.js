@@ -44,6 +44,7 @@ export function drawGameDialog(desk) {
   if (board) drawBoard(desk, game, board);
   if (game) {
     offer($("number-form").elements.number, game.number);
+    offer($("choose-form").elements.game, game.board_game);
     ["White", "Black"].forEach((tag, at) => offer($("names-form").elements[tag], game.players[at]));
   }
 }
@@ -98,6 +99,7 @@ export function setUpGameDialog(desk) {
   onSubmit($("seat-form"), ({ number }) => desk.send("number_board", { board: shown(desk).board.name, number: number.value ? Number(number.value) : null }));
   onSubmit($("move-form"), ({ to }) => desk.send("move_game", { board: shown(desk).board.name, to: to.value }));
   onSubmit($("number-form"), ({ number }) => aboutPairing("number_pairing", { number: Number(number.value) }));
+  onSubmit($("choose-form"), ({ game }) => aboutPairing("choose_game", { game: game.value ? Number(game.value) : null }));
   onSubmit($("names-form"), ({ White, Black }) => {
     const changed = [White, Black].filter((field) => field.value !== field.defaultValue);
     return changed.length > 0 && aboutPairing("edit_pairing", { tags: Object.fromEntries(changed.map((field) => [field.name, field.value])) });

@@ -5,6 +5,7 @@ import { $, fill, html, setTextOrHide } from "./dom.js";
 
 const STILL_MS = 1500;
 const SEEN_MS = 700;
+const DISMISS = "Dismiss";
 
 let stillUntil = 0;
 const timers = new WeakMap();
@@ -25,7 +26,10 @@ export function drawQueue(desk) {
   for (const card of cards) {
     const item = items.get(card.dataset.key);
     card.inert = !item;
-    if (item && fill(card, item, () => content(desk, item))) Object.assign(card.dataset, { kind: item.kind });
+    if (item && fill(card, item, () => content(desk, item))) {
+      card.dataset.kind = item.kind;
+      holdTaps(card);
+    }
   }
   for (const card of cards) if (before.get(card.dataset.key) !== placeOf(card)) holdTaps(card);
   setTextOrHide($("more"), waiting > queue.length && `${waiting - queue.length} more are waiting.`);
@@ -41,12 +45,15 @@ function holdTaps(card) {
 function content(desk, { board, topic, key, number, title, detail, players, game, choices }) {
   const button = ({ label, suggested }) => {
     const onclick = () => desk.send("settle", { board, topic, key, choice: label });
-    return html("button", { class: suggested ? "primary" : label === "Dismiss" ? "dismiss" : null, onclick }, label);
+    if (label === DISMISS) return html("button", { class: "dismiss", "aria-label": label, title: label, onclick }, "✕");
+    return html("button", { class: suggested ? "primary" : null, onclick }, label);
   };
+  const dismiss = choices.filter(({ label }) => label === DISMISS);
+  const others = choices.filter(({ label }) => label !== DISMISS);
   const heading = lines(html("strong", {}, title), quiet(players.join(" – ") || board));
   return [
-    html("button", { class: "head", onclick: () => desk.open(game, board) }, numberBadge(number), heading),
+    html("div", { class: "top" }, html("button", { class: "head", onclick: () => desk.open(game, board) }, numberBadge(number), heading), ...dismiss.map(button)),
     html("p", { class: "detail" }, detail),
-    html("div", { class: "choices" }, ...choices.map(button)),
+    html("div", { class: "choices" }, ...others.map(button)),
   ];
 }

@@ -81,6 +81,10 @@ class Desk:
                     await self._change_rounds(command)
             await self.log.write()
 
+    def note_page_command(self, board: str, command: Command) -> None:
+        """Log what was done on a board's own page."""
+        self.note(f"On the board's page: {command}", board=board)
+
     def note(
         self, decision: str, game: RoundGame | None = None, board: str | None = None, **fields: Any
     ) -> None:
@@ -107,6 +111,12 @@ class Desk:
             self._queue.settle(Place(entry.board, entry.topic), entry.key)
         elif entry.board and entry.topic:
             self._queue.release(Place(entry.board, entry.topic))
+        if entry.board and entry.board_game and entry.result:
+            place = game_place(entry.board, entry.board_game)
+            if entry.result == "*":  # a game that is opened again starts afresh
+                self._queue.release(place)
+            else:  # the arbiter's own result needs no confirming
+                self._queue.settle(place, findings.result_key(entry.result))
         if entry.offender:
             self._offences[entry.round_game or (entry.board, entry.board_game), entry.offender] += 1
 
@@ -134,19 +144,21 @@ class Desk:
             seen = stored_game.game.result if stored_game and stored_game.number == item.game else "*"
             edit = EditGame(game=item.game, result=choice.result, seen_result=seen)
             await _execute(self.hall.boards[place.board].session, edit)
-        is_confirmation = choice.result and item.key == findings.result_key(choice.result)
+        decision = "Dismissed" if choice is DISMISS else choice.label
+        if choice.result:
+            is_confirmation = item.key == findings.result_key(choice.result)
+            decision = f"{'Confirmed' if is_confirmation else 'Gave the result'} {choice.label}"
         self.note(
-            f"Confirmed {choice.label}" if is_confirmation else choice.label,
+            decision,
             game,
             place.board,
             board_game=item.game,
             about=f"{item.title}. {item.detail}",
             topic=place.topic,
             key=item.key,
+            result=choice.result,
             offender=None if choice is DISMISS else item.offender,
         )
-        if choice.result and item.game and not is_confirmation:
-            self._log_result(game, game_place(place.board, item.game), choice.result)
 
     async def _give_result(self, command: GiveResult) -> None:
         game, session, stored_game = self._begun_game(command.game)
@@ -161,16 +173,8 @@ class Desk:
         await _execute(
             session, EditGame(game=stored_game.number, result=result, seen_result=command.seen_result)
         )
-        assert game.board
-        self._log_result(game, game_place(game.board, stored_game.number), result)
-
-    def _log_result(self, game: RoundGame | None, place: Place, result: str) -> None:
-        """The arbiter's own result needs no confirming. A game that is opened again starts afresh."""
-        if result == "*":
-            self.note("Took the result back", game, place.board, topic=place.topic)
-        else:
-            decision = f"Gave the result {rulings.result_label(result)}"
-            self.note(decision, game, place.board, topic=place.topic, key=findings.result_key(result))
+        decision = "Took the result back" if result == "*" else f"Gave the result {rulings.result_label(result)}"
+        self.note(decision, game, result=result)
 
     async def _adjust_clock(self, command: AdjustClock) -> None:
         game = self._game(command.game)

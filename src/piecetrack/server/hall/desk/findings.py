@@ -28,6 +28,7 @@ DIFFERS_SECONDS = 15
 LOST_SECONDS = 10
 QUIET_SECONDS = 10 * 60
 _MOST_SQUARES = 4
+_ORDINALS = {1: "first", 2: "second", 3: "third"}
 
 
 class RestorePosition(TableCommand):
@@ -177,7 +178,7 @@ def position_item(view: View, offences: Callable[[str], int], *, is_known: bool)
     if len(view.fixes) > _MOST_SQUARES:
         detail = f"{len(view.fixes)} squares are wrong: {listed([fix.cell for fix in view.fixes])}."
     else:
-        detail = "; ".join(fix.text for fix in view.fixes) + "."
+        detail = f"To put right: {'; '.join(fix.text for fix in view.fixes)}."
     item = Item(
         Kind.SET_UP,
         f"set-up {stored_game.number}",
@@ -237,7 +238,7 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
     return Item(
         Kind.ILLEGAL,
         f"illegal {number} {view.plies} {illegal.move}",
-        f"Illegal move, no. {count} by {player_tag(illegal.side)}",
+        f"{player_tag(illegal.side)}'s {_ORDINALS.get(count, f'{count}th')} illegal move",
         detail,
         (*choices, DISMISS),
         number,

@@ -33,6 +33,8 @@ class LogEntry(BaseModel, frozen=True):
     topic: str | None = None
     key: str | None = None
     """With `board` and `topic`: the item of the queue that this settled."""
+    result: str | None = None
+    """What `board_game` was given, or had confirmed."""
     offender: str | None = None
     """The side that was found to have made an illegal move."""
 
