@@ -86,8 +86,11 @@ async def serve(
             output.say(warning)
         listings = await stack.enter_async_context(spectators.listed(hall, rounds))
         secret, names = page.access(folder, guarded=bool(flags["delay"]))
-        desk = DeskRoutes(await stack.enter_async_context(Desk(hall, rounds)))
-        await stack.enter_async_context(serve_hall(hall, listings, page.listener, secret, names, desk.all()))
+        desk = await stack.enter_async_context(Desk(hall, rounds))
+        routes, on_command = DeskRoutes(desk).all(), desk.note_page_command
+        await stack.enter_async_context(
+            serve_hall(hall, listings, page.listener, secret, names, routes, on_command)
+        )
         url = page_url(page.listener)
         output.say(f"Spectators watch at {url}")
         output.say(f"The arbiter's desk is at {url}desk" + (f"#secret={secret}" if secret else ""))

@@ -24,6 +24,7 @@ from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.file_requests import ListFile
 from piecetrack.server.session import Session
+from piecetrack.table.commands.command import Command
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
 from piecetrack.web.board_layout import board_layout
@@ -63,7 +64,10 @@ class Routes:
         live_state: LiveState,
         secret: str | None,
         threads: asyncio.Semaphore | None = None,
+        on_command: Callable[[Command], None] | None = None,
     ) -> None:
+        """`on_command` is told of each command that has been carried out."""
+        self._on_command = on_command
         self._session = session
         self._store = session.store
         self._live_state = live_state
@@ -175,11 +179,13 @@ class Routes:
             raise HTTPException(400, str(error)) from None
 
     async def _command(self, request: Request) -> Response:
-        command = await posted_json(request, self._secret)
+        posted = await posted_json(request, self._secret)
         try:
-            await self._session.execute(self._session.commands.parse_json(command))
+            await self._session.execute(command := self._session.commands.parse_json(posted))
         except PiecetrackError as error:
             raise HTTPException(400, str(error)) from None
+        if self._on_command:
+            self._on_command(command)
         return as_json({})
 
     async def _live(self, socket: WebSocket) -> None:

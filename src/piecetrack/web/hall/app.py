@@ -16,7 +16,7 @@ from piecetrack.server.hall.listing import Listings
 from piecetrack.web.app import serve_routes
 from piecetrack.web.board_picture import picture_response
 from piecetrack.web.hall.access import ArbiterOnly, refuse
-from piecetrack.web.hall.board_pages import BoardPages, board_named
+from piecetrack.web.hall.board_pages import BoardPages, OnCommand, board_named
 from piecetrack.web.hall.listing_routes import ListingRoutes
 from piecetrack.web.routes import page_file, page_routes
 
@@ -31,6 +31,7 @@ async def serve_hall(
     secret: str | None,
     names: Iterable[str] = (),
     desk_routes: Sequence[BaseRoute] = (),
+    on_command: OnCommand | None = None,
 ) -> AsyncIterator[None]:
     """Serve within the block. `desk_routes` go under `/api/desk`, where only the arbiter reaches them."""
     assert secret or not listings.public.delay, "with no secret, everybody would see the present"
@@ -40,7 +41,7 @@ async def serve_hall(
         """The game file's, which shows no play."""
         return picture_response(board_named(hall, request.path_params["board"]).session.default_setup)
 
-    with closing(BoardPages(hall, secret)) as pages:
+    with closing(BoardPages(hall, secret, on_command)) as pages:
         board: ASGIApp = pages
         if listings.public.delay:  # spectators never reach a session, so no route of one can tell them more
             files = [Route("/", page_file), Route("/picture", picture), *page_routes()]

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.routing import Router
@@ -10,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from piecetrack.core.text import excerpt
 from piecetrack.server.hall.hall import Hall, HallBoard
 from piecetrack.server.session import Session
+from piecetrack.table.commands.command import Command
 from piecetrack.web.hall.access import refuse
 from piecetrack.web.routes import MOST_THREADS, Routes
 from piecetrack.web.updates import LiveState
@@ -17,12 +20,21 @@ from piecetrack.web.updates import LiveState
 _MOST_UNUSED = 8
 """So many pages are kept after their last request, since making one takes a few milliseconds."""
 
+OnCommand = Callable[[str, Command], None]
+"""Takes a board's name, and a command that its page has carried out."""
+
 
 class _BoardPage:
-    def __init__(self, session: Session, secret: str | None, threads: asyncio.Semaphore) -> None:
+    def __init__(
+        self,
+        session: Session,
+        secret: str | None,
+        threads: asyncio.Semaphore,
+        on_command: Callable[[Command], None] | None,
+    ) -> None:
         self._session = session
         self._live_state = LiveState(session, {}, show_handling=False, running=session.default_setup)
-        self.router = Router(Routes(session, self._live_state, secret, threads).all())
+        self.router = Router(Routes(session, self._live_state, secret, threads, on_command).all())
         session.add_listener(self._live_state)
         self._rendering = asyncio.create_task(self._live_state.run())
 
@@ -34,8 +46,8 @@ class _BoardPage:
 class BoardPages:
     """An ASGI application, to be mounted on a path with `{board}`. A page exists only while it is used."""
 
-    def __init__(self, hall: Hall, secret: str | None) -> None:
-        self._hall, self._secret = hall, secret
+    def __init__(self, hall: Hall, secret: str | None, on_command: OnCommand | None = None) -> None:
+        self._hall, self._secret, self._on_command = hall, secret, on_command
         self._threads = asyncio.Semaphore(MOST_THREADS)
         self._pages: dict[HallBoard, _BoardPage] = {}
         """The one used last is last."""
@@ -49,7 +61,12 @@ class BoardPages:
                 raise
             await refuse(scope, receive, send)
             return
-        page = self._pages.pop(board, None) or _BoardPage(board.session, self._secret, self._threads)
+        page = self._pages.pop(board, None) or _BoardPage(
+            board.session,
+            self._secret,
+            self._threads,
+            self._on_command and partial(self._on_command, board.name),
+        )
         self._pages[board] = page
         self._users[board] += 1
         try:

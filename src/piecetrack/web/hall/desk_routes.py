@@ -70,9 +70,7 @@ class DeskRoutes:
     async def _export(self, request: Request) -> Response:
         """A round as it stands, whatever the spectators' delay."""
         games = [game.shown for game in self._desk.rounds.games(query_number(request, "round"))]
-        text = await asyncio.to_thread(
-            lambda: "\n".join(stored_game_to_text(each) for each in games)
-        )
+        text = await asyncio.to_thread(lambda: "\n".join(stored_game_to_text(each) for each in games))
         return pgn_response(text, self._desk.hall.setup.game)
 
     async def _preview(self, request: Request) -> Response:

@@ -173,7 +173,9 @@ class Desk:
         await _execute(
             session, EditGame(game=stored_game.number, result=result, seen_result=command.seen_result)
         )
-        decision = "Took the result back" if result == "*" else f"Gave the result {rulings.result_label(result)}"
+        decision = (
+            "Took the result back" if result == "*" else f"Gave the result {rulings.result_label(result)}"
+        )
         self.note(decision, game, result=result)
 
     async def _adjust_clock(self, command: AdjustClock) -> None:
