@@ -26,11 +26,6 @@ Oli Berg - bye
 """
 
 
-def shot(page, name):
-    page.wait_for_timeout(400)
-    page.screenshot(path=f"/tmp/desk_shots/{name}.png")
-
-
 def open_desk(visit, hall):
     return visit(f"{hall.url}/desk#secret={hall.secret}", *PHONE)
 
@@ -57,7 +52,6 @@ def open_game(desk, player):
 
 def import_pairings(desk, button, preview):
     expect(desk.page.locator("#preview")).to_contain_text(preview)
-    shot(desk.page, "import")
     desk.press(button)
     expect(desk.page.locator("#import-dialog")).to_be_hidden()
 
@@ -73,7 +67,6 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         import_pairings(desk, "Import and start", "Ana Müller")
         desk.page.get_by_label("Time control").fill("90+30")
         desk.press("Set")
-        shot(desk.page, "round")
 
         boards = [stack.enter_context(hall.dial(f"board{number}")) for number in range(1, 8)]
         boards[5].position.remove_piece_at(chess.B8)
@@ -94,12 +87,10 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         expect(desk.page.locator("#game-state")).to_contain_text("c4")
         desk.page.get_by_role("button", name="Give white 2 min").dblclick()
         desk.wait_for_taps()
-        shot(desk.page, "game")
         desk.page.get_by_label("Black's time").press("Enter")
         expect(desk.page.locator("#clock-sides .fallen")).to_have_count(1)
         desk.wait_for_taps()
         desk.press("Close")
-        shot(desk.page, "boards")
         show(desk, "queue")
         titles = [
             "Doubtful move",
@@ -112,13 +103,11 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         ]
         expect(desk.page.locator("#queue strong")).to_contain_text(titles, timeout=60_000)
         assert desk.page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
-        shot(desk.page, "queue")
 
         wall = browser.new_page(viewport={"width": 1920, "height": 1080})
         stack.callback(wall.close)
         wall.goto(hall.url)
         expect(wall.locator("body")).to_contain_text("Ana Müller")
-        shot(wall, "wall")
 
         # The second half of a double tap settles nothing else.
         card(desk, "Doubtful move").get_by_role("button", name="queen").dblclick(delay=100)
@@ -166,7 +155,6 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         show(other, "log")
         expect(other.page.locator("#log strong", has_text="+2min")).to_have_count(1)
         expect(other.page.locator("#log")).to_contain_text("Let it stand")
-        shot(other.page, "log")
     assert not any("Traceback" in line for line in hall.lines)
 
 
@@ -198,7 +186,6 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         desk.page.get_by_label("Number", exact=True).fill("4")
         desk.press("Renumber")
         expect(desk.page.locator("#game-heading")).to_contain_text("4. Ana")
-        shot(desk.page, "game2")
         desk.press("Close")
 
         body = {"command": "set_tags", "tags": {"Annotator": "Zoe"}}

@@ -7,7 +7,7 @@ from piecetrack.record.results import player_tag
 from piecetrack.record.time_control import parse_tag
 from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.desk import Desk
-from piecetrack.server.hall.desk.queue import Entry
+from piecetrack.server.hall.desk.queue import QueueEntry
 from piecetrack.server.hall.hall import HallBoard
 from piecetrack.server.hall.rounds_view import RoundGame
 from piecetrack.server.update import Update
@@ -67,7 +67,7 @@ class DeskState:
     def _is_open(self, game: RoundGame) -> bool:
         return game.stored_game is not None and not self._desk.is_confirmed(game)
 
-    def _item(self, entry: Entry) -> Json:
+    def _item(self, entry: QueueEntry) -> Json:
         place, item, _ = entry
         game = self._desk.watcher.game_of(place)
         return {

@@ -17,7 +17,7 @@ from piecetrack.record.time_control import parse_typed
 from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.commands import AdjustClock, GiveResult, PauseAll, Settle
 from piecetrack.server.hall.desk.log import DeskLog, LogEntry
-from piecetrack.server.hall.desk.queue import DISMISS, Entry, Place, Queue
+from piecetrack.server.hall.desk.queue import DISMISS, Place, Queue, QueueEntry
 from piecetrack.server.hall.desk.watcher import Watcher, game_place, is_under_way
 from piecetrack.server.hall.desk.wording import describe_command
 from piecetrack.server.hall.hall import Hall
@@ -54,7 +54,7 @@ class Desk:
     async def __aexit__(self, *_: object) -> None:
         await self.log.write()
 
-    def open_entries(self) -> list[Entry]:
+    def open_entries(self) -> list[QueueEntry]:
         self.watcher.recheck_silence()
         return self._queue.open_entries(self._clock())
 

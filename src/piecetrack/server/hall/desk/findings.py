@@ -10,7 +10,7 @@ from piecetrack.record.history import History
 from piecetrack.record.results import DRAW, player_tag
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import rulings
-from piecetrack.server.hall.desk.queue import DISMISS, Choice, Item, Kind
+from piecetrack.server.hall.desk.queue import DISMISS, Item, ItemChoice, Kind
 from piecetrack.server.update import Update
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
@@ -65,7 +65,7 @@ def game_items(stored_game: StoredGame, history: History | None) -> Iterator[Ite
     for question in asked[:1]:  # an answer may change the later moves, so they are asked one at a time
         number, ply, recorded = stored_game.number, question.ply, stored_game.game.moves[question.ply].move
         answers = (
-            Choice(
+            ItemChoice(
                 text,
                 Answer(move=move, ply=ply, seen_game=number)
                 if history
@@ -92,7 +92,7 @@ def game_items(stored_game: StoredGame, history: History | None) -> Iterator[Ite
             "The game is drawn" if draw.is_automatic else "A draw can be claimed",
             f"{draw.rule[0].upper()}{draw.rule[1:]}{after}."
             + (" No claim is needed." if draw.is_automatic else " It counts only if a player claims it."),
-            (Choice("½-½", result=DRAW, is_suggested=draw.is_automatic), Choice("Play on")),
+            (ItemChoice("½-½", result=DRAW, is_suggested=draw.is_automatic), ItemChoice("Play on")),
             stored_game.number,
         )
 
@@ -140,7 +140,7 @@ def flag_items(stored_game: StoredGame, history: History, clock: Clock | None) -
             f"flag {side} {given}",
             "Flag",
             f"{name} is out of time. {doubt} the players' clock. {remark}".strip(),
-            (*rulings.result_choices(stored_game, result), Choice("Play on")),
+            (*rulings.result_choices(stored_game, result), ItemChoice("Play on")),
             stored_game.number,
             wait=((clock.flag_ms or 0) - clock.at_ms) / 1000 if clock.left[number] else 0,
             is_countdown=True,
@@ -226,15 +226,15 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
     detail += f"{illegal.move}: {illegal.reason}." if illegal.reason else f"{illegal.move}."
     if later > 0:
         detail += " One move has followed." if later == 1 else f" {later} moves have followed."
-    choices = [Choice("Let it stand")]
+    choices = [ItemChoice("Let it stand")]
     if view.mode is Mode.PLAY:
         choices.insert(
-            0, Choice("Restore the position", RestorePosition(seen_game=number, seen_plies=view.plies))
+            0, ItemChoice("Restore the position", RestorePosition(seen_game=number, seen_plies=view.plies))
         )
         result, remark = rulings.loss_for(illegal.side, stored_game, view.history)
         if count > 1 and result:
             detail += f" A second illegal move loses. {remark}".rstrip()
-            choices.append(Choice(rulings.result_label(result), result=result))
+            choices.append(ItemChoice(rulings.result_label(result), result=result))
     return Item(
         Kind.ILLEGAL,
         f"illegal {number} {view.plies} {illegal.move}",

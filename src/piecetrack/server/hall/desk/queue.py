@@ -29,7 +29,7 @@ _URGENCY = {kind: place for place, kind in enumerate(Kind)}
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ItemChoice:
     """One way to settle an item. A tap names it by its label, so it means what was seen."""
 
     label: str
@@ -40,7 +40,7 @@ class Choice:
     is_suggested: bool = False
 
 
-DISMISS = Choice("Dismiss")
+DISMISS = ItemChoice("Dismiss")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Item:
     """Tells this occurrence from any other in its topic, and is the same after a restart."""
     title: str
     detail: str = ""
-    choices: tuple[Choice, ...] = (DISMISS,)
+    choices: tuple[ItemChoice, ...] = (DISMISS,)
     game: int | None = None
     """The game's number on its board."""
     offender: str | None = None
@@ -70,7 +70,7 @@ class Place(NamedTuple):
     topic: str
 
 
-class Entry(NamedTuple):
+class QueueEntry(NamedTuple):
     """An item in the queue."""
 
     place: Place
@@ -82,7 +82,7 @@ class Queue:
     """The open items of all boards."""
 
     def __init__(self) -> None:
-        self._entries: dict[Place, dict[str, Entry]] = {}
+        self._entries: dict[Place, dict[str, QueueEntry]] = {}
         self._settled: dict[Place, set[str]] = {}
 
     def update(self, place: Place, items: Iterable[Item], now: float) -> None:
@@ -94,7 +94,7 @@ class Queue:
                 due = old.due if old.due <= now and item.wait <= 0 else due
             elif old and (old.due <= now or replace(old.item, choices=item.choices) == item):
                 due = old.due
-            entries[item.key] = Entry(place, item, due)
+            entries[item.key] = QueueEntry(place, item, due)
         if entries:
             self._entries[place] = entries
 
@@ -114,11 +114,11 @@ class Queue:
         entry = self._entries.get(place, {}).get(key)
         return entry.item if entry and self._is_open(entry, now) else None
 
-    def open_entries(self, now: float) -> list[Entry]:
+    def open_entries(self, now: float) -> list[QueueEntry]:
         """Most urgent first, and then oldest first."""
         entries = (entry for topic in self._entries.values() for entry in topic.values())
         found = (entry for entry in entries if self._is_open(entry, now))
         return sorted(found, key=lambda entry: (_URGENCY[entry.item.kind], entry.due))
 
-    def _is_open(self, entry: Entry, now: float) -> bool:
+    def _is_open(self, entry: QueueEntry, now: float) -> bool:
         return entry.due <= now and not self.is_settled(entry.place, entry.item.key)

@@ -7,7 +7,7 @@ from piecetrack.games.chess.rules import ChessPosition
 from piecetrack.record.history import History
 from piecetrack.record.results import DRAW, own_sides, parse_outcome, player_tag, winner_of
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.server.hall.desk.queue import Choice
+from piecetrack.server.hall.desk.queue import ItemChoice
 
 
 def player(stored_game: StoredGame, side: str) -> str:
@@ -27,11 +27,13 @@ def result_label(result: str) -> str:
     return {"1-0": "1-0", "0-1": "0-1", DRAW: "½-½", "*": "No result"}.get(result, f"{result} wins")
 
 
-def result_choices(stored_game: StoredGame, suggested: str | None = None) -> tuple[Choice, ...]:
+def result_choices(stored_game: StoredGame, suggested: str | None = None) -> tuple[ItemChoice, ...]:
     """Every result, always in the same order."""
     sides = own_sides(stored_game.setup)
     results = (*sides, DRAW) if sides else ("1-0", DRAW, "0-1")
-    return tuple(Choice(result_label(each), result=each, is_suggested=each == suggested) for each in results)
+    return tuple(
+        ItemChoice(result_label(each), result=each, is_suggested=each == suggested) for each in results
+    )
 
 
 def loss_for(side: str, stored_game: StoredGame, history: History) -> tuple[str | None, str]:
