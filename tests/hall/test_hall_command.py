@@ -62,3 +62,15 @@ def test_a_local_port_has_its_own_board_file_and_a_second_hall_is_kept_out(tmp_p
             second = subprocess.run([*COMMAND, "hall", *flags], capture_output=True, text=True, timeout=60)
             assert second.returncode == 1
             assert "another piecetrack is recording" in second.stderr
+
+
+def test_off_loopback_a_board_needs_the_key_that_was_printed(tmp_path):
+    printed = subprocess.run([*COMMAND, "keys", "--data", tmp_path, "b1"], capture_output=True, text=True)
+    key = printed.stdout.split()[1]
+    with HallProcess(tmp_path, "--boards", "0.0.0.0:0", "--verbose", "--verbose") as hall:
+        with hall.dial("b1") as keyless, hall.dial("b1", key=key) as board:
+            keyless.wait_for("refused: b1 has no key")
+            board.play("e4")
+            board.wait_for("e4")
+        assert hall.stop() == 0
+    assert key not in "".join(hall.lines)
