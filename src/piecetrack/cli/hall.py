@@ -27,6 +27,8 @@ from piecetrack.web.hall.desk_routes import DeskRoutes
 _COLLECTION_THRESHOLDS = 2000, 10, 250
 """A full collection stops a large hall for seconds, and games leave no cycles. So one comes only after five
 million more objects have been made than freed, which is more than a round of 1,000 boards needs."""
+_MANY_BOARDS = 50
+"""Fewer are resumed in about a second."""
 
 
 class _Flags(HallBoardFlags, SpectatorFlags):
@@ -76,6 +78,8 @@ async def serve(
         hall = await stack.enter_async_context(boards.hall(folder))
         # What must see every move starts here, before the boards.
         await stack.enter_async_context(boards.connected(hall))
+        if (waiting := len(hall.names) - len(hall.boards)) >= _MANY_BOARDS:
+            output.say(f"Resuming {waiting:,} boards. They can play now, and the pages start afterwards.")
         waits = asyncio.create_task(hall.resumed()), asyncio.create_task(stopped.wait())
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         if stopped.is_set():
