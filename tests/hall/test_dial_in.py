@@ -22,7 +22,7 @@ from piecetrack.plugins.port import dial_in, hall_ports
 from piecetrack.record.setup import Setup
 from piecetrack.server.hall import hall as hall_module
 from piecetrack.server.hall.hall import Hall
-from piecetrack.server.hall.keys import KEY_FILE, BoardKeys
+from piecetrack.server.hall.keys import KEY_FILE, HallKeys
 
 
 class Door:
@@ -84,7 +84,7 @@ def test_a_board_that_dials_again_replaces_its_connection_and_loses_nothing(tmp_
 
 def test_a_board_needs_its_own_key_and_no_key_is_repeated(tmp_path, caplog):
     async def check():
-        keys = BoardKeys(tmp_path)
+        keys = HallKeys(tmp_path)
         async with door_of(tmp_path, keys) as door:
             await door.dial(hello(f"b1 {keys.key('b1')}", "e2e4"))
             await door.has_moves("b1", "e2e4")
@@ -228,7 +228,7 @@ def test_keys_are_printed_and_stay_the_same(tmp_path):
 def test_a_key_file_that_can_not_be_read_is_left_alone(tmp_path, text):
     (tmp_path / KEY_FILE).write_text(text)
     with pytest.raises(JournalError, match=r"damaged|newer"):
-        BoardKeys(tmp_path)
+        HallKeys(tmp_path)
     assert (tmp_path / KEY_FILE).read_text() == text
 
 

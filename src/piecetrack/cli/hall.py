@@ -31,7 +31,7 @@ _MANY_BOARDS = 50
 """Fewer are resumed in about a second."""
 
 
-class _Flags(HallBoardFlags, SpectatorFlags):
+class _HallFlags(HallBoardFlags, SpectatorFlags):
     """The flags of `hall`."""
 
     data: str | None
@@ -52,7 +52,7 @@ class _Flags(HallBoardFlags, SpectatorFlags):
 @hall_board_flags
 @spectator_flags
 @game_flags
-def hall(**flags: Unpack[_Flags]) -> None:
+def hall(**flags: Unpack[_HallFlags]) -> None:
     """Follow every board of a club night or a tournament, and record their games.
 
     It needs no terminal. Started again with the same flags, it resumes every board.
@@ -62,7 +62,7 @@ def hall(**flags: Unpack[_Flags]) -> None:
 
 
 async def serve(
-    flags: _Flags, output: HallOutput, on_ready: Callable[[Page, HallBoards], None] | None = None
+    flags: _HallFlags, output: HallOutput, on_ready: Callable[[Page, HallBoards], None] | None = None
 ) -> None:
     """Run a hall until a signal stops it."""
     stopped = asyncio.Event()

@@ -19,7 +19,7 @@ from piecetrack.plugins.port.broker import Broker, parse_broker
 from piecetrack.plugins.port.dial_in import MOST_UNNAMED, DialIn
 from piecetrack.plugins.port.hall_ports import HallPorts
 from piecetrack.server.hall.hall import Hall, HallBoard, HallListener
-from piecetrack.server.hall.keys import BoardKeys
+from piecetrack.server.hall.keys import HallKeys
 from piecetrack.server.update import Update
 from piecetrack.terminal.output import Output, write
 from piecetrack.web.address import ListenError, is_shared, open_listener, page_url, parse_address
@@ -95,7 +95,7 @@ class HallBoards:
         say = self._output.say
         async with AsyncExitStack() as stack:
             listener = self._listen()
-            keys = BoardKeys(hall.folder) if listener and is_shared(stack.enter_context(listener)) else None
+            keys = HallKeys(hall.folder) if listener and is_shared(stack.enter_context(listener)) else None
             ports = HallPorts(hall, self._board, self._output.warn, local=self._local, only=self._only)
             await stack.enter_async_context(ports)
             if listener:

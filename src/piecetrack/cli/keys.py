@@ -6,7 +6,7 @@ import click
 
 from piecetrack.core.errors import CommandError
 from piecetrack.server.hall.hall import check_board_name
-from piecetrack.server.hall.keys import BoardKeys
+from piecetrack.server.hall.keys import HallKeys
 from piecetrack.storage.reader import default_folder
 
 
@@ -31,6 +31,6 @@ def keys(names: tuple[str, ...], data: str | None, count: int | None) -> None:
             check_board_name(name)
     except CommandError as error:
         raise click.BadParameter(str(error), param_hint="NAME") from None
-    board_keys = BoardKeys(default_folder() / "hall" if data is None else Path(data))
+    board_keys = HallKeys(default_folder() / "hall" if data is None else Path(data))
     for name in names:
         click.echo(f"@{name} {board_keys.key(name)}")

@@ -12,7 +12,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.hardware.transports.incoming import DialledTransport
 from piecetrack.plugins.port.hall_ports import HallPorts
 from piecetrack.server.hall.hall import BOARD_NAME
-from piecetrack.server.hall.keys import BoardKeys
+from piecetrack.server.hall.keys import HallKeys
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _HELLO = re.compile(rf"@({BOARD_NAME.pattern})(?:\s+(\S+))?\s*")
 class DialIn:
     """Accepts boards at `listener` while in an `async with` block. With `keys`, each needs its key."""
 
-    def __init__(self, ports: HallPorts, listener: socket.socket, keys: BoardKeys | None) -> None:
+    def __init__(self, ports: HallPorts, listener: socket.socket, keys: HallKeys | None) -> None:
         self._ports = ports
         self._listener = listener
         self._keys = keys

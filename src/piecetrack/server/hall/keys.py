@@ -14,7 +14,7 @@ _SECRET_BYTES = 32
 _KEY_DIGITS = 20
 
 
-class BoardKeys:
+class HallKeys:
     """The keys of the hall in `folder`. The first use of a folder creates its secret."""
 
     def __init__(self, folder: Path) -> None:
