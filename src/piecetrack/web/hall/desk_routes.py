@@ -15,7 +15,7 @@ from piecetrack.formats.text import decode
 from piecetrack.server.hall.desk.commands import DESK_COMMANDS
 from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.hall import check_board_name
-from piecetrack.server.hall.keys import BoardKeys
+from piecetrack.server.hall.keys import HallKeys
 from piecetrack.server.hall.rounds_commands import ROUNDS_COMMANDS
 from piecetrack.table.commands.command import Command
 from piecetrack.table.commands.registry import parse_json
@@ -64,7 +64,7 @@ class DeskRoutes:
             check_board_name(name)
         except CommandError as error:
             raise HTTPException(400, str(error)) from None
-        keys = await asyncio.to_thread(BoardKeys, self._desk.hall.folder)
+        keys = await asyncio.to_thread(HallKeys, self._desk.hall.folder)
         return as_json({"key": keys.key(name)})
 
     async def _export(self, request: Request) -> Response:
