@@ -147,6 +147,7 @@ def pairing_json(pairing: Pairing) -> Json:
 
 
 def _players(game: RoundGame) -> list[str]:
-    tags = ("White", "Black") if game.pairing else map(player_tag, game.shown.setup.sides)
-    names = [game.tags.get(tag, "").strip("?") for tag in tags]
+    if game.pairing:
+        return [game.pairing.white, game.pairing.black]
+    names = [game.tags.get(player_tag(side), "").strip("?") for side in game.shown.setup.sides]
     return names if any(names) else []
