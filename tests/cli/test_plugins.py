@@ -11,6 +11,8 @@ from sessions import run_session
 from piecetrack import CommandError, Table
 from piecetrack.cli.plugins import start_plugins
 from piecetrack.hardware.board import Board
+from piecetrack.server.hall.desk.commands import DESK_COMMANDS
+from piecetrack.server.hall.rounds_commands import ROUNDS_COMMANDS
 from piecetrack.table.commands.registry import TABLE_COMMANDS
 from piecetrack.terminal.console import help_lines
 
@@ -53,16 +55,19 @@ def test_every_typed_command_is_documented(registry):
 
 def test_every_public_command_of_the_table_is_a_method():
     methods = {name for name, each in vars(Table).items() if callable(each) and not name.startswith("_")}
-    commands = methods - {"feed", "scan", "wait", "dropped_by_correction"}
+    commands = methods - {"feed", "scan", "press", "wait", "dropped_by_correction"}
     # A table has no stored games, so its other methods already do the rest of what `edit_game` does.
     commands = {"edit_game" if name == "choose_main_line" else name for name in commands}
     assert commands == {each.name for each in TABLE_COMMANDS if each.public}
 
 
-def test_the_page_sends_only_commands_that_exist(registry):
-    scripts = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.js"))
+@pytest.mark.parametrize("is_desk", [False, True])
+def test_the_page_sends_only_commands_that_exist(registry, is_desk):
+    paths = [path for path in (ROOT / "src").rglob("*.js") if path.name.startswith("desk") == is_desk]
+    scripts = "".join(path.read_text(encoding="utf-8") for path in paths)
+    known = (*DESK_COMMANDS, *ROUNDS_COMMANDS) if is_desk else registry
     sent = set(re.findall(r'\b(?:command|send|sending)\("(\w+)"', scripts))
-    assert len(sent) > 20 and sent <= {command.name for command in registry}
+    assert len(sent) > (5 if is_desk else 20) and sent <= {command.name for command in known}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from piecetrack.cli.flags.header import encoding_flag
 from piecetrack.core.errors import FileError, JournalError
 from piecetrack.core.text import excerpt, printable
 from piecetrack.formats.descriptions import describe_sides, describe_win
-from piecetrack.formats.game_list import ListedGame, described, numbered
+from piecetrack.formats.game_list import FileListEntry, described, numbered
 from piecetrack.formats.game_records import read_games, stored_game_to_text
 from piecetrack.formats.headers import header_lines
 from piecetrack.formats.jsonl import stored_game_to_json
@@ -155,7 +155,7 @@ def _print_file(path: str, encoding: str | None, numbers: Sequence[int], find: s
         warn(f"{path} has no game with {excerpt(find)} in a tag")
 
 
-def _file_columns(listed: ListedGame) -> tuple[str, ...]:
+def _file_columns(listed: FileListEntry) -> tuple[str, ...]:
     named = (listed.tags.get(name, "?") for name in ("Date", "White", "Black"))
     note = listed.problem or ("" if listed.game == "chess" else str(listed.game))
     return str(listed.number or "-"), *named, listed.result, str(listed.plies or "-"), note

@@ -8,7 +8,7 @@ from piecetrack.core.errors import FileError
 from piecetrack.formats.parsed_game import FileGame
 
 
-class ListedGame(NamedTuple):
+class FileListEntry(NamedTuple):
     """One row in the list of a file's games."""
 
     number: int | None
@@ -33,13 +33,13 @@ def numbered(games: Iterable[FileGame], find: str = "") -> Iterator[tuple[int | 
             yield number, game
 
 
-def described(number: int | None, game: FileGame) -> ListedGame:
+def described(number: int | None, game: FileGame) -> FileListEntry:
     """This checks the game's moves, which takes far longer than finding the game did."""
     problem = "no moves"
     try:
         if game.has_moves:
             parsed = game.read()
-            return ListedGame(number, parsed.tags, parsed.result, None, parsed.game, len(parsed.moves))
+            return FileListEntry(number, parsed.tags, parsed.result, None, parsed.game, len(parsed.moves))
     except FileError as error:
         problem = f"line {error.line}: {error.cause}" if error.line else error.cause
-    return ListedGame(number, game.tags, game.stated_result or "*", problem)
+    return FileListEntry(number, game.tags, game.stated_result or "*", problem)

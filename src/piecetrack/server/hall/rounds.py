@@ -20,7 +20,7 @@ from piecetrack.server.hall import rounds_edits
 from piecetrack.server.hall.hall import Hall, HallBoard, HallListener
 from piecetrack.server.hall.rounds_commands import ChooseGame, ImportPairings, MoveGame, RoundsCommand
 from piecetrack.server.hall.rounds_file import read_schedule, schedule_bytes, write_schedule
-from piecetrack.server.hall.rounds_games import RoundGames
+from piecetrack.server.hall.rounds_games import PairedGames
 from piecetrack.server.hall.rounds_schedule import Handover
 from piecetrack.server.hall.rounds_view import RoundGame, RoundsListener
 from piecetrack.server.session import Session, UnstoredError
@@ -42,7 +42,7 @@ class Rounds(HallListener):
         self._hall = hall
         self._pairings = pairings
         self._schedule = read_schedule(hall.folder)
-        self._games = RoundGames(self._schedule, hall.setup)
+        self._games = PairedGames(self._schedule, hall.setup)
         self.warnings: list[str] = []
         """What went wrong on entering."""
         self._listeners: list[RoundsListener] = []

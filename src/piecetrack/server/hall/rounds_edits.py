@@ -11,15 +11,21 @@ from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.record.time_control import parse_tag
 from piecetrack.server.hall import rounds_commands as commands
-from piecetrack.server.hall.rounds_games import ESTABLISHED_PLIES, RoundGames, has_begun, has_result, plies_of
+from piecetrack.server.hall.rounds_games import (
+    ESTABLISHED_PLIES,
+    PairedGames,
+    has_begun,
+    has_result,
+    plies_of,
+)
 from piecetrack.server.hall.rounds_import import swapped, take_rounds, with_round_numbers
-from piecetrack.server.hall.rounds_schedule import Entry, Handover, Link, Round, Schedule
+from piecetrack.server.hall.rounds_schedule import Handover, Link, Round, Schedule, ScheduledPairing
 
 _MOST_TAGS = 30
 """A game has room for a few more, such as its round and date."""
 
 
-def apply(games: RoundGames, command: commands.RoundsCommand) -> None:
+def apply(games: PairedGames, command: commands.RoundsCommand) -> None:
     """Any command that needs no file and no stored game."""
     schedule = games.schedule
     match command:
@@ -59,7 +65,7 @@ def apply(games: RoundGames, command: commands.RoundsCommand) -> None:
 
 
 def import_rounds(
-    games: RoundGames,
+    games: PairedGames,
     rounds: FileRounds,
     number: int | None = None,
     *,
@@ -77,7 +83,7 @@ def import_rounds(
     return to_play
 
 
-def start_round(games: RoundGames, number: int) -> None:
+def start_round(games: PairedGames, number: int) -> None:
     schedule, last = games.schedule, games.schedule.current
     if number == last:
         return
@@ -99,7 +105,7 @@ def start_round(games: RoundGames, number: int) -> None:
             _exchange_games(schedule, playing, due)
 
 
-def let_game_go(games: RoundGames, entry: Entry) -> None:
+def let_game_go(games: PairedGames, entry: ScheduledPairing) -> None:
     """The pairing's game is the next that begins on its board."""
     schedule = games.schedule
     schedule.link(entry, None)
@@ -107,7 +113,7 @@ def let_game_go(games: RoundGames, entry: Entry) -> None:
         games.mark(seated, after=True)
 
 
-def choose_game(games: RoundGames, entry: Entry, board: str, game: StoredGame) -> None:
+def choose_game(games: PairedGames, entry: ScheduledPairing, board: str, game: StoredGame) -> None:
     schedule = games.schedule
     if not has_begun(game):
         raise CommandError(f"game {game.number} of {board} is deleted, or has no move")
@@ -118,7 +124,7 @@ def choose_game(games: RoundGames, entry: Entry, board: str, game: StoredGame) -
     schedule.link(entry, Link(board, game.number, chosen=True))
 
 
-def planned_handover(games: RoundGames, board: str, to: str) -> Handover:
+def planned_handover(games: PairedGames, board: str, to: str) -> Handover:
     schedule, game, spare = games.schedule, games.on_board[board], games.on_board[to]
     if board == to:
         raise CommandError("a game can only move to another board")
@@ -132,7 +138,7 @@ def planned_handover(games: RoundGames, board: str, to: str) -> Handover:
     return Handover(board, game.number, to, spare.number + spare.is_played)
 
 
-def note_arrival(games: RoundGames, handover: Handover, copy: StoredGame) -> None:
+def note_arrival(games: PairedGames, handover: Handover, copy: StoredGame) -> None:
     """The spare has the game on its disk, and takes the old board's place."""
     schedule, board, to = games.schedule, handover.board, handover.to
     games.hold(to, copy)
@@ -155,7 +161,7 @@ def known_board(schedule: Schedule, name: str) -> str:
     raise CommandError(f"no board called {excerpt(name)} has connected")
 
 
-def game_entry(schedule: Schedule, pairing: int) -> Entry:
+def game_entry(schedule: Schedule, pairing: int) -> ScheduledPairing:
     entry = schedule.entry(pairing)
     if entry.pairing.board is None:
         raise CommandError(f"pairing {pairing} is a bye, which can only be removed")
@@ -187,13 +193,13 @@ def _checked_tags(old: Mapping[str, str], changes: Mapping[str, str]) -> dict[st
     return tags
 
 
-def _exchange_games(schedule: Schedule, one: Entry, other: Entry) -> None:
+def _exchange_games(schedule: Schedule, one: ScheduledPairing, other: ScheduledPairing) -> None:
     ours, theirs = one.link, other.link
     schedule.link(one, theirs)
     schedule.link(other, ours)
 
 
-def _number_board(games: RoundGames, board: str, number: int | None) -> None:
+def _number_board(games: PairedGames, board: str, number: int | None) -> None:
     """Games in play stay on their boards, and so change their pairings. Finished games keep theirs."""
     schedule = games.schedule
     if number is not None:
@@ -211,7 +217,7 @@ def _number_board(games: RoundGames, board: str, number: int | None) -> None:
         games.mark(name, at_once=True)
 
 
-def _add_pairing(games: RoundGames, command: commands.AddPairing) -> None:
+def _add_pairing(games: PairedGames, command: commands.AddPairing) -> None:
     schedule = games.schedule
     number = (schedule.current or 1) if command.round is None else command.round
     _check_range("a round", number, MOST_ROUNDS)
@@ -226,13 +232,13 @@ def _add_pairing(games: RoundGames, command: commands.AddPairing) -> None:
     pairing = Pairing(board, _checked_tags(shared, {"White": command.white, "Black": command.black}))
     if any((each.white, each.black) == (pairing.white, pairing.black) for each in others):
         raise CommandError(f"round {number} has that pairing already")
-    entry = Entry(schedule.next_id(), number, pairing)
+    entry = ScheduledPairing(schedule.next_id(), number, pairing)
     schedule.rounds.setdefault(number, Round()).entries.append(entry)
     if schedule.current is None:
         start_round(games, number)
 
 
-def _number_pairing(schedule: Schedule, entry: Entry, number: int) -> None:
+def _number_pairing(schedule: Schedule, entry: ScheduledPairing, number: int) -> None:
     _check_range("a board", number, MOST_BOARDS)
     if (other := schedule.entry_at(entry.round, number)) and other is not entry:
         other.pairing = replace(other.pairing, board=entry.pairing.board)
@@ -240,7 +246,7 @@ def _number_pairing(schedule: Schedule, entry: Entry, number: int) -> None:
     entry.pairing = replace(entry.pairing, board=number)
 
 
-def _set_forfeit(games: RoundGames, entry: Entry, command: commands.SetForfeit) -> None:
+def _set_forfeit(games: PairedGames, entry: ScheduledPairing, command: commands.SetForfeit) -> None:
     if command.result and entry.link:
         if games.is_established(entry.link):
             raise CommandError(

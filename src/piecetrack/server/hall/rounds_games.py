@@ -10,7 +10,7 @@ from dataclasses import replace
 from piecetrack.record.results import own_sides, player_tag
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame, unplayed_game
-from piecetrack.server.hall.rounds_schedule import Entry, Link, Mark, Schedule
+from piecetrack.server.hall.rounds_schedule import Link, Schedule, ScheduledPairing, SeatMark
 from piecetrack.server.hall.rounds_view import RoundGame
 
 ESTABLISHED_PLIES = 10
@@ -28,7 +28,7 @@ def has_begun(stored_game: StoredGame) -> bool:
     return not stored_game.deleted and (plies_of(stored_game) > 0 or has_result(stored_game))
 
 
-class RoundGames:
+class PairedGames:
     """A schedule, with the latest versions of the games that it names."""
 
     def __init__(self, schedule: Schedule, setup: Setup) -> None:
@@ -64,7 +64,7 @@ class RoundGames:
         """The board is given its pairing now. With `after`, the game that it has can't be the one."""
         if game := self.on_board.get(board):
             is_past = has_result(game) or (after and has_begun(game))
-            mark = Mark(game.number + 1) if is_past else Mark(game.number, plies_of(game), at_once)
+            mark = SeatMark(game.number + 1) if is_past else SeatMark(game.number, plies_of(game), at_once)
             self.schedule.marks[board] = mark
 
     def observe(
@@ -73,7 +73,7 @@ class RoundGames:
         current: StoredGame,
         last_played: StoredGame | None,
         earlier: Iterable[StoredGame] = (),
-    ) -> list[Entry]:
+    ) -> list[ScheduledPairing]:
         """Take a board's games as they are now. Returns the pairings whose games may have changed."""
         schedule, held = self.schedule, self._held.setdefault(board, {})
         self.on_board[board], self._last_played[board] = current, last_played
@@ -94,14 +94,14 @@ class RoundGames:
             del held[number]
         return list({entry.id: entry for entry in changed}.values())
 
-    def entry_of(self, board: str) -> Entry | None:
+    def entry_of(self, board: str) -> ScheduledPairing | None:
         """The pairing whose game a board is playing, has finished, or waits for."""
         schedule, game = self.schedule, self.on_board.get(board)
         playing = schedule.linked(board).get(game.number) if game else None
         seated = schedule.entry_at(schedule.current, schedule.seats.get(board))
         return playing if playing and game and not (seated and has_result(game)) else seated
 
-    def listed(self, entry: Entry) -> RoundGame:
+    def listed(self, entry: ScheduledPairing) -> RoundGame:
         schedule, link, pairing = self.schedule, entry.link, entry.pairing
         tags, game = self._tags(entry), self.game_of(link)
         if link and game:
@@ -163,7 +163,7 @@ class RoundGames:
             del written[number]
         self.version += 1
 
-    def _tags(self, entry: Entry) -> dict[str, str]:
+    def _tags(self, entry: ScheduledPairing) -> dict[str, str]:
         return {self._players.get(name, name): value for name, value in self.schedule.tags(entry).items()}
 
     def _changes(self, board: str, game: StoredGame, tags: Mapping[str, str]) -> dict[str, str]:
@@ -177,7 +177,7 @@ class RoundGames:
         }
         return gone | new
 
-    def _offer(self, board: str, game: StoredGame) -> Entry | None:
+    def _offer(self, board: str, game: StoredGame) -> ScheduledPairing | None:
         """Link a game that no pairing has, if it is one's. Returns that pairing."""
         schedule = self.schedule
         if schedule.handover and board in (schedule.handover.board, schedule.handover.to):
@@ -191,7 +191,7 @@ class RoundGames:
             self._link(origin, Link(board, game.number, chosen=chosen))
             return origin
         entry = schedule.entry_at(schedule.current, schedule.seats.get(board))
-        mark = schedule.marks.get(board, Mark())
+        mark = schedule.marks.get(board, SeatMark())
         plies_before = mark.plies if game.number == mark.game else 0
         has_gone_on = mark.at_once or plies_of(game) > plies_before or has_result(game)
         if entry is None or entry.pairing.forfeit or game.number < mark.game or not has_gone_on:
@@ -208,6 +208,6 @@ class RoundGames:
         later = self.game_of(link)
         return has_result(game) and not link.chosen and later is not None and not has_result(later)
 
-    def _link(self, entry: Entry, link: Link | None) -> None:
+    def _link(self, entry: ScheduledPairing, link: Link | None) -> None:
         self.schedule.link(entry, link)
         self.version += 1

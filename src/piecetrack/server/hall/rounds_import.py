@@ -7,8 +7,8 @@ from itertools import count
 from piecetrack.core.errors import CommandError
 from piecetrack.formats.pairings import Pairing, with_colours_swapped
 from piecetrack.formats.pairings_reader import FileRounds
-from piecetrack.server.hall.rounds_games import RoundGames, has_result
-from piecetrack.server.hall.rounds_schedule import Entry, Round, Schedule
+from piecetrack.server.hall.rounds_games import PairedGames, has_result
+from piecetrack.server.hall.rounds_schedule import Round, Schedule, ScheduledPairing
 
 _LIKENESSES: tuple[Callable[[Pairing], Hashable], ...] = (
     lambda each: (each.white, each.black, each.board),
@@ -35,7 +35,7 @@ def with_round_numbers(
     return {number: rounds[None]}
 
 
-def take_rounds(games: RoundGames, rounds: Mapping[int, Sequence[Pairing]]) -> None:
+def take_rounds(games: PairedGames, rounds: Mapping[int, Sequence[Pairing]]) -> None:
     """All of them, or with a `CommandError` none."""
     schedule, ids = games.schedule, count(games.schedule.next_id())
     matches = {number: _matched(schedule.rounds.get(number, Round()), new) for number, new in rounds.items()}
@@ -50,7 +50,7 @@ def take_rounds(games: RoundGames, rounds: Mapping[int, Sequence[Pairing]]) -> N
                 entry.removed, entry.source = True, None
         for index, new in enumerate(pairings):
             if index not in known:
-                entries.append(known.setdefault(index, Entry(next(ids), number, new)))
+                entries.append(known.setdefault(index, ScheduledPairing(next(ids), number, new)))
             entry = known[index]
             if entry.source is None or entry.source.board != new.board:
                 moved.add(entry.id)
@@ -65,7 +65,7 @@ def _players(pairing: Pairing) -> set[str]:
     return {pairing.white, pairing.black} - {""}
 
 
-def _is_correction(entries: Sequence[Entry], pairings: Sequence[Pairing]) -> bool:
+def _is_correction(entries: Sequence[ScheduledPairing], pairings: Sequence[Pairing]) -> bool:
     """Whether at least half of the known pairs are there again, perhaps with one name spelled anew."""
     known = [entry.source or entry.pairing for entry in entries if entry.pairing.board]
     names = {name for each in known for name in _players(each)}
@@ -79,9 +79,9 @@ def _is_correction(entries: Sequence[Entry], pairings: Sequence[Pairing]) -> boo
     return 2 * sum(pair in pairs for pair in new) >= min(len(known), len(new))
 
 
-def _matched(known: Round, pairings: Sequence[Pairing]) -> dict[int, Entry]:
+def _matched(known: Round, pairings: Sequence[Pairing]) -> dict[int, ScheduledPairing]:
     """The known entry, if any, for each index of `pairings`."""
-    matches: dict[int, Entry] = {}
+    matches: dict[int, ScheduledPairing] = {}
     for likeness in _LIKENESSES:
         taken = {entry.id for entry in matches.values()}
         free = {
@@ -95,7 +95,7 @@ def _matched(known: Round, pairings: Sequence[Pairing]) -> dict[int, Entry]:
     return matches
 
 
-def _check_same_players(games: RoundGames, entry: Entry, new: Pairing) -> None:
+def _check_same_players(games: PairedGames, entry: ScheduledPairing, new: Pairing) -> None:
     """Another event's file must not rename finished games."""
     game, known = games.game_of(entry.link), _players(entry.pairing) | _players(entry.source or entry.pairing)
     if game and has_result(game) and known.isdisjoint(_players(new)):
@@ -105,7 +105,7 @@ def _check_same_players(games: RoundGames, entry: Entry, new: Pairing) -> None:
         )
 
 
-def _merged(entry: Entry, new: Pairing) -> Pairing:
+def _merged(entry: ScheduledPairing, new: Pairing) -> Pairing:
     """The entry's pairing, with what the import changes of its source."""
     ours, old = entry.pairing, entry.source
     if old is None:
@@ -140,7 +140,7 @@ def swapped(pairing: Pairing) -> Pairing:
     return Pairing(pairing.board, with_colours_swapped(pairing.tags), forfeit, result)
 
 
-def _give_each_its_own_board(entries: Sequence[Entry], moved: set[int]) -> None:
+def _give_each_its_own_board(entries: Sequence[ScheduledPairing], moved: set[int]) -> None:
     """A pairing that the import has put on a board that is in use goes after the last."""
     used: set[int] = set()
     spare = count(1 + max((entry.pairing.board or 0 for entry in entries), default=0))

@@ -21,7 +21,7 @@ class Link:
 
 
 @dataclass
-class Entry:
+class ScheduledPairing:
     """A pairing in its round."""
 
     id: int
@@ -38,13 +38,13 @@ class Entry:
 class Round:
     """Its pairings, in no order."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ScheduledPairing] = field(default_factory=list)
     time_control: str | None = None
     """The arbiter's, which overrules the pairings' own tags."""
 
 
 @dataclass
-class Mark:
+class SeatMark:
     """Where a board's play stood when it was given its pairing. Only what came later can be that game."""
 
     game: int = 0
@@ -74,7 +74,7 @@ class Schedule:
     rounds: dict[int, Round] = field(default_factory=dict)
     seats: dict[str, int | None] = field(default_factory=dict)
     """Each board's number. A spare has None."""
-    marks: dict[str, Mark] = field(default_factory=dict)
+    marks: dict[str, SeatMark] = field(default_factory=dict)
     written: dict[str, dict[int, dict[str, str]]] = field(default_factory=dict)
     """For each board and game: the tags last given to it. Only changes follow, so its own edits stay."""
     file_digest: str | None = None
@@ -91,35 +91,35 @@ class Schedule:
         self._by_id = {entry.id: entry for entry in entries}
         self._by_place = {(each.round, each.pairing.board): each for each in entries if each.pairing.board}
         self._seated = {number: name for name, number in self.seats.items() if number is not None}
-        self._linked: dict[str, dict[int, Entry]] = {}
+        self._linked: dict[str, dict[int, ScheduledPairing]] = {}
         for entry in entries:
             self.link(entry, entry.link)
 
-    def entries(self, number: int | None) -> list[Entry]:
+    def entries(self, number: int | None) -> list[ScheduledPairing]:
         """In board order, with the byes last."""
         found = self.rounds[number].entries if number is not None and number in self.rounds else []
         kept = (entry for entry in found if not entry.removed)
         return sorted(kept, key=lambda entry: (entry.pairing.board is None, entry.pairing.board))
 
-    def entry(self, pairing: int) -> Entry:
+    def entry(self, pairing: int) -> ScheduledPairing:
         if pairing not in self._by_id:
             raise CommandError(f"there is no pairing {pairing}: it may have been removed")
         return self._by_id[pairing]
 
-    def entry_at(self, round: int | None, number: int | None) -> Entry | None:
+    def entry_at(self, round: int | None, number: int | None) -> ScheduledPairing | None:
         return self._by_place.get((round, number)) if round and number else None
 
     def board_at(self, number: int | None) -> str | None:
         return None if number is None else self._seated.get(number)
 
-    def linked(self, board: str) -> dict[int, Entry]:
+    def linked(self, board: str) -> dict[int, ScheduledPairing]:
         """The pairings that have a game of this board, by the game's number."""
         return self._linked.get(board, {})
 
     def next_id(self) -> int:
         return 1 + max((entry.id for each in self.rounds.values() for entry in each.entries), default=0)
 
-    def link(self, entry: Entry, link: Link | None) -> None:
+    def link(self, entry: ScheduledPairing, link: Link | None) -> None:
         if entry.link and self.linked(entry.link.board).get(entry.link.game) is entry:
             del self._linked[entry.link.board][entry.link.game]
         entry.link = link
@@ -143,7 +143,7 @@ class Schedule:
         self.seats |= changes
         self._seated |= {seat: board for board, seat in changes.items() if seat is not None}
 
-    def tags(self, entry: Entry) -> dict[str, str]:
+    def tags(self, entry: ScheduledPairing) -> dict[str, str]:
         """Those that a pairing gives its game."""
         board, control = entry.pairing.board, self.rounds[entry.round].time_control
         tags = {**entry.pairing.tags, "Round": f"{entry.round}.{board}", "Board": str(board)}
