@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import re
 
 from listings import KING_LEAPS, put
 
-from piecetrack.server.hall.exports import ExportFolder
+from piecetrack.server.hall.exports import ExportFolder, game_text
 from piecetrack.server.hall.listing import HallListing
 from piecetrack.web.hall.wall import Wall
 
@@ -53,3 +54,13 @@ def test_spectators_share_messages_and_a_slow_one_gets_only_the_latest():
         assert wall.spectators == 0
 
     asyncio.run(check())
+
+
+def test_the_folder_gives_a_short_time_control_in_minutes_even_before_the_first_move(tmp_path):
+    listing = HallListing()
+    for number, control in enumerate(("180+2", "5400+30", "3+2", "ask"), 1):
+        put(listing, control, number=number, tags={"TimeControl": control})
+    asyncio.run(ExportFolder(listing, tmp_path, "chess", print).write())
+    written = re.findall(r'TimeControl "(.*)"', (tmp_path / "round-1/games.pgn").read_text())
+    assert written == ["3+2", "5400+30", "3+2", "ask"]
+    assert 'TimeControl "180+2"' in game_text(listing.in_order(1)[0])

@@ -5,16 +5,17 @@ A format is imported only when it is used, since the chess library is slow to lo
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import PurePath
 
-from piecetrack.core.errors import FileError
+from piecetrack.core.errors import CommandError, FileError
 from piecetrack.formats.parsed_game import FileGame
 from piecetrack.formats.text import checked_encoding, decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
 from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.game import Game
 from piecetrack.record.stored_game import StoredGame
-from piecetrack.record.time_control import TAG
+from piecetrack.record.time_control import TAG, parse_tag
 
 _MAX_BYTES = 1 << 24
 _SGF_CHARSET = re.compile(
@@ -53,8 +54,11 @@ def stored_game_to_text(
 ) -> str:
     """As `game_to_text`, with the game's clock, and with `tags` in place of its own if they are given."""
     clock, tags = stored_game.clock, dict(stored_game.tags if tags is None else tags)
-    if clock:
-        control = clock.control
+    control = clock.control if clock else None
+    if for_lichess and control is None:  # a pairing has its tag before it has a game and a clock
+        with suppress(CommandError):
+            control = parse_tag(tags.get(TAG, ""))
+    if control:
         if written := control.for_lichess if for_lichess else control.pgn:
             tags[TAG] = written
         else:

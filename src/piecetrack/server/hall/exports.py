@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from piecetrack.core.errors import FileError
 from piecetrack.formats.files import replace_file
 from piecetrack.formats.game_records import stored_game_to_text, suffix_for
+from piecetrack.games import CHESS
 from piecetrack.server.hall.listing import UNPAIRED, HallListing, Key, ListedGame
 from piecetrack.server.hall.text_cache import TextCache
 
@@ -15,10 +17,10 @@ _PAUSE_SECONDS = 1.0
 """Lichess's Broadcaster looks no more often than this."""
 
 
-def game_text(entry: ListedGame) -> str:
+def game_text(entry: ListedGame, *, for_lichess: bool = False) -> str:
     stored_game = entry.stored_game
     board = {} if entry.number is None else {"Board": str(entry.number)}
-    return stored_game_to_text(stored_game, {**board, **stored_game.tags})
+    return stored_game_to_text(stored_game, {**board, **stored_game.tags}, for_lichess=for_lichess)
 
 
 class ExportFolder:
@@ -32,7 +34,7 @@ class ExportFolder:
     ) -> None:
         self._listing, self._folder, self._warn = listing, folder, warn
         self._file_name = f"games{suffix_for(game_name)}"
-        self._texts = TextCache(game_text)
+        self._texts = TextCache(partial(game_text, for_lichess=game_name in CHESS))
         self._stale = set(listing.rounds)
         self._trouble: str | None = None
         listing.watchers.append(self._on_change)
