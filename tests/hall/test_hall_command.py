@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from fake_boards import START, PtyBoard
+from fake_lichess import ROUND, TOKEN, FakeLichess
 from hall_process import HallProcess
 from run_process import COMMAND, stored_moves
 
@@ -74,3 +75,30 @@ def test_off_loopback_a_board_needs_the_key_that_was_printed(tmp_path):
             board.wait_for("e4")
         assert hall.stop() == 0
     assert key not in "".join(hall.lines)
+
+
+def test_a_bad_pairings_file_is_refused_before_any_board_is_opened(tmp_path):
+    (stored := tmp_path / "boards/b1").mkdir(parents=True)
+    (pairings := tmp_path / "pairings.txt").write_text("nonsense")
+    flags = "--data", tmp_path, "--listen", "127.0.0.1:0", "--boards", "127.0.0.1:0", "--pairings", pairings
+    done = subprocess.run([*COMMAND, "hall", *flags], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, list(stored.iterdir())) == (1, "", [])
+    assert "not a pairing" in done.stderr
+
+
+def test_the_rounds_clock_runs_through_a_kill_and_reaches_lichess_in_minutes(tmp_path, monkeypatch):
+    monkeypatch.setenv("LICHESS_TOKEN", TOKEN)
+    (pairings := tmp_path / "pairings.txt").write_text("Time control: 180+2\n1 Ana - Ben\n2 Cy - Di\n")
+    with FakeLichess() as lichess:
+        flags = "--pairings", pairings, "--broadcast", ROUND, "--lichess-url", lichess.url
+        with HallProcess(tmp_path / "hall", *flags) as hall, hall.dial("b1") as board:
+            board.play("e4 e5")
+            lichess.wait_for_round("e4 e5", "")
+            before = hall.boards()["b1"]["game"]["clock"]
+            hall.kill()
+        assert [game.headers["TimeControl"] for game in lichess.round] == ["3+2", "3+2"]
+        pairings.write_text("nonsense")
+        with HallProcess(tmp_path / "hall", *flags) as hall:
+            after = hall.boards()["b1"]["game"]["clock"]
+    assert (after["control"], after["running"]) == ("180+2", "white")
+    assert after["left_ms"]["black"] == before["left_ms"]["black"] < 182_000

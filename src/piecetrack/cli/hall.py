@@ -18,7 +18,7 @@ from piecetrack.cli.hall_spectators import Spectators
 from piecetrack.cli.page import Page
 from piecetrack.cli.signals import on_stop_signals
 from piecetrack.server.hall.desk.desk import Desk
-from piecetrack.server.hall.rounds import Rounds
+from piecetrack.server.hall.rounds import Rounds, check_before_start
 from piecetrack.storage.reader import default_folder
 from piecetrack.web.address import page_url
 from piecetrack.web.hall.app import serve_hall
@@ -68,6 +68,7 @@ async def serve(
     stopped = asyncio.Event()
     on_stop_signals(stopped.set)
     folder = default_folder() / "hall" if flags["data"] is None else Path(flags["data"])
+    check_before_start(folder, flags["pairings"])
     page = Page(flags["listen"], flags["allow_host"])
     boards = HallBoards(flags, output)
     spectators = Spectators(flags, output.say)

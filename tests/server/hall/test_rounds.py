@@ -167,3 +167,52 @@ async def test_a_file_of_version_1_opens(folder):
         game = rounds.games()[0]
         assert (game.tags["Round"], game.tags["White"], game.tags["TimeControl"]) == ("2.1", "Anna", "900+10")
         assert rounds.number_of("b7") == 1
+
+
+@scenario
+async def test_an_added_pairing_names_its_game_and_a_removed_one_leaves_it_stored(folder):
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        await rounds.execute(c.AddPairing(white="Ed", black="Fay"))
+        for wrong in (c.AddPairing(white="Ed", black="Fay"), c.AddPairing(white="G", black="H", number=1)):
+            with pytest.raises(CommandError):
+                await rounds.execute(wrong)
+        await board(hall, "b3", "e2e4")
+        await rounds.settle()
+        tags = rounds.games()[2].stored_game.tags
+        assert (tags["White"], tags["Round"], tags["TimeControl"]) == ("Ed", "1.3", "5400+30")
+        await rounds.execute(c.RemovePairing(pairing=3))
+        with pytest.raises(CommandError):
+            await rounds.execute(c.RemovePairing(pairing=3))
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        assert listed(rounds) == [("Ana", ""), ("Cy", "")]
+        kept = hall.boards["b3"].session.update.stored_game
+        assert ([move.text for move in kept.game.moves], kept.tags.get("White")) == (["e4"], None)
+
+
+@scenario
+async def test_a_rounds_time_control_sets_the_clock_of_each_game(folder):
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        await board(hall, "b1", "e2e4")
+        await rounds.execute(c.SetTimeControl(time_control="900+10"))
+        with pytest.raises(CommandError):
+            await rounds.execute(c.SetTimeControl(time_control="soon"))
+        await board(hall, "b2", "d2d4")
+        await rounds.settle()
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        assert [each.stored_game.clock.control.pgn for each in rounds.games()] == ["900+10"] * 2
+
+
+@scenario
+async def test_a_board_that_opens_late_brings_back_its_pairings_game(folder):
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        session = await board(hall, "b1", "e2e4 e7e5")
+        await session.execute(SetResult(result="1-0"))
+        for later in ("d2d4", "c2c4"):
+            await board(hall, "b1", later)
+    (folder / "boards/b1").rename(folder / "away")
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        (folder / "away").rename(folder / "boards/b1")
+        await hall.board("b1")
+        await rounds.settle()
+        assert listed(rounds) == [("Ana", "e4 e5"), ("Cy", "")]
+        assert "White" not in hall.boards["b1"].session.update.stored_game.tags

@@ -34,6 +34,12 @@ _log = logging.getLogger(__name__)
 _SAVE_SECONDS = 2.0
 
 
+def check_before_start(folder: Path, pairings: Path | None) -> None:
+    """Raise now for a file that `Rounds` would refuse only once every board has resumed."""
+    if read_schedule(folder).current is None and pairings:
+        read_pairings(pairings)
+
+
 class Rounds(HallListener):
     """Use it in an `async with` block, once the hall has resumed. It adds itself to its listeners."""
 
