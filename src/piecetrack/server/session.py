@@ -15,21 +15,20 @@ from itertools import groupby
 from typing import Self, TypeVar
 
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
-from piecetrack.formats.narration import describe
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
-from piecetrack.record.events import Event, Lifted, Noted
+from piecetrack.record.events import Event
 from piecetrack.record.game import Move
-from piecetrack.record.results import own_sides
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.server.cell_feed import feed_cells
 from piecetrack.server.clock import TableTime, spread_backlog
 from piecetrack.server.event_feed import EventFeed
-from piecetrack.server.first_frame import lifted_cell
 from piecetrack.server.lifts import LiftWatcher
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
 from piecetrack.server.second_look_runner import SecondLookRunner, SharedLookWorker
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
+from piecetrack.server.update_log import log_update
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.journal import Journal
 from piecetrack.table.commands.command import Command, GuardedCommand, TableCommand
@@ -305,16 +304,7 @@ class Session:
             return
         if self.events.readers:
             self._lifts.before_reading(self._events)
-        states = {cell: state for cell, state in cells.states.items() if cell in table.setup.layout.numbers}
-        if cells.whole and cells.only_on_change and (lifted := lifted_cell(table.state, states)):
-            self._events += table.scan(ms, table.state.sensor_state.stored | states | {lifted: "1"})
-            self._events += table.feed(ms + 1, lifted, "0")
-        elif cells.whole:
-            # Storage that a scan leaves out may be wired otherwise, and reported by name.
-            self._events += table.scan(ms, table.state.sensor_state.stored | states)
-        else:
-            for cell, state in states.items():
-                self._events += table.feed(ms, cell, state)
+        feed_cells(table, ms, cells, self._events)
 
     async def _run(self) -> None:
         try:
@@ -407,7 +397,7 @@ class Session:
         unchanged = last and update.view is last.view and update.storage_error == last.storage_error
         if not unchanged or update.events or update.connection_reports or update.earlier_games:
             self._update = update
-            _log_update(update, last)
+            log_update(_log, update, last)
             self._send(lambda listener: listener.on_update(update))
         for future in _still_awaited(waiting):
             future.set_result(failure)
@@ -426,15 +416,3 @@ class Session:
 def _still_awaited(futures: Sequence[asyncio.Future[str | None]]) -> list[asyncio.Future[str | None]]:
     """Leaves out those whose caller was cancelled."""
     return [future for future in futures if not future.done()]
-
-
-def _log_update(update: Update, last: Update | None) -> None:
-    if update.storage_error != (last and last.storage_error):
-        _log.warning("%s", update.storage_error or "the journal can be written again")
-    if _log.isEnabledFor(logging.INFO):
-        view = update.view
-        for event in update.events:
-            moves, sides = view.stored_game.game.moves, own_sides(view.stored_game.setup)
-            _, topic, text = describe(event, view.history.move_number, moves, sides)
-            level = logging.DEBUG if isinstance(event, Noted | Lifted) else logging.INFO
-            _log.log(level, "game %d, %s: %s", update.stored_game.number, topic, text)
