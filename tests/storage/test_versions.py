@@ -1,6 +1,7 @@
 """Every version of the journal opens and can be edited, and a ply costs as much late in a game as early."""
 
 import asyncio
+import re
 import shutil
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from paths import SAMPLES
 from scripted_board import moves_of
 
 from piecetrack import Journal, Setup, Unexplained
+from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.record.edits import from_moves
 from piecetrack.record.stored_game import StoredGame, changes
 from piecetrack.record.variations import PlayedLine, with_lines
@@ -57,6 +59,14 @@ def test_version_3_opens_whole(tmp_path):
     assert [move.text for move in first.variations[0].continuation] == ["f8b4", "a3"]
     assert [(move.text, move.legal) for move in second.continuation] == [("c1f4", False), ("e5", True)]
     assert second.unexplained[0].then == ("e5",) and not store.warnings
+
+
+def test_version_4_opens_with_its_clock(tmp_path):
+    store = GameStore(shutil.copytree(SAMPLES / "journal-version-4-clock", tmp_path / "games"))
+    first, second = store.game(1), store.game(2)
+    assert (moves_of(first.game), moves_of(second.game)) == ("e2e4 e7e5 g1f3 b8c6 f1b5", "c2c4 c7c5")
+    assert first.clock.control.pgn == second.clock.control.pgn == "180+2" and not store.warnings
+    assert re.findall(r"%clk 0:03:0(.)", stored_game_to_text(first)) == list("21335")
 
 
 def test_a_move_of_the_first_release_is_certain_or_unrated():
