@@ -129,3 +129,10 @@ def test_how_times_are_shown():
     clock = Clock.ready(parse_typed("90"), ("white", "black"))
     assert clock_line(clock.started(0, 0).at(3000), 16) == "1:29:57< 1:30:00"
     assert clock_line(clock.started(1, 0), 12) == "blac 1:30:00"
+
+
+def test_a_tag_in_minutes_with_a_bonus_of_zero_is_not_taken_for_seconds():
+    for minutes in ("10+0", "90+0"):
+        with pytest.raises(CommandError, match="minutes or seconds"):
+            parse_tag(minutes)
+    assert [parse_tag(tag).pgn for tag in ("60+0", "180+0", "10s+0", "10")] == ["60", "180", "10", "10"]

@@ -99,13 +99,16 @@ def parse_tag(text: str) -> TimeControl | None:
         return None
     matches = _matches(text)
     control = _control(text, matches, 1)
-    if not matches[0]["unit"] and _looks_like_minutes(control.periods[0]):
+    names_bonus = bool(matches[0]["bonus"])
+    if not matches[0]["unit"] and _looks_like_minutes(control.periods[0], names_bonus=names_bonus):
         raise _ambiguous(text)
     return control
 
 
-def _looks_like_minutes(period: Period) -> bool:
-    """Files written by hand or for Lichess have `90+30` or `3+2`, which nobody plays in seconds."""
+def _looks_like_minutes(period: Period, *, names_bonus: bool = False) -> bool:
+    """Files from LiveChess, for Lichess or by hand have `10+0`, `3+2` or `90+30`, which are not seconds."""
+    if names_bonus and not period.bonus:
+        return period.seconds < _MOST_MINUTES and period.seconds % 60 != 0
     return period.seconds <= min(_MOST_MINUTES, 6 * period.bonus)
 
 
