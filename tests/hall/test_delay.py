@@ -1,11 +1,14 @@
 """The delay, with a clock that the test moves."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from listings import history_of, put, texts
 from paths import SAMPLES
 
+from piecetrack import Setup
+from piecetrack.record.edits import from_moves
 from piecetrack.server.hall.delay import Delay
 from piecetrack.server.hall.delay_marks import marks_from_bytes
 from piecetrack.server.hall.listing import HallListing, Key
@@ -21,7 +24,7 @@ class Delayed:
 
     def start(self, marks=()):
         self.present.watchers.clear()
-        self.delay = Delay(self.present, 100, history_of, marks, lambda: self.now, 1e9)
+        self.delay = Delay(self.present, 100, Setup(), history_of, marks, lambda: self.now, 1e9)
 
     def restart(self):
         self.start(marks_from_bytes(self.delay.marks()))
@@ -69,6 +72,21 @@ def test_a_later_move_is_not_shown_in_the_place_of_one_taken_back(hall):
     put(hall.present, "a", "e4 c5")
     hall.restart()
     assert [hall.at(200), hall.at(241)] == [["e4 *"], ["e4 c5 *"]]
+
+
+@pytest.mark.parametrize("marked", [None, "", "e4", "d4 d5"])
+def test_a_restart_does_not_show_the_position_from_which_a_later_game_goes_on(marked):
+    hall, key = Delayed(), Key(1, "a")
+    put(hall.present, "a", marked or "")
+    marks = [] if marked is None else marks_from_bytes(hall.delay.marks())
+    hall.now, later, entry = 150, Setup(start="4k3/8/8/8/8/8/4P3/4K3 w - - 0 40"), hall.present.get(key)
+    gone_on = replace(entry.stored_game, setup=later, game=from_moves(later, ["e4"]).game)
+    hall.present.put(key, replace(entry, stored_game=gone_on))
+    hall.start(marks)
+    for now, start in (249, None), (251, later.start):
+        hall.at(now)
+        shown = hall.delay.listing.get(key).stored_game
+        assert shown.setup.start == shown.game.start == start
 
 
 @pytest.mark.parametrize("restarts", [0, 1])

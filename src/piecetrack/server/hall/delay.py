@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from piecetrack.formats.files import replace_file
+from piecetrack.record.setup import Setup
 from piecetrack.server.hall.delay_marks import (
     HistoryOf,
     Mark,
@@ -46,13 +47,14 @@ class Delay:
     """Its `listing` repeats each change of `present` after `seconds`. `marks` are those of an earlier run.
 
     `clock` never jumps, and `epoch` is the calendar's time at its zero. A change that has no mark counts as
-    made now, so a lost mark can only make spectators wait longer.
+    made now, so a lost mark can only make spectators wait longer. Till then, a game stands as in `setup`.
     """
 
     def __init__(
         self,
         present: HallListing,
         seconds: float,
+        setup: Setup,
         history_of: HistoryOf,
         marks: Sequence[Mark],
         clock: Callable[[], float],
@@ -60,6 +62,7 @@ class Delay:
     ) -> None:
         self.listing = HallListing(seconds)
         self.is_saved = True
+        self._setup = setup
         self._present, self._history_of, self._clock, self._epoch = present, history_of, clock, epoch
         self._waiting: deque[_Change] = deque()
         self._shown: dict[Key | None, str] = {}
@@ -118,7 +121,8 @@ class Delay:
         if is_same_game and (cut := cut_back(entry, mark.progress, self._history_of)):
             self.listing.put(key, replace(cut, seconds=seconds))
         elif self.listing.get(key) is None:
-            self.listing.put(key, before_play(entry, with_tags=is_same_game or key.round is not None))
+            with_tags = is_same_game or key.round is not None
+            self.listing.put(key, before_play(entry, self._setup, with_tags=with_tags))
 
     def _on_change(self, key: Key | None) -> None:
         now, current = self._clock(), self._present.current
@@ -138,7 +142,7 @@ class Delay:
         """A new board or game is listed at once, with no play. A later round's names would tell results."""
         is_known = entry.round <= self.listing.current
         if is_known or entry.key.round is None:
-            self.listing.put(entry.key, before_play(entry, with_tags=is_known))
+            self.listing.put(entry.key, before_play(entry, self._setup, with_tags=is_known))
 
 
 def _first(pair: tuple[float, Mark]) -> float:
@@ -156,7 +160,7 @@ async def delayed(present: Present, seconds: float, folder: Path) -> AsyncIterat
     except (OSError, ValueError, RecursionError):
         _log.warning("%s can't be read, so the delay begins again", path)
     epoch = time.time() - time.monotonic()
-    delay = Delay(present.listing, seconds, present.history, marks, time.monotonic, epoch)
+    delay = Delay(present.listing, seconds, present.setup, present.history, marks, time.monotonic, epoch)
     stopped = asyncio.Event()
 
     async def release() -> None:

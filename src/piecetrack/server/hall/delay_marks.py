@@ -1,7 +1,7 @@
 """What a delay keeps across a restart: when each game had which moves, but not the moves themselves.
 
-The journals have those. A game is cut back to a mark only if its first moves are still the ones that were
-marked, so nothing that was played later can be shown in their place.
+The journals have those. A game is cut back to a mark only if its start and first moves are still the ones
+that were marked, so nothing that was played later can be shown in their place.
 """
 
 import json
@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from piecetrack.record.game import Move
 from piecetrack.record.history import History
+from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame, unplayed_game
 from piecetrack.server.hall.diagram import diagram_of
 from piecetrack.server.hall.listing import Key, ListedGame
@@ -71,7 +73,7 @@ def progress_of(entry: ListedGame) -> Progress:
     game, record = entry.stored_game.game, entry.stored_game.clock
     return Progress(
         players_of(entry),
-        _checksum(move.move for move in game.moves + game.continuation),
+        _play_checksum(entry, game.moves + game.continuation),
         len(game.moves),
         len(game.continuation),
         game.result,
@@ -81,10 +83,9 @@ def progress_of(entry: ListedGame) -> Progress:
     )
 
 
-def before_play(entry: ListedGame, *, with_tags: bool) -> ListedGame:
-    """The entry with nothing that its game has brought."""
+def before_play(entry: ListedGame, setup: Setup, *, with_tags: bool) -> ListedGame:
+    """The entry with nothing that its game has brought. Its own setup may start from a position of play."""
     stored_game = entry.stored_game
-    setup = stored_game.setup
     tags = _without_outcome(stored_game) if with_tags else {}
     blank = StoredGame(stored_game.number, setup, unplayed_game(setup, 0), tags)
     diagram = entry.diagram and diagram_of(History(setup, blank.game))
@@ -95,11 +96,11 @@ def cut_back(entry: ListedGame, progress: Progress, history_of: HistoryOf) -> Li
     """The entry as it was at a mark, or None if its game no longer begins as it did then."""
     stored_game, game = entry.stored_game, entry.stored_game.game
     moves, later = game.moves[: progress.plies], game.continuation[: progress.later_plies]
-    if (len(moves), _checksum(move.move for move in moves + later)) != (progress.plies, progress.moves):
+    if (len(moves), _play_checksum(entry, moves + later)) != (progress.plies, progress.moves):
         return None
     has_result = progress.result == game.result != "*"
     if not (moves or later or has_result):  # with no rules, even the placing of pieces is play
-        return replace(before_play(entry, with_tags=True), connected=progress.connected)
+        return replace(before_play(entry, stored_game.setup, with_tags=True), connected=progress.connected)
     history = history_of(entry.board, stored_game)
     game = replace(
         history.game_after_move(progress.plies),
@@ -126,6 +127,11 @@ def cut_back(entry: ListedGame, progress: Progress, history_of: HistoryOf) -> Li
 
 def _without_outcome(stored_game: StoredGame) -> dict[str, str]:
     return {name: value for name, value in stored_game.tags.items() if name not in _OUTCOME_TAGS}
+
+
+def _play_checksum(entry: ListedGame, moves: Iterable[Move]) -> int:
+    start = entry.stored_game.setup.start
+    return _checksum([*([start] if start else []), *(move.move for move in moves)])
 
 
 def _checksum(texts: Iterable[str]) -> int:

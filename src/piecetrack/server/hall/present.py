@@ -18,6 +18,7 @@ class Present(HallListener, RoundsListener):
 
     def __init__(self, hall: Hall, rounds: Rounds) -> None:
         self.listing = HallListing()
+        self.setup = hall.setup
         self._hall, self._rounds = hall, rounds
         self.on_rounds_changed()
         hall.add_listener(self)
