@@ -70,11 +70,22 @@ def test_typed_lines():
 
 
 @pytest.mark.parametrize(
+    ("typed", "tag"),
+    [("90+30", "5400+30"), ("15", "900"), ("60+0", "3600"), ("5400+30", "5400+30"), ("none", "")],
+)
+def test_a_typed_time_control_means_what_it_does_in_the_flag(typed, tag):
+    (pairing,) = parse_pairings("t", f"Time control: {typed}\nAna - Ben")[None]
+    assert pairing.tags["TimeControl"] == tag
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("", "has no pairings"),
         ("1 Ana-Ben", "line 1.*not a pairing"),
         ("1 A - B\n1 C - D", "line 2: board 1 has another"),
+        ("Time control: 180+2\nA - B", "line 1.*minutes or seconds"),
+        ("Time control: rapid\nA - B", "line 1.*no time control"),
         ("0 A - B", "board 0 is outside"),
         (TRF.replace("   3 w 0", "   4 w 0"), "line 2: in round 1"),
         ('[Round "x"]\n[White "A"]\n[Black "B"]', "not a number"),

@@ -88,7 +88,7 @@ def test_a_bad_pairings_file_is_refused_before_any_board_is_opened(tmp_path):
 
 def test_the_rounds_clock_runs_through_a_kill_and_reaches_lichess_in_minutes(tmp_path, monkeypatch):
     monkeypatch.setenv("LICHESS_TOKEN", TOKEN)
-    (pairings := tmp_path / "pairings.txt").write_text("Time control: 180+2\n1 Ana - Ben\n2 Cy - Di\n")
+    (pairings := tmp_path / "pairings.txt").write_text("Time control: 3+2\n1 Ana - Ben\n2 Cy - Di\n")
     with FakeLichess() as lichess:
         flags = "--pairings", pairings, "--broadcast", ROUND, "--lichess-url", lichess.url
         with HallProcess(tmp_path / "hall", *flags) as hall, hall.dial("b1") as board:

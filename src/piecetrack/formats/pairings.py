@@ -32,6 +32,8 @@ class Pairing:
     forfeit: Forfeit | None = None
     result: str = "*"
     """What the file states of a game that was played. It is never given to a recorded game."""
+    is_board_guessed: bool = field(default=False, repr=False, compare=False)
+    """Whether the file left its board to be worked out."""
 
     @property
     def white(self) -> str:

@@ -91,7 +91,7 @@ def _in_board_order(path: str, found: Sequence[FilePairing]) -> list[Pairing]:
         if not each.pairing.board:
             while board in boards:
                 board += 1
-            boards[board] = each
+            boards[board] = each._replace(pairing=replace(each.pairing, is_board_guessed=True))
     byes = [
         Pairing(None, each.pairing.tags)
         for each in found

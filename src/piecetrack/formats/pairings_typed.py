@@ -2,16 +2,17 @@
 
 import re
 
-from piecetrack.core.errors import FileError
+from piecetrack.core.errors import CommandError, FileError
 from piecetrack.core.text import excerpt
 from piecetrack.formats.movetext_reader import DASHES
 from piecetrack.formats.pairings import FilePairing, Pairing, forfeit_of, plain_score, player_tags
 from piecetrack.record.results import RESULTS
+from piecetrack.record.time_control import TAG, parse_typed
 
 _LONGEST_LINE = 600
 _ROUND = re.compile(r"(?i)round\W{0,3}(\d{1,9})\W{0,3}")
 _HEADER = re.compile(r"(?i)(event|site|time ?control) ?:(.*)")
-_HEADER_TAGS = {"e": "Event", "s": "Site", "t": "TimeControl"}
+_HEADER_TAGS = {"e": "Event", "s": "Site", "t": TAG}
 _BOARD = re.compile(r"(?i)(?:board )?(\d{1,9})(?:[.:)]\s?|\s)")
 _BYE = re.compile(r"(?i)bye ?:\s?(.+)|(.+?):?\s\(?bye\)?")
 _BETWEEN = re.compile(rf"\s(?:[{DASHES}]{{1,2}}|vs?\.?|VS|Vs\.?)\s"), re.compile("[\t\u2013\u2014]")
@@ -30,7 +31,8 @@ def typed_pairings(path: str, text: str) -> list[FilePairing]:
         if match := _ROUND.fullmatch(line):
             current = int(match[1])
         elif match := _HEADER.fullmatch(line):
-            tags[_HEADER_TAGS[match[1][0].lower()]] = match[2].strip()
+            name, value = _HEADER_TAGS[match[1][0].lower()], match[2].strip()
+            tags[name] = _control_tag(path, number, value) if name == TAG else value
         elif len(line) <= _LONGEST_LINE and (pairing := _pairing(line, tags)):
             found.append(FilePairing(number, current, pairing))
         else:
@@ -39,6 +41,14 @@ def typed_pairings(path: str, text: str) -> list[FilePairing]:
             )
             raise FileError(path, number, f"{cause}. A remark begins with #")
     return found
+
+
+def _control_tag(path: str, line: int, typed: str) -> str:
+    """A person means minutes, as in `--time-control`, and the tag has seconds."""
+    try:
+        return "" if typed.lower() in ("", "-", "?", "off", "none") else parse_typed(typed).tag
+    except CommandError as error:
+        raise FileError(path, line, str(error)) from None
 
 
 def _pairing(line: str, tags: dict[str, str]) -> Pairing | None:

@@ -216,3 +216,35 @@ async def test_a_board_that_opens_late_brings_back_its_pairings_game(folder):
         await rounds.settle()
         assert listed(rounds) == [("Ana", "e4 e5"), ("Cy", "")]
         assert "White" not in hall.boards["b1"].session.update.stored_game.tags
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1 Cy - Di\n2 Ana - Ben", [("Cy", "e4"), ("Ana", "d4")]),
+        ("Cy - Di\nAna - Ben", [("Cy", "d4"), ("Ana", "e4")]),
+        ("1 Ed - Fay\n2 Ana - Ben\n3 Cy - Di", [("Ed", ""), ("Ana", "e4"), ("Cy", "d4")]),
+    ],
+)
+def test_pairings_that_are_renumbered_by_an_import_in_mid_play(tmp_path, text, expected):
+    async def run():
+        async with opened(tmp_path, ROUND_1) as (hall, rounds):
+            await board(hall, "b1", "e2e4")
+            await board(hall, "b2", "d2d4")
+            await rounds.execute(c.ImportPairings(text=text))
+            assert listed(rounds) == expected
+        async with opened(tmp_path, ROUND_1) as (hall, rounds):
+            assert listed(rounds) == expected
+
+    asyncio.run(run())
+
+
+@scenario
+async def test_an_imported_forfeit_replaces_a_warm_up_but_not_a_played_game(folder):
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        await board(hall, "b1", "e2e4")
+        await (await board(hall, "b2", "d2d4")).execute(SetResult(result="0-1"))
+        await rounds.execute(c.ImportPairings(text="Round 1\n1 Ana - Ben +/-\n2 Cy - Di +/-"))
+        assert listed(rounds) == [("Ana", ""), ("Cy", "d4")]
+        outcomes = [(each.pairing.forfeit, each.shown.game.result) for each in rounds.games()]
+        assert outcomes == [("1-0", "1-0"), (None, "0-1")]

@@ -44,6 +44,7 @@ def take_rounds(games: PairedGames, rounds: Mapping[int, Sequence[Pairing]]) -> 
             _check_same_players(games, entry, pairings[index])
     for number, pairings in rounds.items():
         entries, known = schedule.rounds.setdefault(number, Round()).entries, matches[number]
+        places = {entry.id: entry.pairing.board for entry in schedule.entries(number)}
         kept, moved = {entry.id for entry in known.values()}, set()
         for entry in entries:
             if entry.source and entry.id not in kept and not entry.link:
@@ -58,7 +59,38 @@ def take_rounds(games: PairedGames, rounds: Mapping[int, Sequence[Pairing]]) -> 
                 entry.pairing, entry.removed = replace(new, board=entry.pairing.board), False
             entry.pairing, entry.source = _merged(entry, new), new
         _give_each_its_own_board(schedule.entries(number), moved)
+        if number == schedule.current:
+            _leave_games_on_their_boards(games, schedule.entries(number), places)
+        for entry in entries:
+            _settle_forfeit(games, entry)
     schedule.index()
+
+
+def _settle_forfeit(games: PairedGames, entry: ScheduledPairing) -> None:
+    """A pairing has a forfeit or a game, never both. Only a warm-up gives way."""
+    if entry.pairing.forfeit and entry.link:
+        if games.is_established(entry.link):
+            entry.pairing = replace(entry.pairing, forfeit=None)
+        else:
+            entry.link = None
+
+
+def _leave_games_on_their_boards(
+    games: PairedGames, entries: Sequence[ScheduledPairing], places: Mapping[int, int | None]
+) -> None:
+    """Stated boards that only change places in mid-play correct who sits where, as `number_pairing` does.
+
+    Any other renumbering, such as for a late entry, moves no player, so each keeps the game.
+    """
+    moved = [each for each in entries if places.get(each.id) not in (None, each.pairing.board)]
+    links = {places[each.id]: each.link for each in moved}
+    if (
+        links.keys() == {each.pairing.board for each in moved}
+        and not any(each.source and each.source.is_board_guessed for each in moved)
+        and all(games.is_live(link) for link in links.values() if link)
+    ):
+        for entry in moved:
+            entry.link = links[entry.pairing.board]
 
 
 def _players(pairing: Pairing) -> set[str]:
