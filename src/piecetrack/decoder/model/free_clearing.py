@@ -27,6 +27,7 @@ _NEAR_CELLS = 2.5
 _MAX_WRONG = 2
 _MAX_NOT_TIDIED = 8
 _MANY_ODD = 3
+_LIFTS_IN_A_CAPTURE = 2
 _MAY_BE_PLAY = "what followed was taken for clearing the board, but may have been play"
 _NOT_THERE = "the game began with no piece read on these start cells"
 
@@ -131,7 +132,7 @@ class FreeClearing:
     def _explain(self, new: Hypothesis, step: Step) -> None:
         costs, chosen, memory, bit = self._costs, self._free.chosen, new.interruption, step.changed
         assert memory
-        odd, is_passing = self._odd, self._is_passing(new, step)
+        odd, is_passing, is_like_a_move = self._odd, self._is_passing(new, step), False
         if step.noisy & bit:
             cost: Cost = costs.flicker
         elif step.kind == BLIP or is_passing:
@@ -143,9 +144,10 @@ class FreeClearing:
             if owner := next(
                 (piece for piece, tag in self._known_tags(new).items() if tag == step.tag), None
             ):
-                cost = (
-                    costs.crossed if self._start.get(owner) == step.cell else max(cost, costs.tidied_wrongly)
-                )
+                is_home = self._start.get(owner) == step.cell
+                cost = costs.crossed if is_home else max(cost, costs.tidied_wrongly)
+                is_put_back = position_of(new).cells.get(owner) == step.cell
+                is_like_a_move = not (is_home or is_put_back) and memory.tidied <= _LIFTS_IN_A_CAPTURE
         elif (memory.standing | memory.untouched) & bit:
             alike = memory.standing if memory.standing & bit else memory.untouched & ~memory.standing
             cost = one_of(self._free.taken_or_set_up, alike.bit_count())
@@ -167,7 +169,7 @@ class FreeClearing:
             untouched=memory.untouched & ~bit | emptied,
             standing=memory.standing & ~bit,
             is_on_its_way=False,
-            odd=memory.odd + (cost is self._odd),
+            odd=memory.odd + (_MANY_ODD if is_like_a_move else cost is self._odd),
             swept=memory.swept + bool(self._is_touch and memory.standing & bit and not step.contact),
             tidied=memory.tidied
             + bool(

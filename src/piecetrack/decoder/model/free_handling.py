@@ -92,7 +92,7 @@ class FreeHandling:
         """It makes no difference which piece of a stack is adjusted, so only one need be thought of so."""
         free, moves, position = self._free, self._moves, position_of(old)
         held = [hand for hand in old.hands if hand.origin != OFF]
-        is_busy = any(hand.at == hand.origin and not hand.waited for hand in held)
+        is_busy = any(self._may_go_anywhere(hand) and not hand.waited for hand in held)
         is_busy = is_busy or bool(old.ply.undone or position.waiting)
         start = (self._timing.start(step),)
         new = old.paying(*(min(self._timing.follow_up(step), start, key=sum) if is_busy else start))
@@ -117,7 +117,7 @@ class FreeHandling:
             sides[other.piece] != sides[piece]
             and (position.is_to_move(piece) or position.is_to_move(other.piece))
             for other in others[-1:]
-            if other.at == other.origin or self._layout.neighbours[other.at] & step.changed
+            if self._may_go_anywhere(other) or self._layout.neighbours[other.at] & step.changed
         ):
             estimate = min(estimate, estimates.OWN_PIECE)  # one may be about to capture the other
         elif any(other.at != other.origin for other in others):
@@ -130,6 +130,10 @@ class FreeHandling:
                 moves.let_go(new, hand._replace(piece=other), step)
                 add_doubt(new, 1.0)
         out.add(new)
+
+    def _may_go_anywhere(self, hand: Hand) -> bool:
+        """Whether a piece is in the air, and is not being slid from cell to cell."""
+        return hand.at == hand.origin or (hand.purpose == UNDONE and not self._is_touch)
 
     def _lift_again(self, old: Hypothesis, pieces: Iterable[str], step: Step, out: Successors) -> None:
         """The piece that has just landed was only resting, or being tried there."""
