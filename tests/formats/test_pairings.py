@@ -71,7 +71,7 @@ def test_typed_lines():
 
 @pytest.mark.parametrize(
     ("typed", "tag"),
-    [("90+30", "5400+30"), ("15", "900"), ("60+0", "3600"), ("5400+30", "5400+30"), ("none", "")],
+    [("90+30", "5400+30"), ("15", "900"), ("60+0", "3600"), ("5400+30", "5400+30"), ("none", "-")],
 )
 def test_a_typed_time_control_means_what_it_does_in_the_flag(typed, tag):
     (pairing,) = parse_pairings("t", f"Time control: {typed}\nAna - Ben")[None]

@@ -7,7 +7,7 @@ from piecetrack.core.text import excerpt
 from piecetrack.formats.movetext_reader import DASHES
 from piecetrack.formats.pairings import FilePairing, Pairing, forfeit_of, plain_score, player_tags
 from piecetrack.record.results import RESULTS
-from piecetrack.record.time_control import TAG, parse_typed
+from piecetrack.record.time_control import NO_CLOCK, TAG, parse_typed
 
 _LONGEST_LINE = 600
 _ROUND = re.compile(r"(?i)round\W{0,3}(\d{1,9})\W{0,3}")
@@ -45,8 +45,10 @@ def typed_pairings(path: str, text: str) -> list[FilePairing]:
 
 def _control_tag(path: str, line: int, typed: str) -> str:
     """A person means minutes, as in `--time-control`, and the tag has seconds."""
+    if typed.lower() in (NO_CLOCK, "off", "none"):
+        return NO_CLOCK
     try:
-        return "" if typed.lower() in ("", "-", "?", "off", "none") else parse_typed(typed).tag
+        return parse_typed(typed).tag if typed.strip("?") else ""
     except CommandError as error:
         raise FileError(path, line, str(error)) from None
 

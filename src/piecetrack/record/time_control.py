@@ -9,6 +9,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 
 TAG = "TimeControl"
+NO_CLOCK = "-"
 LONGEST_SECONDS = 100 * 3600
 _MOST_PERIODS = 5
 _MOST_MINUTES = 180
@@ -95,7 +96,7 @@ def parse_tag(text: str) -> TimeControl | None:
 
     None if the tag says that there is no clock, or that it is unknown.
     """
-    if text.strip() in ("", "-", "?"):
+    if text.strip() in ("", NO_CLOCK, "?"):
         return None
     matches = _matches(text)
     control = _control(text, matches, 1)

@@ -248,3 +248,21 @@ async def test_an_imported_forfeit_replaces_a_warm_up_but_not_a_played_game(fold
         assert listed(rounds) == [("Ana", ""), ("Cy", "d4")]
         outcomes = [(each.pairing.forfeit, each.shown.game.result) for each in rounds.games()]
         assert outcomes == [("1-0", "1-0"), (None, "0-1")]
+
+
+@scenario
+async def test_a_round_keeps_the_last_time_control_on_every_board_until_it_is_switched_off(folder):
+    async with opened(folder, ROUND_1) as (hall, rounds):
+        session = await board(hall, "b1", "e2e4")
+        await rounds.settle()
+        await session.execute(SetResult(result="1-0"))
+        await rounds.execute(c.ImportPairings(text="Round 2\n1 Di - Ana\n2 Ben - Cy"))
+        await board(hall, "b1", "c2c4")
+        await board(hall, "b2", "d2d4")
+        await rounds.settle()
+        clocks = [each.stored_game.clock for each in rounds.games()]
+        assert [each and each.control.pgn for each in clocks] == ["5400+30"] * 2
+        await rounds.execute(c.SetTimeControl(time_control=""))
+        await rounds.settle()
+        assert [each.stored_game.clock for each in rounds.games()] == [None, None]
+        assert rounds.games(1)[0].stored_game.clock.control.pgn == "5400+30"

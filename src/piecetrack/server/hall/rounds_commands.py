@@ -30,7 +30,7 @@ class StartRound(RoundsCommand):
 
 
 class SetTimeControl(RoundsCommand):
-    """Give each game of a round, by default the current one, this `TimeControl` tag. Empty removes it."""
+    """Give each game of a round, by default the current one, this `TimeControl` tag. Empty: no clock."""
 
     name = "set_time_control"
 

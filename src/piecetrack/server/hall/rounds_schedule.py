@@ -6,6 +6,7 @@ from typing import Literal
 
 from piecetrack.core.errors import CommandError
 from piecetrack.formats.pairings import MOST_BOARDS, Pairing
+from piecetrack.record.time_control import NO_CLOCK, TAG
 
 
 @dataclass
@@ -145,7 +146,18 @@ class Schedule:
 
     def tags(self, entry: ScheduledPairing) -> dict[str, str]:
         """Those that a pairing gives its game."""
-        board, control = entry.pairing.board, self.rounds[entry.round].time_control
+        board = entry.pairing.board
         tags = {**entry.pairing.tags, "Round": f"{entry.round}.{board}", "Board": str(board)}
-        tags |= {} if control is None else {"TimeControl": control}
+        tags[TAG] = self._time_control(entry)
         return {name: value for name, value in tags.items() if value}
+
+    def _time_control(self, entry: ScheduledPairing) -> str:
+        """A round with none has the last round's, since a board that played then would keep it anyway."""
+        for number in sorted((each for each in self.rounds if each <= entry.round), reverse=True):
+            found = self.rounds[number]
+            if found.time_control is not None:
+                return found.time_control or NO_CLOCK
+            for each in [entry] if number == entry.round else found.entries[:1]:
+                if control := each.pairing.tags.get(TAG):
+                    return control
+        return ""
