@@ -17,7 +17,8 @@ from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.desk.log import NAME, DeskLog
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
-from piecetrack.server.hall.rounds_commands import ImportPairings, SetForfeit, SetTimeControl
+from piecetrack.server.hall.rounds_commands import ImportPairings, MoveGame, SetForfeit, SetTimeControl
+from piecetrack.web.hall.desk_json import DeskState
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "desk-version-1.jsonl"
 FOOLS_MATE = "f2f3 e7e5 g2g4 d8h4"
@@ -154,6 +155,91 @@ async def test_a_restored_position_is_played_on_and_the_same_move_again_is_a_sec
     assert room.game.result == "*"
     await room.desk.execute(room.tap("0-1"))
     assert (room.game.result, room.items()) == ("0-1", [])
+
+
+@in_room()
+async def test_pieces_that_are_not_put_back_stay_in_the_queue_with_what_to_move(room):
+    await room.play("e2e4 e7e5 c1f4")
+    room.items()
+    await room.desk.execute(room.tap("Restore the position"))
+    (item,) = room.items()
+    assert item.title == "Put the pieces right" and "f4 to c1" in item.detail
+    await room.play("f4c1")
+    assert room.items() == []
+    await room.play("c1f4")
+    room.items()
+    await room.desk.execute(room.tap("Restore the position"))
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="0-1", seen_result="*"))
+    assert room.items() == []
+
+
+@in_room()
+async def test_a_result_tapped_by_mistake_before_the_first_move_loses_no_move(room):
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="1-0", seen_result="*"))
+    await room.play("e2e4 e7e5")
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="*", seen_result="1-0"))
+    await room.play("g1f3")
+    assert (room.game.result, [move.text for move in room.game.moves]) == ("*", ["e4", "e5", "Nf3"])
+
+
+@in_room()
+async def test_a_game_that_its_board_missed_gets_a_result_and_no_forfeit(room):
+    await room.connect(False)
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="1/2-1/2", seen_result="*"))
+    await room.restart()
+    assert (room.game.result, room.round_game.pairing.forfeit, room.items()) == ("1/2-1/2", None, [])
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="*", seen_result="1/2-1/2"))
+    await room.play("e2e4")
+    assert (room.game.result, len(room.game.moves)) == ("*", 1)
+
+
+@in_room()
+async def test_a_forfeit_after_the_first_move_can_be_taken_back(room):
+    await room.play("e2e4")
+    await room.desk.execute(SetForfeit(pairing=room.round_game.id, result="1-0"))
+    assert (room.game.result, room.items()) == ("1-0", [])
+    await room.desk.execute(SetForfeit(pairing=room.round_game.id, result=None))
+    assert (room.game.result, len(room.game.moves)) == ("*", 1)
+
+
+@in_room()
+async def test_the_log_says_which_round_started_and_whose_game_each_decision_is_about(room):
+    await room.play("e2e4 e7e5 c1f4")
+    room.items()
+    await room.desk.execute(room.tap("Let it stand"))
+    await room.hall.board("spare")
+    await room.desk.execute(MoveGame(board="board1", to="spare"))
+    assert [(each.decision, each.number, each.about[:9]) for each in room.desk.log.entries] == [
+        ("Imported pairings", None, ""),
+        ("Started round 1", None, ""),
+        ("Let it stand", 1, "Ana - Ben"),
+        ("Moved the game to spare", 1, "Ana - Ben"),
+    ]
+
+
+@in_room()
+async def test_the_next_round_s_game_never_gets_the_clock_or_result_of_the_last(room):
+    await room.desk.execute(SetTimeControl(time_control="5+0"))
+    await room.desk.rounds.settle()
+    await room.play("f2f3 e7e5")
+    await room.desk.execute(ImportPairings(text="Ben - Ana", round=2))
+
+    def shown():
+        games = DeskState(room.desk).since("")["games"]
+        return next(
+            (each["state"], each["clock"], each["takes_result"]) for each in games if each["round"] == 2
+        )
+
+    assert shown() == ("still in use", None, False)
+    await room.play("g2g4 d8h4")
+    assert shown() == ("setting up", None, False)
+    key = room.round_game.key
+    for tap in (
+        GiveResult(game=key, result="0-1", seen_result="*"),
+        AdjustClock(game=key, side="white", time="1:00"),
+    ):
+        with pytest.raises(CommandError, match="board"):
+            await room.desk.execute(tap)
 
 
 @in_room("4k3/8/8/8/8/8/P7/R3K3 w - - 0 1")

@@ -9,6 +9,7 @@ from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.desk.queue import QueueEntry
 from piecetrack.server.hall.hall import HallBoard
+from piecetrack.server.hall.rounds_games import ESTABLISHED_PLIES, has_result, plies_of
 from piecetrack.server.hall.rounds_view import RoundGame
 from piecetrack.server.update import Update
 from piecetrack.table.mode import Mode
@@ -83,7 +84,7 @@ class DeskState:
         }
 
     def _game(self, game: RoundGame) -> Json:
-        session = self._desk.session_playing(game)
+        session, seated = self._desk.session_recording(game), self._desk.session_playing(game)
         clock = session and session.update.view.clock and session.update.view.clock.at(session.now)
         return {
             "key": game.key,
@@ -98,7 +99,10 @@ class DeskState:
             "result": rulings.result_of(game.shown),
             "results": [(each.result, each.label) for each in rulings.result_choices(game.shown)],
             "forfeit": game.pairing and game.pairing.forfeit,
-            "state": self._progress(game, session.update if session else None),
+            "takes_result": bool(game.stored_game or session),
+            "takes_forfeit": plies_of(game.shown) < ESTABLISHED_PLIES
+            and not (game.stored_game and has_result(game.stored_game)),
+            "state": self._progress(game, seated.update if seated else None),
             "clock": session
             and clock
             and {
@@ -116,14 +120,16 @@ class DeskState:
         if game.pairing and game.pairing.forfeit:
             return "forfeit" if game.pairing.forfeit != "0-0" else "neither came"
         if game.stored_game is None:
-            if not (update and update.connection.connected):
+            if not update:
+                return "still in use" if game.board else ""
+            if not update.connection.connected:
                 return ""
             return "ready" if update.view.mode is Mode.PLAY and not update.view.fixes else "setting up"
         played = game.stored_game.game
         if played.result != "*":
             return "finished" if self._desk.is_confirmed(game) else "to confirm"
         if not update or update.view.mode is not Mode.PLAY:
-            return "no result" if not update else "the pieces are being put right"
+            return "no result" if not update else "being put right"
         moves = played.moves + played.continuation
         return f"{update.view.history.move_number(len(moves) - 1)} {moves[-1].text}" if moves else "ready"
 

@@ -10,6 +10,7 @@ import { $, html, remembered, setText, setTextOrHide } from "./dom.js";
 import { ignoreSecondTaps } from "./taps.js";
 
 const POLL_MS = 1000;
+const PATIENCE_MS = 5000;
 const TICK_MS = 250;
 const TOAST_MS = 5000;
 
@@ -54,14 +55,17 @@ function accept({ whole, games, boards, log, log_start, ...rest }) {
   desk.state = state;
 }
 
+/** A request from a phone that has left the network may neither end nor fail. */
+const inTime = (answer) => Promise.race([answer, new Promise((_, reject) => setTimeout(reject, PATIENCE_MS))]);
+
 async function fetchChanges() {
   let online = true;
   try {
-    allowed ||= await mayCommand();
-    if (allowed) accept(await request(`/api/desk/state?since=${desk.state?.cursor ?? ""}`));
+    allowed ||= await inTime(mayCommand());
+    if (allowed) accept(await inTime(request(`/api/desk/state?since=${desk.state?.cursor ?? ""}`)));
   } catch {
     online = false;
-    allowed = await mayCommand().catch(() => allowed);
+    allowed = await inTime(mayCommand()).catch(() => allowed);
   }
   setText($("link"), online ? "Live" : "No connection");
   $("link").dataset.sound = online;

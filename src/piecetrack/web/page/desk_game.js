@@ -5,7 +5,7 @@ import { listedGames, stateText } from "./desk_boards.js";
 import { arrange, capital, drawTime, lines, offer, onSubmit, playerNames, quiet, resultText } from "./desk_dom.js";
 import { $, fill, html, setText } from "./dom.js";
 
-const FORFEITS = [["1-0", "1-0"], ["0-0", "Neither came"], ["0-1", "0-1"]];
+const FORFEITS = [["1-0", "+/−", "Black did not come"], ["0-0", "−/−", "Neither came"], ["0-1", "−/+", "White did not come"], [null, "None"]];
 const dialog = $("game-dialog");
 let subject = null;
 
@@ -38,7 +38,7 @@ export function drawGameDialog(desk) {
   $("result-part").hidden = !game || !(game.begun || game.id !== null);
   $("clock-part").hidden = !game?.clock;
   $("board-part").hidden = !board;
-  $("pairing-part").hidden = !game || game.id === null;
+  $("pairing-part").hidden = $("forfeit-part").hidden = !game || game.id === null;
   if (game) drawResults(desk, game);
   if (game?.clock) drawClock(desk, game);
   if (board) drawBoard(desk, game, board);
@@ -49,25 +49,23 @@ export function drawGameDialog(desk) {
   }
 }
 
-function drawResults(desk, { key, id, begun, result, results, forfeit, board_game }) {
-  const isForfeit = !begun || forfeit;
-  setText($("result-legend"), isForfeit ? "Forfeit" : "Result");
-  const chosen = isForfeit ? forfeit : result;
-  const choices = isForfeit ? [...FORFEITS, [null, "None"]] : [...results, ["*", "None"]];
-  const send = (value) =>
-    isForfeit
-      ? desk.send("set_forfeit", { pairing: id, result: value })
-      : desk.send("give_result", { game: key, result: value, seen_result: result, seen_game: board_game });
-  fill($("results"), [key, board_game, chosen, choices], () =>
-    choices.map(([value, label]) => html("button", { "aria-pressed": value === chosen, onclick: () => send(value) }, resultText(label))),
-  );
+/** Both rows stay in place when the game begins, so that a result is never tapped for a forfeit. */
+function drawResults(desk, { key, id, result, results, forfeit, board_game, takes_result, takes_forfeit }) {
+  const draw = (element, choices, chosen, send) =>
+    fill(element, [key, board_game, chosen, choices], () =>
+      choices.map(([value, label, title]) => html("button", { title, "aria-pressed": value === chosen, onclick: () => send(value) }, resultText(label))),
+    );
+  draw($("results"), [...results, ["*", "None"]], forfeit ? "*" : result, (value) => desk.send("give_result", { game: key, result: value, seen_result: result, seen_game: board_game }));
+  draw($("forfeits"), FORFEITS, forfeit, (value) => desk.send("set_forfeit", { pairing: id, result: value }));
+  $("result-part").disabled = !takes_result;
+  $("forfeit-part").disabled = !takes_forfeit;
 }
 
 function drawClock(desk, game) {
   const { sides, running, paused } = game.clock;
   const adjust = (given) => desk.send("adjust_clock", { game: subject.key, seen_adjustments: shown(desk).game.clock?.adjustments, ...given });
   const sideForm = (side) => {
-    const add = (minutes) => html("button", { type: "button", "aria-label": `Give ${side} ${minutes} min`, onclick: () => adjust({ side, time: `+${minutes}min` }) }, `+${minutes} min`);
+    const add = (minutes) => html("button", { type: "button", "aria-label": `Give ${side} ${minutes} min`, onclick: () => adjust({ side, time: `+${minutes}min` }) }, `+${minutes}m`);
     const field = html("input", { name: "time", placeholder: "4:30", required: "", autocomplete: "off", "aria-label": `${capital(side)}'s time` });
     const form = html("form", {}, lines(quiet(capital(side)), html("span", { class: "time" })), add(1), add(2), field, html("button", {}, "Set"));
     onSubmit(form, () => adjust({ side, time: field.value }));

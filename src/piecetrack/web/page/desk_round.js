@@ -68,7 +68,7 @@ async function preview(event) {
 
 export function setUpRound(desk) {
   $("open-import").onclick = () => $("import-dialog").showModal();
-  $("exports").onclick = downloadWithSecret;
+  $("exports").onclick = (event) => downloadWithSecret(event).catch(() => desk.refuse({ message: "The hall can't be reached." }));
   form.addEventListener("input", preview);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

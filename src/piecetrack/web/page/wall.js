@@ -46,12 +46,14 @@ function arrange(count, lines) {
   return largest(Math.ceil(count / Math.ceil(count / most)));
 }
 
-function chosen() {
+/** During a round, a spare that nobody plays on takes no room from the games. */
+function chosen(round) {
   const find = $("find").value.trim().toLowerCase();
   const isChosen = ({ name, number }) => (only ? name.toLowerCase() === only : !ranges.length || ranges.some(([first, last]) => number >= first && number <= last));
+  const isIdle = ({ number, plies }) => round && !only && !find && number === null && !plies;
   const isFound = ({ name, number, players }) => (/^\d+$/.test(find) ? number === +find : [name, ...players].some((text) => text.toLowerCase().includes(find)));
   const place = ({ number }) => number ?? Number.MAX_SAFE_INTEGER;
-  return [...boards.values()].filter((each) => isChosen(each) && isFound(each)).sort((one, other) => place(one) - place(other) || (one.name < other.name ? -1 : 1));
+  return [...boards.values()].filter((each) => isChosen(each) && isFound(each) && !isIdle(each)).sort((one, other) => place(one) - place(other) || (one.name < other.name ? -1 : 1));
 }
 
 function draw() {
@@ -61,7 +63,7 @@ function draw() {
   setText($("title"), only ? "‹ All boards" : round ? `Round ${round}` : "The boards");
   setText($("status"), !hall.online ? "The hall can't be reached" : hall.delay ? `Delayed by ${behind}` : "Live");
   document.body.classList.toggle("offline", !hall.online);
-  const all = chosen();
+  const all = chosen(round);
   setTextOrHide($("empty"), !all.length && hall.online && (boards.size ? "No board matches." : "No board has connected yet."));
   const { columns, tile, each } = arrange(all.length || 1, 1 + Math.max(0, ...Object.values(plans).map((plan) => plan.sides.length)));
   const pages = Math.ceil(all.length / each) || 1;

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from typing import Any, Literal, Self
 
 from piecetrack.core.errors import CommandError
@@ -22,7 +21,15 @@ from piecetrack.server.hall.desk.watcher import Watcher, game_place, is_under_wa
 from piecetrack.server.hall.desk.wording import describe_command
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
-from piecetrack.server.hall.rounds_commands import PairingCommand, RoundsCommand, SetTimeControl
+from piecetrack.server.hall.rounds_commands import (
+    ImportPairings,
+    MoveGame,
+    PairingCommand,
+    RoundsCommand,
+    SetTimeControl,
+    StartRound,
+)
+from piecetrack.server.hall.rounds_games import has_begun
 from piecetrack.server.hall.rounds_view import RoundGame
 from piecetrack.server.session import Session, UnstoredError
 from piecetrack.table.commands.clock import SetClock, parse_time
@@ -94,7 +101,8 @@ class Desk:
             fields.setdefault("board_game", game.stored_game.number)
         if game and game.pairing:
             players = f"{game.pairing.white} - {game.pairing.black}"
-            fields = {"about": players, "round_game": game.key} | fields
+            about = ". ".join(filter(None, (players, fields.get("about"))))
+            fields |= {"about": about, "round_game": game.key}
         number = game.number if game else self.rounds.number_of(board) if board else None
         entry = LogEntry(
             time=datetime.now().astimezone(), board=board, number=number, decision=decision, **fields
@@ -161,7 +169,7 @@ class Desk:
         )
 
     async def _give_result(self, command: GiveResult) -> None:
-        game, session, stored_game = self._begun_game(command.game)
+        game, session, stored_game = self._game_on_a_board(command.game)
         if command.seen_game not in (None, stored_game.number):
             raise CommandError("that board has gone on to another game meanwhile")
         outcome = parse_outcome(command.result, stored_game.setup)
@@ -176,11 +184,11 @@ class Desk:
         decision = (
             "Took the result back" if result == "*" else f"Gave the result {rulings.result_label(result)}"
         )
-        self.note(decision, game, result=result)
+        self.note(decision, game, board_game=stored_game.number, result=result)
 
     async def _adjust_clock(self, command: AdjustClock) -> None:
         game = self._game(command.game)
-        session = self.session_playing(game)
+        session = self.session_recording(game)
         if session is None:
             raise CommandError("that game is not in progress on any board")
         stored_game = session.update.stored_game
@@ -218,7 +226,15 @@ class Desk:
         game = next(
             (each for each in self.watcher.games.values() if pairing is not None and each.id == pairing), None
         )
-        note = partial(self.note, describe_command(command), game, getattr(command, "board", None))
+        board, before = getattr(command, "board", None), self.rounds.current
+        if isinstance(command, MoveGame) and board in self.hall.boards:
+            game = self.rounds.game_at(command.board)
+
+        def note() -> None:
+            self.note(describe_command(command), game, board)
+            if isinstance(command, ImportPairings) and (current := self.rounds.current) and current != before:
+                self.note(describe_command(StartRound(round=current)))
+
         try:
             await self.rounds.execute(command)
         except UnstoredError:  # it has taken effect all the same
@@ -235,16 +251,26 @@ class Desk:
         )
         return board.session if board and is_playing else None
 
+    def session_recording(self, game: RoundGame) -> Session | None:
+        """The same, unless the board still has the game before, whose clock and result are not this one's."""
+        session = self.session_playing(game)
+        return (
+            session if session and (game.stored_game or not has_begun(session.update.stored_game)) else None
+        )
+
     def _game(self, key: str) -> RoundGame:
         if key not in self.watcher.games:
             raise CommandError(f"there is no game {excerpt(key)}")
         return self.watcher.games[key]
 
-    def _begun_game(self, key: str) -> tuple[RoundGame, Session, StoredGame]:
+    def _game_on_a_board(self, key: str) -> tuple[RoundGame, Session, StoredGame]:
+        """One with no moves may have been played all the same, on a board that was off."""
         game = self._game(key)
-        if not (game.board and game.stored_game):
-            raise CommandError("that game has not begun: give a forfeit instead")
-        return game, self.hall.boards[game.board].session, game.stored_game
+        if game.board and game.stored_game:
+            return game, self.hall.boards[game.board].session, game.stored_game
+        if not (session := self.session_recording(game)):
+            raise CommandError("that game is forfeited, or no board is set up for it")
+        return game, session, session.update.stored_game
 
 
 async def _execute(session: Session, command: Command) -> None:

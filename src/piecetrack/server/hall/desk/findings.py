@@ -24,6 +24,7 @@ from piecetrack.table.view import View
 # How long each must last, so that a move in the making, or a doubt that the next move ends, is no item.
 DOUBT_SECONDS = 3
 ILLEGAL_SECONDS = 3
+MATCHING_SECONDS = 3
 DIFFERS_SECONDS = 15
 LOST_SECONDS = 10
 QUIET_SECONDS = 10 * 60
@@ -173,6 +174,15 @@ def position_item(view: View, offences: Callable[[str], int], *, is_known: bool)
         return None
     if view.mode in (Mode.PLAY, Mode.OVER) and (illegal := _illegal_move(view)):
         return _illegal_item(view, illegal, offences(illegal.side) + 1)
+    if view.mode is Mode.MATCHING and stored_game.game.result == "*":
+        return Item(
+            Kind.SET_UP,
+            f"matching {stored_game.number} {view.plies}",
+            "Put the pieces right",
+            f"{view.prompt.rstrip('.')}. Recording waits for this.",
+            game=stored_game.number,
+            wait=MATCHING_SECONDS,
+        )
     if not view.fixes or view.mode not in (Mode.WAITING, Mode.PLAY):
         return None
     if len(view.fixes) > _MOST_SQUARES:
