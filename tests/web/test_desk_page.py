@@ -1,18 +1,23 @@
 """A round at the arbiter's desk, in Chromium at a phone's size, against the real `piecetrack hall`."""
 
+# The pages write scores with dashes and minus signs.
+# ruff: noqa: RUF001
+
 import io
 import re
 from contextlib import ExitStack
+from pathlib import Path
 
 import chess.pgn
 import pytest
 from browser_page import PageUser, fetch
 from hall_process import HallProcess
+from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
-PHONE = 390, 844
+PHONE = 360, 640
 SHARED = "--allow-host", "hall.example"
 """With another name, the hall has a secret even on loopback."""
 PAIRINGS = """Ana Müller - Ben Okafor
@@ -50,6 +55,22 @@ def open_game(desk, player):
     desk.wait_for_taps()
 
 
+def give(desk, part, choice):
+    """In a game's dialog."""
+    row = desk.page.get_by_role("group", name=part)
+    row.get_by_role("button", name=choice, exact=True).click()
+    expect(row.locator("[aria-pressed=true]")).to_have_text(choice)
+    desk.wait_for_taps()
+
+
+def cut_off(desk, selector):
+    """The texts that don't fit their boxes."""
+    return desk.page.locator(selector).evaluate_all(
+        """(all) => all.filter((e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight)
+                       .map((e) => e.value ?? e.textContent)"""
+    )
+
+
 def import_pairings(desk, button, preview):
     expect(desk.page.locator("#preview")).to_contain_text(preview)
     desk.press(button)
@@ -67,6 +88,7 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         import_pairings(desk, "Import and start", "Ana Müller")
         desk.page.get_by_label("Time control").fill("90+30")
         desk.press("Set")
+        expect(desk.page.get_by_role("link", name="Export round 1")).to_be_in_viewport(ratio=1)
 
         boards = [stack.enter_context(hall.dial(f"board{number}")) for number in range(1, 8)]
         boards[5].position.remove_piece_at(chess.B8)
@@ -82,6 +104,8 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
 
         # What is typed in a dialog stays while that game goes on.
         open_game(desk, "Ivo Petrov")
+        desk.page.get_by_label("Black's time").fill("1:28:30")
+        assert cut_off(desk, "#clock-sides input") == []
         desk.page.get_by_label("Black's time").fill("0:00")
         boards[4].play("c4")
         expect(desk.page.locator("#game-state")).to_contain_text("c4")
@@ -103,11 +127,16 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         ]
         expect(desk.page.locator("#queue strong")).to_contain_text(titles, timeout=60_000)
         assert desk.page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
+        assert cut_off(desk, "#queue strong") == []
 
         wall = browser.new_page(viewport={"width": 1920, "height": 1080})
         stack.callback(wall.close)
         wall.goto(hall.url)
-        expect(wall.locator("body")).to_contain_text("Ana Müller")
+        expect(wall.locator(".tile").first).to_contain_text("Ana Müller")
+        expect(wall.locator(".note")).to_have_text(["", "illegal move", "", "", "", "", "offline"])
+        first, last = (wall.locator(".tile").nth(n).bounding_box() for n in (0, 3))
+        assert first["x"] == pytest.approx(1920 - last["x"] - last["width"], abs=2)
+        expect(wall.locator(".tile").last).to_be_in_viewport(ratio=0.99)
 
         # The second half of a double tap settles nothing else.
         card(desk, "Doubtful move").get_by_role("button", name="queen").dblclick(delay=100)
@@ -122,6 +151,10 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
 
         hall.kill()
         expect(desk.page.locator("#link")).to_have_text("No connection")
+        show(other, "round")
+        other.page.get_by_role("link", name="Export round 1").click()
+        expect(other.page.locator("#toast")).to_contain_text("can't be reached")
+        show(other, "queue")
         hall = stack.enter_context(
             HallProcess(tmp_path / "hall", *SHARED, "--listen", hall.url.removeprefix("http://"))
         )
@@ -130,11 +163,16 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         expect(desk.page.locator("#link")).to_have_text("Live")
         settle(desk, "Flag", "1-0")
         settle(desk, "Confirm 0-1", "0-1")
-        for player, result in ("Max Adler", "1-0"), ("Cleo Park", "0-1"), ("Gus Moreau", "1-0"):
+        for player, part, result in (
+            ("Max Adler", "Result", "½-½"),  # played on a board that was off
+            ("Kim Dahl", "Forfeit", "−/+"),
+            ("Cleo Park", "Result", "0-1"),
+            ("Gus Moreau", "Result", "1-0"),
+        ):
             open_game(desk, player)
-            desk.press(result)
-            expect(desk.page.locator("#results [aria-pressed=true]")).to_have_text(result)
+            give(desk, part, result)
             desk.press("Close")
+        expect(wall.locator(".result")).to_have_text(["0–1", "0–1", "½–½", "1–0", "1–0", "−/+", "½–½"])
         expect(other.page.locator("#calm")).to_be_visible()
 
         show(desk, "round")
@@ -142,19 +180,13 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
             desk.page.get_by_role("link", name="Export round 1").click()
         pgn = io.StringIO(download.value.path().read_text(encoding="utf-8"))
         games = list(iter(lambda: chess.pgn.read_game(pgn), None))
-        assert [game.headers["Result"] for game in games] == [
-            "0-1",
-            "0-1",
-            "1/2-1/2",
-            "1-0",
-            "1-0",
-            "*",
-            "1-0",
-        ]
+        assert " ".join(game.headers["Result"] for game in games) == "0-1 0-1 1/2-1/2 1-0 1-0 0-1 1/2-1/2"
+        assert [game.headers["White"] for game in games if "Termination" in game.headers] == ["Kim Dahl"]
         assert games[1].headers["Black"] == "Dev <b>Rao</b>"
         show(other, "log")
         expect(other.page.locator("#log strong", has_text="+2min")).to_have_count(1)
-        expect(other.page.locator("#log")).to_contain_text("Let it stand")
+        logged = reversed(("Doubtful", "illegal", "claimed", "set-up", "Flag", "Confirm 0-1", "Max Adler"))
+        expect(other.page.locator("#log li")).to_contain_text([*logged])
     assert not any("Traceback" in line for line in hall.lines)
 
 
@@ -172,6 +204,12 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         typed.fill("Ben - Ana")
         import_pairings(desk, "Keep for later", "Round 2")
         board.play("e4 e5")
+        wall = desk.page.context.new_page()
+        wall.goto(hall.url)
+        expect(wall.locator(".number")).to_have_text(["1"])  # the idle spare takes no room
+        wall.get_by_label("Find a player").fill("spare")
+        expect(wall.locator(".number")).to_have_text(["spare"])
+        wall.close()
 
         open_game(desk, "e5")
         desk.page.locator("#board-part summary").click()
@@ -179,6 +217,8 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         desk.page.get_by_label("Move the game to").select_option("spare")
         desk.press("Move")
         expect(desk.page.locator("#game-state")).to_contain_text("spare")
+        expect(desk.page.locator("#game-state")).to_contain_text("e4")
+        assert cut_off(desk, "#game-state") == []
         spare.play("e4 e5")
         expect(desk.page.locator("#game-state")).to_contain_text("White to move")
         spare.play("Nf3")
@@ -186,6 +226,7 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         desk.page.get_by_label("Number", exact=True).fill("4")
         desk.press("Renumber")
         expect(desk.page.locator("#game-heading")).to_contain_text("4. Ana")
+        expect(desk.page.locator("#game-dialog .close")).to_be_in_viewport(ratio=1)
         desk.press("Close")
 
         body = {"command": "set_tags", "tags": {"Annotator": "Zoe"}}
@@ -197,6 +238,44 @@ def test_a_game_moves_to_a_spare_and_the_next_round_starts(tmp_path, visit):
         desk.press("Start round 2")
         show(desk, "boards")
         expect(desk.page.locator("#games .row")).to_contain_text(["BenAna", "round 1 · spare · 2. Nf3"])
+
+
+def test_an_open_dialog_keeps_its_buttons_as_the_game_begins_and_black_forfeits(tmp_path, visit):
+    (tmp_path / "round.txt").write_text("Ana - Ben")
+    flags = *SHARED, "--pairings", str(tmp_path / "round.txt")
+    with HallProcess(tmp_path / "hall", *flags) as hall, hall.dial("board1") as board:
+        desk = open_desk(visit, hall)
+        open_game(desk, "ready")
+        forfeit = desk.page.get_by_role("button", name="+/−")
+        place = forfeit.bounding_box()
+        board.play("e4")
+        expect(desk.page.locator("#game-state")).to_contain_text("1. e4")
+        assert forfeit.bounding_box() == place
+        give(desk, "Forfeit", "+/−")
+        assert '[Termination "forfeit"]' in hall.get("/round.pgn")
+        give(desk, "Forfeit", "None")
+        board.play("e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O Be7")
+        expect(forfeit).to_be_disabled()
+
+
+def test_a_desk_whose_requests_hang_says_so_and_recovers(tmp_path, visit):
+    with HallProcess(tmp_path, *SHARED) as hall:
+        page, held = open_desk(visit, hall).page, []
+        page.route("**/api/desk/state*", lambda route: route.continue_() if held else held.append(route))
+        expect(page.locator("#link")).to_have_text("No connection", timeout=30_000)
+        expect(page.locator("#link")).to_have_text("Live")
+        held[0].abort()
+
+
+def test_the_organiser_s_page_prints_on_one_sheet(browser):
+    text = (Path(__file__).parents[2] / "docs" / "organiser.md").read_text(encoding="utf-8")
+    style = "<style>body { font: 10pt sans-serif; margin: 0 } h1, h2, p, ol { margin: 0.4em 0 }</style>"
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_content(style + MarkdownIt().enable("table").render(text))
+        for paper in "A4", "Letter":
+            pdf = page.pdf(format=paper, margin=dict.fromkeys(("top", "right", "bottom", "left"), "12mm"))
+            assert len(re.findall(rb"/Type /Page\b", pdf)) == 1
 
 
 def test_a_spectator_gets_nothing_of_the_desk(tmp_path, browser):
