@@ -65,6 +65,15 @@ def test_a_move_is_made_while_a_board_is_away():
     assert 1 <= back - left <= 2
 
 
+def test_all_the_trouble_is_there_after_two_minutes():
+    now = 120_000
+    doubt, illegal, flag, repetition, _, _, kings, mate = (game_of(number, now) for number in range(1, 9))
+    assert not doubt.sure and illegal.continuation and len(repetition.moves) >= 10
+    assert flag.moves[-1].done_ms + 1000 * int(story_of(3).time_control) < now
+    assert view_of(5, now).fixes and story_of(6).away_ms[0] < now < story_of(6).away_ms[1]
+    assert (kings.result, mate.result) == ("1-0", "1-0")
+
+
 @pytest.mark.slow
 def test_the_command_seats_invented_players_and_leaves_nothing(tmp_path):
     command = [*COMMAND, "demo", "--hall", "3", "--listen", "127.0.0.1:0"]

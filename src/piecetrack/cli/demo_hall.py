@@ -24,6 +24,7 @@ def play_round(count: int, folder: Path, listen: str | None) -> None:
         output.say("The boards are simulated, and the players are invented. Ctrl-C ends the round.")
         for number, story in enumerate(STORIES[:count], 1):
             output.say(f"Board {number} will have {story.trouble}.")
+        output.say("It all reaches the desk within two minutes.")
         for number in range(1, count + 1):
             players.append(asyncio.create_task(play_board(number, _HOST, boards.dial_in_port)))
         page.open_in_browser()

@@ -46,15 +46,16 @@ class Story(NamedTuple):
 STORIES = (
     Story("a doubtful move", "e4 d5 a3 f5", after="e4- g8f6 b2b3 e7e6 g1f3"),
     Story("an illegal move", "d4 e6 c4 Bb4+", after="g1f3 g8f6"),
-    Story("a flag", "c4 e5 Nc3", time_control="120"),
+    Story("a flag", "c4 e5 Nc3", time_control="60"),
     Story("a repetition", "e4 e5 Nf3 Nf6 Ng1 Ng8 Nf3 Nf6 Ng1 Ng8 Nf3"),
     Story(
         "a wrong set-up", _GAMES[0], before=". " * 15 + "+b8&+g8&+b1&+g1", missing=("b8", "g8", "b1", "g1")
     ),
     Story("a board that drops out and returns", _GAMES[1], away_ms=(45_000, 135_000)),
-    Story("a result shown with the kings", "d4 Nf6 c4 e5 dxe5 Ng4 Bf4 Nc6 Nf3 Bb4+", after=". e1e4&e8d5"),
-    Story("a checkmate", "e4 e5 Nf3 d6 Bc4 Bg4 Nc3 g6 Nxe5 Bxd1 Bxf7+ Ke7 Nd5#"),
+    Story("a result shown with the kings", "d4 Nf6 c4 e6", after=". e1e4&e8d5"),
+    Story("a checkmate", "e4 f6 d4 g5 Qh5#"),
 )
+"""Two minutes into the round, all of this trouble is at the desk at once."""
 
 
 def story_of(number: int) -> Story:
