@@ -325,6 +325,19 @@ async def test_a_wrong_set_up_names_its_squares_and_a_failed_board_comes_first(r
     assert room.items() == []
 
 
+@in_room()
+async def test_a_record_that_has_frozen_is_raised_however_fast_the_players_move(room):
+    await room.play("e2e4 e7e5")
+    await room.connect(False)
+    room.board.play("a2a4 a7a5 b2b4 b7b5 c2c4 c7c5 d2d4 d7d5 f2f4 f7f5")
+    await room.connect()
+    for move in ("g2g3", "g7g6", "h2h3", "h7h6"):
+        items = room.items(after=5)
+        await room.play(move)
+    assert [(item.title, item.needs_moves) for item in items] == [("The board differs from the game", True)]
+    assert items[0].detail.endswith("The last move recorded is 1... e5.")
+
+
 def test_the_log_of_version_1_is_read_and_added_to_after_a_cut_off_line(tmp_path):
     shutil.copy(SAMPLE, tmp_path / NAME)
     with (tmp_path / NAME).open("a") as stream:

@@ -77,6 +77,7 @@ class DeskState:
             "kind": item.kind,
             "title": item.title,
             "detail": item.detail,
+            "needs_moves": item.needs_moves,
             "number": game.number if game else self._desk.rounds.number_of(place.board),
             "game": game and game.key,
             "players": _players(game) if game else [],

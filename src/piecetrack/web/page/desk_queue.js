@@ -42,7 +42,7 @@ function holdTaps(card) {
   timers.set(card, setTimeout(() => card.classList.remove("moved"), SEEN_MS));
 }
 
-function content(desk, { board, topic, key, number, title, detail, players, game, choices }) {
+function content(desk, { board, topic, key, number, title, detail, players, game, choices, needs_moves }) {
   const button = ({ label, suggested }) => {
     const onclick = () => desk.send("settle", { board, topic, key, choice: label });
     if (label === DISMISS) return html("button", { class: "dismiss", "aria-label": label, title: label, onclick }, "✕");
@@ -50,10 +50,11 @@ function content(desk, { board, topic, key, number, title, detail, players, game
   };
   const dismiss = choices.filter(({ label }) => label === DISMISS);
   const others = choices.filter(({ label }) => label !== DISMISS);
+  const enter = html("a", { class: "button", href: `/boards/${board}/`, target: "_blank" }, "Enter the missed moves");
   const heading = lines(html("strong", {}, title), quiet(players.join(" – ") || board));
   return [
     html("div", { class: "top" }, html("button", { class: "head", onclick: () => desk.open(game, board) }, numberBadge(number), heading), ...dismiss.map(button)),
     html("p", { class: "detail" }, detail),
-    html("div", { class: "choices" }, ...others.map(button)),
+    html("div", { class: "choices" }, ...others.map(button), ...(needs_moves ? [enter] : [])),
   ];
 }

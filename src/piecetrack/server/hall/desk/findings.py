@@ -1,7 +1,6 @@
 """Finds what needs the arbiter in a game, or on a board. It is pure."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from piecetrack.core.text import listed
@@ -167,8 +166,13 @@ def silence_item(update: Update, unheard_seconds: float) -> Item | None:
     )
 
 
-def position_item(view: View, offences: Callable[[str], int], *, is_known: bool) -> Item | None:
-    """How the pieces differ from the game, if that `is_known`. `offences` counts a side's earlier ones."""
+def position_item(
+    view: View, offences: Callable[[str], int], astray_seconds: float, *, is_known: bool
+) -> Item | None:
+    """How the pieces differ from the game, if that `is_known`. They last agreed `astray_seconds` ago.
+
+    `offences` counts a side's earlier illegal moves.
+    """
     stored_game = view.stored_game
     if not (is_known or stored_game.game.continuation):
         return None
@@ -181,7 +185,8 @@ def position_item(view: View, offences: Callable[[str], int], *, is_known: bool)
             "Put the pieces right",
             f"{view.prompt.rstrip('.')}. Recording waits for this.",
             game=stored_game.number,
-            wait=MATCHING_SECONDS,
+            wait=MATCHING_SECONDS - astray_seconds,
+            is_countdown=True,
         )
     if not view.fixes or view.mode not in (Mode.WAITING, Mode.PLAY):
         return None
@@ -189,18 +194,24 @@ def position_item(view: View, offences: Callable[[str], int], *, is_known: bool)
         detail = f"{len(view.fixes)} squares are wrong: {listed([fix.cell for fix in view.fixes])}."
     else:
         detail = f"To put right: {'; '.join(fix.text for fix in view.fixes)}."
-    item = Item(
+    number = stored_game.number
+    if view.mode is Mode.WAITING:  # while squares still change, the pieces are being set up
+        return Item(
+            Kind.SET_UP, f"set-up {number}", "Wrong set-up", detail, game=number, wait=DIFFERS_SECONDS
+        )
+    is_stray_piece = len(view.fixes) <= _MOST_SQUARES
+    if view.plies:
+        detail += f" The last move recorded is {_ply_text(view.history, view.plies - 1)}."
+    return Item(
         Kind.SET_UP,
-        f"set-up {stored_game.number}",
-        "Wrong set-up",
+        # To dismiss a stray piece must not hide a record that then falls behind.
+        f"{'differs' if is_stray_piece else 'behind'} {number} {view.plies}",
+        "The board differs from the game" if view.plies else "Wrong set-up",
         detail,
-        game=stored_game.number,
-        wait=DIFFERS_SECONDS,
-    )
-    if not stored_game.game.moves:
-        return item
-    return replace(
-        item, key=f"differs {stored_game.number} {view.plies}", title="The board differs from the game"
+        game=number,
+        wait=DIFFERS_SECONDS - astray_seconds,
+        is_countdown=True,
+        needs_moves=True,
     )
 
 

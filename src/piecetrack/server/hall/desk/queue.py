@@ -61,6 +61,8 @@ class Item:
     """For how many seconds it must last before the arbiter is told."""
     is_countdown: bool = False
     """Whether `wait` counts from each update, and not from when the item arose."""
+    needs_moves: bool = False
+    """Whether moves may be missing, which the arbiter enters on the board's own page."""
 
 
 class Place(NamedTuple):

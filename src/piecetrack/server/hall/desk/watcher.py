@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import findings
@@ -12,9 +12,19 @@ from piecetrack.server.hall.rounds import Rounds
 from piecetrack.server.hall.rounds_view import RoundGame, RoundsListener
 from piecetrack.server.update import Update
 from piecetrack.table.mode import Mode
+from piecetrack.table.view import View
 
 Row = tuple[Literal["board", "game"], str]
 """A board by its name, or a game by its key."""
+
+
+class _Astray(NamedTuple):
+    """A board that has not been seen to agree with its game `since` then."""
+
+    since: float
+    game: int
+    mode: Mode
+    plies: int
 
 
 def game_place(board: str, number: int) -> Place:
@@ -45,6 +55,7 @@ class Watcher(HallListener, RoundsListener):
         self._examined: dict[str, tuple[Place, StoredGame, bool]] = {}
         """For each game's key: where its items are, what they were found in, and if that was in progress."""
         self._keys: dict[Place, str] = {}
+        self._astray: dict[str, _Astray] = {}
 
     def game_of(self, place: Place) -> RoundGame | None:
         """The game that an item is about."""
@@ -131,11 +142,21 @@ class Watcher(HallListener, RoundsListener):
         game = self._game_under_way(board)
         # Until a board has reported, its sensors say nothing of where the pieces stand.
         is_known = connected and (bool(view.sensed) or view.stored_game.begun)
-        position = (
-            findings.position_item(view, partial(self._offences, game), is_known=is_known) if game else None
-        )
+        seconds, position = self._astray_seconds(name, view), None
+        if game:
+            position = findings.position_item(view, partial(self._offences, game), seconds, is_known=is_known)
         agrees = view.mode is Mode.PLAY and view.settled and not view.stored_game.game.continuation
         self._put(Place(name, "position"), position, has_ended=is_known and agrees and not position)
+
+    def _astray_seconds(self, name: str, view: View) -> float:
+        """It runs on whichever squares are wrong, and through moments at which a hand hides them."""
+        new = _Astray(self._clock(), view.stored_game.number, view.mode, view.plies)
+        old = self._astray.pop(name, new)
+        if view.mode is Mode.PLAY and not view.fixes and (view.settled or old.plies != new.plies):
+            return 0
+        since = old.since if (old.game, old.mode) == (new.game, new.mode) else new.since
+        self._astray[name] = new._replace(since=since)
+        return new.since - since
 
     def _put(self, place: Place, item: Item | None, *, has_ended: bool) -> None:
         self._queue.update(place, [item] if item else [], self._clock())
