@@ -338,6 +338,62 @@ async def test_a_record_that_has_frozen_is_raised_however_fast_the_players_move(
     assert items[0].detail.endswith("The last move recorded is 1... e5.")
 
 
+async def restore(room, moves):
+    await room.play(moves)
+    room.items()
+    await room.desk.execute(room.tap("Restore the position"))
+
+
+def texts(moves):
+    return " ".join(move.text for move in moves)
+
+
+@in_room()
+async def test_players_who_make_the_legal_move_without_going_back_lose_no_move(room):
+    await restore(room, "e2e4 e7e5 g1g3")
+    await room.play("g3f3")
+    (item,) = room.items()
+    assert (item.title, item.choices, texts(room.game.moves)) == ("Put the pieces right", (), "e4 e5")
+    await room.play("b8c6 f1b5")
+    assert (texts(room.game.moves), room.items()) == ("e4 e5 Nf3 Nc6 Bb5", [])
+    await room.restart()
+    await room.play("a7a6")
+    assert (texts(room.game.moves), len(room.game.variations)) == ("e4 e5 Nf3 Nc6 Bb5 a6", 0)
+
+
+@in_room()
+async def test_players_who_ignore_a_restored_position_are_recorded_and_raised_with_no_new_offence(room):
+    await restore(room, "e2e4 e7e5 c1f4 d7d6")
+    await room.restart()
+    await room.play("g1f3 b8c6 b1c3")
+    (item,) = room.items()
+    assert (item.title, item.offender) == ("The position was not restored", None)
+    assert texts(room.game.continuation[1:]) == "d6 Nf3 Nc6 Nc3"
+    await room.desk.execute(room.tap("Let it stand"))
+    assert room.items() == []
+
+
+@in_room()
+async def test_moves_that_are_undone_one_by_one_are_not_taken_for_play(room):
+    await restore(room, "e2e4 e7e5 c1f4 g8f6 g1f3 f6g4 f3g5")
+    await room.play("g5f3 g4f6 f3g1 f6g8")
+    assert (room.game.continuation, room.items()[0].title) == ((), "Put the pieces right")
+    await room.play("f4c1 d2d4")
+    assert (texts(room.game.moves), room.items()) == ("e4 e5 d4", [])
+
+
+@in_room()
+async def test_a_game_goes_on_from_a_spare_that_was_set_up_one_move_ahead(room):
+    await room.play("e2e4 e7e5 g1f3 b8c6")
+    room.session, room.board = (await room.hall.board("spare")).session, ScriptedBoard("presence")
+    await room.connect()
+    await room.desk.execute(MoveGame(board="board1", to="spare"))
+    await room.play("b8c6 e7e5 e2e4 f1c4 g1f3")
+    assert texts(room.game.moves) == "e4 e5 Nf3 Nc6"
+    await room.play("g8f6 d2d3")
+    assert (texts(room.game.moves), room.items()) == ("e4 e5 Nf3 Nc6 Bc4 Nf6 d3", [])
+
+
 def test_the_log_of_version_1_is_read_and_added_to_after_a_cut_off_line(tmp_path):
     shutil.copy(SAMPLE, tmp_path / NAME)
     with (tmp_path / NAME).open("a") as stream:

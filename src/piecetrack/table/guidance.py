@@ -1,5 +1,7 @@
 """Guided mode, in which the player is led to a position: for set-up, a takeback, or review."""
 
+from math import inf
+
 from piecetrack.core.readings import Sensor
 from piecetrack.core.stacks import stacks_of
 from piecetrack.games.rotation import Rotation
@@ -10,6 +12,10 @@ from piecetrack.table.hands import GuidedHands
 from piecetrack.table.known_tags import tags_of
 from piecetrack.table.mode import Mode
 from piecetrack.table.physical_position import piece_states_of
+from piecetrack.table.playing_on import PlayingOn
+from piecetrack.table.reading_log import Row
+from piecetrack.table.recorder import Recorder
+from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.tagged_hands import TaggedHands
 
 
@@ -34,6 +40,7 @@ class Guidance:
         self.stored_game = stored_game
         self.history = history
         self.plies = len(history.game.moves)
+        self._playing_on: PlayingOn | None = None
 
     def guide_to(
         self, mode: Mode, stored_game: StoredGame, history: History, plies: int, *, same_game: bool
@@ -49,6 +56,7 @@ class Guidance:
                 for cell, piece in hands.standing.items()
             }
         self.mode, self.stored_game, self.history, self.plies = mode, stored_game, history, plies
+        self._playing_on = None
         self.reviewed |= mode is Mode.REVIEW
         hands.only_as_asked = mode is Mode.SET_UP
         hands.piece_states = piece_states_of(history) or hands.piece_states
@@ -56,6 +64,28 @@ class Guidance:
         self.guide.set_target(
             {piece: onto[at] for piece, at in placement.cells.items()}, placement.kinds, same_game=same_game
         )
+
+    def note_reading(self, row: Row, sensors: SensorState) -> None:
+        """Keep a reading for `catch_up`, before the guide and the `sensors` have it."""
+        if self._playing_on is None:
+            moves = self.stored_game.game.moves
+            still_since = max(*sensors.changed_ms, moves[-1].done_ms + 1 if moves else 0)
+            self._playing_on = PlayingOn(int(min(still_since, row[0] - 1)), sensors.scan, self._astray)
+        self._playing_on.reading_log.add(row)
+
+    def catch_up(self, recorder: Recorder, ms: int) -> bool:
+        """Whether the players have played on instead. If so, the recorder now follows them."""
+        if self._playing_on is None or self.guide.hands.due != inf:
+            return False
+        if self._astray <= self._playing_on.astray:
+            self._playing_on = None
+            return False
+        return self._playing_on.catch_up(recorder, ms)
+
+    @property
+    def _astray(self) -> int:
+        """An unknown piece is not counted, since the piece that it may be is."""
+        return len({transfer.piece for transfer in self.guide.transfers if transfer.piece})
 
     def in_place(self, history: History) -> frozenset[int]:
         """The cells known to hold what this game's last position has there."""

@@ -60,6 +60,8 @@ class TableState:
         self.guidance: Guidance | None = None
         self.expected: Expected | None = None
         self.has_magnet = False
+        self.is_unattended = False
+        """Whether the players may never see a request to match the game, as in a hall, and so play on."""
         self.carrying = False
         """Whether the magnet is moving pieces, so that the readings are not caused by hands."""
         self.may_have_missed_readings = False
@@ -176,6 +178,8 @@ class TableState:
             if self.guidance:
                 self.guidance.guide.wait(ms)
                 self.end_guidance_if_done()
+            if self.guidance and self.guidance.catch_up(self.recorder, ms):
+                self.guidance = None
             self.recorder.wait(ms)
         if ms > self.ready_ms:
             self.ready_ms = inf
@@ -191,6 +195,8 @@ class TableState:
             return
         if sensor_state.readings[cell] == state:
             return
+        if self.is_unattended and self.guidance and self.guidance.mode is Mode.MATCHING:
+            self.guidance.note_reading((ms, cell, state), sensor_state)
         self._store_reading(cell, state)
         if not self._flickers(cell):
             self._settled_ms = ms + view_builder.SETTLED_MS

@@ -172,6 +172,7 @@ class Hall:
                     return
                 setup = self._setups.get(name.lower(), self.setup)
                 journal = await asyncio.to_thread(Journal, self.folder / "boards" / name, setup)
+            journal.table.state.is_unattended = True
             try:
                 async with Session(journal, look_worker=self._look_worker) as session:
                     self.failures.pop(name, None)

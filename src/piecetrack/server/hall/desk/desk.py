@@ -163,7 +163,7 @@ class Desk:
             board_game=item.game,
             about=f"{item.title}. {item.detail}",
             topic=place.topic,
-            key=item.key,
+            key=findings.RESTORING if isinstance(choice.command, findings.RestorePosition) else item.key,
             result=choice.result,
             offender=None if choice is DISMISS else item.offender,
         )

@@ -27,6 +27,8 @@ MATCHING_SECONDS = 3
 DIFFERS_SECONDS = 15
 LOST_SECONDS = 10
 QUIET_SECONDS = 10 * 60
+RESTORING = "restoring"
+"""The key that **Restore the position** settles. The item's own stays free, in case the players go on."""
 _MOST_SQUARES = 4
 _ORDINALS = {1: "first", 2: "second", 3: "third"}
 
@@ -167,23 +169,25 @@ def silence_item(update: Update, unheard_seconds: float) -> Item | None:
 
 
 def position_item(
-    view: View, offences: Callable[[str], int], astray_seconds: float, *, is_known: bool
+    view: View, offences: Callable[[str], int], astray_seconds: float, *, is_known: bool, is_restoring: bool
 ) -> Item | None:
     """How the pieces differ from the game, if that `is_known`. They last agreed `astray_seconds` ago.
 
-    `offences` counts a side's earlier illegal moves.
+    `offences` counts a side's earlier illegal moves. If `is_restoring`, they have not agreed since
+    the arbiter asked for a position to be restored.
     """
     stored_game = view.stored_game
     if not (is_known or stored_game.game.continuation):
         return None
     if view.mode in (Mode.PLAY, Mode.OVER) and (illegal := _illegal_move(view)):
-        return _illegal_item(view, illegal, offences(illegal.side) + 1)
+        return _illegal_item(view, illegal, None if is_restoring else offences(illegal.side) + 1)
     if view.mode is Mode.MATCHING and stored_game.game.result == "*":
         return Item(
             Kind.SET_UP,
             f"matching {stored_game.number} {view.plies}",
             "Put the pieces right",
             f"{view.prompt.rstrip('.')}. Recording waits for this.",
+            choices=(),  # if it could be dismissed, a game could go unrecorded with nothing in the queue
             game=stored_game.number,
             wait=MATCHING_SECONDS - astray_seconds,
             is_countdown=True,
@@ -240,7 +244,8 @@ def _illegal_move(view: View) -> _IllegalMove | None:
     return next(found, None)
 
 
-def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
+def _illegal_item(view: View, illegal: _IllegalMove, count: int | None) -> Item:
+    """With no `count`, it is left over from an offence that has been counted."""
     stored_game, continuation = view.stored_game, view.stored_game.game.continuation
     number, later = stored_game.number, len(continuation) - 1
     detail = f"{rulings.player(stored_game, illegal.side)} played {view.history.move_number(view.plies)} "
@@ -253,17 +258,19 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int) -> Item:
             0, ItemChoice("Restore the position", RestorePosition(seen_game=number, seen_plies=view.plies))
         )
         result, remark = rulings.loss_for(illegal.side, stored_game, view.history)
-        if count > 1 and result:
+        if count and count > 1 and result:
             detail += f" A second illegal move loses. {remark}".rstrip()
             choices.append(ItemChoice(rulings.result_label(result), result=result))
     return Item(
         Kind.ILLEGAL,
         f"illegal {number} {view.plies} {illegal.move}",
-        f"{player_tag(illegal.side)}'s {_ORDINALS.get(count, f'{count}th')} illegal move",
+        f"{player_tag(illegal.side)}'s {_ORDINALS.get(count, f'{count}th')} illegal move"
+        if count
+        else "The position was not restored",
         detail,
         (*choices, DISMISS),
         number,
-        offender=illegal.side,
+        offender=illegal.side if count else None,
         wait=0 if continuation else ILLEGAL_SECONDS,
     )
 

@@ -144,7 +144,10 @@ class Watcher(HallListener, RoundsListener):
         is_known = connected and (bool(view.sensed) or view.stored_game.begun)
         seconds, position = self._astray_seconds(name, view), None
         if game:
-            position = findings.position_item(view, partial(self._offences, game), seconds, is_known=is_known)
+            is_restoring = self._queue.is_settled(Place(name, "position"), findings.RESTORING)
+            position = findings.position_item(
+                view, partial(self._offences, game), seconds, is_known=is_known, is_restoring=is_restoring
+            )
         agrees = view.mode is Mode.PLAY and view.settled and not view.stored_game.game.continuation
         self._put(Place(name, "position"), position, has_ended=is_known and agrees and not position)
 
