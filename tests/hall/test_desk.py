@@ -1,6 +1,7 @@
 """The desk of a hall in this process: what enters its queue, how it is settled, and what a restart keeps."""
 
 import asyncio
+import re
 import shutil
 import time
 from contextlib import AsyncExitStack
@@ -10,6 +11,7 @@ import pytest
 from scripted_board import TWO_VICTIMS, ScriptedBoard
 
 from piecetrack.core.errors import CommandError, JournalError
+from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.record.setup import Setup
 from piecetrack.server.hall.desk.commands import AdjustClock, GiveResult, PauseAll, Settle
@@ -132,7 +134,7 @@ async def test_a_doubt_is_answered_once(room):
 @in_room()
 async def test_an_illegal_move_that_stands_is_one_item_and_the_game_still_gets_its_result(room):
     await room.play("e2e4 e7e5 c1f4")
-    assert room.items()[0].detail == "Ana (White) played 2. c1f4: the pawn on d2 is in the way."
+    assert room.items()[0].detail == "Ana (White) played 2. Bc1-f4: the pawn on d2 is in the way."
     await room.desk.execute(room.tap("Let it stand"))
     await room.play("d7d6 g1f3")
     assert room.items() == []
@@ -230,16 +232,18 @@ async def test_the_next_round_s_game_never_gets_the_clock_or_result_of_the_last(
             (each["state"], each["clock"], each["takes_result"]) for each in games if each["round"] == 2
         )
 
-    assert shown() == ("still in use", None, False)
+    assert shown() == ("still in use", None, True)
     await room.play("g2g4 d8h4")
-    assert shown() == ("setting up", None, False)
+    assert shown() == ("setting up", None, True)
     key = room.round_game.key
-    for tap in (
-        GiveResult(game=key, result="0-1", seen_result="*"),
-        AdjustClock(game=key, side="white", time="1:00"),
-    ):
-        with pytest.raises(CommandError, match="board"):
-            await room.desk.execute(tap)
+    with pytest.raises(CommandError, match="board"):
+        await room.desk.execute(AdjustClock(game=key, side="white", time="1:00"))
+    await room.desk.execute(GiveResult(game=key, result="1-0", seen_result="*"))
+    room.board.clear()
+    room.board.set_up()
+    await room.play("e2e4")
+    assert [room.desk.rounds.games(each)[0].shown.game.result for each in (1, 2)] == ["0-1", "1-0"]
+    assert room.game.moves == ()
 
 
 @in_room("4k3/8/8/8/8/8/P7/R3K3 w - - 0 1")
@@ -392,6 +396,49 @@ async def test_a_game_goes_on_from_a_spare_that_was_set_up_one_move_ahead(room):
     assert texts(room.game.moves) == "e4 e5 Nf3 Nc6"
     await room.play("g8f6 d2d3")
     assert (texts(room.game.moves), room.items()) == ("e4 e5 Nf3 Nc6 Bc4 Nf6 d3", [])
+
+
+@in_room()
+async def test_a_pairing_with_no_board_gets_a_result_that_is_no_forfeit(room):
+    await room.desk.execute(ImportPairings(text="Ana - Ben\nCy - Di"))
+    game = room.desk.rounds.games()[1]
+    await room.desk.execute(GiveResult(game=game.key, result="1/2-1/2", seen_result="*"))
+    for stale in (
+        GiveResult(game=game.key, result="1-0", seen_result="*"),
+        SetForfeit(pairing=game.id, result="1-0"),
+    ):
+        with pytest.raises(CommandError, match="result"):
+            await room.desk.execute(stale)
+    await room.desk.execute(ImportPairings(text="Ana - Ben\nCy - Di +/-"))
+    await room.restart()
+    pgn = stored_game_to_text(room.desk.rounds.games()[1].shown)
+    assert '[Result "1/2-1/2"]' in pgn and "Termination" not in pgn
+    await room.desk.execute(GiveResult(game=game.key, result="*", seen_result="1/2-1/2"))
+    assert room.desk.rounds.games()[1].shown.game.result == "*"
+
+
+@in_room()
+async def test_the_desk_shows_the_time_control_in_force_wherever_it_came_from(room):
+    async def after(text, round):
+        await room.desk.execute(ImportPairings(text=text, round=round))
+        return DeskState(room.desk).since("")["time_control"]
+
+    assert await after("Time control: 15+10\nAna - Ben", 2) == "15 min + 10 s"
+    assert await after("Ben - Ana", 3) == "15 min + 10 s"
+    unclear = '[White "Ana"]\n[Black "Ben"]\n[TimeControl "10+0"]\n\n*'
+    assert re.match("no clock, since .10.0. may be minutes or seconds", await after(unclear, 4))
+
+
+@in_room()
+async def test_a_loss_on_time_says_so_until_another_result_replaces_it(room):
+    await room.desk.execute(SetTimeControl(time_control="5+0"))
+    await room.desk.rounds.settle()
+    await room.play("e2e4 e7e5")
+    room.items(after=400)
+    await room.desk.execute(room.tap("0-1"))
+    assert '[Termination "time forfeit"]' in stored_game_to_text(room.round_game.shown)
+    await room.desk.execute(GiveResult(game=room.round_game.key, result="1-0", seen_result="0-1"))
+    assert "Termination" not in room.round_game.tags
 
 
 def test_the_log_of_version_1_is_read_and_added_to_after_a_cut_off_line(tmp_path):

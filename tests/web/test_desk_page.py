@@ -143,7 +143,7 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         expect(other.page.locator("#queue .item")).to_have_count(len(titles) - 1)
         desk.wait_for_taps()
         expect(card(other, "illegal move")).to_contain_text(
-            "Cleo Park (White) played 3. g1f3: it leaves the king in check"
+            "Cleo Park (White) played 3. Ng1-f3: it leaves the king in check"
         )
         settle(other, "illegal move", "Let it stand")
         settle(desk, "can be claimed", "½-½")
@@ -181,7 +181,9 @@ def test_a_round_from_import_to_export(tmp_path, visit, browser):
         pgn = io.StringIO(download.value.path().read_text(encoding="utf-8"))
         games = list(iter(lambda: chess.pgn.read_game(pgn), None))
         assert " ".join(game.headers["Result"] for game in games) == "0-1 0-1 1/2-1/2 1-0 1-0 0-1 1/2-1/2"
-        assert [game.headers["White"] for game in games if "Termination" in game.headers] == ["Kim Dahl"]
+        endings = {game.headers.get("Termination"): game.headers["White"] for game in games}
+        assert (endings["forfeit"], endings["time forfeit"]) == ("Kim Dahl", "Ivo Petrov")
+        assert sum("Termination" in game.headers for game in games) == 2
         assert games[1].headers["Black"] == "Dev <b>Rao</b>"
         show(other, "log")
         expect(other.page.locator("#log strong", has_text="+2min")).to_have_count(1)
@@ -256,6 +258,33 @@ def test_an_open_dialog_keeps_its_buttons_as_the_game_begins_and_black_forfeits(
         give(desk, "Forfeit", "None")
         board.play("e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O Be7")
         expect(forfeit).to_be_disabled()
+
+
+def test_an_unclear_time_control_a_game_with_no_board_and_a_record_that_is_behind(tmp_path, visit):
+    with HallProcess(tmp_path, *SHARED) as hall, hall.dial("board1") as board:
+        desk = open_desk(visit, hall)
+        show(desk, "round")
+        desk.press("Add pairings")
+        pgn = '[White "{}"]\n[Black "{}"]\n[TimeControl "10+0"]\n\n*\n\n'
+        desk.page.get_by_label("Or type them").fill(pgn.format("Ana", "Ben") + pgn.format("Cy", "Di"))
+        import_pairings(desk, "Import and start", "may be minutes or seconds")
+        board.play("e4 e5")
+        for move in "a4", "a5", "b4", "b5", "c4", "c5", "d4", "d5", "f4", "f5":
+            board.position.push_san(move)
+        board.send_scan()
+        open_game(desk, "Cy")
+        give(desk, "Result", "0-1")
+        assert '[Result "0-1"]' in hall.get("/round.pgn")
+        desk.press("Close")
+        show(desk, "round")
+        expect(desk.page.locator("#control")).to_contain_text("no clock, since")
+        show(desk, "queue")
+        link = card(desk, "The board differs").get_by_role("link", name="Enter the missed moves")
+        expect(link).to_be_visible(timeout=60_000)
+        with desk.page.context.expect_page() as opened:
+            link.click()
+        opened.value.get_by_role("button", name="Enter a move").click()
+        expect(opened.value.locator("#correct-title")).to_contain_text("went unseen")
 
 
 def test_a_desk_whose_requests_hang_says_so_and_recovers(tmp_path, visit):

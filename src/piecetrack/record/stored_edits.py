@@ -24,6 +24,8 @@ from piecetrack.record.variations import (
     succeeding,
 )
 
+TERMINATION = "Termination"
+TIME_FORFEIT = "time forfeit"
 ENTERED_BY_USER = "it was entered by the user"
 _TAG_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
 _DERIVED_TAGS = ("result", "fen", "setup", "variant")
@@ -191,6 +193,9 @@ def _applied(stored_game: StoredGame, edit: GameEdit) -> StoredGame:
         stored_game = _corrected(stored_game, *edit.correction)
     if edit.result is not None:
         result, winner = parse_outcome(edit.result, stored_game.setup)
+        is_overturned = stored_game.game.result not in ("*", result) and TERMINATION not in edit.tags
+        if is_overturned and tags.get(TERMINATION) == TIME_FORFEIT:
+            stored_game = replace(stored_game, tags=merged_tags(tags, {TERMINATION: ""}))
         stored_game = replace(stored_game, game=replace(stored_game.game, result=result, winner=winner))
     return (
         _closed_if_decided(stored_game)

@@ -167,6 +167,7 @@ async def test_a_file_of_version_1_opens(folder):
         game = rounds.games()[0]
         assert (game.tags["Round"], game.tags["White"], game.tags["TimeControl"]) == ("2.1", "Anna", "900+10")
         assert rounds.number_of("b7") == 1
+        assert rounds.games()[1].shown.game.result == "0-1"
 
 
 @scenario

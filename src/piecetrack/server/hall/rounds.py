@@ -97,10 +97,10 @@ class Rounds(HallListener):
             self._games.version += 1
         return self._schedule.seats.get(name)
 
-    def time_control(self, round: int | None = None) -> str:
-        """What the arbiter has set for a round, by default the current one."""
-        found = self._schedule.rounds.get(round or self.current or 0)
-        return (found and found.time_control) or ""
+    def time_controls(self) -> list[str]:
+        """The different tags that the current round gives its games, whether set, imported or inherited."""
+        entries = (entry for entry in self._schedule.entries(self.current) if entry.pairing.board)
+        return list(dict.fromkeys(map(self._schedule.time_control, entries)))
 
     def byes(self, round: int | None = None) -> list[Pairing]:
         entries = self._schedule.entries(round or self.current)

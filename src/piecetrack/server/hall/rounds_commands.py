@@ -102,6 +102,14 @@ class SetForfeit(PairingCommand):
     result: Forfeit | None
 
 
+class SetUnrecordedResult(PairingCommand):
+    """Give the result of a game that was played on none of the hall's boards. `*` takes that back."""
+
+    name = "set_unrecorded_result"
+
+    result: str
+
+
 class ChooseGame(PairingCommand):
     """Say which of a board's games is the pairing's. With no `game`, it is the next that begins there."""
 
@@ -132,6 +140,7 @@ ROUNDS_COMMANDS: tuple[type[RoundsCommand], ...] = (
     SwapColours,
     EditPairing,
     SetForfeit,
+    SetUnrecordedResult,
     ChooseGame,
     MoveGame,
 )

@@ -7,6 +7,7 @@ from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.formats.pairings import MOST_BOARDS, MOST_ROUNDS, Pairing
 from piecetrack.formats.pairings_reader import FileRounds, round_to_play
+from piecetrack.record.results import parse_outcome
 from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.record.time_control import parse_tag
@@ -59,6 +60,8 @@ def apply(games: PairedGames, command: commands.RoundsCommand) -> None:
                     written.pop(name, None)
         case commands.SetForfeit():
             _set_forfeit(games, game_entry(schedule, command.pairing), command)
+        case commands.SetUnrecordedResult():
+            _set_unrecorded_result(games, game_entry(schedule, command.pairing), command.result)
         case _:
             raise CommandError(f"{command.name} is no command about rounds")
     schedule.index()
@@ -100,7 +103,7 @@ def start_round(games: PairedGames, number: int) -> None:
             and playing.round > number
             and not has_result(game)
             and due
-            and not (due.link or due.pairing.forfeit)
+            and not (due.link or due.needs_no_board)
         ):
             _exchange_games(schedule, playing, due)
 
@@ -120,7 +123,7 @@ def choose_game(games: PairedGames, entry: ScheduledPairing, board: str, game: S
     if (other := schedule.linked(board).get(game.number)) and other is not entry:
         let_game_go(games, other)
     games.hold(board, game)
-    entry.pairing = replace(entry.pairing, forfeit=None)
+    entry.pairing, entry.result = replace(entry.pairing, forfeit=None), None
     schedule.link(entry, Link(board, game.number, chosen=True))
 
 
@@ -131,7 +134,7 @@ def planned_handover(games: PairedGames, board: str, to: str) -> Handover:
     if not plies_of(game) or has_result(game):
         raise CommandError(f"{board} has no game in play: give {to} its number instead")
     entry = games.entry_of(to)
-    if entry and (games.is_live(entry.link) if entry.link else not entry.pairing.forfeit):
+    if entry and (games.is_live(entry.link) if entry.link else not entry.needs_no_board):
         raise CommandError(f"{to} is needed for board {entry.pairing.board} of round {entry.round}")
     if schedule.current is None and plies_of(spare) >= ESTABLISHED_PLIES and not has_result(spare):
         raise CommandError(f"{to} has a game in play: end it first")
@@ -208,7 +211,7 @@ def _number_board(games: PairedGames, board: str, number: int | None) -> None:
     if old == number:
         return
     ours, theirs = schedule.entry_at(schedule.current, old), schedule.entry_at(schedule.current, number)
-    if ours and theirs:
+    if ours and theirs and not (ours.result or theirs.result):
         links = (ours.link, board), (theirs.link, other)
         if all(link is None or (link.board == name and games.is_live(link)) for link, name in links):
             _exchange_games(schedule, ours, theirs)
@@ -241,12 +244,23 @@ def _add_pairing(games: PairedGames, command: commands.AddPairing) -> None:
 def _number_pairing(schedule: Schedule, entry: ScheduledPairing, number: int) -> None:
     _check_range("a board", number, MOST_BOARDS)
     if (other := schedule.entry_at(entry.round, number)) and other is not entry:
+        if (entry.result and other.link) or (other.result and entry.link):
+            raise CommandError("a recorded game would go to players who have a result: take that back first")
         other.pairing = replace(other.pairing, board=entry.pairing.board)
         _exchange_games(schedule, entry, other)
     entry.pairing = replace(entry.pairing, board=number)
 
 
+def _set_unrecorded_result(games: PairedGames, entry: ScheduledPairing, result: str) -> None:
+    if entry.link or entry.pairing.forfeit:
+        has = "a recorded game: give that its result" if entry.link else "a forfeit: take that back first"
+        raise CommandError(f"board {entry.pairing.board} has {has}")
+    entry.result = None if parse_outcome(result, games.setup).result == "*" else result
+
+
 def _set_forfeit(games: PairedGames, entry: ScheduledPairing, command: commands.SetForfeit) -> None:
+    if command.result and entry.result:
+        raise CommandError(f"board {entry.pairing.board} has a result: take that back first")
     if command.result and entry.link:
         if games.is_established(entry.link):
             raise CommandError(

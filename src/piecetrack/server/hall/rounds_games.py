@@ -7,7 +7,7 @@ result or by its length, it may have been a warm-up, and the board's next game t
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from piecetrack.record.results import own_sides, player_tag
+from piecetrack.record.results import own_sides, parse_outcome, player_tag
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame, unplayed_game
 from piecetrack.server.hall.rounds_schedule import Link, Schedule, ScheduledPairing, SeatMark
@@ -38,6 +38,7 @@ class PairedGames:
         self._last_played: dict[str, StoredGame | None] = {}
         self._held: dict[str, dict[int, StoredGame]] = {}
         """For each board: its games that a pairing has, or that still have a pairing's tags."""
+        self.setup = setup
         self._unplayed = StoredGame(0, setup, unplayed_game(setup, 0))
         self._players = dict(zip(("White", "Black"), map(player_tag, own_sides(setup)), strict=False))
         self.version = 0
@@ -120,6 +121,10 @@ class PairedGames:
             elif pairing.forfeit:
                 forfeited = replace(shown.game, result=pairing.forfeit, final=True)
                 shown = replace(shown, game=forfeited, tags=tags | {"Termination": "forfeit"}, closed_ms=0)
+            elif entry.result:
+                result, winner = parse_outcome(entry.result, self.setup)
+                played = replace(shown.game, result=result, winner=winner, final=True)
+                shown = replace(shown, game=played, closed_ms=0)
         return RoundGame(entry.round, entry.id, pairing.board, pairing, board, game, shown)
 
     def listed_at(self, board: str) -> RoundGame | None:
@@ -145,7 +150,7 @@ class PairedGames:
         written, held = schedule.written.get(board, {}), self._held[board]
         entries = dict(schedule.linked(board))
         waiting = schedule.entry_at(schedule.current, schedule.seats.get(board))
-        if waiting and not (waiting.link or waiting.pairing.forfeit or has_begun(current)):
+        if waiting and not (waiting.link or waiting.needs_no_board or has_begun(current)):
             entries[current.number] = waiting
         for number in sorted(entries.keys() | written.keys(), reverse=True):
             tags = self._tags(entries[number]) if number in entries else {}
@@ -194,7 +199,7 @@ class PairedGames:
         mark = schedule.marks.get(board, SeatMark())
         plies_before = mark.plies if game.number == mark.game else 0
         has_gone_on = mark.at_once or plies_of(game) > plies_before or has_result(game)
-        if entry is None or entry.pairing.forfeit or game.number < mark.game or not has_gone_on:
+        if entry is None or entry.needs_no_board or game.number < mark.game or not has_gone_on:
             return None
         if entry.link and not self._replaces(board, game, entry.link):
             return None

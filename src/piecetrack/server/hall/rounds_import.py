@@ -30,7 +30,7 @@ def with_round_numbers(
         return named
     if number is None:
         number, entries = schedule.current or 1, schedule.entries(schedule.current)
-        if any(entry.link for entry in entries) and not _is_correction(entries, rounds[None]):
+        if any(entry.link or entry.result for entry in entries) and not _is_correction(entries, rounds[None]):
             number += 1
     return {number: rounds[None]}
 
@@ -47,7 +47,7 @@ def take_rounds(games: PairedGames, rounds: Mapping[int, Sequence[Pairing]]) -> 
         places = {entry.id: entry.pairing.board for entry in schedule.entries(number)}
         kept, moved = {entry.id for entry in known.values()}, set()
         for entry in entries:
-            if entry.source and entry.id not in kept and not entry.link:
+            if entry.source and entry.id not in kept and not (entry.link or entry.result):
                 entry.removed, entry.source = True, None
         for index, new in enumerate(pairings):
             if index not in known:
@@ -68,8 +68,8 @@ def take_rounds(games: PairedGames, rounds: Mapping[int, Sequence[Pairing]]) -> 
 
 def _settle_forfeit(games: PairedGames, entry: ScheduledPairing) -> None:
     """A pairing has a forfeit or a game, never both. Only a warm-up gives way."""
-    if entry.pairing.forfeit and entry.link:
-        if games.is_established(entry.link):
+    if entry.pairing.forfeit and (entry.link or entry.result):
+        if entry.link is None or games.is_established(entry.link):
             entry.pairing = replace(entry.pairing, forfeit=None)
         else:
             entry.link = None
@@ -86,7 +86,7 @@ def _leave_games_on_their_boards(
     links = {places[each.id]: each.link for each in moved}
     if (
         links.keys() == {each.pairing.board for each in moved}
-        and not any(each.source and each.source.is_board_guessed for each in moved)
+        and not any(each.result or (each.source and each.source.is_board_guessed) for each in moved)
         and all(games.is_live(link) for link in links.values() if link)
     ):
         for entry in moved:
@@ -130,7 +130,7 @@ def _matched(known: Round, pairings: Sequence[Pairing]) -> dict[int, ScheduledPa
 def _check_same_players(games: PairedGames, entry: ScheduledPairing, new: Pairing) -> None:
     """Another event's file must not rename finished games."""
     game, known = games.game_of(entry.link), _players(entry.pairing) | _players(entry.source or entry.pairing)
-    if game and has_result(game) and known.isdisjoint(_players(new)):
+    if (entry.result or (game and has_result(game))) and known.isdisjoint(_players(new)):
         raise CommandError(
             f"other players have finished their game on board {entry.pairing.board} of round {entry.round}: "
             "number the round otherwise, or use another data folder for another event"

@@ -33,6 +33,12 @@ class ScheduledPairing:
     removed: bool = False
     """It is kept so that an import does not bring it back."""
     link: Link | None = None
+    result: str | None = None
+    """The arbiter's, for a game that was played on none of the hall's boards."""
+
+    @property
+    def needs_no_board(self) -> bool:
+        return bool(self.pairing.forfeit or self.result)
 
 
 @dataclass
@@ -148,10 +154,10 @@ class Schedule:
         """Those that a pairing gives its game."""
         board = entry.pairing.board
         tags = {**entry.pairing.tags, "Round": f"{entry.round}.{board}", "Board": str(board)}
-        tags[TAG] = self._time_control(entry)
+        tags[TAG] = self.time_control(entry)
         return {name: value for name, value in tags.items() if value}
 
-    def _time_control(self, entry: ScheduledPairing) -> str:
+    def time_control(self, entry: ScheduledPairing) -> str:
         """A round with none has the last round's, since a board that played then would keep it anyway."""
         for number in sorted((each for each in self.rounds if each <= entry.round), reverse=True):
             found = self.rounds[number]

@@ -30,6 +30,12 @@ class RoundGame:
         return self.shown.tags
 
     @property
+    def has_unrecorded_result(self) -> bool:
+        """Whether it was played on none of the hall's boards, and the arbiter has given its result."""
+        is_played = self.pairing is not None and not self.pairing.forfeit
+        return is_played and self.stored_game is None and self.shown.game.result != "*"
+
+    @property
     def key(self) -> str:
         """Tells it from every other game of the hall. It outlasts renumbering and a change of board."""
         return f"board-{self.board}" if self.id is None else f"pairing-{self.id}"

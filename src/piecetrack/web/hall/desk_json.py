@@ -1,10 +1,12 @@
 """The desk as JSON for its page, which may change with the page. Only what has changed is sent."""
 
 import secrets
+from collections.abc import Iterable
 
+from piecetrack.core.errors import CommandError
 from piecetrack.formats.pairings import Pairing
 from piecetrack.record.results import player_tag
-from piecetrack.record.time_control import parse_tag
+from piecetrack.record.time_control import TAG, parse_tag
 from piecetrack.server.hall.desk import findings, rulings
 from piecetrack.server.hall.desk.desk import Desk
 from piecetrack.server.hall.desk.queue import QueueEntry
@@ -36,7 +38,10 @@ class DeskState:
         state: Json = {}
         if whole := version < watcher.rounds_version:
             games, boards = list(watcher.games.values()), list(desk.hall.boards.values())
-            state = {"byes": [bye.white or bye.black for bye in rounds.byes()]}
+            state = {
+                "byes": [bye.white or bye.black for bye in rounds.byes()],
+                "time_control": "; ".join(dict.fromkeys(map(_control_text, rounds.time_controls()))),
+            }
         else:
             rows = [row for row, changed in watcher.changes.items() if changed > version]
             games = [watcher.games[key] for kind, key in rows if kind == "game"]
@@ -47,7 +52,6 @@ class DeskState:
             "whole": whole,
             "round": rounds.current,
             "rounds": rounds.rounds,
-            "time_control": str(parse_tag(rounds.time_control()) or ""),
             "waiting": len(entries),
             "queue": [self._item(entry) for entry in entries[:_MOST_ITEMS]],
             "games": [self._game(game) for game in listed],
@@ -100,8 +104,9 @@ class DeskState:
             "result": rulings.result_of(game.shown),
             "results": [(each.result, each.label) for each in rulings.result_choices(game.shown)],
             "forfeit": game.pairing and game.pairing.forfeit,
-            "takes_result": bool(game.stored_game or session),
+            "takes_result": not game.pairing.forfeit if game.pairing else bool(game.stored_game or session),
             "takes_forfeit": plies_of(game.shown) < ESTABLISHED_PLIES
+            and not game.has_unrecorded_result
             and not (game.stored_game and has_result(game.stored_game)),
             "state": self._progress(game, seated.update if seated else None),
             "clock": session
@@ -120,6 +125,8 @@ class DeskState:
         """With the `update` of its board, if it is in progress there."""
         if game.pairing and game.pairing.forfeit:
             return "forfeit" if game.pairing.forfeit != "0-0" else "neither came"
+        if game.has_unrecorded_result:
+            return "finished, not recorded"
         if game.stored_game is None:
             if not update:
                 return "still in use" if game.board else ""
@@ -151,6 +158,24 @@ def pairing_json(pairing: Pairing) -> Json:
         "black": pairing.black,
         "forfeit": pairing.forfeit,
     }
+
+
+def clock_warnings(pairings: Iterable[Pairing]) -> list[str]:
+    """One for each time control of these pairings that would give no clock."""
+    warnings = []
+    for tag in dict.fromkeys(pairing.tags.get(TAG, "") for pairing in pairings):
+        try:
+            parse_tag(tag)
+        except CommandError as error:
+            warnings.append(f"The TimeControl tag gives no clock, so set one after the import. {error}.")
+    return warnings
+
+
+def _control_text(tag: str) -> str:
+    try:
+        return str(parse_tag(tag) or "no clock")
+    except CommandError as error:
+        return f"no clock, since {error}"
 
 
 def _players(game: RoundGame) -> list[str]:

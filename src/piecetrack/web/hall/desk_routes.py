@@ -19,7 +19,7 @@ from piecetrack.server.hall.keys import HallKeys
 from piecetrack.server.hall.rounds_commands import ROUNDS_COMMANDS
 from piecetrack.table.commands.command import Command
 from piecetrack.table.commands.registry import parse_json
-from piecetrack.web.hall.desk_json import DeskState, pairing_json
+from piecetrack.web.hall.desk_json import DeskState, clock_warnings, pairing_json
 from piecetrack.web.routes import as_json, pgn_response, posted_json, query_number
 
 _COMMANDS: dict[str, type[Command]] = {each.name: each for each in (*DESK_COMMANDS, *ROUNDS_COMMANDS)}
@@ -92,6 +92,7 @@ class DeskRoutes:
                 "round": number or unnamed,
                 "exists": (number or unnamed) in known,
                 "pairings": [*map(pairing_json, each)],
+                "warnings": clock_warnings(each),
             }
             for number, each in reversed(found.items())
         ]

@@ -23,7 +23,7 @@ export function drawRound(desk) {
   setTextOrHide($("next-round"), next && `Start round ${next}`);
   const question = `Round ${round} still has games with no result, which go on. Start round ${next}?`;
   $("next-round").onclick = () => (!round || !unfinished || confirm(question)) && desk.send("start_round", { round: next });
-  setText($("control"), time_control ? `This round: ${time_control}.` : "Each game has the time control of its pairing, if any.");
+  setText($("control"), time_control ? `This round: ${time_control}.` : "");
   const exportButton = (number) => {
     const href = `/api/desk/round.pgn${number ? `?round=${number}` : ""}`;
     return html("a", { class: "button", href, download: `round-${number ?? "games"}.pgn` }, number ? `Export round ${number}` : "Export the games");
@@ -36,8 +36,9 @@ function drawPreview(answer) {
   for (const name of ["later", "start"]) form.elements[name].disabled = !answer;
   const row = ({ number, white, black, forfeit }) =>
     html("li", {}, quiet(String(number ?? "bye")), html("span", {}, [white, black].filter(Boolean).join(" – ") + (forfeit ? ` (forfeit, ${forfeit})` : "")));
-  const parts = (answer?.rounds ?? []).flatMap(({ round, pairings, exists }) => [
+  const parts = (answer?.rounds ?? []).flatMap(({ round, pairings, exists, warnings }) => [
     html("h3", {}, `Round ${round}${exists ? ", which has pairings already" : ""}`),
+    ...warnings.map((text) => html("p", { class: "warning" }, text)),
     html("ol", {}, ...pairings.map(row)),
   ]);
   $("preview").replaceChildren(...parts);

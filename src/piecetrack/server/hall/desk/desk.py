@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt
 from piecetrack.record.results import own_sides, parse_outcome, winning_side
+from piecetrack.record.stored_edits import TERMINATION
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.record.time_control import parse_typed
 from piecetrack.server.hall.desk import findings, rulings
@@ -27,6 +28,7 @@ from piecetrack.server.hall.rounds_commands import (
     PairingCommand,
     RoundsCommand,
     SetTimeControl,
+    SetUnrecordedResult,
     StartRound,
 )
 from piecetrack.server.hall.rounds_games import has_begun
@@ -150,7 +152,8 @@ class Desk:
         elif choice.result and item.game:
             stored_game = game.stored_game if game else None
             seen = stored_game.game.result if stored_game and stored_game.number == item.game else "*"
-            edit = EditGame(game=item.game, result=choice.result, seen_result=seen)
+            tags = {TERMINATION: choice.termination} if choice.termination else None
+            edit = EditGame(game=item.game, result=choice.result, tags=tags, seen_result=seen)
             await _execute(self.hall.boards[place.board].session, edit)
         decision = "Dismissed" if choice is DISMISS else choice.label
         if choice.result:
@@ -169,7 +172,15 @@ class Desk:
         )
 
     async def _give_result(self, command: GiveResult) -> None:
-        game, session, stored_game = self._game_on_a_board(command.game)
+        game = self._game(command.game)
+        if game.id is not None and not (game.stored_game or self.session_recording(game)):
+            shown = rulings.result_of(game.shown)
+            if shown not in (command.seen_result, command.result):
+                raise CommandError(f"the result has been changed meanwhile, to {shown}")
+            if shown != command.result:
+                await self._change_rounds(SetUnrecordedResult(pairing=game.id, result=command.result))
+            return
+        session, stored_game = self._on_its_board(game)
         if command.seen_game not in (None, stored_game.number):
             raise CommandError("that board has gone on to another game meanwhile")
         outcome = parse_outcome(command.result, stored_game.setup)
@@ -263,14 +274,13 @@ class Desk:
             raise CommandError(f"there is no game {excerpt(key)}")
         return self.watcher.games[key]
 
-    def _game_on_a_board(self, key: str) -> tuple[RoundGame, Session, StoredGame]:
+    def _on_its_board(self, game: RoundGame) -> tuple[Session, StoredGame]:
         """One with no moves may have been played all the same, on a board that was off."""
-        game = self._game(key)
         if game.board and game.stored_game:
-            return game, self.hall.boards[game.board].session, game.stored_game
+            return self.hall.boards[game.board].session, game.stored_game
         if not (session := self.session_recording(game)):
-            raise CommandError("that game is forfeited, or no board is set up for it")
-        return game, session, session.update.stored_game
+            raise CommandError("no board is set up for that game")
+        return session, session.update.stored_game
 
 
 async def _execute(session: Session, command: Command) -> None:

@@ -7,6 +7,7 @@ from piecetrack.core.text import listed
 from piecetrack.record.clock import Clock
 from piecetrack.record.history import History
 from piecetrack.record.results import DRAW, player_tag
+from piecetrack.record.stored_edits import TIME_FORFEIT
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import rulings
 from piecetrack.server.hall.desk.queue import DISMISS, Item, ItemChoice, Kind
@@ -142,7 +143,7 @@ def flag_items(stored_game: StoredGame, history: History, clock: Clock | None) -
             f"flag {side} {given}",
             "Flag",
             f"{name} is out of time. {doubt} the players' clock. {remark}".strip(),
-            (*rulings.result_choices(stored_game, result), ItemChoice("Play on")),
+            (*rulings.result_choices(stored_game, result, TIME_FORFEIT), ItemChoice("Play on")),
             stored_game.number,
             wait=((clock.flag_ms or 0) - clock.at_ms) / 1000 if clock.left[number] else 0,
             is_countdown=True,
@@ -249,7 +250,8 @@ def _illegal_item(view: View, illegal: _IllegalMove, count: int | None) -> Item:
     stored_game, continuation = view.stored_game, view.stored_game.game.continuation
     number, later = stored_game.number, len(continuation) - 1
     detail = f"{rulings.player(stored_game, illegal.side)} played {view.history.move_number(view.plies)} "
-    detail += f"{illegal.move}: {illegal.reason}." if illegal.reason else f"{illegal.move}."
+    detail += rulings.illegal_text(view.history, illegal.move)
+    detail += f": {illegal.reason}." if illegal.reason else "."
     if later > 0:
         detail += " One move has followed." if later == 1 else f" {later} moves have followed."
     choices = [ItemChoice("Let it stand")]

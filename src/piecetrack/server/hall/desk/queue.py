@@ -38,6 +38,8 @@ class ItemChoice:
     result: str | None = None
     """The result that it gives the game, or confirms."""
     is_suggested: bool = False
+    termination: str | None = None
+    """The `Termination` tag that goes with the result."""
 
 
 DISMISS = ItemChoice("Dismiss")

@@ -1,5 +1,7 @@
 """What the Laws of Chess suggest, and the results that the arbiter can choose from. It is pure."""
 
+import re
+
 import chess
 
 from piecetrack.games.chess.draws import Draw, can_mate, find_draw
@@ -27,12 +29,20 @@ def result_label(result: str) -> str:
     return {"1-0": "1-0", "0-1": "0-1", DRAW: "½-½", "*": "No result"}.get(result, f"{result} wins")
 
 
-def result_choices(stored_game: StoredGame, suggested: str | None = None) -> tuple[ItemChoice, ...]:
-    """Every result, always in the same order."""
+def result_choices(
+    stored_game: StoredGame, suggested: str | None = None, termination: str | None = None
+) -> tuple[ItemChoice, ...]:
+    """Every result, always in the same order. The suggested one brings the `termination`."""
     sides = own_sides(stored_game.setup)
     results = (*sides, DRAW) if sides else ("1-0", DRAW, "0-1")
     return tuple(
-        ItemChoice(result_label(each), result=each, is_suggested=each == suggested) for each in results
+        ItemChoice(
+            result_label(each),
+            result=each,
+            is_suggested=each == suggested,
+            termination=termination if each == suggested else None,
+        )
+        for each in results
     )
 
 
@@ -64,6 +74,20 @@ def ending(history: History) -> str | None:
     if boards[-1].is_checkmate():
         return "Checkmate"
     return "Stalemate" if boards[-1].is_stalemate() else "A dead position"
+
+
+def illegal_text(history: History, move: str) -> str:
+    """An illegal move from the last position. In chess it is in long notation, such as `Ng1-f3`."""
+    boards, squares = _chess_boards(history), re.fullmatch(r"([a-h][1-8])([a-h][1-8])([qrbn]?)", move)
+    if not (boards and squares):
+        return move
+    origin, target = chess.parse_square(squares[1]), chess.parse_square(squares[2])
+    piece = boards[-1].piece_type_at(origin) or chess.PAWN
+    if piece == chess.KING and move in ("e1g1", "e8g8", "e1c1", "e8c8"):
+        return "O-O" if target > origin else "O-O-O"
+    letter = "" if piece == chess.PAWN else chess.piece_symbol(piece).upper()
+    promotion = f"={squares[3].upper()}" if squares[3] else ""
+    return f"{letter}{squares[1]}{'x' if boards[-1].piece_at(target) else '-'}{squares[2]}{promotion}"
 
 
 def _chess_boards(history: History) -> list[chess.Board]:

@@ -183,6 +183,6 @@ class Watcher(HallListener, RoundsListener):
 
 def is_under_way(game: RoundGame, update: Update) -> bool:
     """Whether the board is playing this game, or is to begin it."""
-    if game.pairing and game.pairing.forfeit:
+    if game.has_unrecorded_result or (game.pairing and game.pairing.forfeit):
         return False
     return game.id is None or game.stored_game is None or game.stored_game.number == update.stored_game.number

@@ -2,6 +2,7 @@
 
 from piecetrack.record.time_control import parse_tag
 from piecetrack.server.hall import rounds_commands as commands
+from piecetrack.server.hall.desk.rulings import result_label
 
 
 def describe_command(command: commands.RoundsCommand) -> str:
@@ -23,6 +24,8 @@ def describe_command(command: commands.RoundsCommand) -> str:
             return "Set " + ", ".join(f"{name} to {value or 'nothing'}" for name, value in tags.items())
         case commands.SetForfeit(result=result):
             return f"Forfeit, {result}" if result else "Took the forfeit back"
+        case commands.SetUnrecordedResult(result=result):
+            return "Took the result back" if result == "*" else f"Gave the result {result_label(result)}"
         case commands.ChooseGame(game=game):
             return f"Chose game {game} of its board" if game else "Chose the next game on its board"
         case commands.MoveGame(to=spare):
