@@ -20,6 +20,7 @@ from piecetrack.server.hall.desk.log import NAME, DeskLog
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
 from piecetrack.server.hall.rounds_commands import ImportPairings, MoveGame, SetForfeit, SetTimeControl
+from piecetrack.table.commands.moves import Correct
 from piecetrack.web.hall.desk_json import DeskState
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "desk-version-1.jsonl"
@@ -340,6 +341,11 @@ async def test_a_record_that_has_frozen_is_raised_however_fast_the_players_move(
         await room.play(move)
     assert [(item.title, item.needs_moves) for item in items] == [("The board differs from the game", True)]
     assert items[0].detail.endswith("The last move recorded is 1... e5.")
+    played = "a4 a5 b4 b5 c4 c5 d4 d5 f4 f5 g3 g6 h3 h6"
+    while (ply := len(room.game.moves)) < 16:
+        await room.session.execute(Correct(ply=ply, move=played.split()[ply - 2]))
+    await room.play("g1f3")
+    assert (texts(room.game.moves), room.items()) == (f"e4 e5 {played} Nf3", [])
 
 
 async def restore(room, moves):
@@ -439,6 +445,20 @@ async def test_a_loss_on_time_says_so_until_another_result_replaces_it(room):
     assert '[Termination "time forfeit"]' in stored_game_to_text(room.round_game.shown)
     await room.desk.execute(GiveResult(game=room.round_game.key, result="1-0", seen_result="0-1"))
     assert "Termination" not in room.round_game.tags
+
+
+@in_room()
+async def test_a_record_that_freezes_after_an_illegal_move_was_let_stand_is_raised(room):
+    await room.play("e2e4 e7e5 c1f4 d7d6")
+    room.items()
+    await room.desk.execute(room.tap("Let it stand"))
+    await room.connect(False)
+    room.board.play("a2a4 a7a5 b2b4 b7b5 c2c4 c7c5 g2g4 g7g5 h2h4 h7h5")
+    await room.connect()
+    for move in ("g1f3", "g8f6", "b1c3", "b8c6"):
+        items = room.items(after=5)
+        await room.play(move)
+    assert [item.title for item in items] == ["The board differs from the game"]
 
 
 def test_the_log_of_version_1_is_read_and_added_to_after_a_cut_off_line(tmp_path):

@@ -180,6 +180,8 @@ def position_item(
     stored_game = view.stored_game
     if not (is_known or stored_game.game.continuation):
         return None
+    if view.mode is Mode.PLAY and (stopped := _stopped_continuation_item(stored_game)):
+        return stopped
     if view.mode in (Mode.PLAY, Mode.OVER) and (illegal := _illegal_move(view)):
         return _illegal_item(view, illegal, None if is_restoring else offences(illegal.side) + 1)
     if view.mode is Mode.MATCHING and stored_game.game.result == "*":
@@ -217,6 +219,24 @@ def position_item(
         wait=DIFFERS_SECONDS - astray_seconds,
         is_countdown=True,
         needs_moves=True,
+    )
+
+
+def _stopped_continuation_item(stored_game: StoredGame) -> Item | None:
+    """In a continuation the squares always differ from the game, so only the decoder can tell."""
+    game = stored_game.game
+    if not game.continuation:
+        return None
+    last = game.continuation[-1]
+    if not any(each.kind == "lost-track" and each.at_ms > last.done_ms for each in game.unexplained):
+        return None
+    return Item(
+        Kind.SET_UP,
+        f"stopped {stored_game.number} {len(game.continuation)}",
+        "The board differs from the game",
+        f"The last move recorded is {last.text}, after an illegal move. Go on from the board's own page.",
+        game=stored_game.number,
+        wait=DIFFERS_SECONDS,
     )
 
 
