@@ -10,7 +10,7 @@ class Look:
     def __init__(self, name, parts, log):
         self.name, self.parts, self.log = name, parts, log
 
-    def work(self):
+    def work(self, rows):
         self.log.append(self.name)
         self.parts -= 1
         return not self.parts

@@ -1,4 +1,4 @@
-"""Does the second looks of tables on a worker thread."""
+"""Does the second looks of tables in the background."""
 
 import asyncio
 import logging
@@ -9,12 +9,14 @@ from piecetrack.table.state import TableState
 
 _log = logging.getLogger(__name__)
 
-_TURN_SECONDS = 1.0
+_TURN_SECONDS = 2.0
+_SLICE_SECONDS = 0.003
 
 
 class SharedLookWorker:
-    """Lets the looks of many tables take turns, so that together they use one thread for half of the time.
+    """Lets the looks of many tables take turns on the loop, for at most a third of its time.
 
+    On a thread, they would make the loop wait for the interpreter's lock after sending to each spectator.
     A turn is long enough for most looks, since each one that is begun holds a second copy of its game.
     """
 
@@ -27,9 +29,9 @@ class SharedLookWorker:
         async with self._turn:
             is_done, end = False, now() + _TURN_SECONDS
             while not is_done and is_wanted(look) and (began := now()) < end:
-                is_done = await asyncio.to_thread(look.work)
-                # While the thread works, the loop waits for the interpreter's lock at every system call.
-                await asyncio.sleep(now() - began)
+                while not is_done and now() < began + _SLICE_SECONDS:
+                    is_done = look.work(rows=1)
+                await asyncio.sleep(2 * (now() - began))
             return is_done
 
 

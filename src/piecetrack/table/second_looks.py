@@ -38,17 +38,17 @@ class SecondLookJob:
         self.games: list[Game] = []
         self._next_row = following.start.first_row
 
-    def work(self) -> bool:
+    def work(self, rows: int = _ROWS_AT_A_TIME) -> bool:
         """Do a small part of it, so that it can be given up at any time. Returns whether it is done."""
         log, ms = self.following.reading_log, self.following.ms
-        rows = log.rows[self._next_row : self._next_row + _ROWS_AT_A_TIME]
-        self._next_row += len(rows)
-        self.replay = (self.replay or self._started()).fed(rows, rows[-1][0] if rows else ms)
-        if not rows:
+        part = log.rows[self._next_row : self._next_row + rows]
+        self._next_row += len(part)
+        self.replay = (self.replay or self._started()).fed(part, part[-1][0] if part else ms)
+        if not part:
             if self.has_ended:
                 self.replay.follower.finish()
             self.games = self.replay.follower.begun_games()
-        return not rows
+        return not part
 
     def _started(self) -> Replay:
         start, _, log, ms = self.following
