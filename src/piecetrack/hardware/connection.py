@@ -11,7 +11,7 @@ from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.outbox import Display
-from piecetrack.hardware.protocols.base import Message
+from piecetrack.hardware.protocols.base import BoardMemory, Message
 from piecetrack.hardware.protocols.registry import protocol_class
 from piecetrack.hardware.pump import Deliver, OnHeard, Pump, WhyWait
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
@@ -28,10 +28,10 @@ _LONGEST_RETRY_SECONDS = 1.0
 
 
 class Connection:
-    """A board, connected while in an `async with` block. With no `port`, it is the one USB serial port.
+    """A board, connected while in an `async with` block. With no `port`, it is on its make's usual one.
 
-    `deliver` is called on the loop, once for each read that gives something. `cells` and `on_message` are
-    as for `BoardDriver`, and `why_wait` and `on_heard` as for `Pump`.
+    `deliver` is called on the loop, once for each read that gives something. `cells`, `on_message` and
+    `memory` are as for `BoardDriver`, and `why_wait` and `on_heard` as for `Pump`.
 
     Entering raises `PortError` if the board can't be reached, unless `wait` is true. A board that is lost
     later is always waited for.
@@ -48,6 +48,7 @@ class Connection:
         on_message: Callable[[Message], None] | None = None,
         why_wait: WhyWait = lambda: None,
         on_heard: OnHeard | None = None,
+        memory: BoardMemory | None = None,
     ) -> None:
         self.port = port.name if isinstance(port, IncomingPort) else port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
@@ -59,6 +60,7 @@ class Connection:
         self._on_message = on_message
         self._why_wait = why_wait
         self._on_heard = on_heard
+        self._memory = memory or BoardMemory()
         self._display = Display(board)
         self._pump: Pump | None = None
         self._skipped_earlier = 0
@@ -142,9 +144,10 @@ class Connection:
     async def _open(self) -> tuple[str, Transport]:
         if isinstance(self._named_port, IncomingPort):
             return self.port, await self._named_port.accept()
-        port = self._named_port or await run_in_thread(find_port)
         board = self._board
-        usual = protocol_class(board.wire).port_settings
+        protocol = protocol_class(board.wire)
+        port = self._named_port or protocol.default_port or await run_in_thread(find_port)
+        usual = protocol.port_settings
         baud = usual.baud if board.baud is None else board.baud
         settings = replace(usual, baud=baud, gpio=board.gpio, mpr121=board.mpr121)
         _log.debug("opening %r with %s", port, settings)
@@ -159,6 +162,8 @@ class Connection:
             time.monotonic(),
             display=self._display,
             on_message=self._on_message,
+            memory=self._memory,
+            has_packets=transport.has_packets,
         )
         self.port, self._pump = port, Pump(transport, driver, self._report, self._why_wait, self._on_heard)
         return self._pump
@@ -166,6 +171,7 @@ class Connection:
     async def _disconnect(self) -> None:
         if pump := self._pump:
             self._skipped_earlier, self._pump = self.skipped, None
+            self._memory.is_reconnecting |= pump.driver.has_reading
             await pump.transport.close()
             _log.info("closed %r; lines or frames skipped: %d", self.port, pump.driver.skipped)
 

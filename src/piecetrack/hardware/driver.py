@@ -4,7 +4,7 @@ There is no I/O here, and time is an argument, in seconds. Whoever owns the byte
 arrive, and also when the time reaches `driver.due`:
 
     updates = driver.feed(data, now)
-    driver.outbox.flush(write)
+    driver.outbox.flush(write, now)
 """
 
 import math
@@ -18,13 +18,24 @@ from piecetrack.hardware.channel_map import ChannelMap, Mismatch, MismatchError
 from piecetrack.hardware.flood import FloodWatch
 from piecetrack.hardware.opening_burst import OpeningBurst
 from piecetrack.hardware.outbox import Display, Outbox
-from piecetrack.hardware.protocols.base import ChannelState, ClockLine, Comment, Message, Scan
+from piecetrack.hardware.protocols.base import (
+    Advice,
+    Battery,
+    BoardMemory,
+    ChannelState,
+    ClockLine,
+    Comment,
+    Message,
+    Reply,
+    Scan,
+)
 from piecetrack.hardware.protocols.registry import protocol_class
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 
 MAX_SCAN_REQUESTS = 6
 FIRST_READING_SECONDS = 5.0  # opening the port resets many boards, and some then take three seconds to start
 _REQUEST_SECONDS = 1.0
+_BATTERY_SECONDS = 60.0
 _MAX_COMMENTS = 20
 _NOISY_BYTES = 8  # fewer can be the glitch of a reset
 
@@ -33,7 +44,7 @@ class BoardDriver:
     """Turns a board's bytes into `CellStates` and `ConnectionStatus`. Each connection gets a new one.
 
     `name` is what messages call the board, and `cells` are those that the game uses. `on_message` is given
-    each message of the protocol before the wiring is applied.
+    each message of the protocol before the wiring is applied. `has_packets` is as for `WireProtocol`.
     """
 
     def __init__(
@@ -45,6 +56,8 @@ class BoardDriver:
         *,
         display: Display | None = None,
         on_message: Callable[[Message], None] | None = None,
+        memory: BoardMemory | None = None,
+        has_packets: bool = False,
     ) -> None:
         self._name = name
         self._sensor = board.sensor
@@ -52,10 +65,12 @@ class BoardDriver:
         self._protocol = protocol_class(board.wire)()
         self._channel_map = ChannelMap(board, cells)
         self._protocol.vocabulary = self._channel_map.vocabulary
+        self._protocol.memory = memory or BoardMemory()
+        self._protocol.has_packets = has_packets
         self._burst = OpeningBurst(self._channel_map.grid)
         self._flood_watch = FloodWatch()
         self.display = display or Display(board)
-        self.outbox = Outbox(self._protocol, self.display)
+        self.outbox = Outbox(self._protocol, self.display, now)
         self.has_message = False
         """Whether the board has sent anything well-formed."""
 
@@ -68,6 +83,8 @@ class BoardDriver:
 
         self._requests_left = MAX_SCAN_REQUESTS
         self._next_request = self._next_resend = now
+        self._next_battery_request = now
+        self._battery: Battery | None = None
         self._must_resend = False
 
         self._warn_at: float | None = now + FIRST_READING_SECONDS
@@ -87,6 +104,7 @@ class BoardDriver:
         """When to call `feed` even if no bytes have come. It may be infinite."""
         return min(
             self._pause_at,
+            self.outbox.due,
             self._burst.ends_at,
             self._warn_at or math.inf,
             self._next_request if self._requests_left else math.inf,
@@ -107,6 +125,10 @@ class BoardDriver:
             updates += self._warn_of_no_reading()
         self._queue_output(now)
         return updates
+
+    @property
+    def has_reading(self) -> bool:
+        return self._has_reading
 
     def request_scans(self) -> None:
         """Ask for a scan until one comes, since readings may have been lost."""
@@ -130,6 +152,12 @@ class BoardDriver:
             elif isinstance(message, ClockLine):
                 self.display.has_clock_line = True
                 updates += self._warn_once("clock line", f"{self._name} has a line for the clock")
+            elif isinstance(message, Reply):
+                self.outbox.send(message.data)
+            elif isinstance(message, Advice):
+                updates += self._warn_once(message, message.text.replace("{port}", self._name))
+            elif isinstance(message, Battery):
+                updates += self._take_battery(message)
             else:
                 updates += self._take_reading(message, now)
             if not self.has_message:  # until now it may have been in its bootloader, and lost what was sent
@@ -179,6 +207,12 @@ class BoardDriver:
             updates += self._burst.feed(reading)
         return updates
 
+    def _take_battery(self, battery: Battery) -> list[ConnectionStatus]:
+        previous, self._battery = self._battery, battery
+        if battery == previous:
+            return []
+        return [ConnectionStatus(True, f"the battery of {self._name} is at {battery.percent}%")]
+
     def _take_comment(self, text: str, now: float) -> list[CellStates | ConnectionStatus]:
         if not self._has_comment:
             self._next_request = now
@@ -213,6 +247,9 @@ class BoardDriver:
             self._requests_left -= 1
             self._next_request = now + _REQUEST_SECONDS
             self.outbox.request_scan()
+        if now >= self._next_battery_request:
+            self._next_battery_request = now + _BATTERY_SECONDS
+            self.outbox.request_battery()
         if self._must_resend and now >= self._next_resend:
             self._must_resend = False
             # Not at once, or a board that answers every line with a comment would keep the port busy.

@@ -70,13 +70,16 @@ class Pump:
             self._read()
             raise await self._failure
         finally:
+            self._is_resting = True  # so that a last `flush` sets no timer
             self.transport.watch(None)
             if self._timer:
                 self._timer.cancel()
 
     def flush(self) -> None:
         """Send what waits in the driver's outbox, and any change to its display."""
-        self.driver.outbox.flush(self.transport.write)
+        self.driver.outbox.flush(self.transport.write, time.monotonic())
+        if not self._is_resting:
+            self._set_timer(self.driver.outbox.due)
 
     def _read(self) -> None:
         if self._failure.done():

@@ -2,8 +2,10 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 from piecetrack.core.readings import Sensor
 from piecetrack.formats.presses import Press
@@ -36,7 +38,36 @@ class ClockLine:
     """The board has a second line on its display, and wants the game's clock there."""
 
 
-Message = ChannelState | Scan | Comment | Press | ClockLine
+class Battery(NamedTuple):
+    """The charge of the board's battery."""
+
+    percent: int
+    is_charging: bool = False
+
+
+class Advice(NamedTuple):
+    """Text for the user, shown once for each connection. `{port}` in it stands for the board's port."""
+
+    text: str
+
+
+class Reply(NamedTuple):
+    """Bytes for the board, such as an acknowledgement. They go in order, ahead of lights and requests."""
+
+    data: bytes
+
+
+Message = ChannelState | Scan | Comment | Press | ClockLine | Battery | Advice | Reply
+
+
+@dataclass
+class BoardMemory:
+    """What outlasts a connection. Each new instance of a board's protocol is given the same one."""
+
+    is_reconnecting: bool = False
+    """Whether the board has sent a reading on an earlier connection of this run."""
+    learned: dict[str, Any] = field(default_factory=dict)
+    """What the protocol has worked out, such as the board's orientation. Its values must suit JSON."""
 
 
 class Vocabulary(NamedTuple):
@@ -68,7 +99,13 @@ class WireProtocol(ABC):
     """Whether it can carry only the states 0 and 1."""
     channel_count: ClassVar[int | None] = None
     """How many channels it can carry, if there is a limit."""
+    default_port: ClassVar[str | None] = None
+    """The port to use if the user names none, such as `ble`. None stands for the one USB serial port."""
     has_leds: ClassVar[bool] = False
+    start_delay_seconds: ClassVar[float] = 0.0
+    """How long the board needs between connecting and the first command."""
+    write_gap_seconds: ClassVar[float] = 0.0
+    """How long it needs between two commands."""
     only_on_change: ClassVar[bool] = False
     """Whether it sends a scan only when something changes, and can't be asked for one."""
     pause_seconds: ClassVar[float] = 1.0
@@ -81,7 +118,13 @@ class WireProtocol(ABC):
     skipped = 0
     """How many lines or frames made no sense."""
     vocabulary = Vocabulary()
-    """The driver sets it before the first `feed`."""
+    """The driver sets this and the next two after `__init__`, and before it calls any method."""
+    has_packets = False
+    """Whether each `feed` is given exactly one packet, as it is over Bluetooth and HID."""
+
+    @cached_property
+    def memory(self) -> BoardMemory:
+        return BoardMemory()
 
     @abstractmethod
     def feed(self, data: bytes) -> list[Message]:
@@ -92,6 +135,14 @@ class WireProtocol(ABC):
 
     def pause(self) -> None:  # noqa: B027
         """Called when the board has been silent for `pause_seconds`, to drop half a message."""
+
+    def encode_start(self) -> Sequence[bytes]:
+        """The commands to send first on each connection, one write for each."""
+        return ()
+
+    def encode_battery_request(self) -> bytes:
+        """The bytes that make the board send its `Battery`. They are sent every minute."""
+        return b""
 
     def encode_scan_request(self) -> bytes:
         """The bytes that make the board send a `Scan`. They are sent on connecting, until one comes."""

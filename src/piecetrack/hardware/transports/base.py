@@ -19,6 +19,8 @@ class Transport(ABC):
     """False if no board on this kind of port can have LEDs."""
     resets_device: ClassVar[bool] = False
     """Whether opening the port may restart the device, as it does an Arduino on USB."""
+    has_packets: bool = False
+    """Whether each `read` gives one packet, as the device sent it."""
 
     _on_ready: Callable[[], None] | None = None
 
