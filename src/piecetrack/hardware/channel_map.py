@@ -7,10 +7,11 @@ from piecetrack.core.errors import ReadingError
 from piecetrack.core.layout import MAX_HELD
 from piecetrack.core.readings import STATES, TAG_ID, Sensor, tag_id, tag_state, tags_in
 from piecetrack.core.text import excerpt
-from piecetrack.hardware.board import Board
+from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.protocols.base import ChannelState, Scan, Vocabulary, folded
 
 _OPPOSITE = {"0": "1", "1": "0"}
+_CHESSBOARD = reading_order((8, 8))
 
 
 class Mismatch(Enum):
@@ -60,6 +61,8 @@ class ChannelMap:
         A scan can't give tags, so a cell of the grid that has some is `1` in it.
         """
         if isinstance(message, Scan):
+            if message.by_square:
+                return self._by_square(message.states)
             if len(message.states) != len(self._wired):
                 raise MismatchError(
                     Mismatch.SCAN_LENGTH,
@@ -91,6 +94,13 @@ class ChannelMap:
             )
         cell = self._named[folded(channel)]
         return {cell: self._valid_state(cell, state)} if cell else {}
+
+    def _by_square(self, states: str) -> dict[str, str]:
+        if self._board.sensor != Sensor.PIECE:
+            raise MismatchError(Mismatch.STATE, "the board sends a FEN, which needs --sensor piece")
+        if self.grid != _CHESSBOARD:
+            raise MismatchError(Mismatch.CELL, "the board sends a FEN, which fits only a game on 8x8 squares")
+        return dict(zip(self.grid, states, strict=True))
 
     def _by_channel(self, states: Iterable[str], first: int) -> dict[str, str]:
         inverted = self._board.inverted

@@ -25,6 +25,8 @@ class Scan(NamedTuple):
 
     states: str
     board_ms: int | None = None
+    by_square: bool = False
+    """Whether it gives a chessboard's squares in that order, whatever the wiring."""
 
 
 class Comment(NamedTuple):

@@ -28,6 +28,9 @@ _CLOCK_DIGITS = 18
 _CLOCK = rb"(?:(\d{1,%d})\s*,\s*)?" % _CLOCK_DIGITS
 _SCAN = re.compile(rb"%s(%s{2,})" % (_CLOCK, _STATE), re.IGNORECASE)
 _ROW = re.compile(rb"%s(?:(\d{1,4})|(%s))\s*,\s*(%s)" % (_CLOCK, _CELL, _STATE), re.IGNORECASE)
+_RANK = rb"[1-8PNBRQKpnbrqk]{1,8}"
+_FEN = re.compile(rb"%s((?:%s/){7}%s)(?:\s+[wb](?:\s[\w\s-]*)?)?" % (_CLOCK, _RANK, _RANK))
+_EMPTY_RUNS = str.maketrans({str(count): "0" * count for count in range(1, 9)})
 _ANY_ROW = re.compile(rb"%s([^,#][^,]*),([^,]+)" % _CLOCK)
 _NAME = re.compile(r"[\w-]{1,24}|[\w-]{1,40}:[\w?-]{1,40}", re.ASCII)
 _ONE_STATE = re.compile(_STATE, re.IGNORECASE)
@@ -184,6 +187,11 @@ def _parse(text: bytes) -> Message | None:
         clock, number, name, state = match.groups()
         channel = int(number) if number else "".join(name.decode().split())
         return ChannelState(channel, state.decode(), int(clock) if clock else None)
+    if match := _FEN.fullmatch(text):
+        clock, placement = match.groups()
+        ranks = placement.decode().translate(_EMPTY_RUNS).split("/")
+        scan = Scan("".join(ranks), int(clock) if clock else None, by_square=True)
+        return scan if all(len(rank) == len(ranks) for rank in ranks) else None
     if press := parse_press(text.decode(errors="replace")):
         return press
     if _CLOCK_LINE.fullmatch(text):
