@@ -19,9 +19,7 @@ def with_live_times(games: Sequence[Game], live_games: Sequence[Game]) -> list[G
     for game in games:
         live = min(live_games, key=lambda each: abs(each.began_ms - game.began_ms), default=game)
         announced = {(ply, move.move): move.at_ms for ply, move in enumerate(live.moves)}
-        moves = (
-            replace(move, at_ms=announced.get((ply, move.move), move.at_ms))
-            for ply, move in enumerate(game.moves)
-        )
+        times = ((move, announced.get((ply, move.move), move.at_ms)) for ply, move in enumerate(game.moves))
+        moves = (move if ms == move.at_ms else replace(move, at_ms=ms) for move, ms in times)
         timed.append(replace(game, moves=tuple(moves), withdrawn=live.withdrawn))
     return timed

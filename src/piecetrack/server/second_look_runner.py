@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 
 from piecetrack.table.second_looks import SecondLookJob, SecondLooks
@@ -11,10 +12,12 @@ _log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 2.0
 _SLICE_SECONDS = 0.003
+_BUSY_SHARE = 0.4
+_MOST_RESTS = 12
 
 
 class SharedLookWorker:
-    """Lets the looks of many tables take turns on the loop, for at most a third of its time.
+    """Lets the looks of many tables take turns on the loop, in the time that live play leaves.
 
     On a thread, they would make the loop wait for the interpreter's lock after sending to each spectator.
     A turn is long enough for most looks, since each one that is begun holds a second copy of its game.
@@ -31,8 +34,17 @@ class SharedLookWorker:
             while not is_done and is_wanted(look) and (began := now()) < end:
                 while not is_done and now() < began + _SLICE_SECONDS:
                     is_done = look.work(rows=1)
-                await asyncio.sleep(2 * (now() - began))
+                await _rest(now() - began)
             return is_done
+
+
+async def _rest(worked_seconds: float) -> None:
+    """Leave the loop to live play, and for longer while that keeps it busy."""
+    for _ in range(_MOST_RESTS):
+        used, began = time.thread_time(), time.monotonic()
+        await asyncio.sleep(worked_seconds)
+        if time.thread_time() - used < _BUSY_SHARE * (time.monotonic() - began):
+            return
 
 
 class SecondLookRunner:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from piecetrack.core.layout import OFF, cells_in
 from piecetrack.core.readings import Light, Sensor, Storage
@@ -35,6 +35,8 @@ SETTLED_MS = 1500
 _FEW_CELLS = 3
 _CLEAR_FIRST = "Clear the board first"
 """Pads don't show which squares are occupied, so their set-up needs an empty board."""
+_figure = lru_cache(maxsize=4096)(Figure)
+"""Every reading makes a view, and most of its figures were in the last."""
 
 
 def in_play(recorder: Recorder, sensor_state: SensorState, now: int, expected: Expected | None) -> View:
@@ -119,7 +121,7 @@ class _ViewBuilder:
             plies,
             history=history,
             figures=[
-                Figure(
+                _figure(
                     piece,
                     self._label(piece),
                     chr(kinds[piece]) if kinds else "",
