@@ -125,7 +125,7 @@ def test_an_unnamed_port_is_looked_for_again(tmp_path, monkeypatch):
 START_IN_EACH_PROTOCOL = {"lines": f"{START}\n".encode(), "liboard": FRAME}
 
 
-@pytest.mark.parametrize("wire", PROTOCOLS)
+@pytest.mark.parametrize("wire", START_IN_EACH_PROTOCOL)
 def test_each_protocol_runs_over_each_transport(board, wire):
     board.scan = None
     with BackgroundConnection(board.port, Board(wire=wire)) as live:

@@ -60,6 +60,11 @@ class FakeBoard:
                 with suppress(BlockingIOError):
                     data = data[os.write(self._descriptor, data) :]
 
+    @property
+    def unended(self):
+        """What the host has sent since its last LF. For some makes, that is everything."""
+        return self._unended
+
     def wait_for(self, line, times=1):
         wait_until(lambda: self.lines.count(line) >= times, lambda: f"no {line!r} in {self.lines[-20:]}")
 

@@ -39,6 +39,14 @@ class HidLink:
 
 
 @dataclass(frozen=True)
+class UsbChip:
+    """The ids of a make's USB serial chip. Many other devices have the same one."""
+
+    vendor: int
+    product: int
+
+
+@dataclass(frozen=True)
 class PortSettings:
     """Each transport uses its own fields and ignores the rest.
 
@@ -50,3 +58,5 @@ class PortSettings:
     mpr121: TouchChips | None = None
     bluetooth: BluetoothLink | None = None
     hid: HidLink | None = None
+    usb_chip: UsbChip | None = None
+    dtr: bool = True

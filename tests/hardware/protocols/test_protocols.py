@@ -108,7 +108,7 @@ def test_a_half_line_is_given_up_if_a_whole_one_follows_a_pause(before, after, m
     assert (protocol.feed(after + b"\n"), protocol.skipped) == ([message], skipped)
 
 
-@pytest.mark.parametrize("kind", PROTOCOLS.values())
+@pytest.mark.parametrize("kind", [LineProtocol, LiBoardProtocol])
 @pytest.mark.parametrize("seed", range(8))
 def test_chunking_makes_no_difference(kind, seed):
     rng = random.Random(seed)

@@ -103,6 +103,8 @@ class WireProtocol(ABC):
     """How many channels it can carry, if there is a limit."""
     default_port: ClassVar[str | None] = None
     """The port to use if the user names none, such as `ble`. None stands for the one USB serial port."""
+    stores_memory: ClassVar[bool] = False
+    """Whether `memory.learned` is kept in the data folder, and so outlasts a restart too."""
     has_leds: ClassVar[bool] = False
     start_delay_seconds: ClassVar[float] = 0.0
     """How long the board needs between connecting and the first command."""

@@ -1,13 +1,18 @@
 """The protocols, by the name that `--wire` and a board file's `wire` key give them."""
 
 from piecetrack.hardware.protocols.base import WireProtocol
+from piecetrack.hardware.protocols.certabo import CertaboProtocol, SentioProtocol
 from piecetrack.hardware.protocols.liboard import LiBoardProtocol
 from piecetrack.hardware.protocols.lines import LineProtocol
+from piecetrack.hardware.protocols.millennium import MillenniumProtocol
 from piecetrack.hardware.signals import PortError
 
 PROTOCOLS: dict[str, type[WireProtocol]] = {
     "lines": LineProtocol,
     "liboard": LiBoardProtocol,
+    "millennium": MillenniumProtocol,
+    "certabo": CertaboProtocol,
+    "sentio": SentioProtocol,
 }
 
 

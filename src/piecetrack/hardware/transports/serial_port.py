@@ -32,7 +32,7 @@ class SerialTransport(DescriptorTransport):
 
     @classmethod
     async def open(cls, port: str, settings: PortSettings) -> "SerialTransport":
-        device = await run_in_thread(lambda: _open_device(port, settings.baud), _close_device)
+        device = await run_in_thread(lambda: _open_device(port, settings.baud, settings.dtr), _close_device)
         return WindowsSerialTransport(device) if sys.platform == "win32" else PosixSerialTransport(device)
 
     async def close(self) -> None:
@@ -114,13 +114,15 @@ def find_usb_port() -> str:
     )
 
 
-def _open_device(path: str, baud: int) -> serial.Serial:
+def _open_device(path: str, baud: int, dtr: bool) -> serial.Serial:
     if baud == _BOOTLOADER_BAUD:
         raise PortError("1200 baud sends many Arduinos into their bootloader: use another speed")
     if baud <= 0:
         raise PortError(f"{baud} is not a baud rate: use the firmware's, such as 115200")
     try:
-        device = _SerialDevice(path, baud, timeout=0, write_timeout=0, exclusive=True)
+        device = _SerialDevice(None, baud, timeout=0, write_timeout=0, exclusive=True)
+        device.port, device.dtr = path, dtr
+        device.open()
         if sys.platform == "win32":
             device.set_buffer_size(_WINDOWS_BUFFER_BYTES)
     except OSError as error:

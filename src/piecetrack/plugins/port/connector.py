@@ -1,18 +1,23 @@
 """Joins a real board to a session: its readings go in, and the table's lights and display come out."""
 
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from typing import Self
 
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.protocols.base import BoardMemory
+from piecetrack.hardware.protocols.registry import protocol_class
 from piecetrack.hardware.pump import OnHeard
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.stale_tags import StaleTags
 from piecetrack.hardware.transports.incoming import IncomingPort
+from piecetrack.plugins.port.stored_memory import StoredMemory
 from piecetrack.server.clock_ticker import ClockTicker
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
+from piecetrack.storage.memory_file import MemoryFile
 
 _MOST_HELD = 10_000
 
@@ -37,19 +42,37 @@ class BoardConnector(Listener):
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
         self._held_count = 0
         self._stale_tags: StaleTags | None = None
+        self._held_warnings: list[str] = []
+        memory = BoardMemory()
+        self._stored_memory = (
+            StoredMemory(MemoryFile(session.store.folder, board.wire), memory.learned, self._warn)
+            if protocol_class(board.wire).stores_memory
+            else None
+        )
         self._connection = Connection(
-            port, board, session.cells, self._deliver, wait=wait, why_wait=self._why_wait, on_heard=on_heard
+            port,
+            board,
+            session.cells,
+            self._deliver,
+            wait=wait,
+            why_wait=self._why_wait,
+            on_heard=on_heard,
+            memory=memory,
         )
         self._ticker = ClockTicker(lambda: session.now, self._connection.show_clock)
 
     async def __aenter__(self) -> Self:
-        await self._connection.__aenter__()
+        async with AsyncExitStack() as stack:
+            if self._stored_memory:
+                await stack.enter_async_context(self._stored_memory)
+            await stack.enter_async_context(self._connection)
+            self._stack = stack.pop_all()
         self._session.add_listener(self)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._ticker.stop()
-        await self._connection.__aexit__()
+        await self._stack.aclose()
 
     @property
     def skipped(self) -> int:
@@ -62,6 +85,8 @@ class BoardConnector(Listener):
         view = self._session.update.view
         if view.stored_game.setup.sensor == Sensor.TAG:
             self._stale_tags = StaleTags({view.sensors[cell]: state for cell, state in view.sensed.items()})
+        for warning in self._held_warnings:
+            self._warn(warning)
         for signals in held or ():
             self._deliver(signals)
 
@@ -75,7 +100,12 @@ class BoardConnector(Listener):
             return self._session.why_full
         return f"{_MOST_HELD:,} readings came before the start" if self._held_count >= _MOST_HELD else None
 
+    def _warn(self, text: str) -> None:
+        (self._session.notify if self._held is None else self._held_warnings.append)(text)
+
     def _deliver(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
+        if self._stored_memory:
+            self._stored_memory.check()
         if self._held is None:
             self._session.receive(self._stale_tags.corrected(signals) if self._stale_tags else signals)
         else:

@@ -1,0 +1,198 @@
+"""Turns frames of tag ids into scans of chess pieces, by learning each tag from the starting position.
+
+A frame has the id on each square from a8 to h1, or "" for none. Frames are noisy: a piece drops out or is
+misread, and an empty square shows junk. Noise is hardly ever a known id, so a known id is believed at once,
+and anything else only if it lasts. No tag is guessed to be a piece that the players did not show it to be.
+
+What is kept in `learned`:
+
+    pieces     each tag's FEN letter
+    stand_ins  unknown tags that replaced a promoting pawn. Each reads as that pawn
+    turned     whether White began the last game on the board's ranks 7 and 8
+    unproven   a tag of the set whose sides are only assumed: no tag says its colour, but the first moves do
+"""
+
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from piecetrack.hardware.board import reading_order
+from piecetrack.hardware.protocols.base import Advice, Message, Scan
+
+_UPRIGHT = "rnbqkbnr" + "p" * 8 + "0" * 32 + "P" * 8 + "RNBQKBNR"
+_STARTS = {False: _UPRIGHT, True: _UPRIGHT[::-1]}
+"""By whether the board is turned."""
+_HOME = (*range(16), *range(48, 64))
+_SPARE_QUEENS = {False: {43: "Q", 19: "q"}, True: {20: "Q", 44: "q"}}  # the game's d3 and d6
+_NAMES = reading_order((8, 8))
+_VOTING_FRAMES = 7
+_STEADY_FRAMES = 4
+"""A tag stands on a square if so many of the voting frames have it there."""
+_PROMOTION_FRAMES = 240  # about a minute, to find a spare piece
+_MOST_TAGS = 1024
+_MOST_ADVISED = 8
+
+_HOW_TO_TEACH = "Before the next game, stand spare queens on d3 and d6 of the starting position"
+
+
+class TaggedPieces:
+    """One connection's frames. It changes `learned` in place."""
+
+    def __init__(self, learned: dict[str, Any]) -> None:
+        self._learned = learned
+        self._pieces = _letters(learned.get("pieces"))
+        self._stand_ins = _letters(learned.get("stand_ins"))
+        self._is_turned = learned.get("turned") is True
+        self._unproven = learned.get("unproven")
+        self._is_opening = False
+        """Whether no more than each side's first move has followed the starting position."""
+        self._frames: deque[Sequence[str]] = deque(maxlen=_VOTING_FRAMES)
+        self._count = 0
+        self._steady = self._placed = [""] * 64
+        """The tag that wins each square's vote, and the known tag that is reported there."""
+        self._lifted_pawns: dict[int, tuple[str, int]] = {}
+        """The tag of each pawn that has left one of its last two ranks, and when, by that square."""
+        self._advised: set[str] = set()
+
+    def feed(self, frame: Sequence[str]) -> list[Message]:
+        self._frames.append(frame)
+        self._count += 1
+        earlier, self._steady = self._steady, [_vote(tags) for tags in zip(*self._frames, strict=True)]
+        messages: list[Message] = []
+        if self._steady != earlier:
+            messages += self._take_start() if self._is_set_up() else self._take_first_move()
+        messages += self._take_unknown_tags(frame)
+        self._place(frame)
+        self._learned.update(
+            pieces=self._pieces, stand_ins=self._stand_ins, turned=self._is_turned, unproven=self._unproven
+        )
+        # One frame may lack a piece, and a board with no known piece is not an empty one.
+        if len(self._frames) > 1 and self._pieces and (any(self._placed) or not any([*self._steady, *frame])):
+            messages.append(Scan("".join(map(self._letter, self._placed))))
+        return messages
+
+    def _letter(self, tag: str) -> str:
+        return self._pieces.get(tag) or self._stand_ins.get(tag, "0")
+
+    def _place(self, frame: Sequence[str]) -> None:
+        """A piece stays through one frame that lacks it, and where it is while a neighbour reads it too."""
+        before = self._frames[-2] if len(self._frames) > 1 else frame
+        seen = Counter(tag for tag in frame if self._letter(tag) != "0")
+        placed = []
+        for tag, last, old in zip(frame, before, self._placed, strict=True):
+            stays = old == tag if seen[old] else old == last and self._letter(old) != "0"
+            placed.append(tag if seen[tag] == 1 else old if stays else "")
+        for square, (old, new) in enumerate(zip(self._placed, placed, strict=True)):
+            if new:
+                self._lifted_pawns.pop(square, None)
+            elif old and self._ranks_to_go(old, square) in (0, 1):
+                self._lifted_pawns[square] = old, self._count
+        self._placed = placed
+
+    def _ranks_to_go(self, tag: str, square: int) -> int | None:
+        """How far a pawn is from promoting. None for any other piece."""
+        letter = self._pieces.get(tag)
+        if letter not in ("P", "p"):
+            return None
+        return square // 8 if (letter == "P") != self._is_turned else 7 - square // 8
+
+    def _is_set_up(self) -> bool:
+        return len({self._steady[square] for square in _HOME} - {""}) == len(_HOME)
+
+    def _take_start(self) -> list[Message]:
+        """Learn from 32 pieces on their home ranks. Only both spare queens overrule what is known."""
+        steady, known = self._steady, self._pieces
+        home = {steady[square]: square for square in _HOME}
+        spares = {
+            turned: {steady[at]: queen for at, queen in squares.items() if steady[at] not in ("", *home)}
+            for turned, squares in _SPARE_QUEENS.items()
+        }
+        taught = [turned for turned in _STARTS if len(spares[turned]) == 2]
+        wrong = {
+            turned: [at for tag, at in home.items() if known.get(tag, start[at]) != start[at]]
+            for turned, start in _STARTS.items()
+        }
+        turned = self._is_turned = taught[0] if taught else len(wrong[True]) < len(wrong[False])
+        self._stand_ins = {}
+        self._lifted_pawns.clear()
+        self._is_opening = bool(taught) or not wrong[turned]
+        if wrong[turned] and not taught:
+            squares = " ".join(_NAMES[63 - at if turned else at] for at in wrong[turned][:4])
+            return [
+                Advice(
+                    f"the pieces on {squares} were learned as others. If the usual starting position is set "
+                    "up, stand spare queens on d3 and d6, or stop piecetrack and delete board-memory.json"
+                )
+            ]
+        pieces = {tag: _STARTS[turned][at] for tag, at in home.items()}
+        pieces |= {tag: queen for tag, queen in spares[turned].items() if taught or tag not in known}
+        if taught or known.keys().isdisjoint(home):
+            self._unproven = None if taught else steady[_HOME[4]]
+        if not (count := len(pieces.items() - known.items())):
+            return []
+        kept = [(tag, letter) for tag, letter in known.items() if tag not in pieces]
+        self._pieces = dict([*kept, *pieces.items()][-_MOST_TAGS:])
+        then = ": take the spare queens off" if spares[turned] else ""
+        # The vote lags, so the first move may have begun. The start must still be seen before it.
+        start = Scan("".join(self._letter(tag) if tag in pieces else "0" for tag in steady))
+        return [Advice(f"learned {count} of the pieces on {{port}}{then}"), start]
+
+    def _take_first_move(self) -> list[Message]:
+        """If the side that was assumed to be Black opens the game, it is White. A reply settles that."""
+        steady = self._steady
+        out = [letter for tag in steady[16:48] if (letter := self._letter(tag)) in "PNpn"]
+        self._is_opening &= sum(not steady[square] for square in _HOME) <= 3 and self._unproven in steady
+        if not (self._is_opening and out):
+            return []
+        if len(out) > 1:
+            self._is_opening = False
+            self._unproven = None if out[0].isupper() != out[-1].isupper() else self._unproven
+        if len(out) > 1 or out[0].isupper():
+            return []
+        self._is_turned = not self._is_turned
+        other_side = str.maketrans("PNBRQKpnbrqk", "pnbrkqPNBRKQ")  # kings and queens change places too
+        self._pieces = self._pieces | {
+            tag: self._pieces[tag].translate(other_side) for tag in self._steady if tag in self._pieces
+        }
+        advice = "the side that was taken for Black has moved first, so it is now taken for White"
+        return [Advice(advice), Scan(_STARTS[self._is_turned])]
+
+    def _take_unknown_tags(self, frame: Sequence[str]) -> list[Message]:
+        messages: list[Message] = []
+        for square, tag in enumerate(self._steady):
+            if not tag or tag != frame[square] or self._letter(tag) != "0":
+                continue
+            if not any(self._letter(each) != "0" for each in self._steady):
+                advice = "set up the starting position on {port}, so that its pieces can be learned"
+                return [Advice(advice)] if self._count > _VOTING_FRAMES else []
+            name = _NAMES[63 - square if self._is_turned else square]
+            if pawn := self._pawn_replaced_on(square):
+                self._stand_ins = self._stand_ins | {tag: self._pieces[pawn]}
+                advice = f"the piece on {name} has not been learned, so it reads as the pawn that it replaced"
+                messages.append(Advice(f"{advice}. {_HOW_TO_TEACH}"))
+            elif tag not in self._advised and len(self._advised) < _MOST_ADVISED:
+                self._advised.add(tag)
+                advice = f"the piece on {name} has not been learned, so its square reads as empty"
+                messages.append(Advice(f"{advice}. Pieces are learned in the starting position"))
+        return messages
+
+    def _pawn_replaced_on(self, square: int) -> str | None:
+        """The pawn that has lately left the board, and could have promoted on this square."""
+        for origin, (tag, count) in self._lifted_pawns.items():
+            is_near = abs(origin % 8 - square % 8) <= abs(origin // 8 - square // 8) <= 1
+            is_gone = tag not in self._placed and self._count - count <= _PROMOTION_FRAMES
+            if is_near and is_gone and self._ranks_to_go(tag, square) == 0:
+                del self._lifted_pawns[origin]
+                return tag
+        return None
+
+
+def _vote(tags: Sequence[str]) -> str:
+    """A majority must be among the first frames that could make one."""
+    return next((tag for tag in tags[:_STEADY_FRAMES] if tags.count(tag) >= _STEADY_FRAMES), "")
+
+
+def _letters(stored: object) -> dict[str, str]:
+    """The sound entries of a table that may have been edited."""
+    entries = stored.items() if isinstance(stored, Mapping) else ()
+    return {tag: letter for tag, letter in entries if tag and letter in [*"PNBRQKpnbrqk"]}
