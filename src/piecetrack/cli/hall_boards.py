@@ -14,6 +14,7 @@ import click
 from piecetrack.cli.flags.hall_boards import HallBoardFlags, local_ports, name_patterns, usual_board
 from piecetrack.cli.logs import hide_in_logs
 from piecetrack.core.errors import PiecetrackError
+from piecetrack.core.extras import missing_extra
 from piecetrack.core.text import printable
 from piecetrack.plugins.port.broker import Broker, parse_broker
 from piecetrack.plugins.port.dial_in import MOST_UNNAMED, DialIn
@@ -132,7 +133,7 @@ def _broker(url: str) -> Broker:
         raise click.BadParameter(str(error), param_hint="--mqtt") from None
     hide_in_logs(broker.password)
     if not find_spec("aiomqtt"):
-        raise PiecetrackError("aiomqtt is not installed: run `pip install '.[mqtt]'` in piecetrack's folder")
+        raise PiecetrackError(missing_extra("aiomqtt", "mqtt"))
     if sys.platform == "win32":  # aiomqtt needs a loop that can watch a socket
         raise PiecetrackError("--mqtt does not work on Windows: have the boards dial in with --boards")
     return broker

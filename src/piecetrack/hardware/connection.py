@@ -53,6 +53,8 @@ class Connection:
         self.port = port.name if isinstance(port, IncomingPort) else port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
         self._named_port = port
+        self._same_device: str | None = None
+        """Once a board has been read, another of its make that comes in range is not taken for it."""
         self._board = board
         self._cells = cells
         self._deliver = deliver
@@ -78,8 +80,11 @@ class Connection:
             await asyncio.wait([self._task])
         finally:
             self._display.darken()
-            self._flush()
-            await self._disconnect()
+            try:
+                if self._pump:
+                    await self._pump.finish()
+            finally:
+                await self._disconnect()
 
     @property
     def skipped(self) -> int:
@@ -146,12 +151,14 @@ class Connection:
             return self.port, await self._named_port.accept()
         board = self._board
         protocol = protocol_class(board.wire)
-        port = self._named_port or protocol.default_port or await run_in_thread(find_port)
+        named = self._same_device or self._named_port
+        port = named or protocol.default_port or await run_in_thread(find_port)
         usual = protocol.port_settings
         baud = usual.baud if board.baud is None else board.baud
         settings = replace(usual, baud=baud, gpio=board.gpio, mpr121=board.mpr121)
         _log.debug("opening %r with %s", port, settings)
-        return port, await transport_class(port).open(port, settings)
+        transport = await transport_class(port).open(port, settings)
+        return transport.same_device or port, transport
 
     async def _connect(self) -> Pump:
         port, transport = await self._open()
@@ -171,11 +178,14 @@ class Connection:
     async def _disconnect(self) -> None:
         if pump := self._pump:
             self._skipped_earlier, self._pump = self.skipped, None
-            self._memory.is_reconnecting |= pump.driver.has_reading
+            if pump.driver.has_reading:
+                self._memory.is_reconnecting, self._same_device = True, pump.transport.same_device
             await pump.transport.close()
             _log.info("closed %r; lines or frames skipped: %d", self.port, pump.driver.skipped)
 
     def _report(self, updates: Sequence[CellStates | ConnectionStatus]) -> None:
+        if battery := self._pump and self._pump.driver.battery:
+            updates = [_with_battery(update, battery.percent) for update in updates]
         for update in updates:
             if isinstance(update, ConnectionStatus):
                 _log.info("%s: %r", "board" if update.connected else "no board", update.message)
@@ -183,6 +193,12 @@ class Connection:
             self._deliver(updates)
         except Exception:
             _log.exception("what %r sent could not be handled", self.port)
+
+
+def _with_battery(update: CellStates | ConnectionStatus, percent: int) -> CellStates | ConnectionStatus:
+    if isinstance(update, ConnectionStatus) and update.connected:
+        return update._replace(battery=percent)
+    return update
 
 
 def _explain(error: Exception) -> str:

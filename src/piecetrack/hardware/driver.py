@@ -36,6 +36,8 @@ MAX_SCAN_REQUESTS = 6
 FIRST_READING_SECONDS = 5.0  # opening the port resets many boards, and some then take three seconds to start
 _REQUEST_SECONDS = 1.0
 _BATTERY_SECONDS = 60.0
+_BATTERY_STEP = 5
+_LOW_BATTERY = 15
 _MAX_COMMENTS = 20
 _NOISY_BYTES = 8  # fewer can be the glitch of a reset
 
@@ -82,9 +84,11 @@ class BoardDriver:
         self._has_comment = self._has_reading = self._has_reading_since_comment = False
 
         self._requests_left = MAX_SCAN_REQUESTS
-        self._next_request = self._next_resend = now
+        self._next_request = now + self._protocol.start_delay_seconds
+        self._next_resend = now
         self._next_battery_request = now
-        self._battery: Battery | None = None
+        self.battery: Battery | None = None
+        """As it was last reported to the user."""
         self._must_resend = False
 
         self._warn_at: float | None = now + FIRST_READING_SECONDS
@@ -208,10 +212,16 @@ class BoardDriver:
         return updates
 
     def _take_battery(self, battery: Battery) -> list[ConnectionStatus]:
-        previous, self._battery = self._battery, battery
-        if battery == previous:
-            return []
-        return [ConnectionStatus(True, f"the battery of {self._name} is at {battery.percent}%")]
+        """A level that wavers is not reported each time."""
+        old, (percent, is_charging) = self.battery, battery
+        is_low = percent <= _LOW_BATTERY and not is_charging
+        if old and old.is_charging == is_charging and abs(old.percent - percent) < _BATTERY_STEP:
+            has_become_low = is_low and old.percent > _LOW_BATTERY
+            if not has_become_low:
+                return []
+        self.battery = battery
+        remark = ", and charging" if is_charging else ": charge it soon" if is_low else ""
+        return [ConnectionStatus(True, f"the board's battery is at {percent}%{remark}")]
 
     def _take_comment(self, text: str, now: float) -> list[CellStates | ConnectionStatus]:
         if not self._has_comment:
@@ -243,11 +253,13 @@ class BoardDriver:
             self._requests_left = max(self._requests_left, 1)
 
     def _queue_output(self, now: float) -> None:
+        if self._protocol.must_be_polled:
+            self._requests_left = max(self._requests_left, 1)
         if self._requests_left and now >= self._next_request:
             self._requests_left -= 1
             self._next_request = now + _REQUEST_SECONDS
             self.outbox.request_scan()
-        if now >= self._next_battery_request:
+        if self.has_message and now >= self._next_battery_request:
             self._next_battery_request = now + _BATTERY_SECONDS
             self.outbox.request_battery()
         if self._must_resend and now >= self._next_resend:

@@ -14,6 +14,7 @@ _LARGE_READ_BYTES = 2048
 _REST_SECONDS = 0.01
 """After a large read, the loop is left to its other work for this long."""
 _WAIT_SECONDS = 0.1
+_FINISH_SECONDS = 1.0
 
 # For a board that is one of many on its loop.
 _SHARED_IDLE_READ_SECONDS = 5.0
@@ -80,6 +81,14 @@ class Pump:
         self.driver.outbox.flush(self.transport.write, time.monotonic())
         if not self._is_resting:
             self._set_timer(self.driver.outbox.due)
+
+    async def finish(self) -> None:
+        """After `run`, send what is left, if the gaps between writes allow that soon enough."""
+        deadline = time.monotonic() + _FINISH_SECONDS
+        self.flush()
+        while (due := self.driver.outbox.due) < deadline:
+            await asyncio.sleep(due - time.monotonic())
+            self.flush()
 
     def _read(self) -> None:
         if self._failure.done():

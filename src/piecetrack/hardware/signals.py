@@ -31,3 +31,5 @@ class ConnectionStatus(NamedTuple):
 
     connected: bool
     message: str
+    battery: int | None = None
+    """The charge of a connected board in percent, if it tells."""

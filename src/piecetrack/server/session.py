@@ -136,6 +136,11 @@ class Session:
         return self._table.state.default_setup
 
     @property
+    def has_game_under_way(self) -> bool:
+        """Unlike `update`, it is known before the block is entered."""
+        return bool(self._table.game.moves) and self._table.game.result == "*"
+
+    @property
     def is_stopping(self) -> bool:
         return self._stopping
 

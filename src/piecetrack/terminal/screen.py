@@ -133,9 +133,10 @@ class ScreenTerminal(Terminal):
         notes = [question.text for question in view.questions[:2] if question.text != view.prompt]
         notes += map(describe_fault, stored_game.game.faults[:2])
         notes += map(describe_unexplained, stored_game.game.unexplained[-1:])
+        battery = "" if connection.battery is None else f"  battery {connection.battery}%"
         alarms = [update.storage_error, None if connection.connected else connection.message]
         return Group(
-            _line(f"{title}  {players}{result}  [{view.mode}]", "bold"),
+            _line(f"{title}  {players}{result}  [{view.mode}]{battery}", "bold"),
             *([_clock_line(clock)] if clock else ()),
             panes,
             *(_line(note, "dim") for note in board.notes()),

@@ -163,5 +163,6 @@ def sensors(update: Update) -> Json:
         "faults": {above.get(fault.cell, fault.cell): fault.kind for fault in update.stored_game.game.faults},
         "connected": update.connection.connected,
         "link": update.connection.message,
+        "battery": update.connection.battery,
         "trouble": update.storage_error,
     }

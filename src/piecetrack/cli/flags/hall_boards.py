@@ -1,6 +1,7 @@
 """The flags that say how a hall's boards are connected."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 
 import click
@@ -14,6 +15,8 @@ from piecetrack.hardware.protocols.registry import PROTOCOLS
 from piecetrack.plugins.port.hall_ports import LocalPort
 from piecetrack.record.setup import Setup
 from piecetrack.server.hall.hall import MOST_BOARDS, check_board_name
+
+_ANY_BOARD = ("ble", "ble://", "hid", "hid://")
 
 
 class HallBoardFlags(GameFlags, BoardFlags):
@@ -84,7 +87,8 @@ def local_ports(flags: HallBoardFlags) -> tuple[dict[str, LocalPort], dict[str, 
             if not port:
                 raise CommandError(f"{excerpt(text)} is not NAME=PORT, such as board1=/dev/ttyUSB0")
             check_board_name(name)
-            if any(name.lower() == other.lower() or port == each.port for other, each in ports.items()):
+            is_taken = port.lower() not in _ANY_BOARD and any(port == each.port for each in ports.values())
+            if is_taken or name.lower() in map(str.lower, ports):
                 raise CommandError(f"{excerpt(text)} repeats a name or a port")
             for option in options:
                 _apply(option, own)
@@ -92,7 +96,17 @@ def local_ports(flags: HallBoardFlags) -> tuple[dict[str, LocalPort], dict[str, 
             raise click.BadParameter(str(error), param_hint="--port") from None
         board, setups[name] = board_and_setup(own, own)
         ports[name] = LocalPort(port, board)
+    _check_told_apart(ports)
     return ports, setups
+
+
+def _check_told_apart(ports: dict[str, LocalPort]) -> None:
+    """A port that takes any board of its make could take another table's, and record that game."""
+    kinds = Counter((each.port.partition("://")[0].lower(), each.board.wire) for each in ports.values())
+    for name, (port, board) in ports.items():
+        if port.lower() in _ANY_BOARD and kinds[port.lower().removesuffix("://"), board.wire] > 1:
+            cause = f"{name} could be any {board.wire} board: give it the port that `piecetrack boards` lists"
+            raise click.BadParameter(cause, param_hint="--port")
 
 
 def _apply(option: str, flags: BoardFlags) -> None:

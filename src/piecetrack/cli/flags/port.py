@@ -39,7 +39,8 @@ def port_flags(command: Callable[..., None]) -> Callable[..., None]:
     return click.option(
         "--port",
         metavar="PORT",
-        help="A serial port, socket://HOST:PORT, gpio or mpr121. By default, the one plausible port.",
+        help="A serial port, socket://HOST:PORT, ble, ble://NAME, hid, gpio or mpr121. "
+        "By default, the make's usual port, or the one plausible serial port.",
     )(board_flags(command))
 
 

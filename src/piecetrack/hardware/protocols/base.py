@@ -68,6 +68,10 @@ class BoardMemory:
 
     is_reconnecting: bool = False
     """Whether the board has sent a reading on an earlier connection of this run."""
+    is_resuming: bool = False
+    """Whether this run began with a game under way, which the board may still be following."""
+    noted: set[str] = field(default_factory=set)
+    """What the protocol has seen of the board in this run. It is never stored."""
     learned: dict[str, Any] = field(default_factory=dict)
     """What the protocol has worked out, such as the board's orientation. Its values must suit JSON."""
 
@@ -139,6 +143,11 @@ class WireProtocol(ABC):
 
     def pause(self) -> None:  # noqa: B027
         """Called when the board has been silent for `pause_seconds`, to drop half a message."""
+
+    @property
+    def must_be_polled(self) -> bool:
+        """Whether, for now, the board may report changes only when it is asked for a scan."""
+        return False
 
     def encode_start(self) -> Sequence[bytes]:
         """The commands to send first on each connection, one write for each."""

@@ -2,9 +2,13 @@
 
 from piecetrack.hardware.protocols.base import WireProtocol
 from piecetrack.hardware.protocols.certabo import CertaboProtocol, SentioProtocol
+from piecetrack.hardware.protocols.chessnut import ChessnutProtocol
+from piecetrack.hardware.protocols.chessup import ChessUpProtocol
+from piecetrack.hardware.protocols.ichessone import IChessOneProtocol
 from piecetrack.hardware.protocols.liboard import LiBoardProtocol
 from piecetrack.hardware.protocols.lines import LineProtocol
 from piecetrack.hardware.protocols.millennium import MillenniumProtocol
+from piecetrack.hardware.protocols.square_off import SquareOffProtocol
 from piecetrack.hardware.signals import PortError
 
 PROTOCOLS: dict[str, type[WireProtocol]] = {
@@ -13,6 +17,10 @@ PROTOCOLS: dict[str, type[WireProtocol]] = {
     "millennium": MillenniumProtocol,
     "certabo": CertaboProtocol,
     "sentio": SentioProtocol,
+    "chessnut": ChessnutProtocol,
+    "chessup": ChessUpProtocol,
+    "ichessone": IChessOneProtocol,
+    "squareoff": SquareOffProtocol,
 }
 
 

@@ -21,6 +21,8 @@ class Transport(ABC):
     """Whether opening the port may restart the device, as it does an Arduino on USB."""
     has_packets: bool = False
     """Whether each `read` gives one packet, as the device sent it."""
+    same_device: str | None = None
+    """A port that leads only to this device, if the one that was opened could lead to another next time."""
 
     _on_ready: Callable[[], None] | None = None
 

@@ -7,6 +7,8 @@ from piecetrack.hardware.transports.base import Transport
 TRANSPORTS = {
     "": "serial_port:SerialTransport",  # a port with no known scheme, such as /dev/ttyACM0 or COM3
     "socket": "tcp:TcpTransport",
+    "ble": "bluetooth:BluetoothTransport",
+    "hid": "hid:HidTransport",
     "gpio": "gpio:GpioTransport",
     "mpr121": "mpr121:Mpr121Transport",
 }

@@ -13,6 +13,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Protocol, Self
 
+from piecetrack.core.extras import missing_extra
 from piecetrack.hardware.board import DEFAULT_WIRE, Board
 from piecetrack.hardware.port_settings import PortSettings
 from piecetrack.hardware.protocols.lines import SCAN_REQUEST
@@ -102,4 +103,4 @@ class ScanningTransport(Transport):
 
 
 def missing_package_error(package: str) -> PortError:
-    return PortError(f"{package} is not installed: run `pip install '.[pi]'` in piecetrack's folder")
+    return PortError(missing_extra(package, "pi"))

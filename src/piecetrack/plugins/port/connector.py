@@ -43,7 +43,7 @@ class BoardConnector(Listener):
         self._held_count = 0
         self._stale_tags: StaleTags | None = None
         self._held_warnings: list[str] = []
-        memory = BoardMemory()
+        memory = BoardMemory(is_resuming=session.has_game_under_way)
         self._stored_memory = (
             StoredMemory(MemoryFile(session.store.folder, board.wire), memory.learned, self._warn)
             if protocol_class(board.wire).stores_memory

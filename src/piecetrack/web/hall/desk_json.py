@@ -147,6 +147,7 @@ class DeskState:
             "name": board.name,
             "number": self._desk.rounds.number_of(board.name),
             "connected": update.connection.connected and board.name not in self._desk.hall.failures,
+            "battery": update.connection.battery,
             "prompt": update.view.prompt if update.connection.connected else update.connection.message,
         }
 

@@ -9,11 +9,13 @@ const byNumber = (one, other) => (one.number ?? Infinity) - (other.number ?? Inf
 export const listedGames = ({ games, round }) =>
   [...games.values()].filter((game) => game.round === round || (game.round < round && game.open)).sort(byNumber);
 
+const batteryText = (board) => board?.battery != null && `battery ${board.battery}%`;
+
 export function stateText({ boards, round }, game, name) {
   const board = boards.get(name);
   const earlier = game && game.round !== round && `round ${game.round}`;
   const link = !board ? "no board" : board.connected ? board.name : `${board.name}, not connected`;
-  return [earlier, link, game?.state].filter(Boolean).join(" · ");
+  return [earlier, link, batteryText(board), game?.state].filter(Boolean).join(" · ");
 }
 
 export function drawBoards(desk) {
@@ -30,7 +32,7 @@ export function drawBoards(desk) {
   arrange($("games"), games.map((game) => game.key), (key) => row(() => desk.open(key))).forEach(({ firstChild }, at) => drawGame(firstChild, state, games[at]));
   arrange($("others"), others.map((board) => board.name), (name) => row(() => desk.open(null, name))).forEach(({ firstChild }, at) => {
     const { name, number, connected } = others[at];
-    const text = [number === null && "spare", connected ? "connected" : "not connected"].filter(Boolean).join(" · ");
+    const text = [number === null && "spare", connected ? "connected" : "not connected", batteryText(others[at])].filter(Boolean).join(" · ");
     fill(firstChild, [number, text], () => [numberBadge(number), lines(html("span", {}, name), quiet(text))]);
   });
   $("others-heading").hidden = !others.length;

@@ -180,7 +180,8 @@ function draw() {
 function drawStatus({ online, sensors, plan }) {
   const isLive = online && sensors?.connected;
   $("link").dataset.sound = Boolean(isLive);
-  setText($("link"), isLive ? (page.state.commands ? "Live" : "Watching live") : plan ? "Offline" : "Connecting…");
+  const battery = sensors?.battery == null ? "" : ` · battery ${sensors.battery}%`;
+  setText($("link"), isLive ? (page.state.commands ? "Live" : "Watching live") + battery : plan ? "Offline" : "Connecting…");
   const alarm = !online ? "The table can't be reached. Trying again…" : (sensors.trouble ?? (!sensors.connected && `The board: ${sensors.link}`));
   setTextOrHide($("alarm"), plan && alarm);
 }

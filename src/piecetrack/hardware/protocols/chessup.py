@@ -1,0 +1,185 @@
+"""ChessUp. It follows a game of its own and reports the moves, and some models also report presence.
+
+Presence is what really stands on the board, so once a board has sent any, its own game is not believed.
+Until then, each move is passed on as the lifts and landings that it takes.
+"""
+
+from collections.abc import Sequence
+
+from piecetrack.core.readings import Sensor
+from piecetrack.hardware.board import reading_order
+from piecetrack.hardware.port_settings import BATTERY_LEVEL, BluetoothLink, PortSettings
+from piecetrack.hardware.protocols.base import Advice, Battery, ChannelState, Message, Reply, Scan
+from piecetrack.hardware.protocols.frames import FramedProtocol, rank_states
+
+_MOVE, _PROMOTION, _POSITION, _PRESENCE, _CHARGING, _TAKEBACK, _SET_UP = b"\xa3\x97\x67\xfd\x33\xbd\xb0"
+_LEVEL = b"\xfe\x2a\x19"
+"""Not the board's own: it marks the standard battery level, which comes on another characteristic."""
+_LENGTHS = {_MOVE: 6, _PROMOTION: 2, _POSITION: 73, _PRESENCE: 10, _CHARGING: 2, _TAKEBACK: 1, _SET_UP: 2}
+_LENGTHS |= {_LEVEL[0]: 4, 0xB8: 3, 0xBB: 1, 0x22: 1, 0x23: 1, 0x24: 1, 0xB1: 1, 0xB2: 17}
+_PIECES = dict(enumerate("PRNBQK")) | dict(enumerate("prnbqk", 8)) | {0x40: "0"}
+_UNDERPROMOTIONS = {1: "rook", 2: "knight", 3: "bishop"}
+_SQUARES = reading_order((8, 8))
+_START = "rnbqkbnr" + "p" * 8 + "0" * 32 + "P" * 8 + "RNBQKBNR"
+
+_NEW_GAME = bytes.fromhex("b9 05 00 01 00 00 01 00 00 00 00 00")
+"""Two people play, with no hints. The board reports moves only in a game that was begun like this."""
+_SEND_PRESENCE, _SEND_POSITION, _MOVE_TAKEN, _PROMOTION_TAKEN = b"\x50", b"\x67", b"\x21", b"\x23"
+_STEP_MS = 150
+"""The time that is put between the steps of a move, so that a capture is not taken for a bounce."""
+
+_HAS_PRESENCE = "sends presence"  # noted in the memory
+
+
+class ChessUpProtocol(FramedProtocol):
+    """It has no lights here, because the command that lights a move also plays it."""
+
+    port_settings = PortSettings(
+        bluetooth=BluetoothLink(
+            "^chessup", optional={BATTERY_LEVEL: lambda value: value and _LEVEL + value[:1]}
+        )
+    )
+    default_port = "ble"
+    sensor = Sensor.PRESENCE
+    is_binary = True
+    channel_count = 64
+    start_delay_seconds = 0.25
+    write_gap_seconds = 0.05
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pieces: list[str] | None = None
+        """The position in the board's own game, if it is known."""
+        self._is_new = False
+        """Whether that game was begun on this connection, and has no moves."""
+        self._presence = ""
+        self._emptied: set[int] = set()
+        """The squares that have read empty since the last move."""
+        self._last_move: tuple[int, int] | None = None
+        self._ms = 0
+        self._percent: int | None = None
+        self._is_charging = False
+
+    def encode_start(self) -> Sequence[bytes]:
+        if self.memory.is_reconnecting or self.memory.is_resuming:
+            return [_SEND_PRESENCE]
+        return [self._begin_game(), _SEND_PRESENCE]
+
+    def encode_scan_request(self) -> bytes:
+        return _SEND_PRESENCE if _HAS_PRESENCE in self.memory.noted else _SEND_POSITION
+
+    def frame_length(self, data: bytes) -> int:
+        kind = data[0]
+        if kind == _MOVE:
+            is_sound = b"\x35".startswith(data[1:2]) and all(index < 8 for index in data[2:6])
+        elif kind == _POSITION:
+            is_sound = all(code in _PIECES for code in data[1:65])
+        elif kind == _PRESENCE:
+            is_sound = data[1:2] in (b"", b"\xfd")
+        else:
+            is_sound = kind != _LEVEL[0] or _LEVEL.startswith(data[:3])
+        return _LENGTHS.get(kind, 0) * is_sound
+
+    def read_frame(self, frame: bytes) -> list[Message]:
+        kind = frame[0]
+        if kind == _PRESENCE:
+            return self._take_presence(rank_states(frame[2:]))
+        if kind == _MOVE:
+            origin, target = (8 * (7 - rank) + file for file, rank in (frame[2:4], frame[4:6]))
+            return [Reply(_MOVE_TAKEN), *self._take_move(origin, target)]
+        if kind == _PROMOTION:
+            return [Reply(_PROMOTION_TAKEN), *self._take_promotion(frame[1])]
+        if kind == _POSITION:
+            ranks = (frame[start : start + 8] for start in range(57, 0, -8))
+            return self._take_position("".join([_PIECES[code] for rank in ranks for code in rank]))
+        if kind == _SET_UP and frame[1] == 1:
+            return self._take_position(_START)
+        if kind == _TAKEBACK:
+            self._last_move = None
+            return self._ask_for_position()
+        if kind == _CHARGING:
+            self._is_charging = frame[1] == 1
+        elif kind == _LEVEL[0] and frame[3] <= 100:
+            self._percent = frame[3]
+        else:
+            return []
+        return [] if self._percent is None else [Battery(self._percent, self._is_charging)]
+
+    def _begin_game(self) -> bytes:
+        self._is_new = True
+        self._pieces, self._last_move = list(_START), None
+        return _NEW_GAME
+
+    def _ask_for_position(self) -> list[Message]:
+        self._pieces = None
+        return [] if _HAS_PRESENCE in self.memory.noted else [Reply(_SEND_POSITION)]
+
+    def _take_presence(self, states: str) -> list[Message]:
+        self.memory.noted.add(_HAS_PRESENCE)
+        self._presence = states
+        self._emptied.update(square for square, state in enumerate(states) if state == "0")
+        return [Scan(states)]
+
+    def _take_position(self, pieces: str) -> list[Message]:
+        """At the start there is no game to lose, and the next one must be begun from here to be reported."""
+        messages: list[Message] = []
+        if pieces != _START:
+            self._is_new = False
+        elif not self._is_new:
+            messages.append(Reply(self._begin_game()))
+        self._pieces = list(pieces)
+        if _HAS_PRESENCE not in self.memory.noted:
+            self._last_move = None
+            messages.append(Scan("".join(["0" if piece == "0" else "1" for piece in pieces])))
+        return messages
+
+    def _take_move(self, origin: int, target: int) -> list[Message]:
+        if (origin, target) == self._last_move:  # it is repeated until the answer arrives
+            return []
+        self._last_move = origin, target
+        self._is_new = False
+        if _HAS_PRESENCE in self.memory.noted:
+            return self._complete_capture(origin, target)
+        if not self._pieces or not (steps := _play(self._pieces, origin, target)):
+            return self._ask_for_position()
+        return self._timed(steps)
+
+    def _complete_capture(self, origin: int, target: int) -> list[Message]:
+        """Presence misses a capture's square if one piece replaces the other quickly."""
+        is_done = self._presence[origin : origin + 1] == "0" and self._presence[target] == "1"
+        was_missed = is_done and target not in self._emptied
+        self._emptied = {square for square, state in enumerate(self._presence) if state == "0"}
+        return self._timed([(target, "0"), (target, "1")]) if was_missed else []
+
+    def _take_promotion(self, code: int) -> list[Message]:
+        if code not in _UNDERPROMOTIONS or not self._last_move:
+            return []
+        square, piece = _SQUARES[self._last_move[1]], _UNDERPROMOTIONS[code]
+        return [Advice(f"the board says that the pawn on {square} became a {piece}: check the record")]
+
+    def _timed(self, steps: list[tuple[int, str]]) -> list[Message]:
+        rows: list[Message] = []
+        for square, state in steps:
+            self._ms += _STEP_MS
+            rows.append(ChannelState(square, state, self._ms))
+        return rows
+
+
+def _play(pieces: list[str], origin: int, target: int) -> list[tuple[int, str]]:
+    """Make the move, and return what each square reads in turn. Nothing, if the move does not fit."""
+    piece, taken = pieces[origin], pieces[target]
+    if piece == "0" or (taken != "0" and taken.isupper() == piece.isupper()):
+        return []
+    steps = [(origin, "0"), *([(target, "0")] if taken != "0" else []), (target, "1")]
+    pieces[origin], pieces[target] = "0", piece
+    rank, across = origin - origin % 8, target % 8 - origin % 8
+    if piece in "Pp" and across and taken == "0":
+        pieces[origin + across] = "0"
+        steps.append((origin + across, "0"))
+    elif piece in "Pp" and target // 8 in (0, 7):
+        pieces[target] = "Q" if piece == "P" else "q"  # only pawns and kings need to be told apart
+    elif piece in "Kk" and abs(across) == 2:
+        corner, beside = rank + 7 * (across > 0), origin + across // 2
+        pieces[corner], pieces[beside] = "0", pieces[corner]
+        steps += [(corner, "0"), (beside, "1")]
+    return steps
