@@ -23,7 +23,7 @@ def test_play_answer_a_doubt_review_and_play_on(run, player):
     player.press("exd5")
     player.play("e1g1 h1f1")
     expect_moves(player, "e4 d5 Nf3 f5 Be2 Nh6 exd5 a6 O-O")
-    expect(page.locator("#spoken")).to_have_text("white king e1 to g1, white rook h1 to f1")
+    expect(page.locator("#spoken")).to_contain_text("White castles kingside: king e1 to g1, rook h1 to f1.")
     expect(page.locator(".question")).to_have_count(0)
 
     player.press("4... a6")
@@ -76,7 +76,7 @@ def test_the_keyboard_alone(player):
     page.locator('#board [data-cell="a1"]').focus()
     for key in ("ArrowRight", "Enter", "ArrowUp", "ArrowUp", "ArrowRight"):
         keyboard.press(key)
-    expect(page.locator(":focus")).to_have_attribute("aria-label", "c3, empty")
+    expect(page.locator(":focus")).to_have_attribute("aria-label", "c3, empty, possible move")
     keyboard.press("Enter")
     expect_moves(player, "Nc3")
     page.locator("#flip").focus()

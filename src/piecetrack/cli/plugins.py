@@ -11,6 +11,8 @@ from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
 from piecetrack.plugins.engine.settings import EngineSettings
 from piecetrack.plugins.gantry.plugin import GantryPlugin
 from piecetrack.plugins.lichess.disabled import DisabledLichessPlugin
+from piecetrack.plugins.speech.espeak import USUAL_RATE, USUAL_VOICE, Espeak
+from piecetrack.plugins.speech.plugin import SpeechPlugin
 from piecetrack.plugins.virtual.commands import FitMagnet
 from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
 from piecetrack.server.session import Session
@@ -48,6 +50,16 @@ async def start_plugins(
         )
         if flags["gantry"] == "virtual":
             await session.execute(FitMagnet())
+
+
+async def start_speech(session: Session, flags: PluginFlags) -> SpeechPlugin | None:
+    """Naming a voice or a rate asks for speech too."""
+    voice, rate = flags["voice"], flags["speech_rate"]
+    if not (flags["speak"] or voice or rate):
+        return None
+    speech = SpeechPlugin(session, Espeak(voice or USUAL_VOICE, rate or USUAL_RATE))
+    await session.add_plugin(speech)
+    return speech
 
 
 async def _fit_real_gantry(plugin: GantryPlugin, flags: PluginFlags, board: Board, folder: Path) -> None:

@@ -19,7 +19,7 @@ from piecetrack.cli.flags.game import GameFlags, game_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
 from piecetrack.cli.logs import is_logging_to_terminal
-from piecetrack.cli.plugins import start_plugins
+from piecetrack.cli.plugins import start_plugins, start_speech
 from piecetrack.cli.signals import on_stop_signals
 from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
@@ -145,6 +145,7 @@ async def _follow(
             await stack.enter_async_context(printing)
         await stack.enter_async_context(session)
         await stack.enter_async_context(control.serve(session))
+        speech = await start_speech(session, flags)  # first, so that it says the others' messages
         starting = start_plugins(session, flags, board, journal.folder, virtual=virtual and page is not None)
         await _unless_stopped(session, starting)
         if session.is_stopping:
@@ -155,7 +156,7 @@ async def _follow(
             if open_page:
                 page.open_in_browser()
         terminal.reply([_greeting(journal)])
-        Console(session, terminal).read_standard_input()
+        Console(session, terminal, speech.reply if speech else None).read_standard_input()
         gc.freeze()  # or each full collection walks every imported module, while a move waits
         sys.setswitchinterval(0.001)  # or the loop may wait 5 ms at a time while a worker thread reads games
         if connector:

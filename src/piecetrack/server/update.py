@@ -29,6 +29,11 @@ class Update:
     earlier_games: Sequence[StoredGame] = ()
     """The games before the one in progress that have changed since the last update, as by an edit."""
 
+    @property
+    def trouble(self) -> str | None:
+        """Why moves can't be announced just now."""
+        return self.storage_error or (None if self.connection.connected else "The board is not connected")
+
 
 class Listener:
     """Receives what a session sends out. Its methods run on the session's loop, so they must not block."""

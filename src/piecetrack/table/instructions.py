@@ -1,6 +1,6 @@
 """Puts a guide's transfers into words, with the slots that the pieces come from and go to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from piecetrack.core.layout import OFF
@@ -10,7 +10,13 @@ from piecetrack.table.hands import Transfer
 from piecetrack.table.sensor_state import SensorState
 from piecetrack.table.slot_choice import free_slot, slot_pieces, sources
 from piecetrack.table.slot_memory import UNKNOWN, PhysicalPiece
-from piecetrack.table.view import Instruction
+from piecetrack.table.view import Fix, Instruction
+
+_MOST_TO_CENTRE = 3
+
+
+def centring_request(unseated: Sequence[Fix]) -> str:
+    return "Centre " + " and ".join(each.text for each in unseated[:_MOST_TO_CENTRE])
 
 
 def carry_instruction(piece: str | None, label: str, origin: str | None, target: str) -> Instruction:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from piecetrack.record.history import History
 
 _FRESH_PLIES = 2
+MOST_NUMBERED = 9
+"""How many of a question's choices can be answered by number, which is then one key."""
 
 
 @dataclass(frozen=True, slots=True)

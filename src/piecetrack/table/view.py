@@ -8,6 +8,7 @@ from piecetrack.record.clock import Clock
 from piecetrack.record.game import Move
 from piecetrack.record.history import History
 from piecetrack.record.stored_game import StoredGame, shared_plies
+from piecetrack.table.expected import Expected
 from piecetrack.table.mode import Mode
 from piecetrack.table.questions import Question
 
@@ -117,6 +118,10 @@ class View:
     lit: dict[str, Light] = field(default_factory=dict)
     clock: Clock | None = None
     """That of the game in progress, when this view was made. Its `at` gives it at a later time."""
+    expected: Expected | None = None
+    """The move that the `instructions` ask the player to copy."""
+    unfinished: str | None = None
+    """The request for the rest of a move that is part-way done."""
 
     @property
     def sides(self) -> tuple[str, ...]:

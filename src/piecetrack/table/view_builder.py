@@ -17,7 +17,7 @@ from piecetrack.table.display_text import COLUMNS, naming
 from piecetrack.table.expected import Expected
 from piecetrack.table.guidance import Guidance
 from piecetrack.table.hands import CAPTURE_TOUCH_MS
-from piecetrack.table.instructions import GuideInstructions, carry_instruction
+from piecetrack.table.instructions import GuideInstructions, carry_instruction, centring_request
 from piecetrack.table.mode import Mode
 from piecetrack.table.physical_position import blind_cells, piece_states_of
 from piecetrack.table.questions import questions
@@ -232,7 +232,7 @@ class _ViewBuilder:
 
     def show_move(self, expected: Expected) -> None:
         view, names, move = self.view, self._layout.names, expected.move
-        view.why = expected.player and f"{expected.player} plays {move.text}"
+        view.expected, view.why = expected, expected.player and f"{expected.player} plays {move.text}"
         view.instructions = [
             self._instruction(
                 move.piece if move.piece in self._stacks.get(origin, ()) else self._standing.get(origin),
@@ -255,7 +255,7 @@ class _ViewBuilder:
         if view.why and view.instructions and not view.fixes:
             view.prompt = f"{view.why}. {view.prompt}"
         if view.unseated and not view.fixes:
-            centre = "Centre " + " and ".join(each.text for each in view.unseated[:_FEW_CELLS])
+            centre = centring_request(view.unseated)
             if view.instructions or self._unfinished:
                 view.prompt = f"{centre}. {view.prompt}"
             else:
@@ -265,6 +265,7 @@ class _ViewBuilder:
         if view.stored_game.setup.game in (GO, *DRAUGHTS):
             named = partial(with_players_names, setup=view.stored_game.setup)
             view.prompt, view.display = named(view.prompt), named(view.display)
+            view.unfinished = view.unfinished and named(view.unfinished)
             view.instructions = [replace(each, text=named(each.text)) for each in view.instructions]
             view.fixes = [replace(each, text=named(each.text)) for each in view.fixes]
             view.unseated = [replace(each, text=named(each.text)) for each in view.unseated]
@@ -349,7 +350,8 @@ class _ViewBuilder:
             result = describe_outcome(view.stored_game)
             return f"The game is over: {result}", result[0].upper() + result[1:]
         if self._unfinished:
-            return self._unfinished.prompt, self._unfinished.display
+            view.unfinished = self._unfinished.prompt
+            return view.unfinished, self._unfinished.display
         held = None
         if not self._history.rules:
             held = view.in_hand and naming(self._history, view.in_hand, ["{} in hand", "{}"])

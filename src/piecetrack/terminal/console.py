@@ -1,6 +1,7 @@
 """Lines that are typed at a live table."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
@@ -27,9 +28,12 @@ def help_lines(commands: CommandRegistry) -> list[str]:
 
 
 class Console:
-    """Executes each typed line as a command, and shows the reply."""
+    """Executes each typed line as a command, and shows the reply. `speak` is given the reply too."""
 
-    def __init__(self, session: Session, terminal: Terminal) -> None:
+    def __init__(
+        self, session: Session, terminal: Terminal, speak: Callable[[list[str]], None] | None = None
+    ) -> None:
+        self._speak = speak
         self._session = session
         self._terminal = terminal
         self._unconfirmed: Correct | None = None
@@ -48,9 +52,12 @@ class Console:
 
     async def execute(self, line: str) -> None:
         try:
-            self._terminal.reply(await self._reply_to(line))
+            lines, refused = await self._reply_to(line), False
         except PiecetrackError as error:
-            self._terminal.reply([str(error)], refused=True)
+            lines, refused = [str(error)], True
+        self._terminal.reply(lines, refused=refused)
+        if self._speak:
+            self._speak(lines)
 
     async def _reply_to(self, line: str) -> list[str]:
         session, word = self._session, line.strip().lower()

@@ -25,6 +25,7 @@ from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.file_requests import ListFile
 from piecetrack.server.session import Session
 from piecetrack.table.commands.command import Command
+from piecetrack.table.speech.answers import spoken_answer
 from piecetrack.web import state_json
 from piecetrack.web.access import may_command
 from piecetrack.web.board_layout import board_layout
@@ -91,6 +92,7 @@ class Routes:
             "/api/commands/schema": self._schema,
             "/api/profile": self._profile,
             "/api/state": self._state,
+            "/api/spoken": self._spoken,
             "/api/access": self._access,
         }
         events = EventStream(self._session.events, HEADERS)
@@ -111,6 +113,10 @@ class Routes:
         stored_game = await self._stored_game(request)
         text = await self._in_thread(stored_game_to_text, stored_game)
         return pgn_response(text, stored_game.game.game)
+
+    async def _spoken(self, request: Request) -> Response:
+        update, what = self._session.update, request.query_params.get("what", "")
+        return as_json({"text": spoken_answer(what, update.view, update.trouble, self._session.now)})
 
     async def _game(self, request: Request) -> Response:
         return as_json(state_json.record(await self._stored_game(request)))

@@ -17,6 +17,7 @@ from piecetrack.record.stored_edits import line_history
 from piecetrack.record.stored_game import GameEdit, StoredGame
 from piecetrack.record.variations import shown_cause
 from piecetrack.storage.summary import summary_of
+from piecetrack.table.speech.words import move_words, sentence
 from piecetrack.web.parts import Fields, encode, encode_values
 from piecetrack.web.state_json import Json, summary
 
@@ -107,6 +108,7 @@ def _move(history: History, ply: int, asides: Mapping[int, Sequence[Json]]) -> J
         "number": history.move_number(ply),
         "move": move.move,
         "text": move.text,
+        "spoken": sentence(move_words(history, ply)),
         "piece": move.piece,
         "sure": move.sure,
         "confidence": move.confidence,

@@ -12,6 +12,7 @@ from piecetrack.record.results import own_sides
 from piecetrack.record.setup import Setup
 from piecetrack.server.session import Session
 from piecetrack.server.update import Listener, Update
+from piecetrack.table.speech.commentary import Commentary
 from piecetrack.web import state_json
 from piecetrack.web.board_layout import board_layout
 from piecetrack.web.board_picture import picture_behind
@@ -48,6 +49,8 @@ class LiveState(Listener):
         self._logged = 0
         self._earlier_changes = 0
         """How often an earlier game has changed. It tells a page that shows one to fetch it again."""
+        self._commentary = Commentary()
+        """It follows the table only while someone is there to hear it."""
         self._snapshot = Snapshot({})
         self._score = ScoreRenderer()
         self._sources: dict[str, object] = {}
@@ -58,6 +61,8 @@ class LiveState(Listener):
     def on_update(self, update: Update) -> None:
         view = update.view
         self._earlier_changes += len(update.earlier_games)
+        if self.spectators:
+            self._commentary.follow(view, update.trouble)
         for event in update.events:
             if not isinstance(event, self._unlogged):
                 moves, sides = view.stored_game.game.moves, own_sides(view.stored_game.setup)
@@ -68,6 +73,8 @@ class LiveState(Listener):
     def on_message(self, text: str, topic: str) -> None:
         self._logged += 1
         self._log.append({"id": self._logged, "topic": topic, "text": text})
+        if self.spectators and topic == "news":
+            self._commentary.tell(text)
 
     def on_plugin_status(self) -> None:
         if self.spectators:
@@ -88,6 +95,9 @@ class LiveState(Listener):
     async def states(self, *, increments: bool = False) -> AsyncGenerator[str]:
         """The whole state, and from then on the parts that have changed: whole, or as `increments`."""
         sent = None
+        if not self.spectators:
+            self._commentary = Commentary()
+            self._commentary.follow(self._session.update.view, self._session.update.trouble)
         if not self.spectators or self._session.update.view.clock:  # its times are those of the last render
             self.render()
         self.spectators += 1
@@ -120,6 +130,7 @@ class LiveState(Listener):
         parts["earlier_changes"] = encode(self._earlier_changes)
         parts["profile_changes"] = encode(self._session.profile_version)
         parts["clock"] = encode(view.clock and clock_to_json(view.clock.at(self._session.now)))
+        parts["speech"] = encode([{"id": each.id, "text": each.text} for each in self._commentary.utterances])
         parts["scene"] = state_json.scene(update)
         parts |= encode_values(
             {"sensors": state_json.sensors(update), **self._session.plugin_status(), "log": list(self._log)}

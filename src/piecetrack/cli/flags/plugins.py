@@ -1,4 +1,4 @@
-"""The flags of `run` that bring an engine, a magnet or Lichess to the table."""
+"""The flags of `run` that bring an engine, a magnet, speech or Lichess to the table."""
 
 from collections.abc import Callable
 from typing import TypedDict
@@ -6,6 +6,7 @@ from typing import TypedDict
 import click
 
 from piecetrack.plugins.engine.plugin import LEVELS, SIDES, USUAL_LEVEL
+from piecetrack.plugins.speech.espeak import RATES, USUAL_RATE
 
 
 class PluginFlags(TypedDict):
@@ -18,6 +19,9 @@ class PluginFlags(TypedDict):
     engine_option: dict[str, str]
     engine_nodes: int | None
     gantry: str | None
+    speak: bool
+    voice: str | None
+    speech_rate: int | None
     lichess: bool
     broadcast: str | None
     lichess_url: str
@@ -65,6 +69,14 @@ def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
             "--gantry",
             metavar="PORT",
             help="A GRBL controller's port, virtual, or off. By default, the board file's.",
+        ),
+        click.option("--speak", is_flag=True, help="Say the moves, questions and requests with espeak-ng."),
+        click.option("--voice", metavar="NAME", help="The voice of espeak-ng, such as en-us."),
+        click.option(
+            "--speech-rate",
+            metavar="N",
+            type=click.IntRange(RATES[0], RATES[-1]),
+            help=f"Words a minute. By default, {USUAL_RATE}.",
         ),
         click.option("--lichess", is_flag=True, help="Play on Lichess, with the token in LICHESS_TOKEN."),
         click.option(

@@ -11,7 +11,7 @@ from piecetrack.table.commands.checks import require_move, require_play
 from piecetrack.table.commands.command import Syntax, TableCommand, parse_number
 from piecetrack.table.commands.setting_up import leave_out
 from piecetrack.table.mode import Mode
-from piecetrack.table.questions import questions
+from piecetrack.table.questions import MOST_NUMBERED, questions
 from piecetrack.table.state import TableState
 from piecetrack.table.view import View
 
@@ -47,14 +47,21 @@ class Answer(TableCommand):
     """Settle a question, by default the first, with a move, by default the one on the record."""
 
     name = "answer"
-    syntax = (Syntax("yes", "the move in question is right; or type the move", _typed_yes),)
+    syntax = (Syntax("yes", "the move in question is right; or type the move, or its number", _typed_yes),)
 
     move: str | None = None
     ply: int | None = None
 
     @staticmethod
     def from_choice(word: str, view: View) -> "Answer | None":
-        """The answer that a move typed alone gives, if a question offers that move."""
+        """The answer that a move typed alone gives, if a question offers that move.
+
+        A number picks among the choices of the first question, which is the one that is spoken.
+        """
+        for question in view.questions[:1]:
+            for number, move in enumerate(list(question.choices)[:MOST_NUMBERED], 1):
+                if word == str(number):
+                    return Answer(move=move, ply=question.ply)
         for question in view.questions:
             offered = {text.rstrip("+#").lower() for choice in question.choices.items() for text in choice}
             if word.rstrip("+#").lower() in offered:

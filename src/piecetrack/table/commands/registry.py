@@ -77,6 +77,10 @@ class CommandRegistry:
         word = line.strip().partition(" ")[0]
         if answer := moves.Answer.from_choice(word, view):
             return answer
+        if word.isdecimal():
+            raise CommandError(
+                "the question has no such answer" if view.questions else "there is no question to answer"
+            )
         if line.split()[1:] and word.casefold() in (side.casefold() for side in view.sides):
             return games.typed_player(line, view)
         raise CommandError(f"{excerpt(word)} is no command; help lists them")

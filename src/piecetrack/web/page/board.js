@@ -7,13 +7,15 @@ import { Geometry } from "./geometry.js";
 import { Zoom } from "./zoom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+/** What a screen reader is told in place of each colour. */
+const MARKS = { last: "last move", threatened: "in check", destinations: "possible move", asked: "asked for", wrong: "differs from the game" };
 const LAYERS = ["cells", "marks", "pieces", "numbers", "over", "lamps"];
 
 export class Board {
   /** `choose(cell, figure)` is called for a click or Enter. Either may be null. Unless `bare`, the root's parent is its frame. */
   constructor(root, { bare = false, choose }) {
-    Object.assign(this, { root, bare, choose, pieces: new Map(), figures: [], standing: new Map(), grabbed: null });
-    this.layers = Object.fromEntries(LAYERS.map((name) => [name, svg("g", { class: name })]));
+    Object.assign(this, { root, bare, choose, pieces: new Map(), figures: [], standing: new Map(), marked: [], grabbed: null });
+    this.layers = Object.fromEntries(LAYERS.map((name) => [name, svg("g", { class: name, "aria-hidden": ["cells", "pieces"].includes(name) ? null : "true" })]));
     this.zoom = bare ? null : new Zoom(root);
     root.replaceChildren(...Object.values(this.layers));
     root.addEventListener("keydown", (event) => this.#key(event));
@@ -25,7 +27,7 @@ export class Board {
 
   draw(picture) {
     const { plan, folded, flipped, figures } = picture;
-    let stale = [...this.standing.keys()];
+    let stale = [...this.standing.keys(), ...this.marked];
     if (plan !== this.geometry?.plan || this.shape !== `${folded} ${flipped}`) {
       this.shape = `${folded} ${flipped}`;
       this.geometry = new Geometry(plan, { folded, flipped, bare: this.bare });
@@ -40,12 +42,26 @@ export class Board {
     this.#drawPieces(picture);
     this.#drawOver(picture);
     this.#drawLamps(picture);
-    for (const cell of this.bare ? [] : [...stale, ...this.standing.keys()]) {
-      const labels = this.standing.get(cell)?.map((figure) => figure.label).join(", ");
-      this.cells.get(cell)?.setAttribute("aria-label", `${plan.numbers?.[cell] ?? cell}, ${labels ?? "empty"}`);
-    }
+    if (!this.bare) this.#nameCells(picture, stale);
     const busy = [picture.asked, picture.wrong, picture.last?.toReversed()].flat().find(Boolean);
     this.zoom?.follow(this.geometry.cells.get(busy));
+  }
+
+  /** Hands the arrow keys to the board, at the square where they left it. */
+  focus() {
+    this.clicked = false;
+    this.layers.cells.querySelector('[tabindex="0"]')?.focus();
+  }
+
+  #nameCells(picture, stale) {
+    const { numbers, letters, style } = picture.plan;
+    this.marked = Object.keys(MARKS).flatMap((mark) => picture[mark] ?? []);
+    for (const cell of new Set([...stale, ...this.standing.keys(), ...this.marked])) {
+      const point = style === "lined" && /^[a-z]\d+$/.test(cell) && letters && letters[cell.charCodeAt(0) - 97] + cell.slice(1);
+      const pieces = this.standing.get(cell)?.map((figure) => figure.label) ?? ["empty"];
+      const marks = Object.keys(MARKS).filter((mark) => picture[mark]?.includes(cell));
+      this.cells.get(cell)?.setAttribute("aria-label", [numbers?.[cell] ?? (point || cell), ...pieces, ...marks.map((mark) => MARKS[mark])].join(", "));
+    }
   }
 
   /** The last piece to come to a cell. */
@@ -89,7 +105,7 @@ export class Board {
     const { cell } = event.target.dataset;
     if (cell && event.key in ARROWS && !this.clicked) {
       const element = this.cells.get(this.geometry.beside(cell, ...ARROWS[event.key]));
-      event.target.setAttribute("tabindex", -1);
+      this.layers.cells.querySelector('[tabindex="0"]').setAttribute("tabindex", -1);
       element.setAttribute("tabindex", 0);
       element.focus();
     } else if (event.key === "Enter" || event.key === " ") {

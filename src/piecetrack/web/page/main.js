@@ -4,7 +4,7 @@ import { command, connect } from "./api.js";
 import { Board } from "./board.js";
 import { drawClock, openClock } from "./clock.js";
 import { drawPlugins, openOpponent } from "./plugins.js";
-import { openNewGame } from "./dialogs.js";
+import { open, openNewGame } from "./dialogs.js";
 import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
 import { fetchScore } from "./edit_dialogs.js";
 import { openGames } from "./games_dialog.js";
@@ -13,8 +13,9 @@ import { Hands } from "./hands.js";
 import { drawScore } from "./move_list.js";
 import { gamePicture, virtualPicture } from "./pictures.js";
 import { openProfile, refreshProfile } from "./profile_dialog.js";
-import { drawPrompt } from "./prompt.js";
-import { alongVariation, capitalised, findVariation, journeyOf, namesIn, spoken } from "./score.js";
+import { answerByNumber, drawPrompt } from "./prompt.js";
+import { alongVariation, capitalised, findVariation, journeyOf, namesIn } from "./score.js";
+import { ask, followSpeech, say, startSpeech, toggleSpeech } from "./speech.js";
 import { ignoreSecondTaps } from "./taps.js";
 
 const TOAST_MS = 6000;
@@ -103,6 +104,7 @@ const hands = new Hands(board, tool, () => page.state.scene.entering, (name, giv
 function toast(text, kind = "refusal") {
   $("toast").dataset.kind = kind;
   setTextOrHide($("toast"), capitalised(text));
+  if (kind === "refusal") say(capitalised(text)); // news is in the commentary
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => setTextOrHide($("toast"), ""), TOAST_MS);
 }
@@ -124,33 +126,35 @@ function goTo(wanted, line = page.score.lines[page.variation] ?? null) {
   } else {
     page.setLocalView({ stored: localView?.stored, line, plies });
   }
-  if (plies) setText($("spoken"), spoken(shown, plies - 1));
+  const move = shown.moves[plies - 1];
+  say(move ? `Move ${parseInt(move.number)}. ${move.spoken}` : "The start.");
 }
 
 function step(wanted) {
   const { scene } = page.state;
   const caughtUp = scene.mode !== "review" && !localView?.stored && page.variation === null && wanted >= scene.plies;
-  if (caughtUp) page.setLocalView(null);
+  if (caughtUp) backToTable();
   else goTo(wanted);
+}
+
+function backToTable() {
+  if (localView) ask();
+  page.setLocalView(null);
 }
 
 function applyUpdate(update) {
   const before = page.state.score;
   const arrived = update.plan || "commands" in update;
   Object.assign(page.state, update);
-  const { score, scene, virtual } = page.state;
+  const { score, virtual } = page.state;
   if ("earlier_changes" in update || (update.score && localView?.stored?.number === score.number)) refreshStoredGame();
   if ("profile_changes" in update || update.score) refreshProfile();
-  if (before && update.score) {
-    if (before.number !== score.number && !localView?.stored) localView = null;
-    const fresh = score.plies && (score.plies > before.plies || score.moves.at(-1).text !== before.moves[score.plies - 1].text);
-    if (fresh && scene.mode !== "review") setText($("spoken"), spoken(score, score.plies - 1));
-    else if (score.plies < before.plies && before.number === score.number) setText($("spoken"), "Taken back");
-  }
+  if (before && update.score && before.number !== score.number && !localView?.stored) localView = null;
   if (update.wrongSecret) toast(`The secret in that link is wrong.${update.commands ? " The one that you had still works." : " You can only watch."}`);
   const notice = lastLogId && update.log?.findLast(({ id, topic }) => id > lastLogId && topic === "news");
   if (notice) toast(notice.text, "news");
   lastLogId = update.log ? (update.log.at(-1)?.id ?? 0.5) : lastLogId;
+  followSpeech(update);
   if (update.virtual && virtual.busy) hands.forget();
   draw();
   if (arrived && virtual && !virtual.busy) hands.adopt();
@@ -242,14 +246,23 @@ const keys = {
   ArrowLeft: steps.previous,
   ArrowRight: steps.next,
   End: steps.last,
-  Escape: () => page.setLocalView(null),
+  Escape: backToTable,
   f: () => toggle("flipped"),
   i: () => toggle("named"),
   s: () => toggle("sensors"),
+  v: toggleSpeech,
+  r: () => ask(),
+  p: () => ask("position"),
+  t: () => ask("clock"),
+  b: () => board.focus(),
+  "?": () => open("keys-dialog"),
+  ...Object.fromEntries([..."123456789"].map((digit) => [digit, (event) => event.repeat || answerByNumber(Number(digit))])),
 };
 
 for (const [id, action] of Object.entries(steps)) $(id).onclick = action;
 for (const [name, id] of Object.entries(SWITCHES)) $(id).onclick = () => toggle(name);
+$("speak").onclick = toggleSpeech;
+$("open-keys").onclick = keys["?"];
 $("open-new").onclick = () => openNewGame(page);
 $("open-opponent").onclick = () => openOpponent(page);
 $("magnet").onchange = async ({ target }) => {
@@ -283,10 +296,11 @@ addEventListener("keydown", (event) => {
   const typing = event.target.closest?.("input, select, textarea, dialog");
   if (typing || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key) || !page.state.plan) return;
   event.preventDefault();
-  keys[event.key]();
+  keys[event.key](event);
 });
 addEventListener("resize", draw);
 dark.onchange = () => setTheme(remembered("theme") ?? (dark.matches ? "dark" : "light"));
 dark.onchange();
 ignoreSecondTaps();
+startSpeech(toast);
 connect(applyUpdate);

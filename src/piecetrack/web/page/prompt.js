@@ -6,6 +6,7 @@ import { $, fill, html, remembered, setText, setTextOrHide } from "./dom.js";
 import { openCorrection, openDetails } from "./edit_dialogs.js";
 import { isOnBoard, pieceIcon } from "./figures.js";
 import { inWords, listOfMoves, outcomeText, pieceWords, resultChoices } from "./score.js";
+import { say, tellScreenReader } from "./speech.js";
 
 const REOPEN = "Remove the result and the last move from this game?";
 const MOST_QUESTIONS = 2;
@@ -13,8 +14,28 @@ const MOVES_TO_TELL_A_LINE = 3;
 
 let lineChosen = null;
 let noticeRead = null;
+let heldBefore = null;
 
+/** Gives the first question's answer with that number, as it is spoken. A click, so that a second press is ignored. */
+export function answerByNumber(number) {
+  const answers = document.querySelector("#questions .numbered")?.querySelectorAll("button:not(.plain)");
+  if (answers?.[number - 1]) answers[number - 1].click();
+  else say(answers ? "The question has no such answer." : "There is no question to answer.");
+}
+
+/** A button that is drawn again or goes away would drop the keyboard's focus to the top of the page. */
 export function drawPrompt(page) {
+  const focused = document.activeElement;
+  const list = focused?.closest("#actions, #questions, #notices");
+  drawCard(page);
+  if (!list || focused.isConnected) return;
+  // No other button inherits the focus, since the next Enter would press it unheard.
+  const question = (button) => button.closest(".question")?.ariaLabel;
+  const same = [...list.querySelectorAll("button")].find((button) => button.textContent === focused.textContent && question(button) === question(focused));
+  (same ?? $("prompt-card")).focus({ preventScroll: true });
+}
+
+function drawCard(page) {
   const { scene, score, commands } = page.state;
   const { browsing } = page;
   const instruction = browsing || page.state.magnet?.moving ? null : scene.errands[0];
@@ -23,6 +44,10 @@ export function drawPrompt(page) {
 
   $("prompt-card").dataset.mood = browsing ? "looking" : scene.fixes.length && scene.mode === "play" ? "wrong" : instruction || scene.unseated.length ? "asking" : scene.mode;
   setText($("prompt"), browsing ? browsingText(browsing) : liveText(scene, score, figure, instruction, asked));
+  // Whoever holds a real piece knows it.
+  const held = commands && page.state.virtual && !page.state.virtual.busy && !instruction ? figure?.label : null;
+  if (held && held !== heldBefore) tellScreenReader(`In hand: the ${held}.`);
+  heldBefore = held;
   fill($("prompt-piece"), figure?.label ?? null, () => (figure ? [pieceIcon(figure, page.pieceStyle)] : []));
   $("progress").hidden = !(instruction && scene.progress);
   if (instruction && scene.progress) Object.assign($("progress"), { max: scene.progress[1], value: scene.progress[0] });
@@ -40,15 +65,12 @@ export function drawPrompt(page) {
   const notice = browsing ? null : unreadNotice(scene);
   fill($("notices"), [notice, commands], () => (notice ? [noticeCard(page, notice)] : []));
   const actions = actionsFor(page).filter(Boolean);
-  const focused = $("actions").contains(document.activeElement) && document.activeElement.textContent;
   // A button's command names what was on show when it was drawn, so it is drawn again whenever that changes.
   const line = browsing?.line ?? score;
   const named = [scene.seen, line.number, line.edits, line.plies, browsing?.plies, browsing?.variation, scene.errands[0]?.piece, page.chosen];
-  const rebuilt = fill($("actions"), [actions, named, line.moves[page.plies - 1]?.move], () =>
+  fill($("actions"), [actions, named, line.moves[page.plies - 1]?.move], () =>
     actions.map(([text, onclick, style]) => html("button", { onclick, class: style }, text)),
   );
-  const buttons = [...$("actions").children];
-  if (rebuilt && focused) (buttons.find((button) => button.textContent === focused) ?? buttons[0])?.focus();
 }
 
 function liveText(scene, score, figure, instruction, asked) {
@@ -73,7 +95,7 @@ function questionCard(page, { ply, text, choices }) {
     html("button", { onclick: () => page.send("answer", { seen_game, move, ply }) }, only ? "Yes" : inWords(page.state.score, label)),
   );
   const other = html("button", { class: "plain", onclick: () => openCorrection(page, page.state.score, ply, { answering: true }) }, "Another move…");
-  return card(inWords(page.state.score, text), [...answers, other]);
+  return card(inWords(page.state.score, text), [...answers, other], "question numbered");
 }
 
 const noticeKey = ({ game, text }) => `${game} ${text}`;
@@ -128,9 +150,9 @@ function resultCard(page, summary) {
   return card(`How did game ${game} end?`, resultChoices(summary).map(answer));
 }
 
-function card(text, buttons) {
+function card(text, buttons, style = "question") {
   const answers = html("div", { class: "buttons" }, ...buttons);
-  return html("div", { class: "question", role: "group", "aria-label": text }, html("p", {}, text), answers);
+  return html("div", { class: style, role: "group", "aria-label": text }, html("p", {}, text), answers);
 }
 
 /** The buttons to offer, each as [text, click handler, CSS class]. */

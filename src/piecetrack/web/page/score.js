@@ -34,21 +34,6 @@ export function journeyOf(score, name) {
   return { stops, text: words.length > 1 ? words.join(" → ") : `${name} has not moved` };
 }
 
-/** For a screen reader, which would spell out "Nxe5". */
-export function spoken(score, ply) {
-  const move = score.moves[ply];
-  const before = new Map(figuresAt(score, ply).map((figure) => [figure.name, figure]));
-  const shifts = ownShifts(move).sort((one, other) => (other.name === move.piece) - (one.name === move.piece));
-  const parts = shifts.map(({ name, cell, label }) => {
-    const was = before.get(name) ?? { label };
-    if (!cell) return `takes ${was.label}`;
-    if (cell === was.cell) return `${cell} becomes ${label}`;
-    return `${was.label} ${was.cell ?? ""} to ${cell}${label === was.label ? "" : `, becomes ${label}`}`;
-  });
-  const ending = { "+": ["check"], "#": ["checkmate"] }[move.text.at(-1)] ?? [];
-  return [...(parts.length ? parts : [move.text]), ...ending, ...(move.sure ? [] : ["unsure"])].join(", ");
-}
-
 /** Rounded down, so that an unsure move never shows as 100%. */
 export const percentage = (confidence) => `${Math.floor(Math.round(confidence * 1000) / 10)}%`;
 
