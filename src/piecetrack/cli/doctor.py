@@ -13,11 +13,13 @@ from typing import Protocol, TypeAlias, Unpack
 
 import click
 
+from piecetrack.cli.flags.capture import capture_file, capture_flag
 from piecetrack.cli.flags.port import PortFlags, board_for_game, board_game_flag, port_flags
 from piecetrack.cli.profile import profile_lines, show_profile
 from piecetrack.core.readings import Light
 from piecetrack.core.text import listed, printable
 from piecetrack.formats.descriptions import format_time
+from piecetrack.hardware.capture.writer import BoardCapture
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.diagnosis.diagnosis import Diagnosis, Health
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, PortError
@@ -31,6 +33,7 @@ _Inbox: TypeAlias = asyncio.Queue[Sequence[CellStates | ConnectionStatus]]
 
 @click.command()
 @port_flags
+@capture_flag
 @board_game_flag
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), metavar="N", help="Stop after this long.")
 @click.option(
@@ -62,7 +65,8 @@ def doctor(
     board = board_for_game(flags, game)
     diagnosis = Diagnosis(board)
     inbox: _Inbox = asyncio.Queue()
-    connection = Connection(flags["port"], board, tuple(diagnosis.states), inbox.put_nowait)
+    capture = BoardCapture(file) if (file := capture_file()) else None
+    connection = Connection(flags["port"], board, tuple(diagnosis.states), inbox.put_nowait, capture=capture)
     output: _DoctorOutput | None = None
 
     async def connect_and_watch() -> None:

@@ -24,6 +24,7 @@ _COMMANDS = (
     "games",
     "hall",
     "keys",
+    "replay",
     "route",
     "run",
     "simulate",

@@ -10,6 +10,7 @@ from typing import Unpack
 
 import click
 
+from piecetrack.cli.flags.capture import capture_flag
 from piecetrack.cli.flags.game import game_flags
 from piecetrack.cli.flags.hall_boards import HallBoardFlags, hall_board_flags
 from piecetrack.cli.flags.spectators import SpectatorFlags, spectator_flags
@@ -50,6 +51,7 @@ class _HallFlags(HallBoardFlags, SpectatorFlags):
     "--pairings", metavar="FILE", type=Path, help="Pairings as PGN, TRF or lines such as 1 Ana - Ben."
 )
 @hall_board_flags
+@capture_flag
 @spectator_flags
 @game_flags
 def hall(**flags: Unpack[_HallFlags]) -> None:

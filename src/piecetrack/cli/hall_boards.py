@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from piecetrack.cli.flags.capture import capture_file
 from piecetrack.cli.flags.hall_boards import HallBoardFlags, local_ports, name_patterns, usual_board
 from piecetrack.cli.logs import hide_in_logs
 from piecetrack.core.errors import PiecetrackError
@@ -97,7 +98,14 @@ class HallBoards:
         async with AsyncExitStack() as stack:
             listener = self._listen()
             keys = HallKeys(hall.folder) if listener and is_shared(stack.enter_context(listener)) else None
-            ports = HallPorts(hall, self._board, self._output.warn, local=self._local, only=self._only)
+            ports = HallPorts(
+                hall,
+                self._board,
+                self._output.warn,
+                local=self._local,
+                only=self._only,
+                capture=capture_file(),
+            )
             await stack.enter_async_context(ports)
             if listener:
                 await stack.enter_async_context(DialIn(ports, listener, keys))

@@ -14,6 +14,7 @@ import click
 
 from piecetrack.cli.control import ControlSocket, turn_to_open
 from piecetrack.cli.event_printer import printing_events
+from piecetrack.cli.flags.capture import capture_file, capture_flag
 from piecetrack.cli.flags.clock import time_control_flag
 from piecetrack.cli.flags.game import GameFlags, game_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
@@ -46,6 +47,7 @@ class _Flags(PortFlags, PluginFlags):
 
 @click.command()
 @port_flags
+@capture_flag
 @click.option("--data", metavar="DIR", help="Where games are kept. By default, your data folder.")
 @game_flags
 @time_control_flag
@@ -136,7 +138,7 @@ async def _follow(
             stack.enter_context(page)
         if not virtual:
             connector = await stack.enter_async_context(
-                BoardConnector(session, flags["port"], board, wait=wait)
+                BoardConnector(session, flags["port"], board, wait=wait, capture=capture_file())
             )
         terminal = stack.enter_context(closing(_terminal(session, plain, events)))
         session.add_listener(terminal)

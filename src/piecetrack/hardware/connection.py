@@ -9,6 +9,7 @@ from typing import Self
 
 from piecetrack.core.readings import Light
 from piecetrack.hardware.board import Board
+from piecetrack.hardware.capture.writer import BoardCapture
 from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.outbox import Display
 from piecetrack.hardware.protocols.base import BoardMemory, Message
@@ -49,6 +50,7 @@ class Connection:
         why_wait: WhyWait = lambda: None,
         on_heard: OnHeard | None = None,
         memory: BoardMemory | None = None,
+        capture: BoardCapture | None = None,
     ) -> None:
         self.port = port.name if isinstance(port, IncomingPort) else port or ""
         """The port in use or last used. Empty if none was named and none has been found."""
@@ -63,6 +65,7 @@ class Connection:
         self._why_wait = why_wait
         self._on_heard = on_heard
         self._memory = memory or BoardMemory()
+        self._capture = capture
         self._display = Display(board)
         self._pump: Pump | None = None
         self._skipped_earlier = 0
@@ -121,6 +124,8 @@ class Connection:
             try:
                 await pump.run()
             except Exception as error:
+                if pump.capture:
+                    pump.capture.note(time.monotonic(), lost=str(error))
                 self._report([*pump.driver.end(), ConnectionStatus(False, _explain(error))])
             if pump.driver.has_message:
                 self._retry_seconds = _FIRST_RETRY_SECONDS
@@ -162,17 +167,22 @@ class Connection:
 
     async def _connect(self) -> Pump:
         port, transport = await self._open()
+        board, now = transport.adapt_board(self._board), time.monotonic()
+        capture = None
+        if self._capture:
+            capture = self._capture.opened(port, board, self._memory, now, has_packets=transport.has_packets)
         driver = BoardDriver(
             port,
-            transport.adapt_board(self._board),
+            board,
             self._cells,
-            time.monotonic(),
+            now,
             display=self._display,
             on_message=self._on_message,
             memory=self._memory,
             has_packets=transport.has_packets,
         )
-        self.port, self._pump = port, Pump(transport, driver, self._report, self._why_wait, self._on_heard)
+        self.port = port
+        self._pump = Pump(transport, driver, self._report, self._why_wait, self._on_heard, capture)
         return self._pump
 
     async def _disconnect(self) -> None:
@@ -180,6 +190,8 @@ class Connection:
             self._skipped_earlier, self._pump = self.skipped, None
             if pump.driver.has_reading:
                 self._memory.is_reconnecting, self._same_device = True, pump.transport.same_device
+            if pump.capture:
+                pump.capture.note(time.monotonic(), closed=True)
             await pump.transport.close()
             _log.info("closed %r; lines or frames skipped: %d", self.port, pump.driver.skipped)
 

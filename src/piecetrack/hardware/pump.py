@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
+from piecetrack.hardware.capture.writer import ConnectionCapture
 from piecetrack.hardware.driver import BoardDriver
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.transports.base import Transport
@@ -48,9 +49,11 @@ class Pump:
         deliver: Deliver,
         why_wait: WhyWait = lambda: None,
         on_heard: OnHeard | None = None,
+        capture: ConnectionCapture | None = None,
     ) -> None:
         self.transport = transport
         self.driver = driver
+        self.capture = capture
         self._deliver = deliver
         self._why_wait = why_wait
         self._on_heard = on_heard
@@ -78,7 +81,7 @@ class Pump:
 
     def flush(self) -> None:
         """Send what waits in the driver's outbox, and any change to its display."""
-        self.driver.outbox.flush(self.transport.write, time.monotonic())
+        self.driver.outbox.flush(self._write, time.monotonic())
         if not self._is_resting:
             self._set_timer(self.driver.outbox.due)
 
@@ -89,6 +92,12 @@ class Pump:
         while (due := self.driver.outbox.due) < deadline:
             await asyncio.sleep(due - time.monotonic())
             self.flush()
+
+    def _write(self, data: bytes) -> int:
+        count = self.transport.write(data)
+        if self.capture:
+            self.capture.sent(data[:count], time.monotonic())
+        return count
 
     def _read(self) -> None:
         if self._failure.done():
@@ -101,6 +110,8 @@ class Pump:
             data = self._take_turn(self._on_heard, before) if self._on_heard else self.transport.read()
             # An empty read proves silence only up to the moment at which it began.
             now = time.monotonic() if data else before
+            if self.capture and (data or now >= self.driver.due):  # only then does silence mean anything
+                self.capture.received(data, now)
             if updates := self.driver.feed(data, now):
                 self._deliver(updates)
             self.flush()

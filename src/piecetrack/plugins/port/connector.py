@@ -6,6 +6,7 @@ from typing import Self
 
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
+from piecetrack.hardware.capture.writer import BoardCapture, CaptureFile
 from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.protocols.base import BoardMemory
 from piecetrack.hardware.protocols.registry import protocol_class
@@ -26,7 +27,7 @@ class BoardConnector(Listener):
     """Links a board to a session. Entering opens the port, so that a wrong one fails early.
 
     Readings are held back until `release`. A start that fails before then has changed no game.
-    `on_heard` is as for `Pump`.
+    `on_heard` is as for `Pump`, and `name` is what a hall's `capture` calls the board.
     """
 
     def __init__(
@@ -37,6 +38,8 @@ class BoardConnector(Listener):
         *,
         wait: bool,
         on_heard: OnHeard | None = None,
+        capture: CaptureFile | None = None,
+        name: str = "",
     ) -> None:
         self._session = session
         self._held: list[Sequence[CellStates | ConnectionStatus]] | None = []
@@ -58,6 +61,7 @@ class BoardConnector(Listener):
             why_wait=self._why_wait,
             on_heard=on_heard,
             memory=memory,
+            capture=BoardCapture(capture, name, session.default_setup) if capture else None,
         )
         self._ticker = ClockTicker(lambda: session.now, self._connection.show_clock)
 

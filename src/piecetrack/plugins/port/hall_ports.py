@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from piecetrack.core.errors import CommandError, JournalError
 from piecetrack.hardware.board import Board
+from piecetrack.hardware.capture.writer import CaptureFile
 from piecetrack.hardware.transports.incoming import IncomingPort
 from piecetrack.plugins.port.connector import BoardConnector
 from piecetrack.server.hall.hall import BOARD_NAME, RETRY_SECONDS, Hall, check_board_name
@@ -38,6 +39,7 @@ class HallPorts:
         *,
         local: Mapping[str, LocalPort] | None = None,
         only: Sequence[str] = (),
+        capture: CaptureFile | None = None,
     ) -> None:
         self.hall = hall
         self.board = board
@@ -45,6 +47,7 @@ class HallPorts:
         self._warned: set[str] = set()
         self._local = {hall.admit(name): each for name, each in (local or {}).items()}
         self._only = only
+        self._capture = capture
         self._incoming: dict[str, IncomingPort] = {}
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -112,7 +115,9 @@ class HallPorts:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             session = hall_board.session
-            async with BoardConnector(session, port, board, wait=True, on_heard=hall_board.hear) as connector:
+            async with BoardConnector(
+                session, port, board, wait=True, on_heard=hall_board.hear, capture=self._capture, name=name
+            ) as connector:
                 connector.release()
                 await session.wait_until_stopped()
             await asyncio.sleep(RETRY_SECONDS)
