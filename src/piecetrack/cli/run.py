@@ -6,34 +6,33 @@ import os
 import signal
 import sys
 from collections.abc import Coroutine
-from contextlib import AsyncExitStack, ExitStack, closing
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, Unpack
+from contextlib import AsyncExitStack, closing
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from piecetrack.cli.control import ControlSocket, turn_to_open
+from piecetrack.cli.control import ControlSocket
 from piecetrack.cli.event_printer import printing_events
 from piecetrack.cli.flags.capture import capture_file, capture_flag
 from piecetrack.cli.flags.clock import time_control_flag
 from piecetrack.cli.flags.game import GameFlags, game_flags
+from piecetrack.cli.flags.page import page_flags
 from piecetrack.cli.flags.plugins import PluginFlags, plugin_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
+from piecetrack.cli.live_folder import live_folder
 from piecetrack.cli.logs import is_logging_to_terminal
 from piecetrack.cli.plugins import start_plugins, start_speech
 from piecetrack.cli.signals import on_stop_signals
-from piecetrack.core.errors import JournalError
 from piecetrack.core.readings import Storage
 from piecetrack.hardware.board import Board
 from piecetrack.plugins.port.connector import BoardConnector
 from piecetrack.record.time_control import TimeControl
 from piecetrack.server.session import Session
 from piecetrack.storage.journal import Journal
-from piecetrack.storage.reader import default_folder
 from piecetrack.table.commands.clock import time_games
 from piecetrack.terminal.console import Console
 from piecetrack.terminal.messages import warn
-from piecetrack.terminal.output import Output, write
+from piecetrack.terminal.output import Output
 from piecetrack.terminal.plain import PlainTerminal
 from piecetrack.terminal.terminal import Terminal
 
@@ -56,13 +55,7 @@ class _Flags(PortFlags, PluginFlags):
 @click.option(
     "--events", is_flag=True, help="Print each event as a line of JSON, and all else on standard error."
 )
-@click.option(
-    "--listen", metavar="HOST:PORT", help="Where to serve the page, or off. By default 127.0.0.1:8064."
-)
-@click.option(
-    "--allow-host", metavar="NAME", multiple=True, help="Another name that browsers may reach it by."
-)
-@click.option("--open", "open_page", is_flag=True, help="Open the page in a browser.")
+@page_flags
 @plugin_flags
 def run(
     data: str | None,
@@ -93,15 +86,10 @@ def run(
         flags["storage"] = Storage.SLOTS
     board, setup = board_and_setup(flags, GameFlags(game=game, start=start, pieces=pieces))
     page = None if listen == "off" else Page(listen, allow_host)
-    # Trying things out must not go on with a real game.
-    folder = Path(data) if data is not None else default_folder() / "virtual" if virtual else default_folder()
-    with ExitStack() as stack:
-        with turn_to_open(folder):
-            journal = Journal(folder, setup)
-            stack.callback(_close, journal, sys.stderr if events else sys.stdout)
-            control = stack.enter_context(ControlSocket(folder))
-        for warning in journal.warnings:
-            warn(warning)
+    with live_folder(data, setup, sys.stderr if events else sys.stdout, virtual=virtual) as (
+        journal,
+        control,
+    ):
         if time_control and not time_games(journal.table.state, time_control):
             warn("the game in progress keeps the clock that it had; --time-control holds from the next one")
         asyncio.run(
@@ -201,18 +189,3 @@ def _greeting(journal: Journal) -> str:
         f"Game {stored_game.number} goes on after {len(stored_game.game.moves)} plies. " if resumed else ""
     )
     return f"{going_on}Games are kept in {journal.folder}. Type help for the commands."
-
-
-def _close(journal: Journal, stream: TextIO) -> None:
-    try:
-        journal.close()
-    except JournalError as error:
-        from piecetrack.formats.game_records import stored_game_to_text
-
-        stored_games = [stored_game for stored_game in journal.unstored if stored_game.is_played]
-        write(
-            stream,
-            "".join(map(stored_game_to_text, stored_games)),
-        )
-        printed = ". What could not be stored has been printed: keep it" if stored_games else ""
-        raise JournalError(f"{error}{printed}") from None
