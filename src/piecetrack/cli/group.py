@@ -28,6 +28,7 @@ _COMMANDS = (
     "route",
     "run",
     "simulate",
+    "uci",
 )
 
 # What a shell reports for SIGINT and SIGPIPE, so that 1 keeps meaning a file at fault.

@@ -7,6 +7,7 @@ import click
 
 from piecetrack.cli.flags.plugins import PluginFlags
 from piecetrack.hardware.board import Board
+from piecetrack.plugins.engine.disabled import DisabledEnginePlugin
 from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
 from piecetrack.plugins.engine.settings import EngineSettings
 from piecetrack.plugins.gantry.plugin import GantryPlugin
@@ -15,6 +16,7 @@ from piecetrack.plugins.speech.espeak import USUAL_RATE, USUAL_VOICE, Espeak
 from piecetrack.plugins.speech.plugin import SpeechPlugin
 from piecetrack.plugins.virtual.commands import FitMagnet
 from piecetrack.plugins.virtual.plugin import VirtualBoardPlugin
+from piecetrack.server.plugin import Plugin
 from piecetrack.server.session import Session
 
 
@@ -34,7 +36,7 @@ async def start_plugins(
     gantry = GantryPlugin(session, board.slots)
     await session.add_plugin(engine)
     await session.add_plugin(gantry)
-    await _fit_real_gantry(gantry, flags, board, folder)
+    await _fit_real_gantry(gantry, flags["gantry"], board, folder)
     if flags["broadcast"]:
         from piecetrack.plugins.lichess.broadcast import BroadcastPlugin
 
@@ -62,8 +64,25 @@ async def start_speech(session: Session, flags: PluginFlags) -> SpeechPlugin | N
     return speech
 
 
-async def _fit_real_gantry(plugin: GantryPlugin, flags: PluginFlags, board: Board, folder: Path) -> None:
-    port = flags["gantry"] or (board.gantry and board.gantry.port)
+async def start_uci_plugins(
+    session: Session, uci: Plugin, board: Board, gantry_port: str | None, folder: Path, *, virtual: bool
+) -> None:
+    """For `uci`, where the chess program is the only opponent."""
+    gantry = GantryPlugin(session, board.slots)
+    engine = DisabledEnginePlugin(session, "the chess program is the opponent: choose an engine there")
+    for plugin in engine, gantry, DisabledLichessPlugin(), uci:
+        await session.add_plugin(plugin)
+    await _fit_real_gantry(gantry, gantry_port, board, folder)
+    if virtual:
+        await session.add_plugin(
+            VirtualBoardPlugin(
+                session, board.slots, gantry.fit, lambda: session.execute(SetEngine(side="off"))
+            )
+        )
+
+
+async def _fit_real_gantry(plugin: GantryPlugin, asked: str | None, board: Board, folder: Path) -> None:
+    port = asked or (board.gantry and board.gantry.port)
     if port and port not in ("off", "virtual"):
         from piecetrack.hardware.grbl.gantry import Grbl
 

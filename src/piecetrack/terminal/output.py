@@ -65,14 +65,17 @@ def _windows_console(stream: TextIO) -> RawIOBase | None:
     return None
 
 
-def read_lines(on_line: Callable[[str], None]) -> None:
-    """Call `on_line` with each typed line. With no standard input, as in a service, do nothing."""
+def read_lines(on_line: Callable[[str], None], on_end: Callable[[], None] = lambda: None) -> None:
+    """Call `on_line` with each typed line, and then `on_end`. A service may have no standard input."""
 
     def work() -> None:
         for line in _lines():
             on_line(line)
+        on_end()
 
-    if sys.stdin is not None:
+    if sys.stdin is None:
+        on_end()
+    else:
         threading.Thread(target=work, name="piecetrack input", daemon=True).start()
 
 

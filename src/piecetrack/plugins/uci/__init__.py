@@ -1,0 +1,1 @@
+"""The board as a UCI engine, for any chess program."""
