@@ -1,16 +1,15 @@
 """The real `piecetrack uci`, with python-chess as the chess program."""
 
-import json
 import re
 import subprocess
 import threading
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import chess
 import chess.engine
 import pytest
+from browser_page import fetch
 from fake_boards import START, TIMEOUT_SECONDS, SocketBoard, wait_until
 from run_process import COMMAND, stored_games, stored_moves
 
@@ -161,7 +160,6 @@ def test_a_question_is_answered_on_the_page(tmp_path):
         board.handle("-e4")
         said(lines, "The move is not sent until you answer")
         url = said(lines, "The page is at").split()[-1]
-        body = json.dumps({"command": "answer", "move": "e4f5"}).encode()
-        request = urllib.request.Request(f"{url}api/command", body, {"Content-Type": "application/json"})
-        urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS).close()
+        assert fetch(f"{url}api/command", {"command": "engine", "side": "black"})[0] != 200
+        assert fetch(f"{url}api/command", {"command": "answer", "move": "e4f5"})[0] == 200
         assert said(lines, "bestmove") == "bestmove e4f5"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from piecetrack.cli.flags.plugins import PluginFlags
+from piecetrack.cli.flags.plugins import PluginFlags, SpeechFlags
 from piecetrack.hardware.board import Board
 from piecetrack.plugins.engine.disabled import DisabledEnginePlugin
 from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
@@ -54,7 +54,7 @@ async def start_plugins(
             await session.execute(FitMagnet())
 
 
-async def start_speech(session: Session, flags: PluginFlags) -> SpeechPlugin | None:
+async def start_speech(session: Session, flags: SpeechFlags) -> SpeechPlugin | None:
     """Naming a voice or a rate asks for speech too."""
     voice, rate = flags["voice"], flags["speech_rate"]
     if not (flags["speak"] or voice or rate):

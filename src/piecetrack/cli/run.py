@@ -86,10 +86,8 @@ def run(
         flags["storage"] = Storage.SLOTS
     board, setup = board_and_setup(flags, GameFlags(game=game, start=start, pieces=pieces))
     page = None if listen == "off" else Page(listen, allow_host)
-    with live_folder(data, setup, sys.stderr if events else sys.stdout, virtual=virtual) as (
-        journal,
-        control,
-    ):
+    unstored = sys.stderr if events else sys.stdout
+    with live_folder(data, setup, unstored, virtual=virtual) as (journal, control):
         if time_control and not time_games(journal.table.state, time_control):
             warn("the game in progress keeps the clock that it had; --time-control holds from the next one")
         asyncio.run(

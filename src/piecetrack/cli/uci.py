@@ -13,9 +13,10 @@ import click
 from piecetrack.cli.control import ControlSocket
 from piecetrack.cli.flags.game import GameFlags
 from piecetrack.cli.flags.page import page_flags
+from piecetrack.cli.flags.plugins import SpeechFlags, speech_flags
 from piecetrack.cli.flags.port import PortFlags, board_and_setup, port_flags
 from piecetrack.cli.live_folder import live_folder
-from piecetrack.cli.plugins import start_uci_plugins
+from piecetrack.cli.plugins import start_speech, start_uci_plugins
 from piecetrack.cli.signals import on_stop_signals
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.hardware.board import Board
@@ -30,6 +31,12 @@ if TYPE_CHECKING:
     from piecetrack.cli.page import Page
 
 
+class _UciFlags(PortFlags, SpeechFlags):
+    """The flags of `uci` that choose the board and the plug-ins."""
+
+    gantry: str | None
+
+
 @click.command()
 @port_flags
 @click.option("--data", metavar="DIR", help="Where games are kept. By default, your data folder.")
@@ -37,13 +44,13 @@ if TYPE_CHECKING:
 @click.option(
     "--gantry", metavar="PORT", help="A GRBL controller's port, or off. By default, the board file's."
 )
+@speech_flags
 def uci(
     data: str | None,
     listen: str | None,
     allow_host: tuple[str, ...],
     open_page: bool,
-    gantry: str | None,
-    **flags: Unpack[PortFlags],
+    **flags: Unpack[_UciFlags],
 ) -> None:
     """Be a UCI engine for a chess program. Its best move is the one made on the board.
 
@@ -62,11 +69,7 @@ def uci(
             board, setup = board_and_setup(flags, GameFlags(game="chess", start=None, pieces=None))
             page = None if listen == "off" else Page(listen, allow_host)
             with live_folder(data, setup, sys.stderr, virtual=virtual) as (journal, control):
-                asyncio.run(
-                    _serve(
-                        dialogue, journal, control, board, flags["port"], gantry, page, open_page=open_page
-                    )
-                )
+                asyncio.run(_serve(dialogue, journal, control, board, flags, page, open_page=open_page))
         except (PiecetrackError, click.UsageError) as error:  # few programs show standard error
             dialogue.tell(f"error: {error}")
             dialogue.release_messages()
@@ -80,12 +83,12 @@ async def _serve(
     journal: Journal,
     control: ControlSocket,
     board: Board,
-    port: str | None,
-    gantry: str | None,
+    flags: _UciFlags,
     page: "Page | None",
     *,
     open_page: bool,
 ) -> None:
+    port = flags["port"]
     session, virtual, connector = Session(journal), port == "virtual", None
     on_stop_signals(session.stop)
     dialogue.on_quit = session.stop
@@ -97,9 +100,10 @@ async def _serve(
             connector = await stack.enter_async_context(BoardConnector(session, port, board, wait=True))
         await stack.enter_async_context(session)
         await stack.enter_async_context(control.serve(session))
+        await start_speech(session, flags)
         plugin = UciPlugin(session, dialogue)
         session.add_listener(plugin.messages)
-        await start_uci_plugins(session, plugin, board, gantry, journal.folder, virtual=virtual)
+        await start_uci_plugins(session, plugin, board, flags["gantry"], journal.folder, virtual=virtual)
         if page:
             serving = page.serve(session, journal.folder, board.slots, virtual=virtual)
             plugin.show_address(await stack.enter_async_context(serving))

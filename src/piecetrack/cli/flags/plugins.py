@@ -9,7 +9,15 @@ from piecetrack.plugins.engine.plugin import LEVELS, SIDES, USUAL_LEVEL
 from piecetrack.plugins.speech.espeak import RATES, USUAL_RATE
 
 
-class PluginFlags(TypedDict):
+class SpeechFlags(TypedDict):
+    """The values of the flags that `speech_flags` adds."""
+
+    speak: bool
+    voice: str | None
+    speech_rate: int | None
+
+
+class PluginFlags(SpeechFlags):
     """The values of the flags that choose plug-ins."""
 
     engine: str | None
@@ -19,9 +27,6 @@ class PluginFlags(TypedDict):
     engine_option: dict[str, str]
     engine_nodes: int | None
     gantry: str | None
-    speak: bool
-    voice: str | None
-    speech_rate: int | None
     lichess: bool
     broadcast: str | None
     lichess_url: str
@@ -34,8 +39,24 @@ def _named_values(_context: click.Context, _flag: click.Parameter, given: tuple[
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
+def speech_flags(command: Callable[..., None]) -> Callable[..., None]:
     options = [
+        click.option("--speak", is_flag=True, help="Say the moves, questions and requests with espeak-ng."),
+        click.option("--voice", metavar="NAME", help="The voice of espeak-ng, such as en-us."),
+        click.option(
+            "--speech-rate",
+            metavar="N",
+            type=click.IntRange(RATES[0], RATES[-1]),
+            help=f"Words a minute. By default, {USUAL_RATE}.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
+    options: list[Callable[[Callable[..., None]], Callable[..., None]]] = [
         click.option(
             "--engine", type=click.Choice(list(SIDES), case_sensitive=False), help="What an engine plays."
         ),
@@ -70,14 +91,7 @@ def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
             metavar="PORT",
             help="A GRBL controller's port, virtual, or off. By default, the board file's.",
         ),
-        click.option("--speak", is_flag=True, help="Say the moves, questions and requests with espeak-ng."),
-        click.option("--voice", metavar="NAME", help="The voice of espeak-ng, such as en-us."),
-        click.option(
-            "--speech-rate",
-            metavar="N",
-            type=click.IntRange(RATES[0], RATES[-1]),
-            help=f"Words a minute. By default, {USUAL_RATE}.",
-        ),
+        speech_flags,
         click.option("--lichess", is_flag=True, help="Play on Lichess, with the token in LICHESS_TOKEN."),
         click.option(
             "--broadcast", metavar="ROUND", help="Push the games to this round of a Lichess broadcast."
