@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from piecetrack.core.readings import Light
+from piecetrack.formats.backlog_lines import BoardMoment, receipt_line
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.capture.writer import BoardCapture
 from piecetrack.hardware.driver import BoardDriver
@@ -112,6 +113,12 @@ class Connection:
         """Like `show`, for LEDs whose cells are unknown: one character for each, or None to send nothing."""
         self._display.leds, self._display.text = leds, text
         self._flush()
+
+    def confirm(self, stored: BoardMoment) -> None:
+        """Tell a board that keeps a backlog how much of it is on disk."""
+        if self._pump:
+            self._pump.driver.outbox.send(receipt_line(stored))
+            self._flush()
 
     def _flush(self) -> None:
         if self._pump:

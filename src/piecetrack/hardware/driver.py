@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Hashable
 
 from piecetrack.core.readings import Sensor
 from piecetrack.core.text import excerpt
+from piecetrack.formats.backlog_lines import BacklogLine
 from piecetrack.formats.presses import Press
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.channel_map import ChannelMap, Mismatch, MismatchError
@@ -153,6 +154,9 @@ class BoardDriver:
                 updates += self._take_comment(message.text, now)
             elif isinstance(message, Press):
                 updates.append(CellStates({}, now, message.ms, pressed=message.side))
+            elif isinstance(message, BacklogLine):
+                updates += [] if message.run else self._burst.end()  # a receipt must cover what is held
+                updates.append(CellStates({}, now, message.ms, backlog=message))
             elif isinstance(message, ClockLine):
                 self.display.has_clock_line = True
                 updates += self._warn_once("clock line", f"{self._name} has a line for the clock")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from piecetrack.core.errors import PiecetrackError
+from piecetrack.formats.backlog_lines import BacklogLine
 
 
 class PortError(PiecetrackError):
@@ -24,6 +25,8 @@ class CellStates(NamedTuple):
     """Whether the board is silent until something changes, so that even its first scan may follow a lift."""
     pressed: str | None = None
     """The side that pressed its button on the clock. There are then no states."""
+    backlog: BacklogLine | None = None
+    """What the board says of the readings that it keeps. There are then no states."""
 
 
 class ConnectionStatus(NamedTuple):

@@ -1,5 +1,6 @@
 """One steady time for the table, from the host's clock and the board's."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ _LATE_MS = 1000
 _EARLY_MS = 30 * 60_000
 _BACKLOG = re.compile(r"(?:00?1){2,}0?")
 _HANDLING_MS = 500
+_HOLD_SECONDS = 5.0
 
 
 def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
@@ -39,12 +41,22 @@ class TableTime:
         self._board_ms: int | None = None
         self._ticked = seconds
         """When the board's clock last showed a new value."""
+        self._held_until = -math.inf
+        self.postponed_ms = 0
+        """How much later than its true time the last reading was placed, as the table had moved on."""
+
+    def hold(self, seconds: float) -> None:
+        """Stand still for a while from now. More late readings may come, and their times must stay free."""
+        self._held_until = seconds + _HOLD_SECONDS
+
+    def release(self) -> None:
+        self._held_until = -math.inf
 
     def at(self, seconds: float) -> int:
-        return int(self._ms + 1000 * (seconds - self._seconds))
+        return int(self._ms + (0 if seconds < self._held_until else 1000 * (seconds - self._seconds)))
 
     def seconds_at(self, ms: int) -> float:
-        return self._seconds + (ms - self._ms) / 1000
+        return max(self._seconds + (ms - self._ms) / 1000, self._held_until)
 
     def stamp(self, arrived: float, board_ms: int | None, earliest: int) -> int:
         """The time of a reading, which is never before `earliest`."""
@@ -56,5 +68,6 @@ class TableTime:
             board_elapsed = board_ms - self._board_ms
             if max(0, elapsed - _LATE_MS) <= board_elapsed <= elapsed + _EARLY_MS:
                 step = board_elapsed
+        self.postponed_ms = max(0, int(earliest - self._ms - step))
         self._ms, self._seconds, self._board_ms = max(self._ms + step, earliest), arrived, board_ms
         return int(self._ms)

@@ -20,6 +20,7 @@ from piecetrack.record.events import Event
 from piecetrack.record.game import Move
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.server.backlog import BacklogIntake
 from piecetrack.server.cell_feed import feed_cells
 from piecetrack.server.clock import TableTime, spread_backlog
 from piecetrack.server.event_feed import EventFeed
@@ -78,6 +79,7 @@ class Session:
         self._table = journal.table
         self._seconds = clock
         self._clock = TableTime(self._table.now, clock())
+        self._backlog = BacklogIntake(journal, self._clock)
         self._plugins = PluginHost(self.notify)
         self.events = EventFeed()
         self._lifts = LiftWatcher(self._table.state)
@@ -294,15 +296,18 @@ class Session:
                 self._connection = status
                 self._connection_reports.append(status)
                 self._table.state.may_have_missed_readings |= not status.connected
+                if not status.connected:
+                    self._backlog.end_connection()
                 if not status.connected and self._table.state.unseen_since is None:
                     self._table.state.unseen_since = self._now()
             for states in spread_backlog([each for each in alike if isinstance(each, CellStates)]):
-                self._feed(states)
+                if news := self._backlog.take(states):
+                    self._feed(news)
         self._wake.set()
 
     def _feed(self, cells: CellStates) -> None:
         table = self._table
-        ms = self._clock.stamp(cells.arrived, cells.board_ms, table.now)
+        ms = self._backlog.stamp(cells)
         self._events += table.wait(ms)
         if cells.pressed:
             self._events += table.press(ms, cells.pressed)
@@ -365,6 +370,7 @@ class Session:
         self._earlier_games |= state.recorder.unsaved
         self._unwritten += len(state.log or ())
         journal.collect()
+        asked = self._backlog.asked
         # The table may move on while the disk is awaited, so this is exactly what was collected.
         recorder, waiting = state.recorder, list(self._awaiting_storage)
         update = Update(
@@ -404,6 +410,9 @@ class Session:
             self._update = update
             log_update(_log, update, last)
             self._send(lambda listener: listener.on_update(update))
+        if asked and journal.seconds_until_sync is None:
+            self._backlog.confirm(asked)
+            self._send(lambda listener: listener.on_stored(asked))
         for future in _still_awaited(waiting):
             future.set_result(failure)
 

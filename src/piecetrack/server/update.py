@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from piecetrack.formats.backlog_lines import BoardMoment
 from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.record.events import Event
 from piecetrack.record.stored_game import StoredGame
@@ -43,6 +44,9 @@ class Listener:
 
     def on_message(self, text: str, topic: str) -> None:
         """A plug-in tells the user something. The topic is `news`, or `hand` for a simulated gesture."""
+
+    def on_stored(self, moment: BoardMoment) -> None:
+        """All that a board with a backlog had read by then is on disk, and it has asked to be told."""
 
     def on_plugin_status(self) -> None:
         """What some plug-in's `status` returns has changed."""

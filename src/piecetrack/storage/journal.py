@@ -86,6 +86,8 @@ class Journal:
         self._resumed_numbers = followed if saved and saved.stored_game.number in followed else set()
         self._cells = saved.cells if saved else {}
         self._ms = saved.ms if saved else 0
+        self.backlog_place = saved.backlog_place if saved else None
+        """It is stored in the same record as the readings, so that the two can't disagree."""
         self._writers: list[JournalWriter] = []
         """The last is the file being added to. One before it is still to be synced and closed."""
         self._first_game = 0
@@ -122,6 +124,10 @@ class Journal:
         """After a failure: the games that may be ahead of what is on disk."""
         return [stored_game for _, stored_game in self._stored.values()] if self._must_sync else []
 
+    def sync_next(self) -> None:
+        """Have the next `write` wait for the disk, even if there are only readings."""
+        self._must_sync |= self._sync_by is not None or bool(self.table.state.log)
+
     def save(self) -> None:
         """Store what has happened. Announce no move until this has returned. After an error, try again."""
         self.collect()
@@ -135,7 +141,7 @@ class Journal:
             # Later records build on these, so they are written twice, and one damaged line costs nothing.
             copies = 2 if "games" in record or "mark" in record else 1
             self._writers[-1].add(to_line(record) * copies)
-            self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots"}
+            self._must_sync = self._must_sync or not record.keys() <= {"ms", "read", "slots", "backlog"}
             self._sync_by = self._sync_by or time.monotonic() + SYNC_SECONDS
         if self._tag_file.collect(again=self._must_rewrite) or self._profile_file.is_behind:
             self._must_sync, self._sync_by = True, self._sync_by or time.monotonic()
@@ -306,6 +312,8 @@ class Journal:
         readings = [entry for entry in log if isinstance(entry, Reading)]
         self._cells.update((cell, reading) for _, cell, reading in readings)
         record["read"] = readings
+        if self.backlog_place and (log or "since" in record):
+            record["backlog"] = self.backlog_place
         record["told"] = [entry for entry in log if isinstance(entry, LoggedCommand)]
         record["games"] = [self._revision(stored_game) for stored_game in stored_games.values()]
         if needs_mark:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from piecetrack.core.readings import Reading
+from piecetrack.formats.backlog_lines import BacklogPlace
 from piecetrack.formats.presses import Press
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.storage.journal_file import CUT_OFF, JournalFile, file_names
@@ -38,6 +39,7 @@ class SavedState(NamedTuple):
     slot_contents: dict[str, str]
     next_number: int
     """The number that another game would get."""
+    backlog_place: BacklogPlace | None
 
 
 class JournalReader:
@@ -122,7 +124,10 @@ class JournalReader:
             reading_log = ReadingLog(ms, ("0",) * len(layout.names))
             point = ResumePoint(number, stored_game.setup, reading_log, None)
         written = next(file.written for file in reversed(files) if file.records)
-        return SavedState(stored_game, point, ms, cells, written, slot_contents, number + is_used)
+        place = next(
+            (BacklogPlace(*each["backlog"]) for each in reversed(records) if "backlog" in each), None
+        )
+        return SavedState(stored_game, point, ms, cells, written, slot_contents, number + is_used, place)
 
     def readings_and_commands(
         self, stored_game: StoredGame, until: float, names: Sequence[str]

@@ -218,9 +218,7 @@ class TableState:
         )
         since, self.unseen_since = self.unseen_since, None
         if since is not None and changed and not first:  # nothing says whose time that was
-            current = self.recorder.stored_game
-            if (timed := after_downtime(current, since, self.now)) is not current:
-                self.recorder.amend(timed, self.now)
+            self.charge_nobody(since, self.now)
         if missed and changed and not first:
             before, self.sensor_state = self.sensor_state, self.sensor_state.on(self.sensor_state.layout)
             for cell, state in changed:
@@ -235,6 +233,12 @@ class TableState:
             (self._store_reading if first else self.read)(cell, state)
         if first:
             self._end_first_scan(self.now)
+
+    def charge_nobody(self, since: int, until: int) -> None:
+        """Leave this time out of the game's clock."""
+        current = self.recorder.stored_game
+        if (timed := after_downtime(current, since, until)) is not current:
+            self.recorder.amend(timed, self.now)
 
     def begin(self, setup: Setup, *, asked_for: bool = False) -> None:
         """Keep the game in progress, and wait for the pieces of another."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from piecetrack.core.readings import Sensor
+from piecetrack.formats.backlog_lines import BacklogLine
 from piecetrack.formats.presses import Press
 from piecetrack.hardware.port_settings import PortSettings
 
@@ -59,7 +60,7 @@ class Reply(NamedTuple):
     data: bytes
 
 
-Message = ChannelState | Scan | Comment | Press | ClockLine | Battery | Advice | Reply
+Message = ChannelState | Scan | Comment | Press | BacklogLine | ClockLine | Battery | Advice | Reply
 
 
 @dataclass

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from codecs import BOM_UTF8
 
+from piecetrack.formats.backlog_lines import BacklogLine, parse_backlog_line
 from piecetrack.formats.presses import Press, parse_press
 from piecetrack.hardware.protocols.base import (
     ChannelState,
@@ -69,7 +70,7 @@ class LineProtocol(WireProtocol):
         self._line = b""  # only the end of a long one: a good line may follow any amount of noise
         self._length = 0
         self._length_at_pause = 0
-        self._has_message = False
+        self._has_message = self._has_backlog = False
         self._last_scan = ""
         self._last_scan_bytes: bytes | None = None
 
@@ -87,6 +88,7 @@ class LineProtocol(WireProtocol):
             if message := self._end_line():
                 messages.append(message)
                 self._has_message = True
+                self._has_backlog |= isinstance(message, BacklogLine)
         self._extend_line(rest)
         if messages and isinstance(last := messages[-1], Scan) and not (rest or self.vocabulary.has_tags):
             self._last_scan = last.states
@@ -95,7 +97,8 @@ class LineProtocol(WireProtocol):
 
     def pause(self) -> None:
         """Note that the line so far may have been left unfinished by a reset."""
-        self._length_at_pause = self._length
+        if not self._has_backlog:  # on a board that has one, it is the network that has stalled
+            self._length_at_pause = self._length
 
     def encode_scan_request(self) -> bytes:
         return SCAN_REQUEST
@@ -152,7 +155,7 @@ class LineProtocol(WireProtocol):
         if not (words.has_named_cells or words.has_tags):
             return _parse(text)
         message = _parse(text)
-        if isinstance(message, Comment | Press | ClockLine):
+        if isinstance(message, Comment | Press | ClockLine | BacklogLine):
             return message
         if isinstance(message, Scan):
             # `3,0110` is a clock and a scan if it has a scan's length, and else may be a channel and a tag.
@@ -194,6 +197,8 @@ def _parse(text: bytes) -> Message | None:
         return scan if all(len(rank) == len(ranks) for rank in ranks) else None
     if press := parse_press(text.decode(errors="replace")):
         return press
+    if backlog := parse_backlog_line(text):
+        return backlog
     if _CLOCK_LINE.fullmatch(text):
         return ClockLine()
     if text.startswith(b"#"):

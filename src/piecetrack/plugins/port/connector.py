@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from piecetrack.core.readings import Sensor
+from piecetrack.formats.backlog_lines import BoardMoment
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.capture.writer import BoardCapture, CaptureFile
 from piecetrack.hardware.connection import Connection
@@ -98,6 +99,9 @@ class BoardConnector(Listener):
         self._connection.show(update.view.lights, update.view.display)
         if self._connection.has_clock_line:
             self._ticker.follow(update)
+
+    def on_stored(self, moment: BoardMoment) -> None:
+        self._connection.confirm(moment)
 
     def _why_wait(self) -> str | None:
         if self._held is None:
