@@ -14,17 +14,18 @@ import pytest
 REQUIRED = "PIECETRACK_REQUIRE_PROGRAMS"
 
 
-def need_program(name: str, package: str) -> str:
+def need_program(name: str, package: str, source: str = "Debian") -> str:
     """The program's path. Debian keeps engines in /usr/games and servers in /usr/sbin, off the PATH."""
-    return shutil.which(name) or shutil.which(name, path="/usr/games:/usr/sbin") or _lacking(name, package)
+    found = shutil.which(name) or shutil.which(name, path="/usr/games:/usr/sbin")
+    return found or _lacking(name, package, source)
 
 
 def need_file(path: str, package: str) -> Path:
     return Path(path) if os.path.exists(path) else _lacking(path, package)
 
 
-def _lacking(what: str, package: str) -> NoReturn:
-    reason = f"{what} is missing: install the Debian package {package}"
+def _lacking(what: str, package: str, source: str = "Debian") -> NoReturn:
+    reason = f"{what} is missing: install the {source} package {package}"
     if os.environ.get(REQUIRED):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
