@@ -9,7 +9,7 @@ from fake_boards import START, SocketBoard, wait_until
 from hall_process import HallProcess
 from paths import ROOT
 from run_process import RunProcess, rows, stored_moves
-from wired_frames import PIECES, TaggedSet
+from wired_makes import PIECES, TaggedSet
 
 from piecetrack.cli import main
 from piecetrack.core.readings import Sensor

@@ -2,83 +2,67 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import pairwise
+from typing import NamedTuple
 
 import pytest
-from connections import CELLS
+from bought_boards import SQUARES, play_untidy_game
 from fake_boards import PtyBoard, SocketBoard, wait_until
+from fake_radio import FakeRadio, until
 from paths import ROOT
 from run_process import RunProcess, stored_moves
-from wired_frames import PIECES, TaggedSet, millennium_frame, sentio_frame, with_parity
+from wired_makes import (
+    PIECES,
+    Certabo,
+    Millennium,
+    Sentio,
+    TaggedSet,
+    millennium_frame,
+    with_parity,
+)
 
-from piecetrack.hardware.board import Board, reading_order
+from piecetrack.core.readings import Light, Sensor
+from piecetrack.hardware.board import Board
+from piecetrack.hardware.connection import Connection
 from piecetrack.hardware.driver import BoardDriver
-from piecetrack.hardware.protocols.base import BoardMemory
-from piecetrack.hardware.protocols.registry import PROTOCOLS
-from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.record.setup import Setup
 from piecetrack.server.session import Session
-from piecetrack.simulator import Script, simulate
 from piecetrack.storage.journal import Journal
 
-SQUARES = reading_order((8, 8))
-# With en passant, both castlings, and a promotion that captures.
-GAME = "e2e4 g8f6 e4e5 d7d5 e5d6 e7e6 d6c7 f8c5 c7b8q e8g8 b8e5 b7b6 e5c5 b6c5 g1f3 c8b7 f1e2 d8d5 e1g1"
-FRAME_SECONDS = {"millennium": 0.041, "certabo": 0.24, "sentio": 0.1}
+# The promoted pawn moves as only a queen can, since a Sentio can't read that, nor a Certabo an unknown piece.
+GAME = "e2e4 g8f6 e4e5 d7d5 e5d6 e7e6 d6c7 f8c5 c7b8q e8g8 b8e5 b7b6 e5c5 b6c5 g1f3 c8b7 f1e2 d8d5 e1g1 d5g5"
 
 
-def encoder(wire, seed=0):
-    return {"millennium": millennium_frame, "sentio": sentio_frame}.get(wire) or TaggedSet(seed, noise=0.3)
+@pytest.mark.parametrize(("seed", "is_turned"), [(1, False), (2, True)])
+@pytest.mark.parametrize("kind", [Millennium, Certabo, Sentio])
+def test_an_untidy_game_with_a_disconnection_is_recorded_exactly(tmp_path, kind, seed, is_turned):
+    played = play_untidy_game(tmp_path, kind(is_turned=is_turned), moves=GAME, seed=seed, lost_plies=(5,))
+    assert played.recorded == played.moves
 
 
-@dataclass
-class Outcome:
+class Outcome(NamedTuple):
     moves: str
     is_sure: bool
     questions: list
 
 
-def record(folder, wire, positions, away=(0, 0), encode=None):
-    """Send each position until the time of the next. The board is unplugged between the times of `away`."""
-    encode, memory, board = encode or encoder(wire), BoardMemory(), Board(PROTOCOLS[wire].sensor, wire=wire)
+def record_tags(folder, positions):
+    """Send each position as a Certabo's frames, until the time of the next."""
+    pieces, board = TaggedSet(noise=0.3), Board(Sensor.PIECE, wire="certabo")
 
     async def run(journal):
-        now, driver, shown = 0, None, 0
+        now, driver = 0, BoardDriver("PORT", board, SQUARES, 0)
         async with Session(journal, lambda: now) as session:
-            for now in count(0, FRAME_SECONDS[wire]):
-                while shown + 1 < len(positions) and positions[shown + 1][0] <= now:
-                    shown += 1
-                frame = encode(positions[shown][1])
-                if now > positions[-1][0] + 10:
-                    break
-                if not away[0] <= now < away[1]:
-                    frame = frame if driver else frame[20:]
-                    driver = driver or BoardDriver("PORT", board, CELLS, now, memory=memory)
-                    session.receive(driver.feed(frame, now))
-                elif driver:
-                    session.receive([*driver.feed(frame[:20], now), ConnectionStatus(False, "unplugged")])
-                    driver = None
+            for (_, states), (end, _) in pairwise([*positions, (positions[-1][0] + 10, "")]):
+                while now < end:
+                    session.receive(driver.feed(pieces(states), now))
+                    now += Certabo.repeat_seconds
             view = await session.current_view()
-            game = (session.update.last_played or view.stored_game).game
+            game = view.stored_game.game
             return Outcome(" ".join(move.move for move in game.moves), game.sure, list(view.questions))
 
     with Journal(folder, Setup(sensor=board.sensor)) as journal:
         return asyncio.run(run(journal))
-
-
-def untidy_game(wire, seed, rotation=0):
-    """The positions with their times, and a stretch of time in which one whole move is made."""
-    setup = Setup(sensor=PROTOCOLS[wire].sensor)
-    simulation = simulate([Script(GAME.split())], setup, style="club", rotation=rotation, seed=seed)
-    states, positions = dict.fromkeys(SQUARES, "0"), {}
-    ended = next(each.ms for each in simulation.captions if each.text == "sets the pieces up")
-    for ms, cell, state in takewhile(lambda reading: reading.ms < ended, simulation.readings):
-        states[cell] = state
-        positions[ms and 3 + ms / 1000] = "".join(states.values())
-    moves = simulation.games[0].moves
-    away = (3.6 + moves[4].done_ms / 1000, 3.1 + moves[5].done_ms / 1000)
-    return list(positions.items()), away, " ".join(move.move for move in moves)
 
 
 def tidy_positions(start, *changes):
@@ -91,38 +75,31 @@ def tidy_positions(start, *changes):
     return positions
 
 
-@pytest.mark.parametrize(("seed", "rotation"), [(0, 0), (1, 180)])
-@pytest.mark.parametrize("wire", FRAME_SECONDS)
-def test_an_untidy_game_with_a_disconnection_is_recorded_exactly(tmp_path, wire, seed, rotation):
-    positions, away, played = untidy_game(wire, seed, rotation)
-    assert record(tmp_path, wire, positions, away).moves == played == GAME
-
-
 TO_PROMOTION = "b2=0 b4=P a7=0 a5=p a5=0 b4=0 a5=P b7=0 b6=p b6=0 a5=0 b6=P h7=0 h6=p b6=0 b7=P h6=0 h5=p"
 
 
 def test_an_unknown_piece_that_a_pawn_becomes_is_asked_about(tmp_path):
     positions = tidy_positions(PIECES, TO_PROMOTION, "a8=0 b7=0 a8=X h5=0 h4=p")
-    outcome = record(tmp_path, "certabo", positions)
+    outcome = record_tags(tmp_path, positions)
     assert outcome.moves.endswith("b7a8q h5h4")
     assert [question.is_promotion for question in outcome.questions] == [True]
 
 
 def test_an_unknown_piece_shows_what_it_is_by_its_moves(tmp_path):
     positions = tidy_positions(PIECES, TO_PROMOTION, "a8=0 b7=0 a8=X h5=0 h4=p a8=0 b6=X h4=0 h3=p")
-    assert record(tmp_path, "certabo", positions).moves.endswith("b7a8n h5h4 a8b6 h4h3")
+    assert record_tags(tmp_path, positions).moves.endswith("b7a8n h5h4 a8b6 h4h3")
 
 
 def test_a_piece_that_is_swapped_for_an_unknown_one_leaves_no_wrong_game_that_is_sure(tmp_path):
     changes = "e2=0 e4=P e7=0 e5=p g1=0 g1=X g1=0 f3=X b8=0 c6=n f1=0 c4=B f8=0 c5=b d2=0 d3=P d7=0 d6=p"
-    outcome = record(tmp_path, "certabo", tidy_positions(PIECES, changes))
+    outcome = record_tags(tmp_path, tidy_positions(PIECES, changes))
     assert outcome.moves == "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 d2d3 d7d6" or not outcome.is_sure
 
 
 def test_spare_queens_are_no_part_of_the_game(tmp_path):
     start = PIECES[:19] + "q" + PIECES[20:43] + "Q" + PIECES[44:]
     positions = tidy_positions(start, "d3=0 d6=0", TO_PROMOTION, "a8=0 b7=0 a8=Q")
-    outcome = record(tmp_path, "certabo", positions)
+    outcome = record_tags(tmp_path, positions)
     assert outcome == Outcome("b2b4 a7a5 b4a5 b7b6 a5b6 h7h6 b6b7 h6h5 b7a8q", True, [])
 
 
@@ -185,3 +162,26 @@ def test_a_chesslink_with_its_cable_on_the_right_is_read_and_lit_on_a_serial_por
         run.wait_for("Type help")
         wait_until(lambda: board.send(lifted) or with_parity(f"L20{lit}") in board.unended)
         play_until(run, board, moved, "1. Nf3")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mtu", [23, 247])
+def test_a_chesslink_is_read_and_lit_over_bluetooth_and_after_a_disconnection(monkeypatch, mtu):
+    async def run():
+        make, updates = Millennium(), []
+        make.answer = lambda command: []
+        board = await FakeRadio(monkeypatch, mtu).add(make)
+        lit = "".join("FF" if led in (1, 2, 10, 11) else "00" for led in range(1, 82))
+        async with Connection("ble", Board(Sensor.PIECE, wire="millennium"), SQUARES, updates.extend) as host:
+            host.show({"a8": Light.FIX}, "")
+            for _, states in tidy_positions(PIECES, "e2=0"):
+                await until(lambda: with_parity(f"L20{lit}4E") in b"".join(make.received))
+                frame, wanted = millennium_frame(states), dict(zip(SQUARES, states, strict=True))
+                await board.send([frame[at : at + mtu - 3] for at in range(0, len(frame), mtu - 3)])
+                await until(lambda wanted=wanted: wanted in [getattr(each, "states", {}) for each in updates])
+                make.received.clear()
+                await board.drop()
+                await board.switch_on()
+        assert board.connections >= 2
+
+    asyncio.run(run())

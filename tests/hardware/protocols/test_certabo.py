@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fake_boards import START
-from wired_frames import PIECES, TaggedSet, tag_frame
+from wired_makes import PIECES, TaggedSet, tag_frame
 
 from piecetrack.hardware.protocols.base import BoardMemory, Reply, Scan
 from piecetrack.hardware.protocols.certabo import CertaboProtocol, SentioProtocol
@@ -23,7 +23,7 @@ def changed(squares, **states):
 AFTER_E4 = changed(PIECES, e2="0", e4="P")
 
 
-class Certabo:
+class LearnedBoard:
     """A board whose pieces have been learned from `start`."""
 
     def __init__(self, start=PIECES):
@@ -62,7 +62,7 @@ def test_a_damaged_frame_is_skipped(line):
 
 
 def test_a_frame_of_tags_split_at_every_byte():
-    board = Certabo()
+    board = LearnedBoard()
     data = board.set(AFTER_E4).replace(b"48", b"4\n8", 1)
     for cut in range(len(data)):
         assert board.protocol.feed(data[:cut]) + board.protocol.feed(data[cut:]) == [Scan(AFTER_E4)]
@@ -85,7 +85,7 @@ def test_plain_leds_and_rgb_leds_once_the_board_says_that_it_has_them():
 
 
 def test_nothing_is_read_until_the_starting_position_has_been_shown():
-    board = Certabo(AFTER_E4)
+    board = LearnedBoard(AFTER_E4)
     assert board.scans == []
     assert "set up the starting position" in board.advice[0]
     assert board.show(PIECES) == PIECES
@@ -93,7 +93,7 @@ def test_nothing_is_read_until_the_starting_position_has_been_shown():
 
 
 def test_a_tag_that_is_misread_while_it_is_learned_is_outvoted():
-    board = Certabo("0" * 64)
+    board = LearnedBoard("0" * 64)
     tags = board.set.tags(PIECES)
     for frame in changed(tags, a8=JUNK), tags, changed(tags, d3=JUNK), changed(tags, a8=None), tags, tags:
         board.show(frame, 1)
@@ -102,7 +102,7 @@ def test_a_tag_that_is_misread_while_it_is_learned_is_outvoted():
 
 
 def test_noise_changes_no_scan():
-    board = Certabo()
+    board = LearnedBoard()
     tags = board.set.tags(PIECES)
     for noise in {"e2": None}, {"e2": JUNK}, {"e4": JUNK}, {"e3": tags[E2]}:
         board.show(changed(tags, **noise), 1)
@@ -112,7 +112,7 @@ def test_noise_changes_no_scan():
 
 
 def test_spare_queens_are_learned_and_stay_known():
-    board = Certabo(changed(PIECES, d3="Q", d6="q"))
+    board = LearnedBoard(changed(PIECES, d3="Q", d6="q"))
     assert "take the spare queens off" in board.advice[0]
     board.show(PIECES)
     board.restart()
@@ -120,13 +120,13 @@ def test_spare_queens_are_learned_and_stay_known():
 
 
 def test_a_known_set_may_be_turned_and_gain_a_piece():
-    board = Certabo()
+    board = LearnedBoard()
     tags = board.set.tags(PIECES)[::-1]
     assert board.show(changed(tags, a2=JUNK)) == PIECES[::-1]
 
 
 def test_another_set_is_not_an_empty_board_and_is_learned_beside_the_first():
-    board, other = Certabo(), TaggedSet(seed=1)
+    board, other = LearnedBoard(), TaggedSet(seed=1)
     board.restart()
     assert board.show(other.tags(AFTER_E4)) is None
     assert board.show(other.tags(PIECES)) == PIECES
@@ -134,7 +134,7 @@ def test_another_set_is_not_an_empty_board_and_is_learned_beside_the_first():
 
 
 def test_known_pieces_on_other_squares_are_not_learned_anew_without_the_spare_queens():
-    board = Certabo()
+    board = LearnedBoard()
     tags = board.set.tags(PIECES)
     swapped = changed(tags, d1=tags[60], e1=tags[59])
     assert board.show(swapped) == changed(PIECES, d1="K", e1="Q")
@@ -144,7 +144,7 @@ def test_known_pieces_on_other_squares_are_not_learned_anew_without_the_spare_qu
 
 
 def test_a_black_move_turns_the_sides_only_until_an_opening_has_shown_them():
-    board, black_first = Certabo(), changed(PIECES, e7="0", e5="p")
+    board, black_first = LearnedBoard(), changed(PIECES, e7="0", e5="p")
     tags = board.set.tags(PIECES)
     assert board.show(changed(tags, e7=None, e5=tags[12])) == changed(PIECES[::-1], e7="0", e5="P")
     board.show(tags)
@@ -155,14 +155,14 @@ def test_a_black_move_turns_the_sides_only_until_an_opening_has_shown_them():
 
 
 def test_putting_the_pieces_back_is_no_first_move():
-    board = Certabo()
+    board = LearnedBoard()
     board.show(PIECES[:8] + "0" * 48 + PIECES[-8:])
     assert board.show(last := changed(PIECES, e7="0", e5="p")) == last
 
 
 @pytest.mark.parametrize(("square", "reads"), [("a8", "P"), ("b8", "P"), ("e4", "0"), ("g8", "0")])
 def test_an_unknown_tag_reads_as_a_pawn_only_where_it_can_have_replaced_one(square, reads):
-    board = Certabo()
+    board = LearnedBoard()
     board.show(before := changed(PIECES, b2="0", b7="P", a8="0", b8="0", g8="0"))
     tags = changed(board.set.tags(before), b7=None, **{square: JUNK})
     assert board.show(tags) == changed(before, b7="0", **{square: reads})
@@ -178,7 +178,7 @@ def test_an_unknown_tag_reads_as_a_pawn_only_where_it_can_have_replaced_one(squa
     "learned", [{"pieces": [1]}, {"pieces": {"": "K", "a": "KQ", "b": []}, "unproven": []}]
 )
 def test_a_memory_that_makes_no_sense_is_learned_again(learned):
-    board = Certabo("0" * 64)
+    board = LearnedBoard("0" * 64)
     board.memory.learned = learned
     board.restart()
     assert board.show(PIECES) == PIECES

@@ -1,7 +1,7 @@
 """Millennium's ChessLink, with no port."""
 
 import pytest
-from wired_frames import PIECES, millennium_frame, with_parity
+from wired_makes import PIECES, millennium_frame, with_parity
 
 from piecetrack.hardware.protocols.base import Advice, Scan
 from piecetrack.hardware.protocols.millennium import MillenniumProtocol

@@ -2,6 +2,8 @@
 
 import random
 
+from bought_boards import SimulatedMake
+
 PIECES = "rnbqkbnr" + "p" * 8 + "0" * 32 + "P" * 8 + "RNBQKBNR"
 
 
@@ -60,3 +62,44 @@ class TaggedSet:
 
     def _new_tag(self):
         return (48, 0, *self._rng.randbytes(3))
+
+
+class _RepeatingMake(SimulatedMake):
+    """It sends frames at its own pace, and a change does not hurry it. It may lie turned."""
+
+    def __init__(self, *, is_turned=False):
+        super().__init__()
+        self._step = -1 if is_turned else 1
+
+    def report(self):
+        return [self.frame(self.states[:: self._step])]
+
+    def change(self, before):
+        return []
+
+
+class Millennium(_RepeatingMake):
+    wire, name, repeat_seconds = "millennium", "MILLENNIUM CHESS", 0.041
+    writable = ("49535343-8841-43f4-a8d4-ecbe34729bb3",)
+    notifying = ("49535343-1e4d-4bd9-ba61-23c647249616",)
+    frame = staticmethod(millennium_frame)
+
+    def source(self, packet):
+        return self.notifying[0]
+
+    def answer(self, command):
+        replies = {"S": self.report(), "L": [with_parity("l6C")], "X": [with_parity("x78")]}
+        return replies.get(chr(command[0] & 0x7F), [])
+
+
+class Sentio(_RepeatingMake):
+    wire, repeat_seconds = "sentio", 0.1
+    frame = staticmethod(sentio_frame)
+
+
+class Certabo(_RepeatingMake):
+    wire, repeat_seconds = "certabo", 0.24  # a frame takes that long at 38400 baud
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.frame = TaggedSet(noise=0.3)
