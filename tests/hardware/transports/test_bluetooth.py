@@ -151,7 +151,7 @@ async def test_two_boards_of_one_make_are_told_apart_by_address_or_name(radio, m
     with pytest.raises(PortError, match=f"several boards.*ble://{one.address}.*ble://{other.address}"):
         await Host("ichessone", "ble").__aenter__()
     ports = "ble://ICHESSONE", f"ble://{other.address.lower()}", "ble://iChessOne 3"
-    first, second, last = (Host("ichessone", port, wait=True) for port in ports)
+    first, second, last = (Host("ichessone", port, wait=True, on_heard=lambda _: None) for port in ports)
     async with first, second, last:
         for host, board in ((first, one), (second, other), (last, third)):
             await host.reads(board.make.states)

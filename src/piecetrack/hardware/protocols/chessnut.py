@@ -29,13 +29,15 @@ class ChessnutProtocol(FramedProtocol):
     write_gap_seconds = 0.2
     silence_advice = "{port} has sent no position: switch the board off and on"
 
+    _has_frame = False
+
     def feed(self, data: bytes) -> list[Message]:
         is_report = self.has_packets and len(data) in _REPORT_BYTES  # padded, perhaps with old bytes
         return super().feed(data[: 2 + data[1]] if is_report else data)
 
     def frame_length(self, data: bytes) -> int:
         if data[0] == 0:  # a report's padding
-            return int(self.is_aligned)
+            return int(self.is_aligned and self._has_frame)
         if len(data) == 1:
             return 2 * any(header[0] == data[0] for header in _HEADERS)
         header, length = data[:2], 2 + data[1]
@@ -58,6 +60,7 @@ class ChessnutProtocol(FramedProtocol):
         return len(part) >= _SQUARES.stop
 
     def read_frame(self, frame: bytes) -> list[Message]:
+        self._has_frame = True
         if frame[:2] in _POSITIONS:
             from_h8 = "".join([_PIECES[byte & 15] + _PIECES[byte >> 4] for byte in frame[_SQUARES]])
             return [Scan("".join([from_h8[start : start + 8][::-1] for start in range(0, 64, 8)]))]

@@ -53,8 +53,8 @@ class ChessUpProtocol(FramedProtocol):
         self._is_new = False
         """Whether that game was begun on this connection, and has no moves."""
         self._presence = ""
-        self._emptied: set[int] = set()
-        """The squares that have read empty since the last move."""
+        self._read: set[tuple[int, str]] = set()
+        """Each square with each state that it has read since the last move."""
         self._last_move: tuple[int, int] | None = None
         self._ms = 0
         self._percent: int | None = None
@@ -117,7 +117,7 @@ class ChessUpProtocol(FramedProtocol):
     def _take_presence(self, states: str) -> list[Message]:
         self.memory.noted.add(_HAS_PRESENCE)
         self._presence = states
-        self._emptied.update(square for square, state in enumerate(states) if state == "0")
+        self._read.update(enumerate(states))
         return [Scan(states)]
 
     def _take_position(self, pieces: str) -> list[Message]:
@@ -146,9 +146,9 @@ class ChessUpProtocol(FramedProtocol):
 
     def _complete_capture(self, origin: int, target: int) -> list[Message]:
         """Presence misses a capture's square if one piece replaces the other quickly."""
-        is_done = self._presence[origin : origin + 1] == "0" and self._presence[target] == "1"
-        was_missed = is_done and target not in self._emptied
-        self._emptied = {square for square, state in enumerate(self._presence) if state == "0"}
+        is_done = (origin, "1") in self._read and self._presence[origin] + self._presence[target] == "01"
+        was_missed = is_done and (target, "0") not in self._read
+        self._read = set(enumerate(self._presence))
         return self._timed([(target, "0"), (target, "1")]) if was_missed else []
 
     def _take_promotion(self, code: int) -> list[Message]:

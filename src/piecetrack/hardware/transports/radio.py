@@ -134,7 +134,8 @@ async def find_device(wanted: str, link: BluetoothLink | None) -> NearbyDevice:
         raise PortError(f"several boards are in range, so choose one with --port: {_listed(found)}")
     what = f"{excerpt(wanted)} was not" if wanted else "no board of this make was"
     near = f"; in range: {_listed(list(others.values()))}" if others else ""
-    raise PortError(f"{what} found over Bluetooth: switch it on, and close any app that is using it{near}")
+    fix = "check that it is on and that no app is using it, or switch it off and on"
+    raise PortError(f"{what} found over Bluetooth: {fix}{near}")
 
 
 def _listed(devices: list[NearbyDevice]) -> str:
