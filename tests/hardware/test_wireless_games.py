@@ -1,12 +1,20 @@
 """Whole games from Chessnut, Square Off, ChessUp and iChessOne, and what the driver does for them."""
 
-import pytest
-from bought_boards import SQUARES, play_untidy_game
-from wireless_makes import CHESSUP_NEW_GAME, MAKES, ChessnutOnUsb, SquareOffPro
+import asyncio
 
+import pytest
+from bought_boards import GAME, SQUARES, play_untidy_game
+from fake_boards import SocketBoard
+from fake_radio import until
+from wireless_makes import CHESSUP_NEW_GAME, MAKES, ChessnutOnUsb, ChessUp, SquareOffPro
+
+from piecetrack import Journal
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.driver import BoardDriver
+from piecetrack.plugins.port.connector import BoardConnector
+from piecetrack.server.clock import TableTime
+from piecetrack.server.session import Session
 
 
 @pytest.mark.parametrize(("seed", "has_packets"), [(1, False), pytest.param(2, True, marks=pytest.mark.slow)])
@@ -26,6 +34,41 @@ def test_a_square_off_that_was_switched_off_in_mid_game_is_still_followed(tmp_pa
 
     played = play_untidy_game(tmp_path, Forgetful(), moves="e2e4 e7e5 g1f3 b8c6 f1c4 g8f6", lost_plies=[2])
     assert played.recorded == played.moves
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_slow_to_choose", [False, True])
+@pytest.mark.parametrize("piece", "nq")
+def test_what_is_chosen_on_a_chessup_is_what_the_pawn_becomes(tmp_path, piece, is_slow_to_choose):
+    make, moves = ChessUp(), f"h2h4 g7g5 h4g5 g8f6 g5g6 f6e4 g6g7 e4c5 g7h8{piece}".split()
+    start = make.answer(CHESSUP_NEW_GAME) + make.answer(b"\x67")
+    *packets, choice = [packet for move in moves for packet in make.move(move)]
+
+    async def play(session, board):
+        def recorded():
+            return [move.move for move in session.update.stored_game.game.moves]
+
+        async with (
+            BoardConnector(session, board.port, Board(wire="chessup"), wait=False) as connector,
+            session,
+        ):
+            connector.release()
+            board.send(b"".join(start + packets))
+            await until(lambda: not is_slow_to_choose or len(recorded()) == len(moves), recorded)
+            board.send(choice)
+            await until(lambda: recorded() == moves and not session.update.view.questions, recorded)
+
+    with Journal(tmp_path) as journal, SocketBoard() as board:
+        asyncio.run(play(Session(journal), board))
+
+
+def test_the_time_that_a_chessups_moves_are_given_does_not_add_up():
+    make, driver, clock = ChessUp(), BoardDriver("PORT", Board(wire="chessup"), SQUARES, 0), TableTime(0, 0)
+    make.answer(CHESSUP_NEW_GAME)
+    for number, move in enumerate(GAME.split(), 1):
+        readings = driver.feed(b"".join(make.move(move)), 5 * number)
+        times = [clock.stamp(each.arrived, each.board_ms, 0) for each in readings]
+        assert times == [5000 * number + 330 * step for step in range(len(times))] != []
 
 
 def test_commands_keep_their_delay_and_their_gaps():

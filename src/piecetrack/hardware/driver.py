@@ -27,6 +27,8 @@ from piecetrack.hardware.protocols.base import (
     ClockLine,
     Comment,
     Message,
+    MoveSteps,
+    Promotion,
     Reply,
     Scan,
 )
@@ -39,6 +41,8 @@ _REQUEST_SECONDS = 1.0
 _BATTERY_SECONDS = 60.0
 _BATTERY_STEP = 5
 _LOW_BATTERY = 15
+_STEP_MS = 330
+"""Between `MoveSteps`: as slow as a hand, yet three fit in the second by which a board's clock may lag."""
 _MAX_COMMENTS = 20
 _NOISY_BYTES = 8  # fewer can be the glitch of a reset
 
@@ -80,6 +84,7 @@ class BoardDriver:
         self._bytes_read = self._unparsed = self._mismatches = 0
         self._pause_at = math.inf
         self._board_ms: int | None = None
+        self._step_ms = 0
         self._last_scan: str | None = None
         self._sends_scans = False
         self._has_comment = self._has_reading = self._has_reading_since_comment = False
@@ -166,7 +171,11 @@ class BoardDriver:
                 updates += self._warn_once(message, message.text.replace("{port}", self._name))
             elif isinstance(message, Battery):
                 updates += self._take_battery(message)
-            else:
+            elif isinstance(message, MoveSteps):
+                for row in message.rows:
+                    self._step_ms = max(self._step_ms + _STEP_MS, int(1000 * now))
+                    updates += self._take_reading(row._replace(board_ms=self._step_ms), now)
+            elif not isinstance(message, Promotion):  # that is for `on_message` alone
                 updates += self._take_reading(message, now)
             if not self.has_message:  # until now it may have been in its bootloader, and lost what was sent
                 self.has_message = self._must_resend = True

@@ -8,7 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wireless_makes import CHESSUP_NEW_GAME, Chessnut, ChessUp, IChessOne, SquareOffPro
 
-from piecetrack.hardware.protocols.base import Advice, Battery, BoardMemory, ChannelState, Reply, Scan
+from piecetrack.hardware.protocols.base import (
+    Advice,
+    Battery,
+    BoardMemory,
+    ChannelState,
+    MoveSteps,
+    Promotion,
+    Reply,
+    Scan,
+)
 from piecetrack.hardware.protocols.frames import CUT_ADVICE
 from piecetrack.hardware.protocols.registry import PROTOCOLS
 
@@ -79,8 +88,9 @@ def replies(messages):
 
 
 def rows(messages):
+    found = [row for each in messages for row in (each.rows if isinstance(each, MoveSteps) else [each])]
     return " ".join(
-        "-+"[int(each.state)] + SQUARES[each.channel] for each in messages if isinstance(each, ChannelState)
+        "-+"[int(row.state)] + SQUARES[row.channel] for row in found if isinstance(row, ChannelState)
     )
 
 
@@ -242,7 +252,7 @@ def test_a_chessup_move_is_answered_each_time_and_made_once(fen, move, steps):
 def test_a_chessup_names_an_underpromotion():
     board, protocol = chessup_at("7k/P7/8/8/8/8/8/K7 w - -")
     messages = fed(protocol, board.move("a7a8n"))
-    assert messages[-2] == Reply(b"\x23") and "a8 became a knight" in messages[-1].text
+    assert messages[-2:] == [Reply(b"\x23"), Promotion("a7a8n")]
 
 
 @pytest.mark.parametrize("frame", ["BD", "A3 35 04 03 04 04"])

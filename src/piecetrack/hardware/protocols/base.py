@@ -60,7 +60,31 @@ class Reply(NamedTuple):
     data: bytes
 
 
-Message = ChannelState | Scan | Comment | Press | BacklogLine | ClockLine | Battery | Advice | Reply
+class MoveSteps(NamedTuple):
+    """The lifts and landings of a move that the board reports only once it is complete."""
+
+    rows: tuple[ChannelState, ...]
+
+
+class Promotion(NamedTuple):
+    """The player has chosen on the board what a pawn becomes. `move` is in UCI, such as `a7a8n`."""
+
+    move: str
+
+
+Message = (
+    ChannelState
+    | Scan
+    | Comment
+    | Press
+    | BacklogLine
+    | ClockLine
+    | Battery
+    | Advice
+    | Reply
+    | MoveSteps
+    | Promotion
+)
 
 
 @dataclass

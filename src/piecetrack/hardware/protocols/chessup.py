@@ -9,7 +9,15 @@ from collections.abc import Sequence
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.board import reading_order
 from piecetrack.hardware.port_settings import BATTERY_LEVEL, BluetoothLink, PortSettings
-from piecetrack.hardware.protocols.base import Advice, Battery, ChannelState, Message, Reply, Scan
+from piecetrack.hardware.protocols.base import (
+    Battery,
+    ChannelState,
+    Message,
+    MoveSteps,
+    Promotion,
+    Reply,
+    Scan,
+)
 from piecetrack.hardware.protocols.frames import FramedProtocol, rank_states
 
 _MOVE, _PROMOTION, _POSITION, _PRESENCE, _CHARGING, _TAKEBACK, _SET_UP = b"\xa3\x97\x67\xfd\x33\xbd\xb0"
@@ -18,15 +26,13 @@ _LEVEL = b"\xfe\x2a\x19"
 _LENGTHS = {_MOVE: 6, _PROMOTION: 2, _POSITION: 73, _PRESENCE: 10, _CHARGING: 2, _TAKEBACK: 1, _SET_UP: 2}
 _LENGTHS |= {_LEVEL[0]: 4, 0xB8: 3, 0xBB: 1, 0x22: 1, 0x23: 1, 0x24: 1, 0xB1: 1, 0xB2: 17}
 _PIECES = dict(enumerate("PRNBQK")) | dict(enumerate("prnbqk", 8)) | {0x40: "0"}
-_UNDERPROMOTIONS = {1: "rook", 2: "knight", 3: "bishop"}
+_PROMOTIONS = dict(enumerate("rnbq", 1))
 _SQUARES = reading_order((8, 8))
 _START = "rnbqkbnr" + "p" * 8 + "0" * 32 + "P" * 8 + "RNBQKBNR"
 
 _NEW_GAME = bytes.fromhex("b9 05 00 01 00 00 01 00 00 00 00 00")
 """Two people play, with no hints. The board reports moves only in a game that was begun like this."""
 _SEND_PRESENCE, _SEND_POSITION, _MOVE_TAKEN, _PROMOTION_TAKEN = b"\x50", b"\x67", b"\x21", b"\x23"
-_STEP_MS = 150
-"""The time that is put between the steps of a move, so that a capture is not taken for a bounce."""
 
 _HAS_PRESENCE = "sends presence"  # noted in the memory
 
@@ -56,7 +62,6 @@ class ChessUpProtocol(FramedProtocol):
         self._read: set[tuple[int, str]] = set()
         """Each square with each state that it has read since the last move."""
         self._last_move: tuple[int, int] | None = None
-        self._ms = 0
         self._percent: int | None = None
         self._is_charging = False
 
@@ -142,27 +147,24 @@ class ChessUpProtocol(FramedProtocol):
             return self._complete_capture(origin, target)
         if not self._pieces or not (steps := _play(self._pieces, origin, target)):
             return self._ask_for_position()
-        return self._timed(steps)
+        return _as_rows(steps)
 
     def _complete_capture(self, origin: int, target: int) -> list[Message]:
         """Presence misses a capture's square if one piece replaces the other quickly."""
         is_done = (origin, "1") in self._read and self._presence[origin] + self._presence[target] == "01"
         was_missed = is_done and (target, "0") not in self._read
         self._read = set(enumerate(self._presence))
-        return self._timed([(target, "0"), (target, "1")]) if was_missed else []
+        return _as_rows([(target, "0"), (target, "1")]) if was_missed else []
 
     def _take_promotion(self, code: int) -> list[Message]:
-        if code not in _UNDERPROMOTIONS or not self._last_move:
+        if code not in _PROMOTIONS or not self._last_move:
             return []
-        square, piece = _SQUARES[self._last_move[1]], _UNDERPROMOTIONS[code]
-        return [Advice(f"the board says that the pawn on {square} became a {piece}: check the record")]
+        origin, target = self._last_move
+        return [Promotion(_SQUARES[origin] + _SQUARES[target] + _PROMOTIONS[code])]
 
-    def _timed(self, steps: list[tuple[int, str]]) -> list[Message]:
-        rows: list[Message] = []
-        for square, state in steps:
-            self._ms += _STEP_MS
-            rows.append(ChannelState(square, state, self._ms))
-        return rows
+
+def _as_rows(steps: list[tuple[int, str]]) -> list[Message]:
+    return [MoveSteps(tuple(ChannelState(*step) for step in steps))]
 
 
 def _play(pieces: list[str], origin: int, target: int) -> list[tuple[int, str]]:

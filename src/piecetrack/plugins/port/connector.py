@@ -15,6 +15,7 @@ from piecetrack.hardware.pump import OnHeard
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
 from piecetrack.hardware.stale_tags import StaleTags
 from piecetrack.hardware.transports.incoming import IncomingPort
+from piecetrack.plugins.port.promotions import BoardPromotions
 from piecetrack.plugins.port.stored_memory import StoredMemory
 from piecetrack.server.clock_ticker import ClockTicker
 from piecetrack.server.session import Session
@@ -53,12 +54,14 @@ class BoardConnector(Listener):
             if protocol_class(board.wire).stores_memory
             else None
         )
+        self._promotions = BoardPromotions(session)
         self._connection = Connection(
             port,
             board,
             session.cells,
             self._deliver,
             wait=wait,
+            on_message=self._promotions.take,
             why_wait=self._why_wait,
             on_heard=on_heard,
             memory=memory,
@@ -73,6 +76,7 @@ class BoardConnector(Listener):
             await stack.enter_async_context(self._connection)
             self._stack = stack.pop_all()
         self._session.add_listener(self)
+        self._session.add_listener(self._promotions)
         return self
 
     async def __aexit__(self, *_: object) -> None:
