@@ -9,7 +9,9 @@ from pathlib import Path
 import click
 import pytest
 from bought_boards import states_of
+from browser_page import address_of, chromium
 from fake_boards import SocketBoard
+from playwright.sync_api import expect
 from run_process import RunProcess, stored_moves
 from wireless_makes import IChessOne
 
@@ -77,3 +79,18 @@ def test_run_follows_a_make_over_a_socket(tmp_path):
         run.wait_for("1. e4")
         run.stop()
     assert stored_moves(tmp_path) == ["e2e4"]
+
+
+@pytest.mark.slow
+def test_the_page_shows_the_battery_while_the_board_is_connected(tmp_path):
+    flags = "--wire", "ichessone", "--listen", "127.0.0.1:0"
+    with chromium() as browser, SocketBoard() as board, RunProcess(board.port, tmp_path, *flags) as run:
+        page = browser.new_page(viewport={"width": 360, "height": 640})
+        page.goto(address_of(run)[0])
+        board.send(b"=b\x00\x64" + IChessOne().report()[0])
+        expect(page.locator("#link")).to_contain_text("battery 100%", timeout=20_000)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        board.send(b"=b\x00\x0c")
+        expect(page.locator("#alarm")).to_have_text("The board's battery is at 12%.", timeout=20_000)
+        board.unplug()
+        expect(page.locator("#link")).not_to_contain_text("battery", timeout=20_000)

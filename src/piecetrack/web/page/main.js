@@ -187,7 +187,8 @@ function drawStatus({ online, sensors, plan }) {
   const battery = sensors?.battery == null ? "" : ` · battery ${sensors.battery}%`;
   setText($("link"), isLive ? (page.state.commands ? "Live" : "Watching live") + battery : plan ? "Offline" : "Connecting…");
   const alarm = !online ? "The table can't be reached. Trying again…" : (sensors.trouble ?? (!sensors.connected && `The board: ${sensors.link}`));
-  setTextOrHide($("alarm"), plan && alarm);
+  const lowBattery = battery && sensors.battery <= 15 && `The board's battery is at ${sensors.battery}%.`;
+  setTextOrHide($("alarm"), plan && (alarm || lowBattery));
 }
 
 function drawOptions({ sensors }, score) {
