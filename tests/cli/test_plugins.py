@@ -18,6 +18,7 @@ from piecetrack.terminal.console import help_lines
 
 NO_FLAGS = dict.fromkeys(("engine", "level", "engine_path", "gantry", "lichess", "broadcast", "lichess_url"))
 NO_FLAGS |= {"engine_arg": (), "engine_option": {}, "engine_nodes": None}
+NO_FLAGS |= {"analysis_depth": 1, "analysis_engine": None}
 
 
 @pytest.fixture(scope="module")

@@ -18,6 +18,7 @@ from piecetrack.formats.jsonl import stored_game_to_json
 from piecetrack.formats.presses import Press, press_line
 from piecetrack.games import FREE
 from piecetrack.record.stored_game import StoredGame
+from piecetrack.storage.analysis_files import AnalysisFiles
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.reader import default_folder
 from piecetrack.storage.summary import GameSummary
@@ -115,7 +116,8 @@ def _chosen(store: GameStore, numbers: Sequence[int], find: str, deleted: bool) 
 def _export(store: GameStore, stored_game: StoredGame, output_format: str) -> None:
     game = stored_game.game
     if output_format != "jsonl":
-        sys.stdout.write(stored_game_to_text(stored_game))
+        analysis = AnalysisFiles(store.folder).read(stored_game)
+        sys.stdout.write(stored_game_to_text(stored_game, analysis=analysis))
     elif (
         game.moves
         or game.continuation

@@ -15,6 +15,7 @@ from piecetrack.terminal.messages import print_error
 _log = logging.getLogger(__name__)
 
 _COMMANDS = (
+    "analyse",
     "boards",
     "calibrate",
     "decode",

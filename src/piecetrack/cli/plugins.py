@@ -7,6 +7,7 @@ import click
 
 from piecetrack.cli.flags.plugins import PluginFlags, SpeechFlags
 from piecetrack.hardware.board import Board
+from piecetrack.plugins.engine.analysis_plugin import AnalysisPlugin
 from piecetrack.plugins.engine.disabled import DisabledEnginePlugin
 from piecetrack.plugins.engine.plugin import EnginePlugin, SetEngine
 from piecetrack.plugins.engine.settings import EngineSettings
@@ -42,6 +43,11 @@ async def start_plugins(
 
         await session.add_plugin(BroadcastPlugin(session, url, flags["broadcast"], folder))
     await session.add_plugin(lichess)
+    own = flags["analysis_engine"]
+    path, given = (own, None) if own else (flags["engine_path"], settings)
+    await session.add_plugin(
+        AnalysisPlugin(session, path, lambda: lichess.playing, given, flags["analysis_depth"])
+    )
     if flags["engine"]:
         await engine.play_unless_online(flags["engine"], flags["level"])
     if virtual:

@@ -1,6 +1,7 @@
 """The comments that go beside the moves in every format: times, faults, and play that fits no rules."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from piecetrack.formats.descriptions import (
     describe_continuation,
@@ -9,6 +10,16 @@ from piecetrack.formats.descriptions import (
     unexplained_beside_continuation,
 )
 from piecetrack.record.game import Game, Move
+
+
+class MoveNote(NamedTuple):
+    """What an analysis adds to a move."""
+
+    command: str = ""
+    """Such as `[%eval 0.31]`."""
+    glyph: int | None = None
+    """The number of a numeric annotation glyph."""
+    comment: str = ""
 
 
 def moves_with_seconds(game: Game) -> Iterator[tuple[Move, int]]:

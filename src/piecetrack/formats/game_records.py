@@ -9,9 +9,12 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from piecetrack.core.errors import CommandError, FileError
+from piecetrack.formats.analysis_report import analysis_notes
+from piecetrack.formats.annotations import MoveNote
 from piecetrack.formats.parsed_game import FileGame
 from piecetrack.formats.text import checked_encoding, decode
 from piecetrack.games import CHESS, DRAUGHTS, GO
+from piecetrack.record.analysis import Analysis
 from piecetrack.record.clock_record import ClockRecord
 from piecetrack.record.game import Game
 from piecetrack.record.stored_game import StoredGame
@@ -50,7 +53,11 @@ def suffix_for(game_name: str) -> str:
 
 
 def stored_game_to_text(
-    stored_game: StoredGame, tags: Mapping[str, str] | None = None, *, for_lichess: bool = False
+    stored_game: StoredGame,
+    tags: Mapping[str, str] | None = None,
+    *,
+    for_lichess: bool = False,
+    analysis: Analysis | None = None,
 ) -> str:
     """As `game_to_text`, with the game's clock, and with `tags` in place of its own if they are given."""
     clock, tags = stored_game.clock, dict(stored_game.tags if tags is None else tags)
@@ -65,15 +72,21 @@ def stored_game_to_text(
             tags.pop(TAG, None)
         if control.has_delay or written != control.pgn:
             tags["TimeControlText"] = str(control)
-    return game_to_text(stored_game.game, tags, clock)
+    notes = analysis and analysis_notes(stored_game, Analysis.of(stored_game.game, analysis))
+    return game_to_text(stored_game.game, tags, clock, notes)
 
 
-def game_to_text(game: Game, tags: Mapping[str, str] | None = None, clock: ClockRecord | None = None) -> str:
+def game_to_text(
+    game: Game,
+    tags: Mapping[str, str] | None = None,
+    clock: ClockRecord | None = None,
+    notes: Mapping[int, MoveNote] | None = None,
+) -> str:
     """The game and the blank line that ends it. `tags` are named as in PGN, whichever the format."""
     if game.game in CHESS:
         from piecetrack.formats.pgn_writer import chess_to_pgn
 
-        return chess_to_pgn(game, tags or {}, clock)
+        return chess_to_pgn(game, tags or {}, clock, notes)
     if game.game in DRAUGHTS:
         from piecetrack.formats.pdn_writer import game_to_pdn
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from piecetrack.core.text import printable
-from piecetrack.formats.annotations import board_comments, moves_with_seconds
+from piecetrack.formats.annotations import MoveNote, board_comments, moves_with_seconds
 from piecetrack.formats.branches import Branch, branches_of, unplaced_lines
 from piecetrack.formats.descriptions import describe_doubt, hours_minutes_seconds
 from piecetrack.formats.parsed_game import ROSTER
@@ -24,6 +24,7 @@ def format_movetext(
     *,
     number_replies: bool = True,
     clock: ClockRecord | None = None,
+    notes: Mapping[int, MoveNote] | None = None,
 ) -> str:
     """The tags and moves of a game, closed by `end` and a blank line.
 
@@ -31,7 +32,7 @@ def format_movetext(
     game's notation. Without `number_replies`, the second side's move has a number only if it is the first.
     """
     lines = [f'[{_tag_name(name)} "{_escaped(value)}"]' for name, value in {**_UNKNOWN, **tags}.items()]
-    words = _words(game, ply, alternatives, number_replies, clock)
+    words = _words(game, ply, alternatives, number_replies, clock, notes or {})
     return "\n".join([*lines, "", *_wrapped([*words, end]), "", ""])
 
 
@@ -46,7 +47,12 @@ def _time_commands(game: Game, clock: ClockRecord | None) -> list[str]:
 
 
 def _words(
-    game: Game, first: int, alternatives: Iterable[list[str]], number_replies: bool, clock: ClockRecord | None
+    game: Game,
+    first: int,
+    alternatives: Iterable[list[str]],
+    number_replies: bool,
+    clock: ClockRecord | None,
+    notes: Mapping[int, MoveNote],
 ) -> Iterator[str]:
     before, *after = board_comments(game)
     yield from _comments(*before, *unplaced_lines(game))
@@ -55,7 +61,10 @@ def _words(
         zip(game.moves, _time_commands(game, clock), alternatives, after, strict=True), first
     ):
         number = f"{_number(ply)} " if number_replies or ply == first or not ply % 2 else ""
-        yield f"{number}{move.text} {{{times}}}"
+        note = notes.get(ply - first, MoveNote())
+        glyph, commands = f" ${note.glyph}" if note.glyph else "", f"{note.command} {times}".lstrip()
+        yield f"{number}{move.text}{glyph} {{{commands}}}"
+        yield from _comments(*filter(None, [note.comment]))
         if not move.sure:
             yield from _comments(describe_doubt(others))
         if move.promotion_assumed:

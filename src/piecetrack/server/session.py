@@ -8,7 +8,7 @@ sessions can share one.
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -16,6 +16,7 @@ from typing import Self, TypeVar
 
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.record.analysis import Analysis
 from piecetrack.record.events import Event
 from piecetrack.record.game import Move
 from piecetrack.record.setup import Setup
@@ -75,6 +76,8 @@ class Session:
     ) -> None:
         self.store = GameStore(journal.folder)
         self.commands = CommandRegistry()
+        self.analysis_of: Callable[[StoredGame], Awaitable[Analysis]] = _no_analysis
+        """A plug-in supplies it. It raises `CommandError` where or while no analysis may be shown."""
         self._journal = journal
         self._table = journal.table
         self._seconds = clock
@@ -425,6 +428,10 @@ class Session:
                 call(listener)
             except Exception:
                 _log.exception("%s failed", type(listener).__name__)
+
+
+async def _no_analysis(_: StoredGame) -> Analysis:
+    raise CommandError("there is no analysis here")
 
 
 def _still_awaited(futures: Sequence[asyncio.Future[str | None]]) -> list[asyncio.Future[str | None]]:

@@ -18,6 +18,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.core.text import excerpt
+from piecetrack.formats.analysis_report import analysis_to_json
 from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.games import CHESS
 from piecetrack.record.history import History
@@ -86,6 +87,7 @@ class Routes:
             "/api/game": self._game,
             "/api/games": self._games,
             "/api/games/{number}": self._game,
+            "/api/games/{number}/analysis": self._analysis,
             "/api/games/{number}/score": self._score,
             "/api/games/{number}/choices/{ply}": self._choices,
             "/api/games/{number}/dropped/{ply}": self._dropped,
@@ -110,13 +112,23 @@ class Routes:
         return await self._in_thread(picture_response, self._live_state.running)
 
     async def _pgn(self, request: Request) -> Response:
-        stored_game = await self._stored_game(request)
-        text = await self._in_thread(stored_game_to_text, stored_game)
+        stored_game, analysis = await self._stored_game(request), None
+        with suppress(CommandError):
+            analysis = await self._session.analysis_of(stored_game)
+        text = await self._in_thread(lambda: stored_game_to_text(stored_game, analysis=analysis))
         return pgn_response(text, stored_game.game.game)
 
     async def _spoken(self, request: Request) -> Response:
         update, what = self._session.update, request.query_params.get("what", "")
         return as_json({"text": spoken_answer(what, update.view, update.trouble, self._session.now)})
+
+    async def _analysis(self, request: Request) -> Response:
+        stored_game = await self._stored_game(request)
+        try:
+            analysis = await self._session.analysis_of(stored_game)
+        except CommandError as error:
+            raise HTTPException(403, str(error)) from None
+        return as_json(await self._in_thread(analysis_to_json, stored_game, analysis))
 
     async def _game(self, request: Request) -> Response:
         return as_json(state_json.record(await self._stored_game(request)))

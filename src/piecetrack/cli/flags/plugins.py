@@ -7,6 +7,7 @@ import click
 
 from piecetrack.plugins.engine.plugin import LEVELS, SIDES, USUAL_LEVEL
 from piecetrack.plugins.speech.espeak import RATES, USUAL_RATE
+from piecetrack.record.analysis import DEPTHS, USUAL_DEPTH
 
 
 class SpeechFlags(TypedDict):
@@ -26,6 +27,8 @@ class PluginFlags(SpeechFlags):
     engine_arg: tuple[str, ...]
     engine_option: dict[str, str]
     engine_nodes: int | None
+    analysis_depth: int
+    analysis_engine: str | None
     gantry: str | None
     lichess: bool
     broadcast: str | None
@@ -55,17 +58,8 @@ def speech_flags(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
-    options: list[Callable[[Callable[..., None]], Callable[..., None]]] = [
-        click.option(
-            "--engine", type=click.Choice(list(SIDES), case_sensitive=False), help="What an engine plays."
-        ),
-        click.option(
-            "--level",
-            type=click.IntRange(LEVELS[0], LEVELS[-1]),
-            default=USUAL_LEVEL,
-            help="The engine's strength.",
-        ),
+def engine_program_flags(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
         click.option("--engine-path", metavar="FILE", help="A UCI engine. By default, Stockfish."),
         click.option(
             "--engine-arg",
@@ -80,11 +74,40 @@ def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
             callback=_named_values,
             help="A UCI option. Repeat it for more.",
         ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "--engine", type=click.Choice(list(SIDES), case_sensitive=False), help="What an engine plays."
+        ),
+        click.option(
+            "--level",
+            type=click.IntRange(LEVELS[0], LEVELS[-1]),
+            default=USUAL_LEVEL,
+            help="The engine's strength.",
+        ),
+        engine_program_flags,
         click.option(
             "--engine-nodes",
             metavar="N",
             type=click.IntRange(1, 10**9),
             help="Positions to search for a move. Maia needs 1.",
+        ),
+        click.option(
+            "--analysis-depth",
+            type=click.IntRange(DEPTHS[0], DEPTHS[-1]),
+            default=USUAL_DEPTH,
+            help="How many plies the engine looks ahead when it analyses a game.",
+        ),
+        click.option(
+            "--analysis-engine",
+            metavar="FILE",
+            help="The UCI engine that analyses, if not the one that plays.",
         ),
         click.option(
             "--gantry",

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from piecetrack.core.errors import CommandError
 from piecetrack.games import CHESS
-from piecetrack.plugins.engine.settings import EngineSettings
+from piecetrack.plugins.engine.fair_play import is_unfinished_online
+from piecetrack.plugins.engine.settings import NO_CHESS960, EngineSettings
 from piecetrack.server.plugin import Handlers, Plugin
 from piecetrack.server.session import Session
 from piecetrack.server.update import Update
@@ -21,7 +22,6 @@ SIDES = {"white": ("white",), "black": ("black",), "both": ("white", "black")}
 LEVELS = range(1, 9)
 USUAL_LEVEL = 3
 _OFF_WHILE_ONLINE = "The engine is off during a Lichess game"
-_NO_CHESS960 = "{} can't play Chess960, as it has no option UCI_Chess960"
 
 
 def _typed_engine(words: str, _: object) -> Command:
@@ -91,7 +91,7 @@ class EnginePlugin(Plugin):
             game = update.stored_game
             if game.game.game in CHESS and not self._playing() and self._refused_game != game.number:
                 self._refused_game = game.number
-                self._session.notify(_NO_CHESS960.format(self._opponent.engine.name))
+                self._session.notify(NO_CHESS960.format(self._opponent.engine.name))
 
     def status(self) -> Mapping[str, object]:
         opponent = self._playing()
@@ -139,7 +139,7 @@ class EnginePlugin(Plugin):
         await engine.open()
         if self._session.update.stored_game.game.game == "chess960" and not engine.plays_chess960:
             await engine.close()
-            raise CommandError(_NO_CHESS960.format(engine.name))
+            raise CommandError(NO_CHESS960.format(engine.name))
         return EngineOpponent(engine, SIDES[side], self._session)
 
     def _playing(self) -> "EngineOpponent | None":
@@ -165,6 +165,4 @@ class EnginePlugin(Plugin):
         await self._session.change(take_back)
 
     def _is_online(self) -> bool:
-        """A Lichess game that is on the table counts even while Lichess is out of reach."""
-        stored_game = self._session.update.stored_game
-        return ("GameId" in stored_game.tags and stored_game.game.result == "*") or self._is_playing_online()
+        return is_unfinished_online(self._session.update.stored_game) or self._is_playing_online()

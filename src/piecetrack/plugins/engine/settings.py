@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+NO_CHESS960 = "{} can't play Chess960, as it has no option UCI_Chess960"
+
 
 @dataclass(frozen=True)
 class EngineSettings:

@@ -4,7 +4,10 @@ import asyncio
 import logging
 import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import chess
 import chess.engine
@@ -18,13 +21,16 @@ _log = logging.getLogger(__name__)
 _STRENGTHS = {1: (0, 1), 2: (2, 2), 3: (5, 3), 4: (8, 5), 5: (11, 7), 6: (14, 10), 7: (17, 14), 8: (20, 22)}
 """For each level, a skill from 0 to 20, and a depth for engines that have no such option."""
 _THINKING_SECONDS = 1.0
-_NODES_SECONDS = 30.0
-"""The longest search under a limit in nodes, which some engines ignore."""
+_LONGEST_SEARCH_SECONDS = 30.0
+"""Under a limit in nodes, which some engines ignore, or in depth, which some take very long to reach."""
 _TIMEOUT_SECONDS = 10.0
 _LOADING_SECONDS = 180.0
 """In place of the timeout for a first move, before which Lc0 loads its network and may tune its backend."""
 _STRENGTH_OPTIONS = {"skill level", "uci_elo", "uci_limitstrength"}
+_ANALYSIS_OPTIONS = {"UCI_AnalyseMode": True, "OwnBook": False}
+"""A move from a book comes with no evaluation."""
 _EXIT_SECONDS = 1.0
+_LOWEST_PRIORITY = 19
 _INSTALL = "install Stockfish (apt install stockfish, or brew install stockfish), or give --engine-path"
 
 _FAILURES = chess.engine.EngineError, OSError
@@ -45,13 +51,13 @@ def find_engine(path: str | None) -> str:
 
 
 class UciEngine:
-    """One engine program at one strength."""
+    """One engine program at one strength. With no level it analyses, at the lowest priority."""
 
-    def __init__(self, path: str, level: int, settings: EngineSettings | None = None) -> None:
+    def __init__(self, path: str, level: int | None, settings: EngineSettings | None = None) -> None:
         self.name = os.path.basename(path)
         self.plays_chess960 = False
         self._path, self._level, self._settings = path, level, settings or EngineSettings()
-        self._skill, self._depth = _STRENGTHS[level]
+        self._skill, self._depth = _STRENGTHS[level or max(_STRENGTHS)]
         self._process: tuple[asyncio.SubprocessTransport, EngineProtocol] | None = None
         self._has_moved = False
 
@@ -74,19 +80,31 @@ class UciEngine:
         board = chess.Board(start or chess.STARTING_FEN, chess960=chess960)
         for move in moves:
             board.push_uci(move)
-        engine, nodes = await self._running(), self._settings.nodes
-        thinking = _NODES_SECONDS if nodes else _THINKING_SECONDS
+        nodes = self._settings.nodes
+        thinking = _LONGEST_SEARCH_SECONDS if nodes else _THINKING_SECONDS
         limit = chess.engine.Limit(time=thinking, depth=None if nodes else self._depth, nodes=nodes)
-        seconds = thinking + (_TIMEOUT_SECONDS if self._has_moved else _LOADING_SECONDS)
+        best, _ = await self._play(board, limit, chess.engine.INFO_NONE)
+        return board.uci(best)
+
+    async def search(self, board: chess.Board, depth: int) -> tuple[chess.Move, chess.engine.InfoDict]:
+        """The best move, with the score and the line if the engine gave them. Raises `EngineFailure`."""
+        limit = chess.engine.Limit(time=_LONGEST_SEARCH_SECONDS, depth=depth)
+        return await self._play(board, limit, chess.engine.INFO_SCORE | chess.engine.INFO_PV)
+
+    async def _play(
+        self, board: chess.Board, limit: chess.engine.Limit, info: chess.engine.Info
+    ) -> tuple[chess.Move, chess.engine.InfoDict]:
+        engine = await self._running()
+        seconds = (limit.time or 0) + (_TIMEOUT_SECONDS if self._has_moved else _LOADING_SECONDS)
         try:
             async with asyncio.timeout(seconds):
-                best = (await engine.play(board, limit)).move
-            if not best:
+                result = await engine.play(board, limit, info=info)
+            if not result.move:
                 raise chess.engine.EngineError("it gave no move")
         except _FAILURES as error:
             raise EngineFailure(await self._close_after(error, seconds)) from error
         self._has_moved = True
-        return board.uci(best)
+        return result.move, result.info
 
     async def close(self) -> None:
         if self._process:
@@ -107,17 +125,36 @@ class UciEngine:
         command, self._has_moved = [self._path, *self._settings.arguments], False
         what = f"{self._path} does not answer as a UCI engine"
         try:
-            self._process = _, engine = await EngineProtocol.popen(command, setpgrp=True, env=environment)
+            engine = await self._start_process(command, environment)
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await engine.initialize()
                 self.name = engine.id.get("name", "").strip()[:40] or self.name
                 self.plays_chess960 = "UCI_Chess960" in engine.options
                 what = f"{self.name} can't be given its options"
-                strength = {} if self._has_strength_option else _strength(engine.options, self._skill)
-                await engine.configure(strength | _typed(engine.options, self._settings.options))
+                await engine.configure(self._options(engine.options))
         except _FAILURES as error:
             raise EngineFailure(f"{what}: {await self._close_after(error, _TIMEOUT_SECONDS)}") from error
         return engine
+
+    async def _start_process(self, command: list[str], environment: Mapping[str, str]) -> EngineProtocol:
+        flags = 0
+        if sys.platform == "win32" and self._level is None:
+            flags = subprocess.IDLE_PRIORITY_CLASS
+        self._process = transport, engine = await EngineProtocol.popen(
+            command, setpgrp=True, env=environment, creationflags=flags
+        )
+        if sys.platform != "win32" and self._level is None:
+            with suppress(OSError):  # it has ended already, which is reported next
+                os.setpriority(os.PRIO_PGRP, transport.get_pid(), _LOWEST_PRIORITY)  # so all of its threads
+        return engine
+
+    def _options(self, offered: Mapping[str, chess.engine.Option]) -> dict[str, chess.engine.ConfigValue]:
+        given = self._settings.options
+        if self._level is None:
+            kept = {name: value for name, value in given.items() if name.lower() not in _STRENGTH_OPTIONS}
+            ours = {name: value for name, value in _ANALYSIS_OPTIONS.items() if name in offered}
+            return {**_typed(offered, kept), **ours}
+        return ({} if self._has_strength_option else _strength(offered, self._skill)) | _typed(offered, given)
 
     async def _close_after(self, error: Exception, seconds: float) -> str:
         """End the process, and return the cause of its failure, in its own words if it gave any."""
