@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from click.testing import CliRunner
 
-from piecetrack import Setup
+from piecetrack import Journal, Setup
 from piecetrack.cli import main
 from piecetrack.record.edits import from_moves
 from piecetrack.record.stored_game import StoredGame
@@ -26,6 +26,13 @@ def write_file(folder, number, *stored_games):
     path = folder / f"{number:06}.journal"
     path.write_bytes(b"%s %d\n" % (TITLE, VERSION) + b"".join(map(line_of, stored_games)))
     return path
+
+
+def write_played(folder, *stored_games):
+    """So that a table begins a new game after these, and does not resume the last."""
+    write_file(folder, 1, *stored_games)
+    with Journal(folder) as journal:
+        journal.table.new_game()
 
 
 def games(folder, *arguments):

@@ -72,7 +72,7 @@ def stored_game_to_text(
             tags.pop(TAG, None)
         if control.has_delay or written != control.pgn:
             tags["TimeControlText"] = str(control)
-    notes = analysis and analysis_notes(stored_game, Analysis.of(stored_game.game, analysis))
+    notes = analysis_notes(stored_game, Analysis.of(stored_game.game, analysis)) if analysis else None
     return game_to_text(stored_game.game, tags, clock, notes)
 
 

@@ -81,7 +81,7 @@ def engine_program_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def plugin_flags(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
+    options: list[Callable[[Callable[..., None]], Callable[..., None]]] = [
         click.option(
             "--engine", type=click.Choice(list(SIDES), case_sensitive=False), help="What an engine plays."
         ),

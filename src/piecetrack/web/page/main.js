@@ -1,5 +1,6 @@
 // Joins the parts. The table's state comes from the server; what this viewer is looking at stays here.
 
+import { addAnalysis, betterMoveArrow, drawAnalysis } from "./analysis.js";
 import { command, connect } from "./api.js";
 import { Board } from "./board.js";
 import { drawClock, openClock } from "./clock.js";
@@ -169,12 +170,13 @@ function draw() {
   document.body.classList.toggle("with-virtual", Boolean(state.virtual));
   document.body.classList.toggle("handling", Boolean(tool()));
   if (!namesIn(page.line).includes(page.chosen)) page.chosen = null;
-  board.draw(state.virtual && !localView ? virtualPicture(page) : gamePicture(page));
+  board.draw(state.virtual && !localView ? virtualPicture(page) : { ...gamePicture(page), ...betterMoveArrow() });
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
   drawPlugins(page);
   drawClock(page);
   drawScore(page);
+  drawAnalysis();
   for (const [name, id] of Object.entries(SWITCHES)) $(id).setAttribute("aria-pressed", settings[name]);
   drawOptions(state, page.line);
   $("virtual").hidden = !state.virtual;
@@ -302,6 +304,7 @@ addEventListener("keydown", (event) => {
 addEventListener("resize", draw);
 dark.onchange = () => setTheme(remembered("theme") ?? (dark.matches ? "dark" : "light"));
 dark.onchange();
+addAnalysis(page, draw);
 ignoreSecondTaps();
 startSpeech(toast);
 connect(applyUpdate);

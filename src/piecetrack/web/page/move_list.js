@@ -127,6 +127,9 @@ function drawLines(page, score) {
   $("lines").replaceChildren(...score.lines.map(row));
 }
 
+/** `offsetTop` would count from the move's own row. */
+const topIn = (list, element) => element.getBoundingClientRect().top - list.getBoundingClientRect().top + list.scrollTop;
+
 function markCurrent(page, score, changed) {
   const { plies } = page;
   const variation = page.variation;
@@ -141,7 +144,7 @@ function markCurrent(page, score, changed) {
   current?.setAttribute("aria-current", "step");
   const list = $(inLine < 0 ? "moves" : "lines");
   atTheEnd = variation === null && plies === score.plies;
-  list.scrollTop = atTheEnd ? list.scrollHeight : current ? current.offsetTop - list.clientHeight / 2 : 0;
+  list.scrollTop = atTheEnd ? list.scrollHeight : current ? topIn(list, current) - list.clientHeight / 2 : 0;
 }
 
 // The list shrinks when a question appears above it, which would hide the last moves.

@@ -9,7 +9,7 @@ const SECOND_TAP_MS = 600;
 const AFTER_ANSWER_MS = 300;
 const LONGEST_WAIT_MS = 3000;
 const SAME_PLACE_PIXELS = 40;
-const GUARDED = ":is(#prompt-card, dialog, nav, #virtual, #lines) button:not(.repeatable)";
+const GUARDED = ":is(#prompt-card, dialog, nav, #virtual, #lines, #analysis) button:not(.repeatable)";
 
 let lastTap = null;
 
