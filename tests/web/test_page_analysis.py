@@ -85,7 +85,7 @@ def test_the_graph_works_by_keyboard_and_as_text(start, visit):
             ("ArrowRight", 1, "1. e4: 0.00"),
             ("PageDown", 4, re.compile(r"2\.\.\. Nc6: \+1\.00\. Inaccuracy: better was")),
             ("PageDown", 5, re.compile(r"3\. Qg5: -9\.00\. Blunder: better was 3\. Qx")),
-            ("End", 8, "4... d6: 0.00"),
+            ("End", 8, "4... d6: 0.00. Blunder: better was 4... Qxc1+"),
             ("ArrowLeft", 7, "4. d3: -12.00"),
         ]:
             page.keyboard.press(key)

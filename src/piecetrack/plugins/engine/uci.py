@@ -124,28 +124,25 @@ class UciEngine:
         environment = {name: value for name, value in os.environ.items() if name != "LICHESS_TOKEN"}
         command, self._has_moved = [self._path, *self._settings.arguments], False
         what = f"{self._path} does not answer as a UCI engine"
+        flags = 0
+        if sys.platform == "win32" and self._level is None:
+            flags = subprocess.IDLE_PRIORITY_CLASS
         try:
-            engine = await self._start_process(command, environment)
+            self._process = transport, engine = await EngineProtocol.popen(
+                command, setpgrp=True, env=environment, creationflags=flags
+            )
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await engine.initialize()
                 self.name = engine.id.get("name", "").strip()[:40] or self.name
                 self.plays_chess960 = "UCI_Chess960" in engine.options
                 what = f"{self.name} can't be given its options"
                 await engine.configure(self._options(engine.options))
+            # Only now, or a busy machine could keep it from answering in time. A group has all its threads.
+            if sys.platform != "win32" and self._level is None:
+                with suppress(OSError):  # it has ended, which its first search reports
+                    os.setpriority(os.PRIO_PGRP, transport.get_pid(), _LOWEST_PRIORITY)
         except _FAILURES as error:
             raise EngineFailure(f"{what}: {await self._close_after(error, _TIMEOUT_SECONDS)}") from error
-        return engine
-
-    async def _start_process(self, command: list[str], environment: Mapping[str, str]) -> EngineProtocol:
-        flags = 0
-        if sys.platform == "win32" and self._level is None:
-            flags = subprocess.IDLE_PRIORITY_CLASS
-        self._process = transport, engine = await EngineProtocol.popen(
-            command, setpgrp=True, env=environment, creationflags=flags
-        )
-        if sys.platform != "win32" and self._level is None:
-            with suppress(OSError):  # it has ended already, which is reported next
-                os.setpriority(os.PRIO_PGRP, transport.get_pid(), _LOWEST_PRIORITY)  # so all of its threads
         return engine
 
     def _options(self, offered: Mapping[str, chess.engine.Option]) -> dict[str, chess.engine.ConfigValue]:
