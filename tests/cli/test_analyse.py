@@ -15,6 +15,7 @@ from scripted_analyst import BLUNDER, ScriptedAnalyst, is_running
 
 from piecetrack import Setup
 from piecetrack.cli import main
+from piecetrack.plugins.engine import analyst
 from piecetrack.record.edits import from_moves
 from piecetrack.record.stored_game import StoredGame
 
@@ -78,6 +79,15 @@ def test_castling_in_chess960_is_the_same_move_to_the_engine(tmp_path):
     stored_game = from_start("chess960", "8/8/8/8/6p1/2N1pkp1/8/4K2R w H - 0 1", "O-O#")
     before = report(tmp_path, stored_game)["positions"][0]
     assert (before["best"], before["line"]) == (stored_game.game.moves[0].move, "1. O-O#")
+
+
+def test_searches_that_ran_out_of_time_are_counted(tmp_path, monkeypatch):
+    engine = ScriptedAnalyst(tmp_path)  # it never gets past depth 1
+    write_file(tmp_path, 1, MATE)
+    assert "ran out" not in analyse(tmp_path, "--engine-path", engine.path).stdout
+    monkeypatch.setattr(analyst, "LONGEST_SEARCH_SECONDS", 0)
+    analyse(tmp_path, "--engine-path", engine.path, "--again")
+    assert "ran out before that depth in 7 of 8 positions" in analyse(tmp_path).stdout
 
 
 def test_again_replaces_what_is_stored(tmp_path):

@@ -42,7 +42,7 @@ def analysis_to_json(stored_game: StoredGame, analysis: Analysis) -> dict[str, o
         "complete": len(positions) == analysis.positions,
         "source": _source(analysis),
         "depth": min((each.depth for each in analysis.evaluations), default=None),
-        "remarks": list(_remarks(stored_game)),
+        "remarks": list(_remarks(stored_game, analysis)),
         "positions": positions,
         "turning_points": turning_points,
     }
@@ -57,7 +57,7 @@ def analysis_lines(stored_game: StoredGame, analysis: Analysis) -> list[str]:
         for point in analysis.turning_points()
     ]
     heading = f"Game {stored_game.number}, {_source(analysis)}: {describe_turning_points(analysis)}."
-    return [heading, *points, *_remarks(stored_game)]
+    return [heading, *points, *_remarks(stored_game, analysis)]
 
 
 def describe_turning_points(analysis: Analysis) -> str:
@@ -124,7 +124,7 @@ def _source(analysis: Analysis) -> str | None:
     return " and ".join(sources) or None
 
 
-def _remarks(stored_game: StoredGame) -> Iterator[str]:
+def _remarks(stored_game: StoredGame, analysis: Analysis) -> Iterator[str]:
     game = stored_game.game
     for ply, move in enumerate(game.moves):
         if move.promotion_assumed or not move.sure:
@@ -133,3 +133,5 @@ def _remarks(stored_game: StoredGame) -> Iterator[str]:
             break
     if game.continuation:
         yield "The play from the illegal move on can't be analysed."
+    if short := sum(each.cut_short for each in analysis.evaluations):
+        yield f"The engine's time ran out before that depth in {short} of {analysis.positions} positions."

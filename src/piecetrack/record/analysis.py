@@ -37,6 +37,8 @@ class Evaluation:
     """The best move, as `Move.move` would have it. None if the game is over."""
     line: tuple[str, ...] = ()
     """That move and the play that is expected to follow, as `Move.text` would have them."""
+    cut_short: bool = False
+    """Whether the engine's time ran out before it reached the depth."""
 
     @property
     def chances(self) -> float:

@@ -40,6 +40,7 @@ class _EvaluationKeys(BaseModel):
     mate: Annotated[int, Field(ge=0)] | None
     best: str | None
     line: tuple[_MoveText, ...]
+    cut_short: bool
 
     @model_validator(mode="after")
     def _says_who_mates(self) -> Self:

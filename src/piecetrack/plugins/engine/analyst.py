@@ -11,7 +11,7 @@ import chess.engine
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import printable
 from piecetrack.plugins.engine.settings import NO_CHESS960
-from piecetrack.plugins.engine.uci import EngineFailure, UciEngine
+from piecetrack.plugins.engine.uci import LONGEST_SEARCH_SECONDS, EngineFailure, UciEngine
 from piecetrack.record.analysis import Analysis, Evaluation
 from piecetrack.storage.analysis_files import AnalysisFiles
 
@@ -71,7 +71,11 @@ async def _evaluate(engine: UciEngine, board: chess.Board, depth: int) -> Evalua
     level = Evaluation(printable(engine.name), depth, 0)
     if outcome := board.outcome():
         return level if outcome.winner is None else _mate(level, outcome.winner, 0)
+    began = time.monotonic()
     best, info = await engine.search(board, depth)
+    # An engine may also stop early because it has found a mate, or has only one move.
+    is_slow = time.monotonic() - began > LONGEST_SEARCH_SECONDS / 2
+    level = replace(level, cut_short=is_slow and info.get("depth", 0) < depth)
     moves = info["pv"] if info.get("pv", [])[:1] == [best] else [best]
     if "score" in info:
         evaluation = _scored(level, info["score"].white())

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 _STRENGTHS = {1: (0, 1), 2: (2, 2), 3: (5, 3), 4: (8, 5), 5: (11, 7), 6: (14, 10), 7: (17, 14), 8: (20, 22)}
 """For each level, a skill from 0 to 20, and a depth for engines that have no such option."""
 _THINKING_SECONDS = 1.0
-_LONGEST_SEARCH_SECONDS = 30.0
+LONGEST_SEARCH_SECONDS = 30.0
 """Under a limit in nodes, which some engines ignore, or in depth, which some take very long to reach."""
 _TIMEOUT_SECONDS = 10.0
 _LOADING_SECONDS = 180.0
@@ -81,14 +81,14 @@ class UciEngine:
         for move in moves:
             board.push_uci(move)
         nodes = self._settings.nodes
-        thinking = _LONGEST_SEARCH_SECONDS if nodes else _THINKING_SECONDS
+        thinking = LONGEST_SEARCH_SECONDS if nodes else _THINKING_SECONDS
         limit = chess.engine.Limit(time=thinking, depth=None if nodes else self._depth, nodes=nodes)
         best, _ = await self._play(board, limit, chess.engine.INFO_NONE)
         return board.uci(best)
 
     async def search(self, board: chess.Board, depth: int) -> tuple[chess.Move, chess.engine.InfoDict]:
         """The best move, with the score and the line if the engine gave them. Raises `EngineFailure`."""
-        limit = chess.engine.Limit(time=_LONGEST_SEARCH_SECONDS, depth=depth)
+        limit = chess.engine.Limit(time=LONGEST_SEARCH_SECONDS, depth=depth)
         return await self._play(board, limit, chess.engine.INFO_SCORE | chess.engine.INFO_PV)
 
     async def _play(
