@@ -200,6 +200,7 @@ def test_typed_lines_messages_and_a_lost_board_are_spoken(tmp_path):
         assert after(table.type, "SAY Position").startswith("White king on e1. White queen on d1.")
         assert "can't be said" in after(table.type, "say cheese")
         assert after(table.call, table.session.notify, "Type `lichess claim`") == "Type lichess claim."
+        assert after(table.receive, ConnectionStatus(True, "the battery is low")) == "The battery is low."
         assert after(table.receive, ConnectionStatus(False, "unplugged")) == "The board is not connected."
 
 

@@ -7,7 +7,7 @@ import pytest
 from scripted_board import PROMOTING, TWO_VICTIMS, random_game
 from scripted_table import ScriptedTable
 
-from piecetrack import CommandError, Setup
+from piecetrack import CommandError, Setup, Table
 from piecetrack.record.edits import from_moves
 from piecetrack.table.commands.for_plugins import ExpectMove
 from piecetrack.table.commands.registry import CommandRegistry
@@ -231,6 +231,20 @@ def test_the_position_and_the_clock_are_said_on_request():
     assert table.ask("clock") == "The game has no clock."
     table.type("clock 61+0")
     assert table.ask("clock") == "White has 1 hour 1 minute. Black has 1 hour 1 minute."
+
+
+def test_a_draughts_position_is_in_the_order_of_its_numbers():
+    said = spoken_answer("position", Table(Setup(game="draughts")).state.view, None, 0)
+    assert re.findall(r"\d+", said) == [*map(str, [*range(31, 51), *range(1, 21)])]
+
+
+def test_a_review_is_guided_and_withdraws_nothing():
+    table = HeardTable()
+    table.play_heard("e2e4 e7e5")
+    table.type("review 1.")
+    assert table.heard() == ["Move the black pawn from e5 to e7."]
+    table.carry("e5e7")
+    assert table.heard() == ["The board shows move 1, white pawn e2 to e4."]
 
 
 def test_a_flood_of_messages_is_bounded():

@@ -63,6 +63,15 @@ def test_the_voice_says_moves_and_drops_stale_ones(listener):
     hear(listener, "White knight on b1 and f3.")
     page.keyboard.press("ArrowLeft")
     hear(listener, "Move 2. White knight g1 to f3.")
+    page.keyboard.press("Escape")
+    hear(listener, "The last move was")
+
+    page.evaluate("voice.held = true")
+    page.keyboard.press("p")
+    page.wait_for_function("() => voice.current?.text.startsWith('White king')")
+    listener.play("d2d4")
+    page.wait_for_function("() => voice.current?.text === 'White pawn d2 to d4.'")
+    page.evaluate("voice.held = false")
     page.keyboard.press("1")
     hear(listener, "There is no question to answer.")
 

@@ -31,6 +31,11 @@ class Update:
     """The games before the one in progress that have changed since the last update, as by an edit."""
 
     @property
+    def board_remarks(self) -> list[str]:
+        """The reports of a board that is connected."""
+        return [report.message for report in self.connection_reports if report.connected]
+
+    @property
     def trouble(self) -> str | None:
         """Why moves can't be announced just now."""
         return self.storage_error or (None if self.connection.connected else "The board is not connected")

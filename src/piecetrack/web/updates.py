@@ -62,7 +62,7 @@ class LiveState(Listener):
         view = update.view
         self._earlier_changes += len(update.earlier_games)
         if self.spectators:
-            self._commentary.follow(view, update.trouble)
+            self._commentary.follow(view, update.trouble, update.board_remarks)
         for event in update.events:
             if not isinstance(event, self._unlogged):
                 moves, sides = view.stored_game.game.moves, own_sides(view.stored_game.setup)

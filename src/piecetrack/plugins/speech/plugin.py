@@ -80,7 +80,7 @@ class SpeechPlugin(Plugin):
         self._session.remove_listener(self._news)
 
     def on_update(self, update: Update) -> None:
-        self._commentary.follow(update.view, update.trouble)
+        self._commentary.follow(update.view, update.trouble, update.board_remarks)
         self._catch_up()
 
     def tell(self, message: str) -> None:

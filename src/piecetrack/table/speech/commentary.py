@@ -5,7 +5,7 @@ not said, and breaks off if that one leaves the list. A request leaves once it i
 withdrawn or play has gone on, and other news only when much newer news has come.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -69,11 +69,16 @@ class Commentary:
         """The opponent's last move, until its copy has settled."""
         self._was_wrong = False
 
-    def follow(self, view: View, trouble: str | None = None) -> None:
-        """`trouble` says why play can't be followed just now. It takes the place of every request."""
+    def follow(self, view: View, trouble: str | None = None, remarks: Iterable[str] = ()) -> None:
+        """`trouble` says why play can't be followed just now. It takes the place of every request.
+
+        `remarks` are a connected board's, such as its battery. Those that come with connecting are left out.
+        """
         last, self._view = self._view, view
         if self._trouble and not trouble:
             self._add("The board is being followed", _Lifetime.STATE)
+        for remark in () if self._trouble or trouble else remarks:
+            self.tell(remark)
         self._trouble = trouble
         if view.mode in _PLAYING:
             self._follow_game(view, self._played)
@@ -158,7 +163,9 @@ class Commentary:
         count = len(history.game.moves) - kept
         if count:
             first = move_words(history, kept)
-            self.tell(f"Withdrawn: {first}" if count == 1 else f"Withdrawn: {count} moves, from {first}")
+            self.tell(
+                f"Withdrawn: {first}" if count == 1 else f"Withdrawn: {count} moves, starting with {first}"
+            )
 
     def _announce(self, view: View, kept: int) -> None:
         history, plies = view.history, len(view.history.game.moves)

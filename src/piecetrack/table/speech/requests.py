@@ -17,6 +17,9 @@ def requests_in(view: View, *, with_question: bool = True) -> Iterator[str]:
         yield "Set up the pieces"
         if len(view.fixes) <= _FEW_CELLS:  # a count would be said again for each piece
             yield from (fix.text for fix in view.fixes)
+    elif view.mode is Mode.REVIEW and view.plies and not (view.instructions or view.carrying):
+        number = view.history.move_number(view.plies - 1).rstrip(".")
+        yield f"The board shows move {number}, {move_words(view.history, view.plies - 1)}"
     elif view.carrying or view.mode not in (Mode.PLAY, Mode.OVER):
         # The reason stands before every instruction, and is worth saying once.
         if view.why and view.prompt.startswith(f"{view.why}. "):

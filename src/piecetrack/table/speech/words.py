@@ -11,6 +11,7 @@ from piecetrack.formats.descriptions import describe_outcome
 from piecetrack.games import CHESS
 from piecetrack.games.protocol import PASS, Action
 from piecetrack.record.clock import Clock
+from piecetrack.record.free_replay import pieces_on
 from piecetrack.record.history import History
 from piecetrack.record.replay import actions_named
 from piecetrack.record.results import DRAW
@@ -115,7 +116,11 @@ def _action_words(history: History, ply: int, action: Action, text: str) -> str:
 def _free_move_words(history: History, ply: int, other: str | None) -> str:
     played, names = history.game.moves[ply : ply + 1], history.setup.layout.names
     if other is not None and not (played and played[0].move == other):
-        return history.move_text(ply, other)
+        origin, target = history.carries(ply, other)[0]
+        movers = pieces_on(history.placement(ply).cells, origin)
+        if OFF in (origin, target) or len(movers) != 1:  # only its text says which piece is meant
+            return history.move_text(ply, other)
+        return f"{history.label(movers[0], None)} from {names[origin]} to {names[target]}"
     move = played[0]
     origin, target = history.carries(ply, move.move)[0]
     way = "off the board" if target == OFF else f"to {names[target]}"
@@ -165,9 +170,9 @@ def position_words(view: View) -> str:
 
     for figure in sorted(view.figures, key=lambda each: rank(each.label, each.kind)):
         if figure.cell and layout.numbers[figure.cell] < layout.grid_size:
-            squares.setdefault(figure.label, []).append(figure.cell)
+            squares.setdefault(figure.label, []).append(with_players_names(figure.cell, view.history.setup))
     groups = (f"{label} on {_listed(sorted(cells, key=_by_name))}" for label, cells in squares.items())
-    text = " ".join(sentence(with_players_names(group, view.history.setup)) for group in groups)
+    text = " ".join(map(sentence, groups))
     return text or "The board is empty."
 
 

@@ -296,7 +296,7 @@ $("refit").onclick = () => {
   page.send("virtual_refit", Object.fromEntries(BOARD_OPTIONS.map((name) => [name, $(name).value])));
 };
 addEventListener("keydown", (event) => {
-  const typing = event.target.closest?.("input, select, textarea, dialog");
+  const typing = event.target.closest?.("input, select, textarea, dialog[open]");
   if (typing || event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(keys, event.key) || !page.state.plan) return;
   event.preventDefault();
   keys[event.key](event);

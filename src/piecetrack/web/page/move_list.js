@@ -82,7 +82,7 @@ function drawMoves(page, score) {
       class: `${second ? "second" : free ? "alone" : ""} ${move.sure ? "" : "unsure"}`,
       title: [move.piece, ...move.reasons].join("; "),
       "aria-label": `${move.number} ${moveText(score, move)}${doubt && `, unsure, ${doubt}`}`,
-      "aria-description": move.spoken,
+      "aria-description": `${move.spoken} ${duration(move.seconds)}`,
       tabindex: -1,
       onclick: (event) => show(page, event, ply + 1, null),
     };

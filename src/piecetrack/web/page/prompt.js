@@ -15,6 +15,7 @@ const MOVES_TO_TELL_A_LINE = 3;
 let lineChosen = null;
 let noticeRead = null;
 let heldBefore = null;
+let ownQuestionsBefore = "";
 
 /** Gives the first question's answer with that number, as it is spoken. A click, so that a second press is ignored. */
 export function answerByNumber(number) {
@@ -62,6 +63,10 @@ function drawCard(page) {
     ...(rival ? [lineCard(page, rival)] : []),
     ...(undecided ? [resultCard(page, undecided)] : []),
   ]);
+  // The commentary has the table's questions. These two are the page's own.
+  const own = [...$("questions").querySelectorAll(".question:not(.numbered)")].map((each) => each.ariaLabel).join(" ");
+  if (own && own !== ownQuestionsBefore) tellScreenReader(own);
+  ownQuestionsBefore = own;
   const notice = browsing ? null : unreadNotice(scene);
   fill($("notices"), [notice, commands], () => (notice ? [noticeCard(page, notice)] : []));
   const actions = actionsFor(page).filter(Boolean);

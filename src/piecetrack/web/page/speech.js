@@ -5,6 +5,7 @@ import { request } from "./api.js";
 import { $, html, remembered } from "./dom.js";
 
 const MOST_LOGGED = 8;
+const IS_ON = "Speech is on.";
 const NO_VOICE = "This browser has no voice that works. A screen reader is still told everything.";
 
 /** The server's lines, and the id of the last that was begun. Null until a connection has given some. */
@@ -34,7 +35,10 @@ function silence() {
 }
 
 function speak({ id, text }) {
-  const utterance = Object.assign(new SpeechSynthesisUtterance(text), { lang: "en" });
+  // A voice that is not local would need the internet, and send the players' names there.
+  const voices = speechSynthesis.getVoices().filter(({ localService, lang }) => localService && lang.startsWith("en"));
+  const voice = voices.find((each) => each.default) ?? voices.find(({ lang }) => lang === navigator.language) ?? voices[0] ?? null;
+  const utterance = Object.assign(new SpeechSynthesisUtterance(text), { voice, lang: voice?.lang ?? "en" });
   const mine = (speaking = { id, text, utterance }); // Chromium drops the events of one that nothing holds
   utterance.onend = utterance.onerror = ({ error }) => {
     if (speaking !== mine) return;
@@ -46,7 +50,7 @@ function speak({ id, text }) {
       setOn(false);
       warn(NO_VOICE);
     }
-    if (!hasVoice()) tellScreenReader(text);
+    if (!hasVoice() && text !== IS_ON) tellScreenReader(text);
     catchUp();
   };
   speechSynthesis.speak(utterance);
@@ -83,6 +87,8 @@ export function followSpeech({ speech, online }) {
     if (hasVoice()) say("The table can't be reached.");
   }
   if (!speech) return;
+  // News cuts an answer short, or the opponent's move would wait for a whole position to be read out.
+  if (lastId !== null && !speaking?.id && speech.at(-1)?.id > Math.max(lastId, lines.at(-1)?.id ?? 0)) silence();
   lines = speech;
   if (lastId === null) {
     lastId = lines.at(-1)?.id ?? 0;
@@ -103,13 +109,9 @@ export function toggleSpeech() {
   setOn(!isOn);
   silence();
   // Safari lets a page speak only if it first does so within a tap.
-  say(isOn ? "Speech is on." : "Speech is off.");
-  if (isOn) askOnceSaid();
-  else catchUp();
-}
-
-function askOnceSaid() {
+  say(isOn ? IS_ON : "Speech is off.");
   speaking?.utterance.addEventListener("end", () => speaking || ask());
+  catchUp();
 }
 
 /** `showWarning(text)` puts a message on the screen. */
