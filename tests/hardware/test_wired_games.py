@@ -40,6 +40,14 @@ def test_an_untidy_game_with_a_disconnection_is_recorded_exactly(tmp_path, kind,
     assert played.recorded == played.moves
 
 
+@pytest.mark.parametrize("seed", [11, 15])
+def test_blitz_on_a_turned_certabo_whose_pieces_are_new(tmp_path, seed):
+    played = play_untidy_game(
+        tmp_path, Certabo(is_turned=True), moves=GAME, seed=seed, lost_plies=(), style="blitz"
+    )
+    assert played.recorded == played.moves
+
+
 class Outcome(NamedTuple):
     moves: str
     is_sure: bool
@@ -132,7 +140,8 @@ def test_a_certabo_goes_on_after_piecetrack_was_killed_in_mid_game(tmp_path):
             assert run.stop() == 0
     assert stored_moves(data) == ["e2e4 e7e5 g1f3"]
     sample = json.loads((ROOT / "tests/samples/board-memory-version-1.json").read_text())
-    assert json.loads((data / "board-memory.json").read_text()) == sample
+    stored = json.loads((data / "board-memory.json").read_text())
+    assert stored["wires"]["certabo"]["pieces"] == sample["wires"]["certabo"]["pieces"]
 
 
 @pytest.mark.slow

@@ -182,3 +182,25 @@ def test_a_memory_that_makes_no_sense_is_learned_again(learned):
     board.memory.learned = learned
     board.restart()
     assert board.show(PIECES) == PIECES
+
+
+def test_the_side_that_lifts_first_is_white_although_both_pieces_land_together():
+    board = LearnedBoard()
+    tags = board.set.tags(PIECES)
+    board.show(changed(tags, d7=None), 2)
+    both = changed(tags, d7=None, d5=tags[11], d2=None, d4=tags[51])
+    assert board.show(both) == changed(PIECES[::-1], d7="0", d5="P", d2="0", d4="p")
+    assert board.scans[-4:-2] == [PIECES[::-1]] * 2
+
+
+def test_a_pawn_may_be_replaced_by_an_unknown_piece_while_the_board_is_away():
+    board = LearnedBoard()
+    board.show(before := changed(PIECES, b2="0", b7="P"))
+    board.restart()
+    assert board.show(changed(board.set.tags(before), b7=None, a8=JUNK)) == changed(before, b7="0", a8="P")
+
+
+def test_a_first_move_that_lands_unread_does_not_turn_the_sides():
+    board = LearnedBoard()
+    board.show(changed(PIECES, e2="0"))
+    assert board.show(reply := changed(PIECES, e2="0", e7="0", e5="p")) == reply

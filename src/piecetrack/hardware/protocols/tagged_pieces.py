@@ -8,6 +8,7 @@ What is kept in `learned`:
 
     pieces     each tag's FEN letter
     stand_ins  unknown tags that replaced a promoting pawn. Each reads as that pawn
+    far_pawns  the pawns that were lately on their last two ranks, by square, as they may promote unseen
     turned     whether White began the last game on the board's ranks 7 and 8
     unproven   a tag of the set whose sides are only assumed: no tag says its colour, but the first moves do
 """
@@ -29,6 +30,7 @@ _VOTING_FRAMES = 7
 _STEADY_FRAMES = 4
 """A tag stands on a square if so many of the voting frames have it there."""
 _PROMOTION_FRAMES = 240  # about a minute, to find a spare piece
+_START_FRAMES = 6
 _MOST_TAGS = 1024
 _MOST_ADVISED = 8
 
@@ -46,12 +48,16 @@ class TaggedPieces:
         self._unproven = learned.get("unproven")
         self._is_opening = False
         """Whether no more than each side's first move has followed the starting position."""
+        self._start = [""] * 64
+        self._left_home: dict[str, int] = {}
+        """The tags in the last starting position, and when each that has left its square did so."""
         self._frames: deque[Sequence[str]] = deque(maxlen=_VOTING_FRAMES)
         self._count = 0
         self._steady = self._placed = [""] * 64
         """The tag that wins each square's vote, and the known tag that is reported there."""
-        self._lifted_pawns: dict[int, tuple[str, int]] = {}
-        """The tag of each pawn that has left one of its last two ranks, and when, by that square."""
+        self._far_pawns = {at: (tag, 0) for at, tag in _far_pawns(learned.get("far_pawns")).items()}
+        """For a square of a pawn's last two ranks: the tag of the pawn last there, and the last frame of it."""
+        self._unsent: deque[Scan] = deque()
         self._advised: set[str] = set()
 
     def feed(self, frame: Sequence[str]) -> list[Message]:
@@ -59,17 +65,30 @@ class TaggedPieces:
         self._count += 1
         earlier, self._steady = self._steady, [_vote(tags) for tags in zip(*self._frames, strict=True)]
         messages: list[Message] = []
-        if self._steady != earlier:
-            messages += self._take_start() if self._is_set_up() else self._take_first_move()
+        if self._steady != earlier and self._is_set_up():
+            messages += self._take_start()
         messages += self._take_unknown_tags(frame)
         self._place(frame)
+        messages += self._take_first_move()
         self._learned.update(
             pieces=self._pieces, stand_ins=self._stand_ins, turned=self._is_turned, unproven=self._unproven
         )
+        self._learned["far_pawns"] = {
+            _NAMES[at]: tag
+            for at, (tag, count) in self._far_pawns.items()
+            if self._count - count <= _PROMOTION_FRAMES
+        }
         # One frame may lack a piece, and a board with no known piece is not an empty one.
         if len(self._frames) > 1 and self._pieces and (any(self._placed) or not any([*self._steady, *frame])):
-            messages.append(Scan("".join(map(self._letter, self._placed))))
-        return messages
+            scan = Scan("".join(map(self._letter, self._placed)))
+            if not self._unsent or scan != self._unsent[-1]:
+                self._unsent.append(scan)
+        return [*messages, self._unsent.popleft()] if self._unsent else messages
+
+    def _show_start(self, states: str) -> None:
+        """A start that is understood late must still be seen to stand. The first moves wait behind it."""
+        self._unsent.clear()
+        self._unsent += [Scan(states)] * _START_FRAMES
 
     def _letter(self, tag: str) -> str:
         return self._pieces.get(tag) or self._stand_ins.get(tag, "0")
@@ -82,11 +101,11 @@ class TaggedPieces:
         for tag, last, old in zip(frame, before, self._placed, strict=True):
             stays = old == tag if seen[old] else old == last and self._letter(old) != "0"
             placed.append(tag if seen[tag] == 1 else old if stays else "")
-        for square, (old, new) in enumerate(zip(self._placed, placed, strict=True)):
-            if new:
-                self._lifted_pawns.pop(square, None)
-            elif old and self._ranks_to_go(old, square) in (0, 1):
-                self._lifted_pawns[square] = old, self._count
+        for square, tag in enumerate(placed):
+            if self._ranks_to_go(tag, square) in (0, 1):
+                self._far_pawns[square] = tag, self._count
+            elif tag:
+                self._far_pawns.pop(square, None)
         self._placed = placed
 
     def _ranks_to_go(self, tag: str, square: int) -> int | None:
@@ -114,8 +133,9 @@ class TaggedPieces:
         }
         turned = self._is_turned = taught[0] if taught else len(wrong[True]) < len(wrong[False])
         self._stand_ins = {}
-        self._lifted_pawns.clear()
-        self._is_opening = bool(taught) or not wrong[turned]
+        self._far_pawns.clear()
+        self._start = steady
+        self._is_opening = not wrong[turned] and self._unproven in steady
         if wrong[turned] and not taught:
             squares = " ".join(_NAMES[63 - at if turned else at] for at in wrong[turned][:4])
             return [
@@ -127,35 +147,43 @@ class TaggedPieces:
         pieces = {tag: _STARTS[turned][at] for tag, at in home.items()}
         pieces |= {tag: queen for tag, queen in spares[turned].items() if taught or tag not in known}
         if taught or known.keys().isdisjoint(home):
-            self._unproven = None if taught else steady[_HOME[4]]
+            self._unproven, self._is_opening = None if taught else steady[_HOME[4]], not taught
         if not (count := len(pieces.items() - known.items())):
             return []
         kept = [(tag, letter) for tag, letter in known.items() if tag not in pieces]
         self._pieces = dict([*kept, *pieces.items()][-_MOST_TAGS:])
         then = ": take the spare queens off" if spares[turned] else ""
-        # The vote lags, so the first move may have begun. The start must still be seen before it.
-        start = Scan("".join(self._letter(tag) if tag in pieces else "0" for tag in steady))
-        return [Advice(f"learned {count} of the pieces on {{port}}{then}"), start]
+        if any(self._frames[-1][square] != steady[square] for square in _HOME):  # the vote lags
+            self._show_start("".join(self._letter(tag) if tag in pieces else "0" for tag in steady))
+        return [Advice(f"learned {count} of the pieces on {{port}}{then}")]
 
     def _take_first_move(self) -> list[Message]:
         """If the side that was assumed to be Black opens the game, it is White. A reply settles that."""
-        steady = self._steady
-        out = [letter for tag in steady[16:48] if (letter := self._letter(tag)) in "PNpn"]
-        self._is_opening &= sum(not steady[square] for square in _HOME) <= 3 and self._unproven in steady
-        if not (self._is_opening and out):
+        if not (self._is_opening and self._unproven):
             return []
-        if len(out) > 1:
-            self._is_opening = False
-            self._unproven = None if out[0].isupper() != out[-1].isupper() else self._unproven
-        if len(out) > 1 or out[0].isupper():
+        placed, start = self._placed, self._start
+        self._left_home = {
+            start[at]: self._left_home.get(start[at], self._count) for at in _HOME if placed[at] != start[at]
+        }
+        out = [tag for tag in placed[16:48] if tag in self._left_home and self._letter(tag) in "PNpn"]
+        is_white = [self._letter(tag).isupper() for tag in sorted(out, key=self._left_home.__getitem__)]
+        self._is_opening = len(self._left_home) <= 4 and len(out) <= 1
+        if len(self._left_home) <= 4 and len(out) == 2 and is_white[0] != is_white[1]:
+            if len({self._left_home[tag] for tag in out}) == 1:
+                return []  # nothing shows which was first
+            self._unproven = None
+        elif not (out and self._is_opening):
+            return []
+        first_lifted = min(self._left_home, key=self._left_home.__getitem__)
+        if is_white[0] or self._letter(first_lifted).isupper():  # White's piece may stand unread
             return []
         self._is_turned = not self._is_turned
         other_side = str.maketrans("PNBRQKpnbrqk", "pnbrkqPNBRKQ")  # kings and queens change places too
         self._pieces = self._pieces | {
-            tag: self._pieces[tag].translate(other_side) for tag in self._steady if tag in self._pieces
+            tag: self._pieces[tag].translate(other_side) for tag in start if tag in self._pieces
         }
-        advice = "the side that was taken for Black has moved first, so it is now taken for White"
-        return [Advice(advice), Scan(_STARTS[self._is_turned])]
+        self._show_start(_STARTS[self._is_turned])
+        return [Advice("the side that was taken for Black has moved first, so it is now taken for White")]
 
     def _take_unknown_tags(self, frame: Sequence[str]) -> list[Message]:
         messages: list[Message] = []
@@ -178,11 +206,11 @@ class TaggedPieces:
 
     def _pawn_replaced_on(self, square: int) -> str | None:
         """The pawn that has lately left the board, and could have promoted on this square."""
-        for origin, (tag, count) in self._lifted_pawns.items():
+        for origin, (tag, count) in self._far_pawns.items():
             is_near = abs(origin % 8 - square % 8) <= abs(origin // 8 - square // 8) <= 1
             is_gone = tag not in self._placed and self._count - count <= _PROMOTION_FRAMES
             if is_near and is_gone and self._ranks_to_go(tag, square) == 0:
-                del self._lifted_pawns[origin]
+                del self._far_pawns[origin]
                 return tag
         return None
 
@@ -190,6 +218,11 @@ class TaggedPieces:
 def _vote(tags: Sequence[str]) -> str:
     """A majority must be among the first frames that could make one."""
     return next((tag for tag in tags[:_STEADY_FRAMES] if tags.count(tag) >= _STEADY_FRAMES), "")
+
+
+def _far_pawns(stored: object) -> dict[int, str]:
+    entries = stored.items() if isinstance(stored, Mapping) else ()
+    return {_NAMES.index(name): tag for name, tag in entries if name in _NAMES and isinstance(tag, str)}
 
 
 def _letters(stored: object) -> dict[str, str]:
