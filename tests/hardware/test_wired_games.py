@@ -9,6 +9,7 @@ import pytest
 from bought_boards import SQUARES, play_untidy_game
 from fake_boards import PtyBoard, SocketBoard, wait_until
 from fake_radio import FakeRadio, until
+from hall_process import HallProcess
 from paths import ROOT
 from run_process import RunProcess, stored_moves
 from wired_makes import (
@@ -194,3 +195,14 @@ def test_a_chesslink_is_read_and_lit_over_bluetooth_and_after_a_disconnection(mo
         assert board.connections >= 2
 
     asyncio.run(run())
+
+
+@pytest.mark.slow
+def test_a_hall_stores_a_certabos_tags_with_that_board(tmp_path):
+    pieces = TaggedSet()
+    start, _, moved = (pieces(states) for _, states in tidy_positions(PIECES, "e2=0 e4=P"))
+    with SocketBoard() as board, HallProcess(tmp_path, "--port", f"one={board.port},wire=certabo") as hall:
+        board.send(start * 8)
+        wait_until(lambda: list(tmp_path.glob("**/one/board-memory.json")))
+        board.send(moved * 2)
+        hall.wait_for_moves("one", "e4")

@@ -56,7 +56,7 @@ class TaggedPieces:
         self._steady = self._placed = [""] * 64
         """The tag that wins each square's vote, and the known tag that is reported there."""
         self._far_pawns = {at: (tag, 0) for at, tag in _far_pawns(learned.get("far_pawns")).items()}
-        """For a square of a pawn's last two ranks: the tag of the pawn last there, and the last frame of it."""
+        """The pawn that was last on each square of its last two ranks: its tag, and when it was seen."""
         self._unsent: deque[Scan] = deque()
         self._advised: set[str] = set()
 
