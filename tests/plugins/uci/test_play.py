@@ -87,6 +87,21 @@ def test_a_move_is_not_sent_until_the_hands_are_still(table):
     assert table.answers() == ["e1g1"]
 
 
+def test_extra_wait_lets_a_move_be_tried_out(table):
+    table.send("setoption name ExtraWait value 10000")
+    table.go()
+    table.play("e2e3")
+    assert table.answers() == []
+    table.take_back()
+    table.rest()
+    table.send("setoption name ExtraWait value 10", "setoption name ExtraWait value soon")
+    table.play("e2e4")
+    table.rest()
+    let_seconds_pass(table, 0.02)
+    assert table.answers() == ["e2e4"]
+    assert table.has_said("ExtraWait is unchanged")
+
+
 def test_half_a_castling_is_not_sent_because_the_board_was_lost(table, monkeypatch):
     monkeypatch.setattr(plugin, "_WAIT_FOR_SCAN_SECONDS", 0.01)
     table.exchange(LONGER_GAME)
@@ -166,6 +181,15 @@ class TestTakeback:
         table.obey()
         table.play("g1f3")
         assert table.answers() == ["g1f3"]
+
+    def test_the_pieces_may_get_there_by_way_of_the_start(self, table):
+        table.exchange(LONGER_GAME)
+        table.send("stop")
+        table.go("e2e4 e7e5")
+        table.take_back(6)
+        table.obey()
+        table.play("d2d4")
+        assert (table.answers(), table.stored.number) == (["0000", "d2d4"], 1)
 
     def test_it_needs_no_go(self, table, monkeypatch):
         monkeypatch.setattr(plugin, "_WAIT_FOR_GO_SECONDS", 0.01)

@@ -8,13 +8,16 @@ from itertools import dropwhile
 from piecetrack.core.errors import CommandError
 from piecetrack.core.text import excerpt, printable
 from piecetrack.plugins.uci.program_game import NO_MOVE, ProgramGame, parse_position
+from piecetrack.table.commands.command import parse_number
 
 _log = logging.getLogger(__name__)
 
+_LONGEST_EXTRA_WAIT_MS = 10_000
 _OPTIONS = (
     "UCI_Chess960 type check default false",
     "UCI_Opponent type string default <empty>",
     "AlwaysQueen type check default false",
+    f"ExtraWait type spin default 0 min 0 max {_LONGEST_EXTRA_WAIT_MS}",
     "ConfirmMove type button",
 )
 _LONGEST_NAME = 80
@@ -68,6 +71,8 @@ class UciDialogue:
         self.request: MoveRequest | None = None
         self.opponent: str | None = None
         self.always_queen = False
+        self.extra_wait_ms = 0
+        """How much longer than usual a move must stand before it is sent."""
         self._version, self._write = version, write
         self._chess960 = False
         self._held_messages: list[str] | None = []
@@ -164,6 +169,11 @@ class UciDialogue:
                 self.opponent = printable(" ".join(value[3:]))[:_LONGEST_NAME] or None
             case "alwaysqueen":
                 self.always_queen = is_on
+            case "extrawait":
+                try:
+                    self.extra_wait_ms = parse_number(" ".join(value), 0, _LONGEST_EXTRA_WAIT_MS)
+                except CommandError as error:
+                    self.tell(f"ExtraWait is unchanged: {error}")
             case "confirmmove":
                 self.listener.on_confirm()
         self.listener.on_option()

@@ -30,6 +30,5 @@ class ProgramMessages(Listener):
             self._tell(text)
 
     def repeat(self) -> None:
-        """Programs show only what an engine says while it searches, so what stands is said again."""
-        for text in self._standing:
-            self._tell(text)
+        """With the next update, say again what holds. Programs show only what is said during a search."""
+        self._standing = []

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from piecetrack.core.errors import PiecetrackError
 from piecetrack.games.protocol import EMPTY
@@ -55,6 +56,9 @@ class UciPlugin(Plugin, DialogueListener):
         self._is_current = False
         """Whether the agreement has the dialogue's position, and no move has been sent for it."""
         self._timer: asyncio.TimerHandle | None = None
+        self._standing_move: str | None = None
+        """The move that is sure and settled, though it may still have the option `ExtraWait` to sit out."""
+        self._offer_timer: asyncio.TimerHandle | None = None
         self._has_lost_board = False
         self._scan_timer: asyncio.TimerHandle | None = None
         self._changes: asyncio.Queue[_Change] = asyncio.Queue()
@@ -71,13 +75,11 @@ class UciPlugin(Plugin, DialogueListener):
         self._dialogue.tell(line)
 
     async def run(self) -> None:
+        """Changes that are waiting together make one update, so that no prompt in between is told."""
         while True:
-            change = await self._changes.get()
-            try:
-                await self._session.change(change, urgent=True)
-            except PiecetrackError as error:
-                if not self._session.is_stopping:
-                    self._session.notify(f"The table can't follow the program: {error}")
+            first = await self._changes.get()
+            with suppress(PiecetrackError):  # the table has stopped
+                await self._session.change(partial(self._make_changes, first), urgent=True)
 
     async def stop(self) -> None:
         """The program must not be left waiting for an engine that can no longer answer."""
@@ -114,7 +116,7 @@ class UciPlugin(Plugin, DialogueListener):
             self._agreement.take_position(position, self._session.update.stored_game)
             self._is_current = True
             self._changes.put_nowait(ShowMove(move=None).execute)
-        self.messages.repeat()
+        self._changes.put_nowait(lambda _: self.messages.repeat())
         self._last_step = None
         self._take_step()
 
@@ -152,18 +154,20 @@ class UciPlugin(Plugin, DialogueListener):
 
     def _forget_position(self) -> None:
         self._is_current, self._sent = False, None
+        self._offer(None)
         if self._timer:
             self._timer.cancel()
 
     def _take_step(self) -> None:
         update, dialogue, agreement = self._session.update, self._dialogue, self._agreement
         if not (self._is_current and (dialogue.request or agreement.is_due)):
+            self._offer(None)
             return
         view, table, step = update.view, update.stored_game, None
         if not (update.storage_error or view.carrying):  # while nothing can be stored, the view is stale
             settled = view.settled and not self._has_lost_board
             step = agreement.next_step(update, settled=settled)
-        dialogue.offer(step.move if isinstance(step, OfferMove) else None)
+        self._offer(step.move if isinstance(step, OfferMove) else None)
         step_in_state = step, table.number, ProgramGame.of(table.game), view.mode, dialogue.always_queen
         if step_in_state == self._last_step:
             return
@@ -183,6 +187,19 @@ class UciPlugin(Plugin, DialogueListener):
             case BoardLeftGame(reason):
                 self._say(reason)
 
+    def _offer(self, move: str | None) -> None:
+        def end_wait() -> None:
+            self._offer_timer = None
+            self._take_step()
+
+        if move != self._standing_move:
+            if self._offer_timer:
+                self._offer_timer.cancel()
+            seconds, loop = self._dialogue.extra_wait_ms / 1000, asyncio.get_running_loop()
+            self._offer_timer = loop.call_later(seconds, end_wait) if move and seconds else None
+            self._standing_move = move
+        self._dialogue.offer(None if self._offer_timer else move)
+
     def _say(self, text: str) -> None:
         """Later, so that no listener is called from within an update."""
         asyncio.get_running_loop().call_soon(self._session.notify, text)
@@ -201,6 +218,13 @@ class UciPlugin(Plugin, DialogueListener):
 
         self._changes.put_nowait(change_if_wanted)
 
+    def _make_changes(self, first: _Change, state: TableState) -> None:
+        for change in first, *(self._changes.get_nowait() for _ in range(self._changes.qsize())):
+            try:
+                change(state)
+            except PiecetrackError as error:
+                self._say(f"The table can't follow the program: {error}")
+
     def _apply(self, step: TableStep, state: TableState) -> None:
         match step:
             case OpenGame(game):
@@ -212,6 +236,8 @@ class UciPlugin(Plugin, DialogueListener):
             case MatchProgram(ply, moves, reason):
                 ShowMove(move=None).execute(state)
                 ReplaceMoves(ply=ply, moves=moves, why=reason).execute(state)
+                if state.guidance:  # the way there may lead through the start, and that begins no other game
+                    state.guidance.reviewed = True
 
     def _name(self, state: TableState, tag: str, name: str) -> None:
         """Never in place of a name that the players gave."""
