@@ -1,7 +1,6 @@
 """A port at which the board makes the connection, as when it dials in."""
 
 import asyncio
-import socket
 from abc import abstractmethod
 from collections import deque
 from typing import NoReturn
@@ -9,7 +8,6 @@ from typing import NoReturn
 from piecetrack.hardware.port_settings import PortSettings
 from piecetrack.hardware.signals import PortError
 from piecetrack.hardware.transports.base import Transport
-from piecetrack.hardware.transports.tcp import TcpTransport
 
 _MOST_WAITING = 2
 _LAST_READS = 2
@@ -55,21 +53,6 @@ class IncomingTransport(Transport):
     @abstractmethod
     def _read(self) -> bytes:
         """What `read` does until `end`."""
-
-
-class DialledTransport(IncomingTransport, TcpTransport):
-    """An accepted socket. `first` is what has been read of it already."""
-
-    def __init__(self, name: str, connected: socket.socket, first: bytes) -> None:
-        super().__init__(name, connected)
-        self._first = first
-
-    def release(self) -> None:
-        self._close_socket()
-
-    def _read(self) -> bytes:
-        first, self._first = self._first, b""
-        return first or TcpTransport.read(self)
 
 
 class IncomingPort:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Self
 
 from piecetrack.core.errors import CommandError
-from piecetrack.hardware.transports.incoming import DialledTransport
+from piecetrack.hardware.transports.dialled import DialledTransport
 from piecetrack.plugins.port.hall_ports import HallPorts
 from piecetrack.server.hall.hall import BOARD_NAME
 from piecetrack.server.hall.keys import HallKeys
