@@ -43,11 +43,24 @@ STATES = {
 }
 """The states that a square can report, apart from tags. Storage, often simpler, may also report `1`."""
 
+FAINT = {f"0.{tenths}": tenths for tenths in range(10)}
+"""States of an analogue sensor that reads no piece: how near it comes to reading one, in tenths.
+
+They are evidence for the decoder alone. To everything else, and in a `Scan`, such a cell reads `0`.
+"""
+NOT_FAINT = "0.0"
+SENSORS_WITH_FAINT = (Sensor.PRESENCE, Sensor.COLOUR)
+
 Scan = tuple[str, ...]
 """The state of every cell."""
 
 TAG_ID = re.compile(r"(?!0$)[0-9A-Z_]{1,32}")
 """A tag's id, as `tag_id` spells it."""
+
+
+def plain(state: str) -> str:
+    """The state, with `0` for a faint one."""
+    return "0" if state in FAINT else state
 
 
 def tag_id(text: str) -> str:

@@ -7,7 +7,7 @@ from sys import intern
 
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.layout import OFF
-from piecetrack.core.readings import Reading
+from piecetrack.core.readings import FAINT, Reading, plain
 from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.decoder.follower import Follower, request
 from piecetrack.decoder.free_follower import FreeFollower
@@ -35,8 +35,10 @@ class Decoder:
         number = checked_cell(self.setup, cell, state)
         self._advance(ms)
         scan = self._first_scan
-        if scan and ms <= scan.due and FirstScan.is_expected(self.setup) and scan.add(ms, number, state):
-            return []
+        if scan and ms <= scan.due and FirstScan.is_expected(self.setup):
+            is_news = state not in FAINT or bool(scan.rows)  # alone, it would pass for a lift
+            if not is_news or scan.add(ms, number, plain(state)):
+                return []
         events = self._end_first_scan() if scan else []
         return events + self._follower.feed(ms, number, state)
 
@@ -108,7 +110,7 @@ def decode(
     decoder.finish()
     if live_only:
         return decoder.games()
-    worked = (cell for cell, state in zip(cells, states, strict=True) if state != "0")
+    worked = (cell for cell, state in zip(cells, states, strict=True) if plain(state) != "0")
     second = _SecondLook(decoder.setup, with_hindsight(Hints(), worked, inf))
     for ms, number, state in zip(times, cells, states, strict=True):
         second.feed(ms, layout.names[number], state)

@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from piecetrack.core.layout import OFF, Layout
-from piecetrack.core.readings import Sensor
+from piecetrack.core.readings import FAINT, Sensor
 from piecetrack.decoder.debounce import Debouncer, Edge
 from piecetrack.decoder.flicker import FlickerDetector
 from piecetrack.decoder.start_positions import occupied
@@ -59,6 +59,13 @@ _HURRIED_STEPS, _HURRIED_MS = 9, 11_000
 """Players are hurried if so many lifts and landings, about four plies, take less than this."""
 
 
+class Faint(NamedTuple):
+    """A cell reads no piece, but has felt something since `ms`."""
+
+    ms: int
+    tenths: int
+
+
 class Step:
     """One change, or a silence. It has its own copy of the board's state, as it may be revisited."""
 
@@ -68,6 +75,7 @@ class Step:
         "changed",
         "contact",
         "due",
+        "faint",
         "filled",
         "flickering",
         "gap",
@@ -121,6 +129,8 @@ class Step:
         """The cell of each tag afterwards."""
         self.filled = source.filled
         """Cells that read a piece. On pads: those that are stuck on."""
+        self.faint = source.faint
+        """The cells that read faintly as the step is released, which is a little after it happened."""
         self.worked = source.worked
         """Cells whose sensors are known to have read something."""
         self.noisy, self.flickering = source.flicker.noisy, source.flicker.flickering
@@ -160,6 +170,7 @@ class StepBuilder(ABC):
         self.state = state
         """Steps share this, so it is replaced and never changed."""
         self.tags: Mapping[str, int] = {}
+        self.faint: Mapping[int, Faint] = {}
         self.requests: deque[tuple[int, str]] = deque()
         """What the user has requested and when. Each waits for the changes before it."""
         self.has_no_rules = False
@@ -169,9 +180,23 @@ class StepBuilder(ABC):
         self.worked = worked | self.filled
 
     def read(self, ms: int, cell: int, state: str) -> None:
-        value = ord(state)
+        if state in FAINT or cell in self.faint:
+            self._read_faint(ms, cell, FAINT.get(state, 0))
+        if state in FAINT and self._debouncer.state[cell] == EMPTY:
+            return
+        value = EMPTY if state in FAINT else ord(state)
         self._debouncer.feed(ms, cell, value)
         self.flicker.feed(ms, cell, value)
+
+    def _read_faint(self, ms: int, cell: int, tenths: int) -> None:
+        """It is no step. A new one makes sure of a silence, at which the search can take it for a landing."""
+        faint = dict(self.faint)
+        old = faint.pop(cell, None)
+        if tenths and cell < self._layout.grid_size:
+            faint[cell] = Faint(old.ms if old else ms, tenths)
+            if not (old or self.has_no_rules) and self._next_silence is None:
+                self._next_silence = ms + self.silence_ms
+        self.faint = faint
 
     def release(self, now: float) -> list[Step]:
         """The steps that fell due before `now`."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.layout import PAD, Layout
-from piecetrack.core.readings import STATES, Reading, Sensor, Storage
+from piecetrack.core.readings import FAINT, NOT_FAINT, SENSORS_WITH_FAINT, STATES, Reading, Sensor, Storage
 from piecetrack.core.text import excerpt, listed
 from piecetrack.formats.headers import GIVE_GAME_FILE
 from piecetrack.formats.tag_states import TagStateParser
@@ -121,6 +121,11 @@ class RowParser:
         self._states = {state: state for state in STATES[Sensor(setup.sensor)]}
         if setup.sensor != Sensor.PIECE:
             self._states |= {state.upper(): state for state in self._states}
+        if setup.sensor in SENSORS_WITH_FAINT:
+            faint = [state for state in FAINT if state != NOT_FAINT]
+            self._states |= {
+                spelling: state for state in faint for spelling in (state, state.replace(".", ","))
+            }
         self._tags = TagStateParser(setup.tag_ids) if setup.sensor == Sensor.TAG else None
 
     def plain_spellings(self) -> dict[str, tuple[str, str]]:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Self, TextIO
 
 from piecetrack.core.errors import FileError, ReadingError
-from piecetrack.core.readings import Reading, tags_in
+from piecetrack.core.readings import Reading, plain, tags_in
 from piecetrack.core.text import excerpt
 from piecetrack.formats.headers import (
     GIVE_GAME_FILE,
@@ -259,4 +259,4 @@ class Trace:
 
 def _is_same_state(one: str, other: str) -> bool:
     """The order of a cell's tags means nothing."""
-    return set(tags_in(one)) == set(tags_in(other))
+    return set(tags_in(plain(one))) == set(tags_in(plain(other)))

@@ -10,7 +10,16 @@ from typing import NamedTuple, TypeVar
 
 from piecetrack.core.errors import ReadingError, SetupError
 from piecetrack.core.layout import MAX_CELLS, MAX_COLUMNS, MAX_HELD, MAX_ROWS, PAD, Cell, Layout
-from piecetrack.core.readings import STATES, TAG_ID, Sensor, Storage, tag_id, tags_in
+from piecetrack.core.readings import (
+    FAINT,
+    SENSORS_WITH_FAINT,
+    STATES,
+    TAG_ID,
+    Sensor,
+    Storage,
+    tag_id,
+    tags_in,
+)
 from piecetrack.core.text import excerpt
 from piecetrack.games import FREE, GO, rules_for
 from piecetrack.games.protocol import Rules
@@ -203,6 +212,8 @@ def checked_cell(setup: Setup, cell: str, state: str) -> int:
     if setup.sensor == Sensor.TAG:
         if not all(map(TAG_ID.fullmatch, tags := tags_in(state))) or len(tags) > 2 * MAX_HELD:
             raise ReadingError(f"a tag sensor reads 0, or ids in capitals joined by +, not {excerpt(state)}")
+    elif state in FAINT and setup.sensor in SENSORS_WITH_FAINT:
+        return number
     elif state not in states and not (state == "1" and number >= layout.grid_size):
         expected = ", ".join(map(repr, sorted(states)))
         raise ReadingError(f"a {setup.sensor} sensor reads one of {expected}, not {state!r}")

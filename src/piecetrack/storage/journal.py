@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from piecetrack.core.errors import CommandError, IdentityError, JournalError, SetupError
-from piecetrack.core.readings import Reading
+from piecetrack.core.readings import Reading, plain
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_edits import merged_tags
 from piecetrack.record.stored_game import StoredGame
@@ -310,7 +310,7 @@ class Journal:
             self._slot_contents = dict(slots)
             record |= {"slots": self._slot_contents} if self._is_marking else {}
         readings = [entry for entry in log if isinstance(entry, Reading)]
-        self._cells.update((cell, reading) for _, cell, reading in readings)
+        self._cells.update((cell, plain(reading)) for _, cell, reading in readings)
         record["read"] = readings
         if self.backlog_place and (log or "since" in record):
             record["backlog"] = self.backlog_place

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from piecetrack.core.readings import Reading
+from piecetrack.core.readings import Reading, plain
 from piecetrack.formats.backlog_lines import BacklogPlace
 from piecetrack.formats.presses import Press
 from piecetrack.record.stored_game import StoredGame
@@ -111,7 +111,9 @@ class JournalReader:
         cells: dict[str, str] = {}
         slot_contents: dict[str, str] = {}
         for record in records:
-            cells = record.get("cells", cells) | {cell: state for _, cell, state in record.get("read", ())}
+            cells = record.get("cells", cells) | {
+                cell: plain(state) for _, cell, state in record.get("read", ())
+            }
             slot_contents = record.get("slots", slot_contents)
         ms, layout = records[-1]["ms"], stored_game.setup.layout
         if mark and is_marked:
@@ -149,7 +151,7 @@ class JournalReader:
             read = [(row[0], Reading(*row)) for row in record.get("read", ())]
             for ms, item in sorted([*read, *commands], key=lambda pair: pair[0]):
                 if ms <= since and isinstance(item, Reading):
-                    cells[item.cell] = item.state
+                    cells[item.cell] = plain(item.state)
                 elif since < ms <= until:
                     if not scanned:
                         yield from _scan(since, cells)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from piecetrack.core.layout import OFF
-from piecetrack.core.readings import Scan
+from piecetrack.core.readings import FAINT, Scan
 
 Row = tuple[int, int, str]
 """A time, a cell's number, and its state. For the cell `OFF`, it is a user's request: see `Follower.feed`."""
@@ -36,16 +36,17 @@ class ReadingLog:
     def state_at(self, ms: float) -> Scan:
         state = list(self.start)
         for _, cell, value in self.rows[: self.count_until(ms)]:
-            if cell != OFF:
+            if cell != OFF and value not in FAINT:
                 state[cell] = value
         return tuple(state)
 
     def after(self, ms: int) -> list[Row]:
-        return self.rows[self.count_until(ms) :]
+        """The later rows, without the faint ones."""
+        return [row for row in self.rows[self.count_until(ms) :] if row[2] not in FAINT]
 
     def forget_until(self, ms: int) -> None:
         if ms > self.start_ms:
-            self.start_ms, self.start, self.rows = ms, self.state_at(ms), self.after(ms)
+            self.start_ms, self.start, self.rows = ms, self.state_at(ms), self.rows[self.count_until(ms) :]
 
     def end_at(self, ms: int, state: Scan) -> None:
         """Drop what was read after this time, and go on as if the cells had then read so."""

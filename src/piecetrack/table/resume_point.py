@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from piecetrack.core.readings import Scan
+from piecetrack.core.readings import FAINT, Scan, plain
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table.follower_start import FollowerStart
@@ -43,9 +43,9 @@ class ResumePoint:
             self.follower_start = None
         state = list(self.state or self.reading_log.start)
         for row in rows:
-            state[row[1]] = row[2]
+            state[row[1]] = plain(row[2])
             if self.in_place is None:
                 self.reading_log.add(row)
         self.state = tuple(state)
         if self.in_place is not None:
-            self.in_place -= {cell for _, cell, _ in rows}
+            self.in_place -= {cell for _, cell, state in rows if state not in FAINT}

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from piecetrack.core.readings import FAINT, NOT_FAINT
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.table import physical_position
@@ -51,6 +52,8 @@ def resumed(
     if point.state is not None:
         for cell, reading in enumerate(point.state):
             state.sensor_state.read(0, cell, reading)
+        for _, cell, reading in point.reading_log.rows:  # the follower will have had these
+            state.sensor_state.read_faint(cell, reading if reading in FAINT else NOT_FAINT)
         state.first_scan = None
     state.may_have_missed_readings, state.unseen_since = True, ms
     state.recorder = recorder = Recorder(stored_game, point.reading_log, profile)

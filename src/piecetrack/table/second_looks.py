@@ -9,6 +9,7 @@ from collections import Counter, deque
 from dataclasses import replace
 
 from piecetrack.core.layout import OFF
+from piecetrack.core.readings import plain
 from piecetrack.decoder.follower import Follower
 from piecetrack.decoder.second_look import with_hindsight
 from piecetrack.record.game import Game
@@ -54,7 +55,7 @@ class SecondLookJob:
         start, _, log, ms = self.following
         states = (*enumerate(log.start), *(row[1:] for row in log.rows))
         hints = with_hindsight(
-            start.hints, (cell for cell, state in states if state != "0" and cell != OFF), ms
+            start.hints, (cell for cell, state in states if plain(state) != "0" and cell != OFF), ms
         )
         history = History(start.setup, start.game or unplayed_game(start.setup, ms))
         return started(replace(start, hints=hints), history)

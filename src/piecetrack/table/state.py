@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from piecetrack.core.readings import STATES, Reading, Sensor
+from piecetrack.core.readings import FAINT, NOT_FAINT, STATES, Reading, Sensor, plain
 from piecetrack.decoder.first_scan import FirstScan
 from piecetrack.record.events import Began, Event
 from piecetrack.record.game import Fault, Game
@@ -189,6 +189,19 @@ class TableState:
 
     def read(self, cell: int, state: str) -> None:
         """Take one reading, at the time `now`."""
+        if state not in FAINT or self.sensor_state.readings[cell] != "0":
+            self._read_plain(cell, plain(state))
+        self._read_faint(cell, state)
+
+    def _read_faint(self, cell: int, state: str) -> None:
+        """It concerns only the recorder and the journal: the hands may well be still."""
+        state = state if state in FAINT else NOT_FAINT
+        if self.first_scan is None and self.sensor_state.read_faint(cell, state):
+            self.recorder.feed(self.now, cell, state)
+            if self.log is not None:
+                self.log.append(Reading(self.now, self.sensor_state.layout.names[cell], state))
+
+    def _read_plain(self, cell: int, state: str) -> None:
         sensor_state, ms = self.sensor_state, self.now
         self.unseen_since = None
         if self.first_scan and self._joins_first_scan(self.first_scan, cell, state):
@@ -209,6 +222,12 @@ class TableState:
 
     def scan(self, states: dict[int, str]) -> None:
         """Take a reading of every cell. Those left out read `0`."""
+        faint = {cell: state for cell, state in states.items() if state in FAINT}
+        self._scan_plain({cell: state for cell, state in states.items() if cell not in faint})
+        for cell in sorted({*faint, *self.sensor_state.faint}):
+            self._read_faint(cell, faint.get(cell, NOT_FAINT))
+
+    def _scan_plain(self, states: dict[int, str]) -> None:
         cells = [(cell, states.get(cell, "0")) for cell in range(len(self.sensor_state.state))]
         changed = [(cell, state) for cell, state in cells if self.sensor_state.readings[cell] != state]
         first, missed, self.may_have_missed_readings = (

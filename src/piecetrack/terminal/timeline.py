@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from piecetrack.core.readings import Reading, Sensor
+from piecetrack.core.readings import FAINT, Reading, Sensor, plain
 from piecetrack.decoder.decoder import Decoder
 from piecetrack.formats.descriptions import format_time
 from piecetrack.formats.narration import TimelineEntry
@@ -98,11 +98,13 @@ class _PendingReadings:
     def _scan(self, scan: list[Reading]) -> str:
         first, self._first_scan = self._first_scan, False
         if first and len(scan) > _MAX_CELLS:
-            return f"first scan: {sum(reading.state != '0' for reading in scan)} cells are occupied"
+            return f"first scan: {sum(plain(reading.state) != '0' for reading in scan)} cells are occupied"
         cells: dict[str, list[str]] = {}
         for reading in sorted(scan):
             cells.setdefault(self._state(reading), []).append(reading.cell)
         return ", ".join(f"{' '.join(names)} {state}" for state, names in cells.items())
 
     def _state(self, reading: Reading) -> str:
+        if reading.state in FAINT:
+            return f"faint ({reading.state})" if FAINT[reading.state] else "empty"
         return self._states.get(reading.state) or f"with {reading.state}"

@@ -100,6 +100,11 @@ class Carrying:
         """Nothing happened for a while, so the pieces in hand are less likely to be making a move."""
         new, adjusted = old.copy(), old.copy()
         is_underway = any(hand.underway for hand in old.hands)
+        for hand in old.hands if step.faint else ():
+            if not hand.resting and self._sensor.felt(hand.origin, hand.seen.ms, step):
+                put_back = old.copy()
+                self._moves.drop(put_back, hand, step)
+                self.wait(put_back, step, out)
         for hand in old.hands:
             if hand.waited:
                 continue
@@ -124,4 +129,9 @@ class Carrying:
                 self._moves.adjust(adjusted, hand, hand.seen.ms)
                 estimate = adjusted.paid - paid + self._costs.only_touched
             new.replace_hand(hand, hand._replace(estimate=estimate, waited=True))
+        for hand in new.hands if step.faint else ():
+            if not hand.resting and (felt := self._sensor.overlooked(new.unseated, hand.seen.ms, step)):
+                least = self._moves.start(hand.lift) + estimates.OWN_PIECE + estimates.WAITED
+                estimate = max(hand.estimate, least + min(felt[0], estimates.HOVERING))
+                new.replace_hand(hand, hand._replace(estimate=estimate))
         out.add(new)

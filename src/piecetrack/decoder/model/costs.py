@@ -187,6 +187,16 @@ class Costs:
         self.no_blip = cost("no_blip", 0.55)
         self.blipped_alone = cost("blipped_alone", 0.6, reason=blipped, trouble=True, more_trouble=3)
         """It stands for `unread` and `blipped` where the piece was not sliding, and so has paid `hopped`."""
+        self.felt = cost(
+            "felt",
+            0.5,
+            reason="the piece is read faintly, so it stands off centre",
+            trouble=True,
+            more_trouble=3,
+        )
+        """It stands for `unread` where an analogue sensor has begun to feel something since the lift."""
+        self.felt_elsewhere = cost("felt_elsewhere", 1)
+        """A landing goes unread while another cell begins to read faintly. Its price goes by the strength."""
         self.moved_again = cost(
             "moved_again", 0.015, reason="the piece was moved again as soon as it had landed"
         )
@@ -309,7 +319,7 @@ class Costs:
             guess.is_guess = True
         for guess in (self.failed_again, self.failed_twice, self.untouched, self.misplaced, self.gap):
             guess.is_guess = True
-        self.homeward.is_guess = self.entry.is_guess = True
+        self.homeward.is_guess = self.entry.is_guess = self.felt.is_guess = True
 
     def habit(self, cost: Cost, done: int, occasions: int, *, does: bool = True) -> Cost:
         """What to add to a cost, or to its absence, for players who have paid it on so many occasions."""

@@ -16,5 +16,7 @@ HALF_MADE = 1.5
 EARLY_REPLY = 6.0
 WAITED = 4.0
 """A piece that stays in hand through a silence."""
+HOVERING = 4.0
+"""At most, on top of that: a cell has begun to read faintly, as if the piece were held just above it."""
 DECIDED = 1.0
 """A piece whose reason for being in hand has been paid for."""

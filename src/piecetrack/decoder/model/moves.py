@@ -33,6 +33,8 @@ _MAX_CLEANUP_PLIES = 6
 _MAX_SLACK = 12.0
 _MAX_STRAYS = 20
 _LEAST_STAY_MS = 120
+_FAINT_DELAY_MS = 400
+"""About how long a sensor takes to be sure of a faint reading."""
 _UNKNOWN_CAUSE = 17.0
 """The cost of a cause that the model lacks. A move that needs failures as costly is as likely wrong."""
 _is_trouble = attrgetter("trouble")
@@ -85,6 +87,8 @@ class Moves(HandTiming):
                 if any(other.resting and other.at == target for other in held.values()):
                     return None
                 done_ms = max(done_ms, self._land_unread(new, hand, target, kind, step))
+                if step.faint and hand:
+                    new.pay(*sensor.overlooked(new.unseated | action.targets, hand.seen.ms, step))
                 missed += (target,) if new.unseated >> target & 1 or not sensor.sees_position else ()
             if hand and (hand.trail or action.path) and not action.result and origin != OFF:
                 new.pay(*self._trail_costs(hand, action, target))
@@ -149,6 +153,13 @@ class Moves(HandTiming):
     def _land_unread(self, new: Hypothesis, hand: Hand | None, target: int, kind: int, step: Step) -> int:
         """Charge for a landing that no lasting reading shows. Returns when it probably happened."""
         costs = self._costs
+        since = hand.seen.ms if hand else new.ply.done_ms
+        if step.faint and step.state[target] == EMPTY and (felt := self._sensor.felt(target, since, step)):
+            new.pay(felt)
+            new.unseated |= 1 << target
+            new.ghosts &= ~(1 << target)
+            has_blipped = hand and hand.at == target and hand.seen.kind == BLIP
+            return since if has_blipped else min(max(since, step.faint[target].ms - _FAINT_DELAY_MS), step.ms)
         if hand and hand.at == target and hand.seen.kind == BLIP and hand.seen is not hand.lift:
             slid = self._neighbours[target] & (hand.trail | hand.lift.changed)
             paid: tuple[Cost, ...] = (costs.unread, costs.blipped) if slid else (costs.blipped_alone,)

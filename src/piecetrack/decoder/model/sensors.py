@@ -14,6 +14,9 @@ from piecetrack.games.protocol import EMPTY
 _STILL_HELD_MS = 900
 _DEAD_ALLOWANCE = 4.0
 """With hindsight, few cells can be dead, so the search can afford to follow them further."""
+_COST_PER_TENTH, _CLEAR_TENTHS = 1.2, 6
+"""What it costs to put a faint reading down to noise or drift, for each tenth up to a limit."""
+_CLEAR_LANDING_TENTHS = 3
 
 
 class SensorModel(ABC):
@@ -60,6 +63,19 @@ class SensorModel(ABC):
         """The cost of a reading that no piece caused."""
         return self.costs.noise_again if hypothesis.restless >> cell & 1 else self._noise
 
+    def felt(self, cell: int, since_ms: float, step: Step) -> Cost | None:
+        """The cost of an unread landing after this time, if the cell has since begun to read faintly."""
+        faint, cost = step.faint.get(cell), self.costs.felt
+        if faint is None or faint.ms < since_ms:
+            return None
+        return cost.at(cost + _COST_PER_TENTH * max(_CLEAR_LANDING_TENTHS - faint.tenths, 0))
+
+    def overlooked(self, explained: int, since_ms: float, step: Step) -> tuple[Cost, ...]:
+        """The cost of no piece causing the strongest faint reading since then, off the `explained` cells."""
+        new = (each for cell, each in step.faint.items() if each.ms >= since_ms and not explained >> cell & 1)
+        tenths = min(max((faint.tenths for faint in new), default=0), _CLEAR_TENTHS)
+        return (self.costs.felt_elsewhere.at(_COST_PER_TENTH * tenths),) if tenths else ()
+
     def touch_length(self, table: tuple[Cost, ...], step: Step) -> tuple[Cost, ...]:
         return ()
 
@@ -104,6 +120,8 @@ class OccupancySensor(SensorModel):
         cheap = step.filled | step.changed | hypothesis.suspect | hypothesis.missed | step.noisy | self._weak
         for hand in hypothesis.hands:
             cheap |= hand.trail
+        for cell in step.faint:
+            cheap |= 1 << cell
         usual = costs.unread + costs.no_blip + costs.first_miss * (not hypothesis.marginal)
         return min(costs.maybe_dead - self._allowance, usual), cheap
 
@@ -136,7 +154,10 @@ class OccupancySensor(SensorModel):
 
     def put_back_unread(self, hypothesis: Hypothesis, hand: Hand, step: Step) -> Cost | None:
         bit = 1 << hand.origin
-        if hand.purpose != UNDECIDED or hand.at != hand.origin:
+        if felt := self.felt(hand.origin, hand.seen.ms, step):
+            hypothesis.pay(felt)
+            hypothesis.unseated |= bit
+        elif hand.purpose != UNDECIDED or hand.at != hand.origin:
             self.land_unread(hypothesis, hand.origin, hypothesis.ply.node.board[hand.origin], step)
         elif not hypothesis.unseated & bit:
             hypothesis.unseated |= bit

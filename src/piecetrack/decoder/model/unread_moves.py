@@ -82,10 +82,12 @@ class UnreadMoves:
                 continue
             bit = 1 << hand.origin
             was_tried = hand.waited and depth == 1  # at the silence
-            if node.movers & bit and hand.purpose != TURNING and not was_tried:
+            felt = sum(1 << cell for cell, faint in step.faint.items() if faint.ms > hand.seen.ms)
+            targets = cheap & felt if was_tried else cheap
+            if node.movers & bit and hand.purpose != TURNING and targets:
                 for action in node.actions_from(hand.origin):
                     is_open = len(action.carries) > 1 or not hand.resting
-                    if action.targets & cheap and is_open and not action.origins & tried:
+                    if action.targets & targets and is_open and not action.origins & tried:
                         yield action
                 tried |= bit
             lifted |= bit
