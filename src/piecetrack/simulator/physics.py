@@ -33,6 +33,11 @@ class Physics(StrEnum):
         return {Physics.TWO_POLE: Sensor.COLOUR, Physics.PADS: Sensor.TOUCH}.get(self, Sensor.PRESENCE)
 
 
+Field = list[tuple[int, float]]
+"""Times, and what a sensor feels of all the pieces from then on."""
+_Felt = list[tuple[int, int, float]]
+"""Times, pieces, and what a sensor feels of that piece from then on."""
+
 _MOMENT = 22_500  # remanence times volume over 4 pi, for a neodymium disc of 10 by 3 mm
 _GAP_MM = 12  # from the middle of a standing piece's magnet down to the sensors
 _REED_MM = 30  # a reed switch with its leads
@@ -115,8 +120,8 @@ def physical_signals(
     colours: Mapping[int, str],
     paths: Sequence[Path],
     rng: Random,
-) -> list[Signal]:
-    """The signal of each cell of the grid."""
+) -> tuple[list[Signal], list[Field]]:
+    """The signal of each cell of the grid, and what it feels."""
     part = _PARTS[physics]
     typical = part.marginal * (part.sound / part.marginal) ** quality
     # The board is drawn first, so that a seed gives the same board whatever is played on it.
@@ -128,7 +133,7 @@ def physical_signals(
     ]
     set_strength = _factor(_SET_SPREAD, rng)
 
-    felt: list[list[tuple[int, int, float]]] = [[] for _ in places]
+    felt: list[_Felt] = [[] for _ in places]
     for number, path in enumerate(paths):
         strength = set_strength * _factor(_PIECE_SPREAD, rng)
         if physics is Physics.TWO_POLE and colours[path.kind] == "b":
@@ -150,7 +155,9 @@ def physical_signals(
 
     # What a positive and a negative field read as. A unipolar switch ignores the other pole.
     states = {Physics.TWO_POLE: "wb", Physics.REED: "11"}.get(physics, "10")
-    return [_switch(each, on, on * part.release, states) for each, on in zip(felt, thresholds, strict=True)]
+    fields = [_summed(each) for each in felt]
+    pairs = zip(fields, thresholds, strict=True)
+    return [_switch(each, on, on * part.release, states) for each, on in pairs], fields
 
 
 def _factor(spread: float, rng: Random) -> float:
@@ -189,14 +196,21 @@ def _cells_near(at: complex, part: _Part, layout: Layout) -> list[int]:
     ]
 
 
-def _switch(felt: list[tuple[int, int, float]], on: float, off: float, states: str) -> Signal:
-    """The output of a switch with hysteresis. `felt` lists a time, a piece, and what is felt of it."""
-    felt.sort(key=lambda sample: sample[0])
-    signal, sign, total = Signal("0"), 0, 0.0
+def _summed(felt: _Felt) -> Field:
+    field: Field = []
+    total = 0.0
     shares: dict[int, float] = {}
-    for ms, piece, value in felt:
+    for ms, piece, value in sorted(felt, key=lambda sample: sample[0]):
         total += value - shares.get(piece, 0)
         shares[piece] = value
+        field.append((ms, total))
+    return field
+
+
+def _switch(field: Field, on: float, off: float, states: str) -> Signal:
+    """The output of a switch with hysteresis."""
+    signal, sign = Signal("0"), 0
+    for ms, total in field:
         if sign * total < off:
             sign = 1 if total >= on else -1 if total <= -on else 0
             state = states[sign < 0] if sign else "0"

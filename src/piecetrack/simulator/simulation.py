@@ -6,7 +6,7 @@ gestures become paths in millimetres first, and the signals come from fields and
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from piecetrack.core.errors import SetupError
@@ -24,7 +24,7 @@ from piecetrack.simulator.habits import Habits, Style, draw_habits, with_free_ha
 from piecetrack.simulator.hands import SimulatedHands
 from piecetrack.simulator.landings import Landing, find_landings
 from piecetrack.simulator.paths import trace_paths
-from piecetrack.simulator.physics import Physics, check_physics, physical_signals
+from piecetrack.simulator.physics import Field, Physics, check_physics, physical_signals
 from piecetrack.simulator.players import Players, Script, starting_pieces
 from piecetrack.simulator.sensors import add_bounce, ideal_signals, scan
 from piecetrack.simulator.tags import LONGEST_LAG_MS, tag_signals
@@ -48,6 +48,8 @@ class Simulation:
     """What the hands did, in order."""
     landings: tuple[Landing, ...] = ()
     """Each time that a piece was set down on the grid and let go, in order."""
+    fields: Mapping[str, Field] = field(default_factory=dict, repr=False, compare=False)
+    """With `physics`: what each sensor of the grid feels, before any fault, by its name in the readings."""
 
 
 def simulate(
@@ -118,13 +120,15 @@ def simulate(
 
     kinds = [(cell, piece.kind) for cell, piece in start]
     offsets: dict[int, float] = {}
+    fields: list[Field] = []
     if sensor is Sensor.TAG:
         signals = tag_signals(len(names), states, kinds, hands.gestures, sensor_rng)
     else:
         signals = ideal_signals(sensor, layout, states, kinds, hands.gestures)
     if physics:
         paths, offsets = trace_paths(layout, dict(kinds), hands.gestures, hands.contacts, path_rng)
-        signals[: layout.grid_size] = physical_signals(physics, quality, layout, colours, paths, board_rng)
+        physical, fields = physical_signals(physics, quality, layout, colours, paths, board_rng)
+        signals[: layout.grid_size] = physical
     elif sensor is not Sensor.TAG:
         add_bounce(signals, sensor_rng)
     if sensor is not Sensor.TOUCH:
@@ -144,6 +148,7 @@ def simulate(
         landings=find_landings(
             hands.gestures, signals[: layout.grid_size], names, states, offsets, games, players.plies, lag_ms
         ),
+        fields=dict(zip(names, fields, strict=False)),
     )
 
 
