@@ -20,6 +20,8 @@ from piecetrack.formats.game_records import stored_game_to_text
 from piecetrack.formats.headers import header_lines
 from piecetrack.formats.jsonl import stored_game_to_json
 from piecetrack.games import GAMES
+from piecetrack.hardware.analogue.board import AnalogueBoard
+from piecetrack.hardware.analogue.patterns import patterns_in
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.board_file.reader import parse_board
 from piecetrack.hardware.capture.reader import CaptureEntry, CaptureOpening, read_capture
@@ -132,7 +134,8 @@ async def _replay_run(
     now = 0.0
     stale_tags = StaleTags({}) if board.sensor == Sensor.TAG else None
     async with Session(journal, lambda: now) as session:
-        replayer = CaptureReplayer(board, session.cells)
+        analogue = AnalogueBoard(lambda: patterns_in(session.history, session.default_setup))
+        replayer = CaptureReplayer(board, session.cells, analogue)
         if trace:
             trace.begin_run(session.default_setup)
         for count, entry in enumerate(entries, 1):

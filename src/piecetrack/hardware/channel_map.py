@@ -5,7 +5,16 @@ from enum import Enum, auto
 
 from piecetrack.core.errors import ReadingError
 from piecetrack.core.layout import MAX_HELD
-from piecetrack.core.readings import STATES, TAG_ID, Sensor, tag_id, tag_state, tags_in
+from piecetrack.core.readings import (
+    FAINT,
+    SENSORS_WITH_FAINT,
+    STATES,
+    TAG_ID,
+    Sensor,
+    tag_id,
+    tag_state,
+    tags_in,
+)
 from piecetrack.core.text import excerpt
 from piecetrack.hardware.board import Board, reading_order
 from piecetrack.hardware.protocols.base import ChannelState, Scan, Vocabulary, folded
@@ -47,13 +56,22 @@ class ChannelMap:
         # Where a board file lists the channels, digits are channels, even if a cell is named so.
         names = (name for name in self._named if not (board.channels and name.isascii() and name.isdigit()))
         self.vocabulary = Vocabulary(
-            frozenset(names), board.has_named_cells, self._has_tags, len(self._wired)
+            frozenset(names),
+            board.has_named_cells,
+            self._has_tags,
+            len(self._wired),
+            (*self._wired,),
+            board.sensor,
         )
 
         square = {state: state for state in STATES[board.sensor]}
         if board.sensor != Sensor.PIECE:
             square |= {state.upper(): state for state in square}
-        self._states = dict.fromkeys(cells, square | {"1": "1"}) | dict.fromkeys(self.grid, square)
+        stored = square | {"1": "1"}
+        if board.sensor in SENSORS_WITH_FAINT:  # in a scan, a faint state is its tenths
+            faint = {str(tenths): state for state, tenths in FAINT.items() if tenths > 1}
+            square, stored = square | faint, stored | dict.fromkeys(faint, "0")
+        self._states = dict.fromkeys(cells, stored) | dict.fromkeys(self.grid, square)
 
     def states(self, message: ChannelState | Scan) -> dict[str, str]:
         """What each cell in the message reads. Raises `MismatchError` if any part does not fit.

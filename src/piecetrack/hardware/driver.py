@@ -150,6 +150,7 @@ class BoardDriver:
 
     def _take_bytes(self, data: bytes, now: float) -> list[CellStates | ConnectionStatus]:
         self._bytes_read += len(data)
+        self._protocol.now = now
         self._pause_at = now + self._protocol.pause_seconds
         updates: list[CellStates | ConnectionStatus] = []
         for message in self._protocol.feed(data):

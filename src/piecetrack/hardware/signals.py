@@ -29,6 +29,18 @@ class CellStates(NamedTuple):
     """What the board says of the readings that it keeps. There are then no states."""
 
 
+class SensorLevel(NamedTuple):
+    """What an analogue sensor gives just now. Until the levels have been learned, only `level` is known."""
+
+    level: int
+    rest: int | None = None
+    noise: float | None = None
+    field: float | None = None
+    """Where 1 or -1 is a usual piece."""
+    reads: str | None = None
+    """`piece`, `faint` or `empty`."""
+
+
 class ConnectionStatus(NamedTuple):
     """A message for the user: the board was connected or lost, sent a comment, or is set up wrongly."""
 

@@ -15,10 +15,11 @@ from itertools import groupby
 from typing import Self, TypeVar
 
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
-from piecetrack.hardware.signals import CellStates, ConnectionStatus
+from piecetrack.hardware.signals import CellStates, ConnectionStatus, SensorLevel
 from piecetrack.record.analysis import Analysis
 from piecetrack.record.events import Event
 from piecetrack.record.game import Move
+from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.backlog import BacklogIntake
@@ -78,6 +79,8 @@ class Session:
         self.commands = CommandRegistry()
         self.analysis_of: Callable[[StoredGame], Awaitable[Analysis]] = _no_analysis
         """A plug-in supplies it. It raises `CommandError` where or while no analysis may be shown."""
+        self.levels: Callable[[], dict[str, SensorLevel]] | None = None
+        """On an analogue board: gives each sensor's level just now."""
         self._journal = journal
         self._table = journal.table
         self._seconds = clock
@@ -144,6 +147,11 @@ class Session:
     def has_game_under_way(self) -> bool:
         """Unlike `update`, it is known before the block is entered."""
         return bool(self._table.game.moves) and self._table.game.result == "*"
+
+    @property
+    def history(self) -> History:
+        """That of the game in progress, stored or not."""
+        return self._table.state.recorder.history
 
     @property
     def is_stopping(self) -> bool:

@@ -92,6 +92,7 @@ class Routes:
             "/api/games/{number}/choices/{ply}": self._choices,
             "/api/games/{number}/dropped/{ply}": self._dropped,
             "/api/commands/schema": self._schema,
+            "/api/levels": self._levels,
             "/api/profile": self._profile,
             "/api/state": self._state,
             "/api/spoken": self._spoken,
@@ -107,6 +108,10 @@ class Routes:
             Route(EVENTS_PATH, events, methods=["GET"]),
             WebSocketRoute(EVENTS_PATH, events),
         ]
+
+    async def _levels(self, request: Request) -> Response:
+        levels = self._session.levels() if self._session.levels else {}
+        return as_json({cell: level._asdict() for cell, level in levels.items()})
 
     async def _picture(self, request: Request) -> Response:
         return await self._in_thread(picture_response, self._live_state.running)

@@ -132,9 +132,8 @@ class LiveState(Listener):
         parts["clock"] = encode(view.clock and clock_to_json(view.clock.at(self._session.now)))
         parts["speech"] = encode([{"id": each.id, "text": each.text} for each in self._commentary.utterances])
         parts["scene"] = state_json.scene(update)
-        parts |= encode_values(
-            {"sensors": state_json.sensors(update), **self._session.plugin_status(), "log": list(self._log)}
-        )
+        sensors = state_json.sensors(update) | ({"levels": True} if self._session.levels else {})
+        parts |= encode_values({"sensors": sensors, **self._session.plugin_status(), "log": list(self._log)})
         self._sources = {"plan": drawing, "score": view.stored_game}
         self._snapshot = Snapshot(parts, self._snapshot)
         return self._snapshot

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from piecetrack.hardware.analogue.board import AnalogueBoard
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.capture.reader import CaptureEntry
 from piecetrack.hardware.driver import BoardDriver
@@ -12,7 +13,8 @@ from piecetrack.hardware.signals import CellStates, ConnectionStatus
 class CaptureReplayer:
     """Takes the entries of one board in one run. It does no I/O, and never waits."""
 
-    def __init__(self, board: Board, cells: Collection[str]) -> None:
+    def __init__(self, board: Board, cells: Collection[str], analogue: AnalogueBoard | None = None) -> None:
+        self._analogue = analogue
         self._board = board
         self._cells = cells
         self._driver: BoardDriver | None = None
@@ -33,6 +35,7 @@ class CaptureReplayer:
                 is_resuming=opened.is_resuming,
                 noted=opened.noted,
                 learned=opened.learned,
+                analogue=self._analogue,
             )
             self._driver = BoardDriver(
                 opened.port, self._board, self._cells, now, memory=memory, has_packets=opened.has_packets

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from piecetrack.core.readings import Sensor
 from piecetrack.formats.backlog_lines import BacklogLine
 from piecetrack.formats.presses import Press
+from piecetrack.hardware.analogue.board import AnalogueBoard
 from piecetrack.hardware.port_settings import PortSettings
 
 
@@ -99,6 +100,8 @@ class BoardMemory:
     """What the protocol has seen of the board in this run. It is never stored."""
     learned: dict[str, Any] = field(default_factory=dict)
     """What the protocol has worked out, such as the board's orientation. Its values must suit JSON."""
+    analogue: AnalogueBoard | None = None
+    """What follows the levels, on a board that sends those."""
 
 
 class Vocabulary(NamedTuple):
@@ -109,6 +112,9 @@ class Vocabulary(NamedTuple):
     has_named_cells: bool = False
     has_tags: bool = False
     scan_length: int = 0
+    wiring: tuple[str | None, ...] = ()
+    """The cell on each channel, if the game uses it."""
+    sensor: Sensor = Sensor.PRESENCE
 
 
 def folded(name: str) -> str:
@@ -154,6 +160,8 @@ class WireProtocol(ABC):
     """The driver sets this and the next two after `__init__`, and before it calls any method."""
     has_packets = False
     """Whether each `feed` is given exactly one packet, as it is over Bluetooth and HID."""
+    now = 0.0
+    """When the bytes that `feed` is being given arrived, in seconds."""
 
     @cached_property
     def memory(self) -> BoardMemory:

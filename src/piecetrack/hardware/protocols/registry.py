@@ -1,5 +1,6 @@
 """The protocols, by the name that `--wire` and a board file's `wire` key give them."""
 
+from piecetrack.hardware.protocols.analogue import AnalogueProtocol
 from piecetrack.hardware.protocols.base import WireProtocol
 from piecetrack.hardware.protocols.certabo import CertaboProtocol, SentioProtocol
 from piecetrack.hardware.protocols.chessnut import ChessnutProtocol
@@ -13,6 +14,7 @@ from piecetrack.hardware.signals import PortError
 
 PROTOCOLS: dict[str, type[WireProtocol]] = {
     "lines": LineProtocol,
+    "analogue": AnalogueProtocol,
     "liboard": LiBoardProtocol,
     "millennium": MillenniumProtocol,
     "certabo": CertaboProtocol,

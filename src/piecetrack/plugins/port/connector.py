@@ -6,9 +6,12 @@ from typing import Self
 
 from piecetrack.core.readings import Sensor
 from piecetrack.formats.backlog_lines import BoardMoment
+from piecetrack.hardware.analogue.board import AnalogueBoard
+from piecetrack.hardware.analogue.patterns import patterns_in
 from piecetrack.hardware.board import Board
 from piecetrack.hardware.capture.writer import BoardCapture, CaptureFile
 from piecetrack.hardware.connection import Connection
+from piecetrack.hardware.protocols.analogue import AnalogueProtocol
 from piecetrack.hardware.protocols.base import BoardMemory
 from piecetrack.hardware.protocols.registry import protocol_class
 from piecetrack.hardware.pump import OnHeard
@@ -49,6 +52,9 @@ class BoardConnector(Listener):
         self._stale_tags: StaleTags | None = None
         self._held_warnings: list[str] = []
         memory = BoardMemory(is_resuming=session.has_game_under_way)
+        if protocol_class(board.wire) is AnalogueProtocol:
+            memory.analogue = AnalogueBoard(lambda: patterns_in(session.history, session.default_setup))
+            session.levels = memory.analogue.levels
         self._stored_memory = (
             StoredMemory(MemoryFile(session.store.folder, board.wire), memory.learned, self._warn)
             if protocol_class(board.wire).stores_memory

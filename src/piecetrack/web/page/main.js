@@ -11,6 +11,7 @@ import { fetchScore } from "./edit_dialogs.js";
 import { openGames } from "./games_dialog.js";
 import { foldsBetter } from "./geometry.js";
 import { Hands } from "./hands.js";
+import { LEVELS_LEGEND, showLevels } from "./levels.js";
 import { drawScore } from "./move_list.js";
 import { gamePicture, virtualPicture } from "./pictures.js";
 import { openProfile, refreshProfile } from "./profile_dialog.js";
@@ -171,6 +172,7 @@ function draw() {
   document.body.classList.toggle("handling", Boolean(tool()));
   if (!namesIn(page.line).includes(page.chosen)) page.chosen = null;
   board.draw(state.virtual && !localView ? virtualPicture(page) : { ...gamePicture(page), ...betterMoveArrow() });
+  showLevels(board, state.sensors, settings.sensors && state.online && !localView);
   document.querySelector("main").style.setProperty("--aspect", board.geometry.aspect);
   drawPrompt(page);
   drawPlugins(page);
@@ -203,7 +205,7 @@ function drawOptions({ sensors }, score) {
   const faults = Object.entries(sensors.faults).map(([cell, kind]) => `${cell} seems ${kind}`);
   const health = faults.length ? faults.join(", ") : "No sensor is under suspicion";
   const tags = sensors.sensor === "tag" ? Object.entries(sensors.sensed).map(([cell, ids]) => ` ${cell} reads ${ids.replaceAll("+", ", ")}.`).join("") : "";
-  setTextOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something.${tags} ${health}. Connection: ${sensors.link}.`);
+  setTextOrHide($("legend"), page.settings.sensors && `Lit dots are ${sensors.sensor} sensors that read something.${tags}${sensors.levels ? ` ${LEVELS_LEGEND}` : ""} ${health}. Connection: ${sensors.link}.`);
 }
 
 function drawVirtual({ virtual, sensors, log }) {
