@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from piecetrack.core.readings import Sensor
 from piecetrack.hardware.analogue.patterns import CellPatterns, patterns_for
-from piecetrack.hardware.analogue.reader import Calibration, LevelReader, Patterns
+from piecetrack.hardware.analogue.reader import LearnedLevels, LevelReader, Patterns
 from piecetrack.hardware.signals import SensorLevel
 from piecetrack.record.setup import Setup
 
@@ -31,7 +31,7 @@ class AnalogueBoard:
         self._reader: LevelReader | None = None
         self._wiring: Sequence[str | None] = ()
         self._learned: dict[str, Any] = {}
-        self._stored: Calibration | None = None
+        self._stored: LearnedLevels | None = None
         self._stored_at = -inf
         self._has_colour = False
         self._unwired: list[int] = []
@@ -83,7 +83,7 @@ class AnalogueBoard:
     def _patterns(self) -> Patterns:
         return self._expected().on(self._wiring)
 
-    def _store(self, new: Calibration | None) -> None:
+    def _store(self, new: LearnedLevels | None) -> None:
         if new and len(new.rests) == len(self._wiring) and not (self._stored and _is_near(self._stored, new)):
             self._stored = new
             self._learned.update(new._asdict())
@@ -91,7 +91,7 @@ class AnalogueBoard:
                 self._learned[key] = [round(value, 1) for value in self._learned[key]]
 
 
-def _is_near(old: Calibration, new: Calibration) -> bool:
+def _is_near(old: LearnedLevels, new: LearnedLevels) -> bool:
     if (len(old.rests), old.signs, old.white) != (len(new.rests), new.signs, new.white):
         return False
     olds, news = (
@@ -101,10 +101,10 @@ def _is_near(old: Calibration, new: Calibration) -> bool:
     return all(abs(one - other) <= limit for one, other in zip(olds, news, strict=True))
 
 
-def _calibration(learned: dict[str, Any]) -> Calibration | None:
+def _calibration(learned: dict[str, Any]) -> LearnedLevels | None:
     """None if nothing was stored, or if it has been spoilt. The levels are then learned anew."""
     try:
-        known = TypeAdapter(Calibration).validate_python(learned)
+        known = TypeAdapter(LearnedLevels).validate_python(learned)
     except ValidationError:
         return None
     sizes = [known.strength, *known.noises, *known.slacks]

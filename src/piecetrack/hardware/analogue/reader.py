@@ -36,7 +36,7 @@ class Patterns(NamedTuple):
     """The colour that moves first."""
 
 
-class Calibration(NamedTuple):
+class LearnedLevels(NamedTuple):
     """What has been learned, for a later run to go on from. The lists go by channel."""
 
     rests: list[float]
@@ -51,7 +51,7 @@ class LevelReader:
     """Gives `0` for an empty cell, `2` to `9` for a faint field, and `1`, or else `w` or `b`, for a piece."""
 
     def __init__(
-        self, patterns: Callable[[], Patterns], *, has_colour: bool, remembered: Calibration | None = None
+        self, patterns: Callable[[], Patterns], *, has_colour: bool, remembered: LearnedLevels | None = None
     ) -> None:
         self._ask_patterns = patterns
         self._patterns = Patterns(())
@@ -71,14 +71,14 @@ class LevelReader:
         self._states = ""
 
     @property
-    def calibration(self) -> Calibration | None:
+    def calibration(self) -> LearnedLevels | None:
         if not self.cells:
             return self._remembered
         rests, noises, slacks = zip(
             *((each.rest, each.noise, each.slack) for each in self.cells), strict=True
         )
         magnets = self.magnets
-        return Calibration(
+        return LearnedLevels(
             [*rests], [*noises], [*slacks], magnets.strength, sorted(magnets.signs), self.sides.known_white
         )
 
@@ -155,7 +155,7 @@ class LevelReader:
             self._learn(fit, levels)
         return bool(fit)
 
-    def _recall(self, known: Calibration, levels: Sequence[int]) -> bool:
+    def _recall(self, known: LearnedLevels, levels: Sequence[int]) -> bool:
         """It fits if a good share of the cells are at their rest levels, but for a shift that they share."""
         if len(known.rests) != len(levels) or not known.strength:
             return False
