@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 
 from piecetrack.core.errors import CommandError, PiecetrackError
 from piecetrack.formats.analysis_report import describe_turning_points
@@ -266,7 +267,8 @@ class AnalysisPlugin(Plugin):
             return f"Game {job.number} could not be analysed: {error}"
 
     async def _evaluate(self, job: _AnalysisJob) -> Analysis:
-        # These are slow to import, and most tables never have an engine.
+        # These are too slow to import on the loop, and most tables never have an engine.
+        await asyncio.to_thread(import_module, "piecetrack.plugins.engine.analyst")
         from piecetrack.plugins.engine.analyst import analyse_game
         from piecetrack.plugins.engine.uci import UciEngine, find_engine
 
