@@ -29,7 +29,8 @@ _LOADING_SECONDS = 180.0
 _STRENGTH_OPTIONS = {"skill level", "uci_elo", "uci_limitstrength"}
 _ANALYSIS_OPTIONS = {"UCI_AnalyseMode": True, "OwnBook": False}
 """A move from a book comes with no evaluation."""
-_EXIT_SECONDS = 1.0
+_EXIT_SECONDS = 5.0
+"""At the lowest priority on a busy machine, even a killed process may take seconds to go."""
 _LOWEST_PRIORITY = 19
 _INSTALL = "install Stockfish (apt install stockfish, or brew install stockfish), or give --engine-path"
 
