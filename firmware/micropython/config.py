@@ -1,4 +1,4 @@
-"""This board's settings. ../README.md explains them, and gives the wiring."""
+"""This board's settings. README.md explains them, and gives the wiring."""
 
 import sys
 

@@ -1,16 +1,19 @@
 """The Wi-Fi firmware under `micropython`, against a real hall. Its pins, radio and clock are fakes."""
 
 import json
+import runpy
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from fake_boards import wait_until
 from hall_process import HallProcess
 from run_process import COMMAND, stored_games
-from wifi_board import START, FailingNetwork, WifiBoard, channel_of
+from wifi_board import FIRMWARE, START, FailingNetwork, WifiBoard, channel_of
 
 from piecetrack.simulator import Script, simulate
 from piecetrack.storage.journal_file import JournalFile
@@ -230,3 +233,13 @@ def test_a_line_from_the_keys_command_is_its_hello(tmp_path, network, switch_on)
 def test_a_wrong_setting_is_named(switch_on, stack, settings, cause):
     listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
     switch_on(listener.getsockname(), **settings).wait_for("config.py: " + cause)
+
+
+@pytest.mark.parametrize("platform", ["esp32", "rp2"])
+def test_each_boards_usual_settings_are_sound(monkeypatch, platform):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        config = SimpleNamespace(**runpy.run_path(FIRMWARE / "config.py"))
+    check_settings = runpy.run_path(FIRMWARE / "settings.py")["check_settings"]
+    assert check_settings(config) == ("192.168.1.10", 8065)
+    assert (len(config.ROW_PINS), len(config.COLUMN_PINS)) == (8, 8)

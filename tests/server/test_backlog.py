@@ -5,6 +5,7 @@ import shutil
 from contextlib import asynccontextmanager
 
 import pytest
+from paths import SAMPLES
 
 from piecetrack import Journal
 from piecetrack.hardware.board import Board
@@ -15,6 +16,7 @@ from piecetrack.server.update import Listener
 from piecetrack.storage import writer
 from piecetrack.storage.journal_file import JournalFile
 from piecetrack.table.commands.clock import SetClock
+from piecetrack.table.commands.moves import Correct
 
 START = "0," + "1" * 16 + "0" * 32 + "1" * 16
 # 1. e4 d5 2. exd5 Qxd5, with a slide, and two squares that change in one scan.
@@ -217,5 +219,33 @@ def test_a_receipt_waits_for_the_disk(tmp_path, monkeypatch):
                 assert link.receipts == []
             await link.session.current_view()
             assert link.receipts == [("a1", 10_200)]
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("entered", [["d5"], ["d5", "exd5"], ["d5", "exd5", "Qxd5"]])
+def test_moves_that_the_arbiter_has_entered_meanwhile_are_not_played_twice(tmp_path, entered):
+    async def run():
+        async with linked(tmp_path) as link:
+            await link.send_live(START, *ROWS[:4])
+            await link.wait(50_000)
+            for ply, move in enumerate(entered, 1):
+                await link.session.execute(Correct(ply=ply, move=move))
+            await link.connect(60_000)
+            await link.send(START, *ROWS, "60000,sent")
+            await link.wait(70_000)
+            await link.send_live("71000,g1,0", "71400,f3,1")
+            game = await link.game()
+            assert ([move.text for move in game.moves], game.variations) == ([*MOVES, "Nf3"], ())
+
+    asyncio.run(run())
+
+
+def test_the_sample_journal_takes_up_its_backlog(tmp_path):
+    async def run():
+        folder = shutil.copytree(SAMPLES / "journal-version-4-backlog", tmp_path / "games")
+        async with linked(folder, 60_000) as link:
+            await link.send(START, *ROWS, "60000,sent")
+            check_each_once(folder, await link.game())
 
     asyncio.run(run())
