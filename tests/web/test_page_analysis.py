@@ -138,3 +138,7 @@ def test_the_list_of_moves_follows_the_position_on_show(tmp_path, visit):
         page.keyboard.press("ArrowLeft")
         expect(page.locator("#moves [aria-current] .text")).to_have_text("h4")
         expect(page.locator("#moves [aria-current]")).to_be_in_viewport()
+        page.set_viewport_size({"width": 1400, "height": 1000})
+        page.wait_for_function("() => document.getElementById('moves').clientHeight > 350")
+        page.set_viewport_size({"width": 1400, "height": 730})
+        expect(page.locator("#moves [aria-current]")).to_be_in_viewport()

@@ -142,10 +142,13 @@ function markCurrent(page, score, changed) {
   current?.removeAttribute("aria-current");
   current = button;
   current?.setAttribute("aria-current", "step");
-  const list = $(inLine < 0 ? "moves" : "lines");
   atTheEnd = variation === null && plies === score.plies;
+  scrollToCurrent($(inLine < 0 ? "moves" : "lines"));
+}
+
+function scrollToCurrent(list) {
   list.scrollTop = atTheEnd ? list.scrollHeight : current ? topIn(list, current) - list.clientHeight / 2 : 0;
 }
 
-// The list shrinks when a question appears above it, which would hide the last moves.
-new ResizeObserver(() => atTheEnd && ($("moves").scrollTop = $("moves").scrollHeight)).observe($("moves"));
+// The list shrinks when a question appears above it, which would hide the move on show.
+new ResizeObserver(() => (atTheEnd || $("moves").contains(current)) && scrollToCurrent($("moves"))).observe($("moves"));
