@@ -10,14 +10,12 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import groupby
 from typing import Self, TypeVar
 
 from piecetrack.core.errors import CommandError, JournalError, PiecetrackError
 from piecetrack.hardware.signals import CellStates, ConnectionStatus, SensorLevel
 from piecetrack.record.analysis import Analysis
-from piecetrack.record.events import Event
 from piecetrack.record.game import Move
 from piecetrack.record.history import History
 from piecetrack.record.setup import Setup
@@ -28,10 +26,10 @@ from piecetrack.server.clock import TableTime, spread_backlog
 from piecetrack.server.event_feed import EventFeed
 from piecetrack.server.lifts import LiftWatcher
 from piecetrack.server.plugin import Handlers, Plugin, PluginHost
+from piecetrack.server.publisher import Publisher
 from piecetrack.server.second_look_runner import SecondLookRunner, SharedLookWorker
 from piecetrack.server.stored_commands import StoredGameCommands
 from piecetrack.server.update import Listener, Update
-from piecetrack.server.update_log import log_update
 from piecetrack.storage.game_store import GameStore
 from piecetrack.storage.journal import Journal
 from piecetrack.table.commands.command import Command, GuardedCommand, TableCommand
@@ -89,26 +87,17 @@ class Session:
         self._plugins = PluginHost(self.notify)
         self.events = EventFeed()
         self._lifts = LiftWatcher(self._table.state)
-        self._listeners: list[Listener] = [self._plugins, self.events]
+        self._publisher = Publisher(journal, self._backlog, self.notify)
+        self._publisher.listeners += self._plugins, self.events
+        self._events = self._publisher.events
         self._handlers: Handlers = {}
         self._owners: dict[type[Command], Plugin] = {}
         self._stored_games = StoredGameCommands(self.store, self.change)
         self._add_commands(self._stored_games.commands())
-        self._update: Update | None = None
-        self._events: list[Event] = []
-        self._connection = ConnectionStatus(False, "connecting")
-        self._connection_reports: list[ConnectionStatus] = []
-        self._earlier_games: dict[int, StoredGame] = {}
-        self._awaiting_storage: list[asyncio.Future[str | None]] = []
-        """Each is given the reason why its change could not be stored, or None."""
         self._unstored: dict[object, str | None] = {}
         """For each task that is executing a command: the reason why one of its changes was not stored."""
-        self._unwritten = 0
-        """How many readings the journal has collected, but not written."""
         self._wake = asyncio.Event()
         self.second_looks = SecondLookRunner(self._table.state, self._wake.set, self.notify, look_worker)
-        self._warnings = len(journal.warnings)
-        """How many of the journal's warnings are known to the user."""
         self._stopping = False
         self._failure: Exception | None = None
 
@@ -125,8 +114,8 @@ class Session:
     @property
     def update(self) -> Update:
         """The latest. There is one from the time that the block is entered."""
-        assert self._update
-        return self._update
+        assert self._publisher.update
+        return self._publisher.update
 
     @property
     def now(self) -> int:
@@ -160,12 +149,8 @@ class Session:
     @property
     def why_full(self) -> str | None:
         """Why `receive` should not be called for now, if so many readings are waiting for the disk."""
-        waiting = self._unwritten + len(self._table.state.log or ())
-        return (
-            f"{MOST_UNSTORED_READINGS:,} readings wait for the disk"
-            if waiting >= MOST_UNSTORED_READINGS
-            else None
-        )
+        is_full = self._publisher.unstored_readings >= MOST_UNSTORED_READINGS
+        return f"{MOST_UNSTORED_READINGS:,} readings wait for the disk" if is_full else None
 
     @property
     def profile_version(self) -> int:
@@ -187,12 +172,12 @@ class Session:
 
     def add_listener(self, listener: Listener) -> None:
         """One that joins late is sent the present state, with no events."""
-        self._listeners.append(listener)
-        if self._update:
-            listener.on_update(self._present())
+        self._publisher.listeners.append(listener)
+        if self._publisher.update:
+            listener.on_update(self._publisher.present())
 
     def remove_listener(self, listener: Listener) -> None:
-        self._listeners.remove(listener)
+        self._publisher.listeners.remove(listener)
 
     async def add_plugin(self, plugin: Plugin) -> None:
         """Start a plug-in. It is stopped when the session ends."""
@@ -200,19 +185,19 @@ class Session:
             handlers = plugin.commands()
             self._add_commands(handlers)
             self._owners |= dict.fromkeys(handlers, plugin)
-            self._plugins.send(plugin, self._present())
+            self._plugins.send(plugin, self._publisher.present())
             self.plugin_status_changed()
 
     def plugin_status(self) -> dict[str, object]:
         return self._plugins.status()
 
     def plugin_status_changed(self) -> None:
-        self._send(lambda listener: listener.on_plugin_status())
+        self._publisher.send(lambda listener: listener.on_plugin_status())
 
     def notify(self, text: str, topic: str = "news") -> None:
         """Tell the user something on behalf of a plug-in."""
         _log.log(logging.INFO if topic == "news" else logging.DEBUG, "%s: %r", topic, text)
-        self._send(lambda listener: listener.on_message(text, topic))
+        self._publisher.send(lambda listener: listener.on_message(text, topic))
         self.plugin_status_changed()
 
     def receive(self, signals: Sequence[CellStates | ConnectionStatus]) -> None:
@@ -270,8 +255,7 @@ class Session:
         self._events += self._table.wait(self._now())
         result = action(state)
         self._events += state.take_events(changed=True)
-        self._awaiting_storage.append(stored := asyncio.get_running_loop().create_future())
-        cause, task = await stored, asyncio.current_task()
+        cause, task = await self._publisher.when_stored(), asyncio.current_task()
         if not urgent and task in self._unstored:
             self._unstored[task] = cause
         return result
@@ -304,8 +288,7 @@ class Session:
         for _, group in groupby(signals, key=type):
             alike = list(group)
             for status in (each for each in alike if isinstance(each, ConnectionStatus)):
-                self._connection = status
-                self._connection_reports.append(status)
+                self._publisher.report(status)
                 self._table.state.may_have_missed_readings |= not status.connected
                 if not status.connected:
                     self._backlog.end_connection()
@@ -349,16 +332,13 @@ class Session:
                 self._poll_second_looks()
                 await self._store_and_publish()
         except Exception:
-            lost = ConnectionStatus(False, "recording has failed")
-            self._update = last = replace(self._present(), connection=lost)
-            self._send(lambda listener: listener.on_update(last))
+            self._publisher.report_failure()
             raise
         finally:
             self.second_looks.cancel()
             self.events.end()
             self._stopping = True
-            for future in _still_awaited(self._awaiting_storage):
-                future.set_exception(CommandError("the table has stopped"))
+            self._publisher.fail_waiting(CommandError("the table has stopped"))
             await self._plugins.stop_all()
 
     def _poll_second_looks(self) -> None:
@@ -375,73 +355,10 @@ class Session:
         return None if shortest is None else max(shortest, _SHORTEST_SLEEP_SECONDS)
 
     async def _store_and_publish(self) -> None:
-        journal, state, last = self._journal, self._table.state, self._update
         if self.events.readers:
             self._lifts.look(self._events)
-        self._earlier_games |= state.recorder.unsaved
-        self._unwritten += len(state.log or ())
-        journal.collect()
-        asked = self._backlog.asked
-        # The table may move on while the disk is awaited, so this is exactly what was collected.
-        recorder, waiting = state.recorder, list(self._awaiting_storage)
-        update = Update(
-            state.view,
-            recorder.stored_game,
-            recorder.last_played,
-            state.now,
-            tuple(self._events),
-            tuple(self._connection_reports),
-            self._connection,
-            None,
-            tuple(each for each in self._earlier_games.values() if each.number < recorder.stored_game.number),
-        )
-        failure = None
-        try:
-            if journal.is_sync_due:
-                await asyncio.to_thread(journal.write)
-            else:
-                journal.write(may_sync=False)
-            self._earlier_games, self._unwritten = {}, 0
-            for warning in journal.warnings[self._warnings :]:
-                self.notify(warning)
-        except JournalError as error:
-            failure = str(error)
-            cause = f"{error}. Play is still followed, and is announced once it can be stored"
-            update = replace(update, events=(), earlier_games=(), storage_error=cause)
-            if last:
-                update = replace(
-                    update, view=last.view, stored_game=last.stored_game, last_played=last.last_played
-                )
-        self._warnings = len(journal.warnings)
-        del self._events[: len(update.events)]
-        del self._connection_reports[: len(update.connection_reports)]
-        del self._awaiting_storage[: len(waiting)]
-        unchanged = last and update.view is last.view and update.storage_error == last.storage_error
-        if not unchanged or update.events or update.connection_reports or update.earlier_games:
-            self._update = update
-            log_update(_log, update, last)
-            self._send(lambda listener: listener.on_update(update))
-        if asked and journal.seconds_until_sync is None:
-            self._backlog.confirm(asked)
-            self._send(lambda listener: listener.on_stored(asked))
-        for future in _still_awaited(waiting):
-            future.set_result(failure)
-
-    def _present(self) -> Update:
-        return replace(self.update, events=(), connection_reports=(), earlier_games=())
-
-    def _send(self, call: Callable[[Listener], None]) -> None:
-        for listener in self._listeners:
-            try:
-                call(listener)
-            except Exception:
-                _log.exception("%s failed", type(listener).__name__)
+        await self._publisher.publish()
 
 
 async def _no_analysis(_: StoredGame) -> Analysis:
     raise CommandError("there is no analysis here")
-
-
-def _still_awaited(futures: Sequence[asyncio.Future[str | None]]) -> list[asyncio.Future[str | None]]:
-    """Leaves out those whose caller was cancelled."""
-    return [future for future in futures if not future.done()]
