@@ -152,8 +152,11 @@ class BoardDriver:
         self._bytes_read += len(data)
         self._protocol.now = now
         self._pause_at = now + self._protocol.pause_seconds
+        return self._take_messages(self._protocol.feed(data), now)
+
+    def _take_messages(self, messages: list[Message], now: float) -> list[CellStates | ConnectionStatus]:
         updates: list[CellStates | ConnectionStatus] = []
-        for message in self._protocol.feed(data):
+        for message in messages:
             if self._on_message:
                 self._on_message(message)
             if isinstance(message, Comment):
@@ -183,10 +186,12 @@ class BoardDriver:
         return updates
 
     def _take_silence(self, now: float) -> list[CellStates | ConnectionStatus]:
+        updates: list[CellStates | ConnectionStatus] = []
         if now >= self._pause_at:
             self._pause_at = math.inf
+            updates += self._take_messages(self._protocol.take_held(), now)
             self._protocol.pause()
-        return [*self._burst.end()] if now >= self._burst.ends_at else []
+        return [*updates, *self._burst.end()] if now >= self._burst.ends_at else updates
 
     def _take_reading(self, message: ChannelState | Scan, now: float) -> list[CellStates | ConnectionStatus]:
         board_ms = message.board_ms

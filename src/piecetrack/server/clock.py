@@ -8,7 +8,8 @@ from piecetrack.hardware.signals import CellStates
 
 _LATE_MS = 1000
 _EARLY_MS = 30 * 60_000
-_BACKLOG = re.compile(r"(?:00?1){2,}0?")
+_BACKLOG = re.compile(r"(?:0{1,3}1|0011){2,}0{0,2}")
+"""Lifts and landings. Three lifts are a pawn taken en passant and a capture; two landings are castling."""
 _HANDLING_MS = 500
 _HOLD_SECONDS = 5.0
 
@@ -16,17 +17,37 @@ _HOLD_SECONDS = 5.0
 def spread_backlog(batch: Sequence[CellStates]) -> Sequence[CellStates]:
     """Space out in time the moves that a link has delayed, from a board with no clock.
 
-    Rows that come all at once are usually one scan. But only hands lift and land by turns.
+    Rows that come all at once are usually one scan, and scans are usually moments apart. But only hands lift
+    and land by turns.
     """
-    if any(each.board_ms is not None or len(each.states) != 1 for each in batch):
+    if len(batch) < 2 or batch[-1].arrived - batch[0].arrived > 0.005 * len(batch):
         return batch
-    turns = "".join("0" if "0" in each.states.values() else "1" for each in batch)
-    if not _BACKLOG.fullmatch(turns) or batch[-1].arrived - batch[0].arrived > 0.005 * len(batch):
+    if any(each.board_ms is not None or not (each.whole or len(each.states) == 1) for each in batch):
         return batch
-    cells = [cell for each in batch for cell in each.states]
-    if any(cells[n] == cells[n + 1] and turns[n] == "1" for n in range(len(cells) - 1)):  # a slide, or bounce
+    changes = _changes(batch)
+    turns = "".join(turn for _, turn in changes)
+    if not _BACKLOG.fullmatch(turns):
         return batch
+    for n, (cell, turn) in enumerate(changes[:-1]):
+        is_taken = turns[n + 2 : n + 3] == "0"
+        if turn == "1" and changes[n + 1] == (cell, "0") and not is_taken:  # a slide, or bounce
+            return batch
     return [each._replace(board_ms=n * _HANDLING_MS) for n, each in enumerate(batch)]
+
+
+def _changes(batch: Sequence[CellStates]) -> list[tuple[str, str]]:
+    """Each lift, as a cell and 0, and each landing, as a cell and 1. A first scan shows neither."""
+    known: dict[str, str] = {}
+    changes = []
+    for each in batch:
+        changed = [
+            (cell, "0" if state == "0" else "1")
+            for cell, state in each.states.items()
+            if state != known.get(cell, state if each.whole else None)
+        ]
+        changes += sorted(changed, key=lambda change: change[1])
+        known.update(each.states)
+    return changes
 
 
 class TableTime:

@@ -174,6 +174,10 @@ class WireProtocol(ABC):
         Bytes that make no sense are counted in `skipped`, and never raise.
         """
 
+    def take_held(self) -> list[Message]:
+        """Called just before `pause`: the messages that waited for bytes which have not come."""
+        return []
+
     def pause(self) -> None:  # noqa: B027
         """Called when the board has been silent for `pause_seconds`, to drop half a message."""
 

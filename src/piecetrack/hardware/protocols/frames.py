@@ -76,6 +76,12 @@ class FramedProtocol(WireProtocol):
         self._may_be_cut = self.has_packets and len(data) >= max(SMALLEST_PACKET, len(self._buffer))
         return messages + self._cuts.advice()
 
+    def take_held(self) -> list[Message]:
+        if not (self.is_aligned and self.is_usable(self._buffer)):
+            return []
+        frame, self._buffer = self._buffer, b""
+        return self.read_frame(frame)
+
     def pause(self) -> None:
         self.skipped += bool(self._buffer)
         self._cuts.count += len(self._buffer) >= SMALLEST_PACKET
