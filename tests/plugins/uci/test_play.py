@@ -284,6 +284,45 @@ class TestStop:
         assert table.answers() == ["g1f3"]
 
 
+class TestThePlayerIsToldWhyNothingIsSent:
+    @pytest.mark.parametrize(
+        ("moves", "begun", "told"),
+        [
+            (LONGER_GAME, "e1g1", "Finish O-O: move the white rook from h1 to f1"),
+            ("e2e4 a7a6 e4e5 d7d5", "e5d6", "Finish exd6: take the black pawn off d5"),
+        ],
+    )
+    def test_a_move_is_half_made(self, table, moves, begun, told):
+        table.exchange(moves)
+        table.move(begun)
+        assert table.answers() == []
+        assert table.has_said(told)
+
+    def test_a_landing_was_not_read(self, table, monkeypatch):
+        monkeypatch.setattr(plugin, "_LONG_IN_HAND_SECONDS", 0.01)
+        table.exchange("e2e4 e7e5")
+        table.kill("f3")
+        table.move("g1f3")
+        assert table.answers() == []
+        let_seconds_pass(table, 0.02)
+        assert table.has_said("Nothing is sent while the white knight from g1 is off the board")
+        table.type("move Nf3")
+        assert table.answers() == ["g1f3"]
+
+    def test_a_piece_that_is_soon_put_down_is_not_mentioned(self, table, monkeypatch):
+        monkeypatch.setattr(plugin, "_LONG_IN_HAND_SECONDS", 0.01)
+        table.exchange("e2e4 e7e5 g1f3")
+        let_seconds_pass(table, 0.02)
+        assert not table.has_said("Nothing is sent")
+
+    def test_a_question_comes_last_and_with_the_ways_to_answer(self, table):
+        table.exchange(TWO_VICTIMS)
+        table.push_off("e4d5")
+        assert table.answers() == []
+        assert "press the option ConfirmMove to send ex" in table.said[-2]
+        assert "Was it 3. ex" in table.said[-1]
+
+
 class TestDoubt:
     @pytest.mark.parametrize(("answer", "sent"), [("exd5", "e4d5"), ("exf5", "e4f5")])
     def test_a_doubtful_move_waits_for_an_answer(self, table, answer, sent):

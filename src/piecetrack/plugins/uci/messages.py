@@ -16,7 +16,8 @@ class ProgramMessages(Listener):
 
     def on_update(self, update: Update) -> None:
         view, connection = update.view, update.connection
-        asks = view.fixes or view.unseated or view.instructions or view.mode in (Mode.WAITING, Mode.REVIEW)
+        is_wrong = view.fixes or view.unseated or view.unfinished
+        asks = is_wrong or view.instructions or view.mode in (Mode.WAITING, Mode.REVIEW)
         reports = [each.message for each in update.connection_reports]
         trouble = [] if connection.connected else [connection.message]
         standing = [*trouble, *filter(None, (update.storage_error, view.prompt if asks else None))]

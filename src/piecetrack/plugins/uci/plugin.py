@@ -38,6 +38,8 @@ _WAIT_FOR_GO_SECONDS = 0.25
 """A position with no `go` is acted on after this long. A `go ponder` would have made it a guess."""
 _WAIT_FOR_SCAN_SECONDS = 1.5
 """How long a board that has come back has to say what changed meanwhile, such as the rest of a castling."""
+_LONG_IN_HAND_SECONDS = 10.0
+"""A piece that is off the board for this long may well stand where no sensor reads it."""
 _UNNAMED = "The program"
 
 _Change = Callable[[TableState], None]
@@ -59,6 +61,9 @@ class UciPlugin(Plugin, DialogueListener):
         self._standing_move: str | None = None
         """The move that is sure and settled, though it may still have the option `ExtraWait` to sit out."""
         self._offer_timer: asyncio.TimerHandle | None = None
+        self._in_hand: str | None = None
+        """The piece whose absence alone keeps the program waiting. No prompt speaks of that."""
+        self._hand_timer: asyncio.TimerHandle | None = None
         self._has_lost_board = False
         self._scan_timer: asyncio.TimerHandle | None = None
         self._changes: asyncio.Queue[_Change] = asyncio.Queue()
@@ -152,14 +157,36 @@ class UciPlugin(Plugin, DialogueListener):
             elif self._has_lost_board:
                 self._scan_timer = asyncio.get_running_loop().call_later(_WAIT_FOR_SCAN_SECONDS, go_on)
 
+    def _watch_hand(self) -> None:
+        def remind() -> None:
+            if self._dialogue.request and not self._has_lost_board:
+                self._say(
+                    f"Nothing is sent while the {figure.label} from {figure.cell} is off the board. "
+                    "If you have put it down, centre it on its square, or enter the move on the page"
+                )
+
+        view = self._session.update.view
+        is_explained = view.settled or view.fixes or view.unfinished or view.mode is not Mode.PLAY
+        in_hand = view.in_hand if self._is_current and self._dialogue.request and not is_explained else None
+        if in_hand == self._in_hand:
+            return
+        self._in_hand = in_hand
+        if self._hand_timer:
+            self._hand_timer.cancel()
+        if in_hand:
+            figure = next(each for each in view.figures if each.name == in_hand)
+            self._hand_timer = asyncio.get_running_loop().call_later(_LONG_IN_HAND_SECONDS, remind)
+
     def _forget_position(self) -> None:
         self._is_current, self._sent = False, None
+        self._watch_hand()
         self._offer(None)
         if self._timer:
             self._timer.cancel()
 
     def _take_step(self) -> None:
         update, dialogue, agreement = self._session.update, self._dialogue, self._agreement
+        self._watch_hand()
         if not (self._is_current and (dialogue.request or agreement.is_due)):
             self._offer(None)
             return
@@ -181,9 +208,7 @@ class UciPlugin(Plugin, DialogueListener):
                 if question.is_promotion and dialogue.always_queen:
                     self._change(Answer(ply=ply, move=f"{table.game.moves[ply].move[:4]}q").execute)
                 else:
-                    self._say(f"The move is not sent until you answer: {question.text}")
-                    if self._address:
-                        self._dialogue.tell(self._address)
+                    self._ask(question.text, table.game.moves[ply].text)
             case BoardLeftGame(reason):
                 self._say(reason)
 
@@ -199,6 +224,13 @@ class UciPlugin(Plugin, DialogueListener):
             self._offer_timer = loop.call_later(seconds, end_wait) if move and seconds else None
             self._standing_move = move
         self._dialogue.offer(None if self._offer_timer else move)
+
+    def _ask(self, question: str, recorded: str) -> None:
+        """The question comes last, since some programs show only an engine's latest message."""
+        if self._address:
+            self._dialogue.tell(self._address)
+        self._dialogue.tell(f"Answer on the page, or press the option ConfirmMove to send {recorded}")
+        self._say(f"The move is not sent until you answer: {question}")
 
     def _say(self, text: str) -> None:
         """Later, so that no listener is called from within an update."""
