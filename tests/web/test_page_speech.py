@@ -130,3 +130,24 @@ def test_a_screen_reader_hears_the_game_in_an_open_dialog(run, player, visit):
     player.play("e7e5")
     expect(watcher.get_by_role("button", name="g1, empty", exact=True)).to_have_count(1)
     expect(watcher.get_by_role("log", name="Commentary")).to_contain_text("Black pawn e7 to e5.")
+
+
+def test_a_control_can_be_called_by_the_words_that_it_shows(player):
+    """Voice control finds a button or a link by its name, so that must contain its visible text."""
+    page = player.page
+    misnamed = """(selector) => {
+      const words = (text) => (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join(" ");
+      return [...document.querySelectorAll(selector)]
+        .filter((each) => !words(each.ariaLabel).includes(words(each.textContent)))
+        .map((each) => each.outerHTML);
+    }"""
+    controls = "button[aria-label], a[aria-label]"
+    player.play("e2e4 e7e5")
+    expect_moves(player, "e4 e5")
+    player.press("Sensor health")
+    expect(page.locator("#heat-map button")).to_have_count(64)
+    page.keyboard.press("Escape")
+    player.wait_for_taps()
+    player.press("Games")
+    expect(page.locator("#games a")).to_have_count(1)
+    assert page.evaluate(misnamed, controls) == []

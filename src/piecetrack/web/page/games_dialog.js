@@ -40,11 +40,12 @@ export function openGames(page) {
       changed.lastChild.focus();
     };
     const verb = deleted ? "Restore" : "Delete";
+    const format = suffix.slice(1).toUpperCase();
     const item = html(
       "li",
       { class: deleted ? "deleted" : null },
       html("button", { type: "button", class: "open", onclick: showingRefusal(() => view(number)) }, names, result !== "*" && html("strong", {}, outcomeText(summary)), html("small", {}, facts.filter(Boolean).join(" · "))),
-      html("a", { class: "button", href: `games/${number}.pgn`, download: `game-${number}${suffix}`, "aria-label": `Download game ${number}` }, suffix.slice(1).toUpperCase()),
+      html("a", { class: "button", href: `games/${number}.pgn`, download: `game-${number}${suffix}`, "aria-label": `Download ${format} of game ${number}` }, format),
       html("button", { type: "button", class: "commanding", "aria-label": `${verb} game ${number}`, onclick: showingRefusal(toggle) }, verb),
     );
     return item;

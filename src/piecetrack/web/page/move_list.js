@@ -81,13 +81,13 @@ function drawMoves(page, score) {
     const attributes = {
       class: `${second ? "second" : free ? "alone" : ""} ${move.sure ? "" : "unsure"}`,
       title: [move.piece, ...move.reasons].join("; "),
-      "aria-label": `${move.number} ${moveText(score, move)}${doubt && `, unsure, ${doubt}`}`,
-      "aria-description": `${move.spoken} ${duration(move.seconds)}`,
+      "aria-label": [move.number, moveText(score, move), duration(move.seconds), doubt && `${doubt}, unsure`].filter(Boolean).join(" "),
+      "aria-description": move.spoken,
       tabindex: -1,
       onclick: (event) => show(page, event, ply + 1, null),
     };
-    const button = html("button", attributes, dot(score, move.piece), html("span", { class: "text" }, moveText(score, move)), html("small", {}, duration(move.seconds)));
-    if (doubt) button.append(html("small", { class: "doubt" }, doubt));
+    const button = html("button", attributes, dot(score, move.piece), html("span", { class: "text" }, moveText(score, move)), " ", html("small", {}, duration(move.seconds)));
+    if (doubt) button.append(" ", html("small", { class: "doubt" }, doubt));
     list.lastChild.append(button);
     const asides = move.then.map((aside) => list.appendChild(asideRow(score, aside)));
     listed.push({ move, button, asides });
@@ -117,7 +117,7 @@ function drawLines(page, score) {
   const row = (line, variation) => {
     const moves = line.moves.map((move, n) => {
       const number = n === 0 || !move.number.endsWith("...") ? `${move.number} ` : "";
-      const attributes = { class: "repeatable", "aria-label": `${move.number} ${move.text}, in a variation`, onclick: (event) => show(page, event, line.ply + n + 1, line) };
+      const attributes = { class: "repeatable", "aria-label": `${move.number} ${moveText(score, move)}, in a variation`, onclick: (event) => show(page, event, line.ply + n + 1, line) };
       return html("button", attributes, number + moveText(score, move));
     });
     const beyond = line.continuation.map((move) => (move.legal ? move.text : `${move.text} (not legal)`)).join(" ");

@@ -41,13 +41,13 @@ export async function refreshProfile() {
 function draw() {
   const map = $("heat-map");
   fill(map, cells.map(({ cell }) => cell), () =>
-    cells.map(({ cell }) => html("button", { type: "button", class: "repeatable", onclick: () => choose(cell) }, html("small", {}, cell), html("b"))),
+    cells.map(({ cell }) => html("button", { type: "button", class: "repeatable", onclick: () => choose(cell) }, html("small", {}, cell), " ", html("b"))),
   );
   cells.forEach((each, n) => {
     const button = map.children[n];
     const figure = each.dead ? "✕" : each.landings ? `${each.percent}${each.weak ? "!" : ""}` : "·";
     setText(button.lastChild, `${figure}${each.flickers ? "~" : ""}`);
-    button.setAttribute("aria-label", `${each.cell}: ${each.summary}`);
+    button.setAttribute("aria-label", `${each.cell} ${button.lastChild.textContent}: ${each.summary}`);
     button.setAttribute("aria-current", each.cell === chosen);
     button.style.setProperty("--heat", each.dead ? 1 : each.misses ? Math.min(each.rate / HOTTEST_RATE, 1) : 0);
   });
