@@ -53,6 +53,11 @@ def test_states_must_fit_the_sensor(sensor, cell, sent, state):
             states(ChannelState(cell, sent))
 
 
+def test_a_comment_is_told_apart_from_the_drivers_own_reports():
+    updates = BoardDriver("PORT", Board(), CELLS, 0).feed(b"# v2\n", 0)
+    assert [(each.message, each.is_comment) for each in updates] == [("the board says 'v2'", True)]
+
+
 class Bench:
     """A driver on a clock of its own. It counts the scan requests, and how often the text is sent again."""
 

@@ -201,6 +201,7 @@ def test_typed_lines_messages_and_a_lost_board_are_spoken(tmp_path):
         assert "can't be said" in after(table.type, "say cheese")
         assert after(table.call, table.session.notify, "Type `lichess claim`") == "Type lichess claim."
         assert after(table.receive, ConnectionStatus(True, "the battery is low")) == "The battery is low."
+        assert after(table.receive, ConnectionStatus(True, "the board says 'v2'", is_comment=True)) == ""
         assert after(table.receive, ConnectionStatus(False, "unplugged")) == "The board is not connected."
 
 

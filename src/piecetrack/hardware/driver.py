@@ -252,7 +252,7 @@ class BoardDriver:
         updates: list[CellStates | ConnectionStatus] = [*self._note_restart()]
         if text and len(self._comments) < _MAX_COMMENTS and text not in self._comments:
             self._comments.add(text)
-            updates.append(ConnectionStatus(True, f"the board says {excerpt(text)}"))
+            updates.append(ConnectionStatus(True, f"the board says {excerpt(text)}", is_comment=True))
         return updates
 
     def _note_restart(self) -> list[CellStates]:

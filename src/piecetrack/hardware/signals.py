@@ -48,3 +48,5 @@ class ConnectionStatus(NamedTuple):
     message: str
     battery: int | None = None
     """The charge of a connected board in percent, if it tells."""
+    is_comment: bool = False
+    """Whether it only quotes a comment of the firmware, which is meant for the board's builder."""

@@ -32,8 +32,8 @@ class Update:
 
     @property
     def board_remarks(self) -> list[str]:
-        """The reports of a board that is connected."""
-        return [report.message for report in self.connection_reports if report.connected]
+        """What a board that is connected has to tell a player."""
+        return [each.message for each in self.connection_reports if each.connected and not each.is_comment]
 
     @property
     def trouble(self) -> str | None:
