@@ -175,6 +175,10 @@ class _ViewBuilder:
             # A whole move that the decoder has had time to accept, and has not, is a difference after all.
             if unfinished and (unfinished.prompt or len(settled) < len(wrong)):
                 self._show_unfinished(unfinished)
+            elif recent := sum(1 << into[at] for at in wrong if at not in settled):
+                # A quick reply may begin before the move that it answers has been announced.
+                answered = unfinished_move(self._history, readings, unseen | recent)
+                view.fixes = [] if answered and not answered.prompt else view.fixes
 
     def _show_unfinished(self, unfinished: UnfinishedMove) -> None:
         """The squares that differ are those of a move in progress, so help with it and don't complain."""

@@ -60,6 +60,18 @@ def test_the_programs_move_is_shown_until_it_is_copied(table):
     assert (table.answers(), table.view.lights) == ([], {})
 
 
+def test_a_quick_reply_to_a_castling_brings_no_complaint(table):
+    moves = "e2e4 d7d5 e4d5 c7c6 d5c6 g8f6 c6b7 e7e6 g1f3 f8e7 f1e2"
+    table.exchange(moves)
+    table.go(f"{moves} e8g8")
+    for n, cell in enumerate(["e8", "g8", "h8", "f8", "e1", "g1", "h1", "f1"]):
+        table.wait(500 * (cell == "e1"))
+        table._read(cell, str(n % 2))
+        table.rest(350)
+    assert table.answers() == ["e1g1"]
+    assert not table.has_said("differs")
+
+
 def test_one_board_can_be_both_engines(table):
     for ply, move in enumerate(moves := OPEN_GAME.split()):
         table.go(" ".join(moves[:ply]))
