@@ -125,6 +125,28 @@ def test_setting_up_names_only_the_last_few_pieces():
     assert table.heard() == ["New game.", "White to move."]
 
 
+@pytest.mark.parametrize("plies", [2, 5])
+def test_playing_from_here_does_not_read_out_the_inherited_moves(plies):
+    table = HeardTable()
+    table.play_heard("e2e4 e7e5 g1f3 b8c6 d2d3 d7d6")
+    table.clear()
+    table.set_up()
+    assert "New game." in table.heard()
+    table.table.review(plies, game=table.settled().state.recorder.last_played.game)
+    table.heard()
+    table.type("here")
+    last = "black pawn e7 to e5" if plies == 2 else "white pawn d2 to d3"
+    assert table.heard() == [f"Game 2. The last move was {last}."]
+
+
+def test_a_start_that_replaces_an_unplayed_game_is_announced_when_it_is_set_up():
+    table = HeardTable()
+    table.type("new " + chess.STARTING_FEN.replace("RNBQKBNR", "R1BQKBNR"))
+    assert "Set up the pieces." in table.heard()
+    table.lift("b1")
+    assert table.heard() == ["New game.", "White to move."]
+
+
 def test_a_game_is_told_to_its_end_and_old_moves_are_dropped():
     table = HeardTable()
     table.type("black Ana [[x]]")

@@ -81,7 +81,9 @@ class Commentary:
             self.tell(remark)
         self._trouble = trouble
         if view.mode in _PLAYING:
-            self._follow_game(view, self._played)
+            # A game with no move hands its number on to the one that is set up or branched in its place.
+            is_replaced = last and last.mode not in _PLAYING and self._played and not self._played.plies
+            self._follow_game(view, None if is_replaced else self._played)
             self._played = view
         known = [notice.text for notice in last.notices] if last else []
         for notice in view.notices:
