@@ -12,7 +12,7 @@ FIRST_RETRY_MS = 250
 LONGEST_RETRY_MS = 5000
 _READ_BYTES = 256
 _LONGEST_LINE = 1024
-_LOST_READINGS = "# memory full: readings were lost\n"
+_LOST_READINGS = "# fault: memory full, readings lost\n"
 
 
 class Link:

@@ -11,6 +11,7 @@ import pytest
 from bought_boards import states_of
 from browser_page import address_of, chromium
 from fake_boards import SocketBoard
+from hall_process import HallProcess
 from playwright.sync_api import expect
 from run_process import RunProcess, stored_moves
 from wireless_makes import IChessOne
@@ -94,3 +95,31 @@ def test_the_page_shows_the_battery_while_the_board_is_connected(tmp_path):
         expect(page.locator("#alarm")).to_have_text("The board's battery is at 12%.", timeout=20_000)
         board.unplug()
         expect(page.locator("#link")).not_to_contain_text("battery", timeout=20_000)
+
+
+@pytest.mark.slow
+def test_a_hall_follows_two_makes_and_its_desk_shows_a_battery(tmp_path):
+    start = bytes.fromhex(f"0124 58233185 44444444 {'00' * 16} 77777777 A6C99B6A 00000000")
+    e4 = bytes.fromhex(f"0124 58233185 44444444 {'00' * 8} 00700000 00000000 77077777 A6C99B6A 00000000")
+    (tmp_path / "round.txt").write_text("Ana - Ben\nCleo - Dev\n")
+    with chromium() as browser, SocketBoard() as chessnut, SocketBoard() as chessup:
+        flags = (
+            "--wire",
+            "chessnut",
+            "--pairings",
+            tmp_path / "round.txt",
+            "--port",
+            f"board1={chessnut.port}",
+        )
+        with HallProcess(tmp_path / "hall", *flags, "--port", f"board2={chessup.port},wire=chessup") as hall:
+            chessnut.send(start + bytes.fromhex("2A 02 40 00") + e4)
+            chessup.send(bytes.fromhex("A3 35 03 01 03 03"))
+            hall.wait_for_moves("board1", "e4")
+            hall.wait_for_moves("board2", "d4")
+            page = browser.new_page(viewport={"width": 360, "height": 640})
+            page.goto(f"{hall.url}/desk")
+            chessnut.send(bytes.fromhex("2A 02 0C 00"))
+            expect(page.locator("#queue")).to_contain_text("battery is at 12%", timeout=20_000)
+            page.locator("[data-tab=boards]").click()
+            expect(page.locator("#games .row", has_text="Ana")).to_contain_text("battery 12%", timeout=20_000)
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,11 +1,12 @@
 """The Wi-Fi firmware under `micropython`, against a real hall. Its pins, radio and clock are fakes."""
 
+import asyncio
 import json
 import runpy
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -15,6 +16,12 @@ from hall_process import HallProcess
 from run_process import COMMAND, stored_games
 from wifi_board import FIRMWARE, START, FailingNetwork, WifiBoard, channel_of
 
+from piecetrack.hardware.board import Board
+from piecetrack.plugins.port.dial_in import DialIn
+from piecetrack.plugins.port.hall_ports import HallPorts
+from piecetrack.record.setup import Setup
+from piecetrack.server.hall.hall import Hall
+from piecetrack.server.hall.keys import HallKeys
 from piecetrack.simulator import Script, simulate
 from piecetrack.storage.journal_file import JournalFile
 
@@ -170,7 +177,7 @@ def test_a_full_memory_keeps_the_oldest_readings_and_says_so(hall, network, swit
     board.ask("wifi", True)
     board.ask("skip", 20_000)
     wait_for_game(hall, board, ["e2e4", "e7e5", "g1f3", "b8c6", "f1c4", "f8c5", "d2d3"])
-    wait_until(lambda: "readings were lost" in (hall.folder.parent / "log").read_text())
+    wait_until(lambda: any("memory full, readings lost" in each["detail"] for each in hall.desk()["queue"]))
     board.move("d7d6")
     wait_for_game(hall, board, ["e2e4", "e7e5", "g1f3", "b8c6", "f1c4", "f8c5", "d2d3", "d7d6"])
 
@@ -213,6 +220,26 @@ def test_a_line_from_the_keys_command_is_its_hello(tmp_path, network, switch_on)
     )
     switch_on(network.address, HELLO=keys.stdout).wait_for(RECORDING)
     assert network.heard.startswith(keys.stdout.encode())
+
+
+def test_a_hall_that_checks_keys_takes_its_own_and_refuses_another_boards(tmp_path):
+    """The command ignores keys on loopback, so this hall is put together here."""
+
+    async def check():
+        keys = HallKeys(tmp_path)
+        async with AsyncExitStack() as stack:
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            hall = await stack.enter_async_context(Hall(tmp_path, Setup()))
+            ports = await stack.enter_async_context(HallPorts(hall, Board(), print))
+            await stack.enter_async_context(DialIn(ports, listener, keys))
+            for name, said in ("elm", "refused: "), ("oak", RECORDING):
+                hello = f"@{name} {keys.key('oak')}"
+                with WifiBoard(tmp_path / name, listener.getsockname(), HELLO=hello) as board:
+                    await asyncio.to_thread(board.wait_for, said)
+                    assert any("wrong key" in line for line in board.lines) == (name == "elm")
+            assert hall.names == ["oak"]
+
+    asyncio.run(check())
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,10 @@ class HallProcess(RunProcess):
         """What `/api/boards` says, by name."""
         return {board["name"]: board for board in self.get("/api/boards")}
 
+    def desk(self):
+        """The desk's state. On loopback it needs no secret."""
+        return self.get("/api/desk/state")
+
     def wait_for_moves(self, name, moves):
         """Wait until a board's game has exactly these moves, in SAN."""
 

@@ -240,7 +240,8 @@ class BoardDriver:
                 return []
         self.battery = battery
         remark = ", and charging" if is_charging else ": charge it soon" if is_low else ""
-        return [ConnectionStatus(True, f"the board's battery is at {percent}%{remark}")]
+        fault = "battery" if is_low else None
+        return [ConnectionStatus(True, f"the board's battery is at {percent}%{remark}", fault=fault)]
 
     def _take_comment(self, text: str, now: float) -> list[CellStates | ConnectionStatus]:
         if not self._has_comment:
@@ -252,7 +253,10 @@ class BoardDriver:
         updates: list[CellStates | ConnectionStatus] = [*self._note_restart()]
         if text and len(self._comments) < _MAX_COMMENTS and text not in self._comments:
             self._comments.add(text)
-            updates.append(ConnectionStatus(True, f"the board says {excerpt(text)}", is_comment=True))
+            fault = "board" if text.casefold().startswith("fault:") else None
+            updates.append(
+                ConnectionStatus(True, f"the board says {excerpt(text)}", is_comment=not fault, fault=fault)
+            )
         return updates
 
     def _note_restart(self) -> list[CellStates]:

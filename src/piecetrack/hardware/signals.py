@@ -50,3 +50,5 @@ class ConnectionStatus(NamedTuple):
     """The charge of a connected board in percent, if it tells."""
     is_comment: bool = False
     """Whether it only quotes a comment of the firmware, which is meant for the board's builder."""
+    fault: str | None = None
+    """What is at fault, if someone must see to it: `battery`, or `board` if the board reports it."""

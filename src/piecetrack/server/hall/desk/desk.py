@@ -23,6 +23,7 @@ from piecetrack.server.hall.desk.wording import describe_command
 from piecetrack.server.hall.hall import Hall
 from piecetrack.server.hall.rounds import Rounds
 from piecetrack.server.hall.rounds_commands import (
+    ChooseGame,
     ImportPairings,
     MoveGame,
     PairingCommand,
@@ -147,7 +148,9 @@ class Desk:
         if not (item and choice):
             raise CommandError("that has been settled, or has changed meanwhile")
         game = self.watcher.game_of(place)
-        if choice.command:
+        if isinstance(choice.command, ChooseGame):
+            await self._give_to_earlier_round(place.board, choice.command)
+        elif choice.command:
             await _execute(self.hall.boards[place.board].session, choice.command)
         elif choice.result and item.game:
             stored_game = game.stored_game if game else None
@@ -170,6 +173,15 @@ class Desk:
             result=choice.result,
             offender=None if choice is DISMISS else item.offender,
         )
+
+    async def _give_to_earlier_round(self, board: str, command: ChooseGame) -> None:
+        """The pairing that loses the game takes the board's latest, if a later one has begun."""
+        number, latest = command.game or 0, self.hall.boards[board].session.update.last_played
+        holder = self.watcher.game_of(game_place(board, number))
+        if holder and holder.id not in (None, command.pairing) and latest and latest.number > number:
+            later = command.model_copy(update={"pairing": holder.id, "game": latest.number})
+            await self._change_rounds(later)
+        await self._change_rounds(command)
 
     async def _give_result(self, command: GiveResult) -> None:
         game = self._game(command.game)

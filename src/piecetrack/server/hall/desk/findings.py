@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from piecetrack.core.text import listed
+from piecetrack.hardware.signals import ConnectionStatus
 from piecetrack.record.clock import Clock
 from piecetrack.record.history import History
 from piecetrack.record.results import DRAW, player_tag
@@ -11,6 +12,8 @@ from piecetrack.record.stored_edits import TIME_FORFEIT
 from piecetrack.record.stored_game import StoredGame
 from piecetrack.server.hall.desk import rulings
 from piecetrack.server.hall.desk.queue import DISMISS, Item, ItemChoice, Kind
+from piecetrack.server.hall.rounds_commands import ChooseGame
+from piecetrack.server.hall.rounds_view import RoundGame
 from piecetrack.server.update import Update
 from piecetrack.table import edits
 from piecetrack.table.commands.command import TableCommand
@@ -167,6 +170,23 @@ def silence_item(update: Update, unheard_seconds: float) -> Item | None:
         wait=QUIET_SECONDS - unheard_seconds,
         is_countdown=True,
     )
+
+
+def fault_item(report: ConnectionStatus) -> Item:
+    title = "The battery is low" if report.fault == "battery" else "The board reports a fault"
+    return Item(Kind.FAULT, "fault", title, f"{report.message[0].upper()}{report.message[1:]}.")
+
+
+def late_game_item(game: RoundGame, number: int, missed: RoundGame) -> Item:
+    """For a board's game `number`, which came just after an outage in which it `missed` one."""
+    players = f"{missed.pairing.white} - {missed.pairing.black}" if missed.pairing else "another pairing"
+    detail = (
+        f"This board was away when round {missed.round} ended, and has only now sent a game. "
+        f"It is listed in round {game.round}, but may be {players} from round {missed.round}."
+    )
+    earlier = None if missed.id is None else ChooseGame(pairing=missed.id, game=number, board=game.board)
+    choices = ItemChoice(f"Round {missed.round}", earlier), ItemChoice(f"Round {game.round}"), DISMISS
+    return Item(Kind.DOUBT, f"late {number}", "Which round was this game in?", detail, choices, number)
 
 
 def position_item(

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     DRAW = "draw"
     SET_UP = "set-up"
     SILENT = "silent"
+    FAULT = "fault"
     RESULT = "result"
 
 
@@ -34,7 +35,7 @@ class ItemChoice:
 
     label: str
     command: Command | None = None
-    """For the board's session."""
+    """For the board's session, or a `ChooseGame`."""
     result: str | None = None
     """The result that it gives the game, or confirms."""
     is_suggested: bool = False

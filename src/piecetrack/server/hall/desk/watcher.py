@@ -17,6 +17,16 @@ from piecetrack.table.view import View
 Row = tuple[Literal["board", "game"], str]
 """A board by its name, or a game by its key."""
 
+_BACKLOG_SECONDS = 30
+"""A game that begins so soon after a board is back may be one that it has kept through the outage."""
+
+
+class _Missed(NamedTuple):
+    """A pairing with no game, whose round ended while its board was away, and when the board came back."""
+
+    game: RoundGame
+    back_at: float | None = None
+
 
 class _Astray(NamedTuple):
     """A board that has not been seen to agree with its game `since` then."""
@@ -56,6 +66,9 @@ class Watcher(HallListener, RoundsListener):
         """For each game's key: where its items are, what they were found in, and if that was in progress."""
         self._keys: dict[Place, str] = {}
         self._astray: dict[str, _Astray] = {}
+        self._round: int | None = None
+        self._missed: dict[int | None, _Missed] = {}
+        """By board number, since the board may never have connected."""
 
     def game_of(self, place: Place) -> RoundGame | None:
         """The game that an item is about."""
@@ -65,6 +78,7 @@ class Watcher(HallListener, RoundsListener):
         return self._rounds.game_at(place.board) if place.board in self._hall.boards else None
 
     def on_rounds_changed(self) -> None:
+        self._note_missed_round()
         rounds: Sequence[int | None] = self._rounds.rounds if self._rounds.current else [None]
         games = {game.key: game for number in rounds for game in self._rounds.games(number)}
         for key in self.games.keys() - games.keys():
@@ -108,6 +122,12 @@ class Watcher(HallListener, RoundsListener):
         self._examine_board(board)
         is_back = update.connection.connected and bool(update.connection_reports)
         self._examine_connection(board, has_ended=is_back)
+        self._examine_late_game(board)
+        for report in update.connection_reports:
+            if report.fault:  # each report is news, even if the last was dismissed
+                self._put(
+                    Place(board.name, f"{report.fault} fault"), findings.fault_item(report), has_ended=True
+                )
 
     def on_board_failure(self, name: str, cause: str) -> None:
         item = Item(Kind.UNSTORED, "failed", "The board is not being recorded", f"{cause}.")
@@ -120,6 +140,39 @@ class Watcher(HallListener, RoundsListener):
         for place, item, _ in self._queue.open_entries(self._clock()):
             if item.kind is Kind.SILENT:
                 self._examine_connection(self._hall.boards[place.board], has_ended=False)
+
+    def _note_missed_round(self) -> None:
+        """`games` are still those from before the change."""
+        ended, self._round = self._round, self._rounds.current
+        if ended is None or ended == self._round:
+            return
+        for game in self.games.values():
+            is_missed = game.round == ended and not (
+                game.stored_game or (game.pairing and game.pairing.forfeit)
+            )
+            board = self._hall.boards.get(game.board or "")
+            if is_missed and not (board and board.session.update.connection.connected):
+                self._missed[game.number] = _Missed(game)
+
+    def _examine_late_game(self, board: HallBoard) -> None:
+        """A board's first game goes to its present pairing, and no reading says which round it was in."""
+        number = self._rounds.number_of(board.name)
+        missed = self._missed.get(number)
+        if not missed:
+            return
+        if not board.session.update.connection.connected:
+            self._missed[number] = _Missed(missed.game)
+            return
+        back_at = self._clock() if missed.back_at is None else missed.back_at
+        game = self._rounds.game_at(board.name)
+        if self._clock() - back_at > _BACKLOG_SECONDS or (game and game.round == missed.game.round):
+            del self._missed[number]
+        elif game and game.stored_game:
+            del self._missed[number]
+            item = findings.late_game_item(game, game.stored_game.number, missed.game)
+            self._put(Place(board.name, "round"), item, has_ended=False)
+        else:
+            self._missed[number] = missed._replace(back_at=back_at)
 
     def _game_under_way(self, board: HallBoard) -> RoundGame | None:
         game = self._rounds.game_at(board.name)
