@@ -2,11 +2,15 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
-from browser_page import fetch
+from browser_page import address_of, fetch
 from fake_boards import wait_until
 from hall_process import HallProcess
+from journals import make_game, write_played
+from run_process import RunProcess
 from sessions import run_session
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -115,6 +119,30 @@ def test_no_route_tells_a_spectator_of_play_within_the_delay_even_after_a_kill(t
         hall.kill()
     with HallProcess(*flags) as hall:
         walk(hall)
+
+
+def test_no_route_gives_a_stored_evaluation_during_a_lichess_game_or_in_a_hall(tmp_path):
+    routes, folder = board_routes(tmp_path / "other"), tmp_path / "hall/boards/b1"
+    paths = [path for path, methods in routes if "GET" in (methods or ()) and path != "/api/events"]
+    (folder / "analysis").mkdir(parents=True)
+    write_played(folder, make_game(1, "e4 e5 Qh5 Nc6 Bc4 Nf6 Qxf7#", "1-0"))
+    shutil.copy(Path(__file__).parents[1] / "samples/analysis-version-1/1.json", folder / "analysis")
+
+    def evaluated(url, paths):
+        return {path for path in paths if re.search('%eval|"eval"|Better was', fetch(url + path)[1])}
+
+    with RunProcess("virtual", folder, "--listen", "127.0.0.1:0") as run:
+        url, _ = address_of(run)
+        assert evaluated(url, paths) >= {"/games/1.pgn", "/api/games/1/analysis"}
+        for command in {"command": "new_game"}, {"command": "set_tags", "tags": {"GameId": "abcd1234"}}:
+            assert fetch(f"{url}/api/command", command)[0] == 200
+        assert evaluated(url, paths) == set()
+    with HallProcess(tmp_path / "hall") as hall, hall.dial("b1") as board:
+        board.wait_for("T,")
+        assert "Qxf7#" in hall.get("/boards/b1/games/1.pgn")
+        assert fetch(f"{hall.url}/boards/b1/api/games/1/analysis")[0] == 403
+        assert evaluated(f"{hall.url}/boards/b1", paths) == set()
+        assert evaluated(hall.url, ["/round.pgn", "/api/boards"]) == set()
 
 
 def test_moves_arrive_after_the_delay_and_stay_after_a_restart(tmp_path):
