@@ -90,6 +90,11 @@ class PageUser:
         self.page.get_by_role("button", name=name, exact=True).click()
         self.wait_for_taps()
 
+    def press_move(self, move):
+        """In the list of moves, where a button's name goes on with the time that the move took."""
+        self.page.locator("#moves").get_by_role("button", name=re.compile(f"^{re.escape(move)}( |$)")).click()
+        self.wait_for_taps()
+
     def press_twice(self, name, redrawn):
         """A double tap, whose second half lands on the same spot once the JavaScript `redrawn` is true.
 

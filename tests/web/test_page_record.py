@@ -51,7 +51,7 @@ def test_one_tap_chooses_the_main_line_and_a_variation_is_reviewed(run, player):
     player.press("Step on")
     expect_prompt(player, "The board shows 2. f4")
     expect(page.locator("#lines [aria-current]")).to_have_text("2. f4")
-    player.press("2. Nf3")
+    player.press_move("2. Nf3")
     expect(page.locator("#moves [aria-current] .text")).to_have_text("Nf3")
 
 
@@ -75,7 +75,7 @@ def test_a_stored_game_of_another_size_is_found_corrected_deleted_and_restored(r
     page.locator("[name=find]").fill("zÜrich <")
     page.get_by_text("Bo wins, 0-1").click()
     expect(page.locator("#board .square")).to_have_count(100)
-    player.press("1... 19-23")
+    player.press_move("1... 19-23")
     player.press("Correct this move")
     player.press("20-25")
     expect(page.locator("#dropped")).to_contain_text("drops 1 later move from the main line: 2. 28x19")
@@ -141,7 +141,7 @@ def test_a_dialog_left_open_replaces_no_move_and_a_correction_shows_what_it_drop
     phone.press("Save")
     expect_moves(phone, "e4 e5 Nf3 Nc6 Bc4 Nf6")
 
-    phone.press("1. e4")
+    phone.press_move("1. e4")
     phone.press("Correct this move")
     phone.press("d4")
     expect(phone.page.locator("#dropped")).to_contain_text("3. Bc4 Nf6")

@@ -51,9 +51,9 @@ def test_a_piece_is_centred_and_its_cell_is_forgotten(tmp_path, address, visit):
         table.handle("+f3")
         table.rest()
         expect_prompt(phone, "White to move")
-        phone.press("f3: missed 1 of 1 landing")
+        phone.press("f3 100%: missed 1 of 1 landing")
         table.carry("d2d3")
-        expect(phone.page.get_by_role("button", name="d3: missed 0 of 1 landing")).to_be_visible()
+        expect(phone.page.get_by_role("button", name="d3 0%: missed 0 of 1 landing")).to_be_visible()
         assert phone.page.evaluate(
             "(map => map.scrollWidth <= map.clientWidth)(document.getElementById('heat-map'))"
         )

@@ -47,7 +47,8 @@ function draw() {
     const button = map.children[n];
     const figure = each.dead ? "✕" : each.landings ? `${each.percent}${each.weak ? "!" : ""}` : "·";
     setText(button.lastChild, `${figure}${each.flickers ? "~" : ""}`);
-    button.setAttribute("aria-label", `${each.cell} ${button.lastChild.textContent}: ${each.summary}`);
+    const rate = each.landings && !each.dead ? ` ${each.percent}%` : "";
+    button.setAttribute("aria-label", `${each.cell}${rate}: ${each.summary}`);
     button.setAttribute("aria-current", each.cell === chosen);
     button.style.setProperty("--heat", each.dead ? 1 : each.misses ? Math.min(each.rate / HOTTEST_RATE, 1) : 0);
   });
