@@ -101,10 +101,11 @@ class PageUser:
         The page's clock stands still in between, so that a busy machine can't make it a slow one.
         """
         button = self.page.get_by_role("button", name=name, exact=True)
+        self.wait_for_taps()
         button.click(trial=True)
+        self.page.clock.pause_at(self.page.evaluate("Date.now() / 1000") + 5)
         box = button.bounding_box()
         spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        self.page.clock.pause_at(self.page.evaluate("Date.now() / 1000") + 5)
         self.page.mouse.click(*spot)
         wait_until(lambda: self.page.evaluate(f"({redrawn}) && !document.getAnimations().length"))
         self.page.mouse.click(*spot)

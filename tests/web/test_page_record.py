@@ -153,6 +153,7 @@ def test_a_double_tap_counts_once_even_after_a_redraw(run, player):
     page = player.page
     page.clock.install()
     player.play("e2e4 d7d5 g1f3 f7f5 f1e2 g8h6 e4d5 a7a6 b2b4 a6a5 h2h3 c7c5 b4c5 h6g8")
+    expect(page.locator("#moves button")).to_have_count(14)
     expect(page.locator(".question")).to_have_count(2)
     player.press_twice("exd5", "document.querySelectorAll('.question').length == 1")
     expect(page.locator(".question")).to_have_count(1)

@@ -142,6 +142,6 @@ def test_an_untidy_game_on_a_marginal_board_that_lies_turned(tmp_path, physics, 
     end_ms = simulation.games[0].moves[-1].done_ms + 3000
     with SocketBoard() as board, RunProcess(board.port, tmp_path, *ANALOGUE) as run:
         board.send(as_lines(islice(scans, end_ms // 40)))
-        run.wait_for("O-O-O")
+        run.wait_for("7... O-O-O")
         run.stop()
     assert stored_moves(tmp_path) == [moves]
