@@ -13,8 +13,8 @@ from piecetrack.server.hall.listing import HallListing, Key, ListedGame
 from piecetrack.web.board_layout import board_layout
 from piecetrack.web.parts import encode
 
-_GATHER_SECONDS = 0.02
-_SECONDS_PER_SPECTATOR = 0.0003
+_GATHER_SECONDS = 0.01
+_SECONDS_PER_SPECTATOR = 0.0002
 """Changes are gathered for longer when many watch, so that sending takes a bounded share of the loop."""
 
 
